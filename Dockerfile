@@ -1,0 +1,51 @@
+# Targets: controller, login, compute. The others build, test and lint the source.
+ARG BASE_IMAGE=docker.io/library/debian:trixie-slim
+
+FROM ${BASE_IMAGE} AS base
+COPY images/rootfs/usr/sbin/policy-rc.d /usr/sbin/
+COPY images/add-packages /usr/local/sbin/
+
+FROM base AS toolchain
+RUN add-packages gcc libc6-dev make pkgconf \
+	libcmocka-dev libjson-c-dev libmd-dev libmunge-dev libseccomp-dev libyaml-dev s6
+
+FROM toolchain AS lint
+RUN add-packages clang-format clang-tidy shellcheck
+
+FROM toolchain AS build
+WORKDIR /src
+COPY Makefile ./
+COPY supervisor supervisor
+RUN make -j"$(nproc)"
+COPY services services
+RUN make install PREFIX=/usr DESTDIR=/out
+
+FROM build AS unit-tests
+COPY tests/unit tests/unit
+RUN make -j"$(nproc)" unit-programs
+CMD ["make", "-s", "unit"]
+
+# The ids come first so that the packages take them. systemd-standalone-sysusers keeps systemd out.
+FROM base AS runtime
+RUN groupadd -g 400 munge && useradd -r -u 400 -g 400 -d /nonexistent -s /usr/sbin/nologin munge \
+	&& groupadd -g 401 slurm && useradd -r -u 401 -g 401 -d /nonexistent -s /usr/sbin/nologin slurm \
+	&& add-packages systemd-standalone-sysusers s6 munge slurm-client inotify-tools procps \
+		libjson-c5 libmd0 libseccomp2 libyaml-0-2 \
+	&& rm -rf /etc/munge /etc/slurm \
+	&& ln -s /run/config/munge /run/config/slurm /etc/ \
+	&& install -d /config && install -d -o slurm -g slurm /var/lib/slurm
+ENTRYPOINT ["slurm-init"]
+
+FROM runtime AS controller
+RUN add-packages slurmctld
+COPY --from=build /out/ /
+CMD ["run", "controller"]
+
+FROM runtime AS login
+COPY --from=build /out/ /
+CMD ["run", "login"]
+
+FROM runtime AS compute
+RUN add-packages slurmd
+COPY --from=build /out/ /
+CMD ["run", "compute"]

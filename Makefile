@@ -1,0 +1,82 @@
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+BUILD ?= build/c
+ROLES := controller login compute
+
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wswitch-enum -Wvla -Wundef \
+	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(WERROR)
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DSLURM_INIT_VERSION='"$(VERSION)"' -Isupervisor
+HARDENING := -fstack-protector-strong -fstack-clash-protection -fPIC
+LINKING := -pie -Wl,-z,relro,-z,now,--as-needed
+
+objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(addprefix supervisor/,$(1))))
+# The init is linked without CORE's counterpart HOOKS, so it cannot come to know of Slurm.
+CORE := $(call objects,base/*.c spec/*.c service/*.c watch/*.c init/*.c cli/*.c)
+HOOKS := $(filter-out %/main.o,$(call objects,hook/*.c slurm/*.c munge/*.c))
+LAUNCHER := $(filter-out %/main.o,$(call objects,launcher/*.c))
+LIBRARIES := -lyaml -ljson-c -lmd -lmunge -lseccomp
+PROGRAMS := $(addprefix $(BUILD)/bin/,slurm-init slurm-init-launch slurm-init-hook)
+UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
+
+.PHONY: all help install images demo demo-down test unit unit-programs lint format clean
+
+all: $(PROGRAMS) ## build the programs; needs the -dev packages that the Dockerfile names
+
+help: ## list these targets
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 12
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -c -o $@ $<
+
+$(BUILD)/core.a: $(CORE)
+	$(RM) $@ && $(AR) qcsP --thin $@ $^
+
+$(BUILD)/bin/slurm-init: $(BUILD)/supervisor/main.o
+$(BUILD)/bin/slurm-init-launch: $(BUILD)/supervisor/launcher/main.o $(LAUNCHER)
+$(BUILD)/bin/slurm-init-hook: $(BUILD)/supervisor/hook/main.o $(HOOKS)
+$(PROGRAMS): $(BUILD)/core.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LINKING) $(LDFLAGS) -o $@ $(filter %.o,$^) $(BUILD)/core.a $(LIBRARIES)
+
+install: all ## install under DESTDIR and PREFIX
+	install -D -s -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS)
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/slurm-init/services services/*.yaml
+
+images: ## build localhost/slurm-init/{controller,login,compute}
+	@images/build $(ROLES)
+
+demo: images ## start the example cluster and show a change go live
+	@images/demo up
+
+demo-down: ## remove the example cluster
+	@images/demo down
+
+test: ## run the unit tests, and the scenarios on real containers (ONLY=name for one file)
+	@tests/run $(ONLY)
+
+$(BUILD)/unit/%: tests/unit/%.c tests/unit/unit.h $(HOOKS) $(LAUNCHER) $(BUILD)/core.a
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) -Wall $(CFLAGS) -o $@ $(filter-out %.h,$^) $(LIBRARIES) -lcmocka
+
+unit-programs: $(UNITS)
+
+# The programs look for share/ beside their own directory.
+unit: $(UNITS)
+	@mkdir -p $(BUILD)/share/slurm-init && ln -sfn $(CURDIR)/services $(BUILD)/share/slurm-init/
+	@failed=0; for unit in $^; do CMOCKA_MESSAGE_OUTPUT=TAP $$unit || failed=1; done; exit $$failed
+
+lint: ## run clang-format, clang-tidy, shellcheck and the compiler's warnings, in a container
+	@tests/lint check
+
+format: ## rewrite the C source in the project's format
+	@tests/lint format
+
+print-language:
+	@echo $(LANGUAGE)
+
+clean: ## remove what was compiled
+	$(RM) -r $(BUILD)
+
+-include $(wildcard $(BUILD)/supervisor/*.d $(BUILD)/supervisor/*/*.d)

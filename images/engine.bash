@@ -1,0 +1,84 @@
+# shellcheck shell=bash
+# Picks and prepares the container engine: Docker if a daemon answers, else podman.
+# Source it, call engine_setup once, then use `engine` as you would `docker`.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+	printf 'error: %s\n' "$*" >&2
+	exit 1
+}
+
+as_root() {
+	if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# need PACKAGE...: install the Debian packages that are missing, and say so.
+need() {
+	local package missing=()
+	for package; do
+		[[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+			missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	command -v apt-get >/dev/null || die "install these packages, then try again: ${missing[*]}"
+	say "installing from Debian: ${missing[*]}"
+	as_root apt-get -qq update >&2
+	as_root env DEBIAN_FRONTEND=noninteractive \
+		apt-get -qq install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# Containers stay in the caller's cgroup and within the caller's limits, so this also works
+# on a build host that is itself a sandbox.
+write_containers_conf() {
+	local nofile nproc
+	nofile=$(ulimit -Hn) nproc=$(ulimit -Hu)
+	[[ $nofile == unlimited ]] || ((nofile > 131072)) && nofile=131072
+	[[ $nproc == unlimited ]] || ((nproc > 32768)) && nproc=32768
+	mkdir -p "$ROOT/build"
+	cat >"$ROOT/build/containers.conf.$$" <<-END
+		[containers]
+		cgroups = "disabled"
+		default_ulimits = ["nofile=$nofile:$nofile", "nproc=$nproc:$nproc"]
+		log_driver = "k8s-file"
+		[network]
+		network_backend = "netavark"
+		[engine]
+		cgroup_manager = "cgroupfs"
+		events_logger = "file"
+		runtime = "crun"
+		[engine.runtimes]
+		crun = ["$ROOT/images/runtime/crun"]
+	END
+	mv "$ROOT/build/containers.conf.$$" "$ROOT/build/containers.conf"
+	export CONTAINERS_CONF=$ROOT/build/containers.conf
+}
+
+engine_setup() {
+	if [[ -z ${ENGINE:-} ]]; then
+		ENGINE=podman
+		timeout 10 docker info >/dev/null 2>&1 && ENGINE=docker
+	fi
+	export ENGINE
+	[[ $ENGINE == podman ]] || return 0
+	need podman buildah crun netavark iptables catatonit uidmap
+	write_containers_conf
+}
+
+engine() { "$ENGINE" "$@"; }
+
+engine_has_image() { engine image inspect "$1" >/dev/null 2>&1; }
+
+# engine_build TARGET TAG [OPTION...]
+engine_build() {
+	local target=$1 tag=$2
+	shift 2
+	if [[ $ENGINE == docker ]]; then
+		docker build --target "$target" -t "$tag" "$@" "$ROOT"
+	else
+		buildah bud --layers --isolation chroot --format docker \
+			--target "$target" -t "$tag" "$@" "$ROOT"
+	fi
+}

@@ -1,0 +1,31 @@
+s6:
+  munge:
+    type: longrun
+    user: munge
+    # --force: munged dies if any directory above its socket is world-writable, as an emptyDir at
+    # /run is, and only root could change that. It then only warns. The launcher keeps it single.
+    # --origin: without it, munged stalls for 20 s when its own name does not resolve.
+    command:
+      - munged
+      - --foreground
+      - --force
+      - --origin=127.0.0.1
+      - --key-file=/etc/munge/munge.key
+      - --pid-file=/run/munge/munged.pid
+      - --seed-file=/run/munge/munged.seed
+    directories: [/run/munge]
+    ready: {munge: /run/munge/munge.socket.2}
+    watchdog: {interval: 20s, timeout: 5s}
+    timeoutDown: 5s
+    critical: true
+
+watch:
+  munge:
+    from: [/config/munge]
+    to: /etc/munge
+    optional: true
+    secret: true
+    user: munge
+    mode: "0400"
+    check: [slurm-init-hook, check-munge]
+    restart: [munge]

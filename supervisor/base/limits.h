@@ -1,0 +1,16 @@
+/* Resource limits written as "nofile=4096". */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/resource.h>
+
+#define LIMIT_SYNTAX "limits are core, memlock, nofile, nproc and stack: a number or unlimited"
+
+struct limit {
+	int resource;
+	rlim_t value;
+};
+
+bool limit_parse(const char *pair, struct limit *limit);
+/* Sets the soft and the hard limit, or as near to the value as this process may go. */
+void limit_apply(const struct limit *limit);

@@ -1,0 +1,6 @@
+/* The commands of slurm-init-hook. argv starts at the command's name. Each gives the exit code. */
+#pragma once
+
+int munge_check(char **argv);
+int slurm_check(char **argv);
+int slurm_start_controller(char **argv);

@@ -1,0 +1,29 @@
+/* What the commands of slurm-init-hook share: their side of the check protocol. */
+#pragma once
+
+#include "base/buffer.h"
+#include "watch/protocol.h"
+
+struct hook {
+	const char *role;
+	const char *watch;
+	const char *candidate;
+	const char *current; /* NULL if nothing is in use yet */
+	bool force, push, offline;
+
+	/* What the check has found so far, a line each. */
+	struct buffer rejections, holds, notes;
+	enum verdict action;
+};
+
+/* Reads the environment. Says so and exits if no watch has called. */
+void hook_begin(struct hook *hook);
+bool hook_is_role(const struct hook *hook, const char *role);
+/* A path beside a generation's files, such as "notes/x". The caller frees it. */
+char *hook_beside(const char *files, const char *relative);
+/* Raises the action to at least this. */
+void hook_require(struct hook *hook, enum verdict action);
+/* Whether it is already plain that the change will not go live. */
+bool hook_is_stopped(const struct hook *hook);
+/* Prints the findings that matter, frees them, and returns the exit code. */
+int hook_conclude(struct hook *hook);

@@ -1,0 +1,27 @@
+/* slurm-init-hook: the commands that the built-in declarations name. All that knows Slurm, munge,
+ * sssd or sshd is linked in here, and none of it into the init. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "hook/commands.h"
+
+static const struct {
+	const char *name;
+	int (*run)(char **argv);
+} commands[] = {
+	{"check-munge", munge_check},
+	{"check-slurm", slurm_check},
+	{"slurmctld", slurm_start_controller},
+};
+
+int main(int argc, char **argv)
+{
+	for (size_t i = 0; argc > 1 && i < COUNT_OF(commands); i++)
+		if (strcmp(argv[1], commands[i].name) == 0)
+			return commands[i].run(argv + 1);
+	fputs("slurm-init-hook is run by slurm-init's built-in declarations. Its commands:\n", stderr);
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		fprintf(stderr, "  %s\n", commands[i].name);
+	return 2;
+}

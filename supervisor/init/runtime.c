@@ -1,0 +1,62 @@
+/* The run directory. */
+#include "init/runtime.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/log.h"
+#include "base/paths.h"
+
+/* An emptyDir is 0777, in which any user could rename our directory and put their own there. */
+static void make_parent_sticky(void)
+{
+	AUTO_FREE char *parent = path_parent(paths_runtime());
+	struct stat status;
+
+	if (stat(parent, &status) == 0 && (status.st_mode & (S_IWOTH | S_ISVTX)) == S_IWOTH)
+		chmod(parent, (status.st_mode & 07777) | S_ISVTX);
+}
+
+static int clear(const char *directory)
+{
+	AUTO_LIST struct list names = {0};
+
+	if (directory_list(directory, &names) < 0)
+		return -1;
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = path_join(directory, names.items[i]);
+
+		if (tree_remove(path) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int runtime_claim(void)
+{
+	const char *directory = paths_runtime();
+	int fd;
+
+	make_parent_sticky();
+	fd = directory_make(directory, 0755) < 0
+		     ? -1
+		     : open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0) {
+		log_error("another slurm-init is using %s", directory);
+		close(fd);
+		return -1;
+	}
+	if (fd < 0 || clear(directory) < 0 || access(directory, W_OK) < 0) {
+		log_error("cannot use %s as uid %u: %m; mount a tmpfs or an emptyDir at /run", directory,
+			  geteuid());
+		descriptor_close(&fd);
+		return -1;
+	}
+	/* A mount point, or one left by another uid, keeps the mode that it has. */
+	fchmod(fd, 0755);
+	return 0;
+}

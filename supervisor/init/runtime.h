@@ -1,0 +1,6 @@
+/* The run directory. */
+#pragma once
+
+/* Makes it ours alone for as long as this process lives, and clears what a killed predecessor
+ * left there. Logs why not and returns -1. */
+int runtime_claim(void);

@@ -1,0 +1,10 @@
+/* Slurm's host lists, such as "login,r[1-2]n[01-04,9]". */
+#pragma once
+
+#include "base/list.h"
+
+enum { HOSTLIST_LIMIT = 1 << 17 };
+
+/* Adds the names in order. Returns false if the list is malformed, or if `names` would then hold
+ * more than HOSTLIST_LIMIT. */
+bool hostlist_expand(const char *text, struct list *names);

@@ -1,0 +1,155 @@
+/* Whether a slurm.conf is about this container. */
+#include "slurm/identity.h"
+
+#include <limits.h>
+#include <netdb.h>
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/paths.h"
+#include "base/text.h"
+#include "service/launch.h"
+
+static const char *full_host(void)
+{
+	static char name[HOST_NAME_MAX + 1];
+
+	gethostname(name, sizeof(name) - 1);
+	return name;
+}
+
+const char *identity_host(void)
+{
+	static char name[HOST_NAME_MAX + 1];
+
+	memcpy(name, full_host(), sizeof(name));
+	name[strcspn(name, ".")] = '\0';
+	return name;
+}
+
+static bool is_this_host(const char *name)
+{
+	return text_equal(name, identity_host()) || text_equal(name, full_host()) ||
+	       text_equal(name, "localhost");
+}
+
+void identity_controllers(const struct conf *conf, struct list *names)
+{
+	conf_get_all(conf, "SlurmctldHost", names);
+	if (names->count == 0 && conf_get(conf, "ControlMachine") != NULL) {
+		list_add(names, conf_get(conf, "ControlMachine"));
+		conf_get_all(conf, "BackupController", names);
+	}
+	for (size_t i = 0; i < names->count; i++)
+		names->items[i][strcspn(names->items[i], "(")] = '\0';
+}
+
+static bool names_this_host(const char *alternatives)
+{
+	AUTO_LIST struct list names = {0};
+
+	list_split(&names, alternatives, ",");
+	for (size_t i = 0; i < names.count; i++)
+		if (is_this_host(names.items[i]))
+			return true;
+	return false;
+}
+
+static int check_user(const struct conf *conf, struct buffer *error)
+{
+	const char *name = conf_get(conf, "SlurmUser") != NULL ? conf_get(conf, "SlurmUser") : "root";
+	const struct passwd *user = getpwnam(name);
+
+	if (geteuid() == 0 || user == NULL || user->pw_uid == geteuid())
+		return 0;
+	return conf_say(conf_find(conf, "SlurmUser"), error,
+			"SlurmUser is %s (uid %u), but this container runs as uid %u; set "
+			"SlurmUser=slurm and run it as root or as uid 401",
+			name, user->pw_uid, geteuid());
+}
+
+int identity_check_controller(const struct conf *conf, struct buffer *error)
+{
+	const struct conf_line *line = conf_find(conf, "SlurmctldHost");
+	AUTO_LIST struct list names = {0};
+
+	identity_controllers(conf, &names);
+	line = line != NULL ? line : conf_find(conf, "ControlMachine");
+	if (names.count == 0 || names_this_host(names.items[0]))
+		return check_user(conf, error);
+	for (size_t i = 1; i < names.count; i++)
+		if (names_this_host(names.items[i]))
+			return conf_say(line, error,
+					"this host, %s, is a backup of %s, and slurm-init runs no "
+					"standby: one on a stale config kills jobs when it takes over. "
+					"Let the primary be restarted on its volume instead",
+					identity_host(), names.items[0]);
+	return conf_say(line, error,
+			"SlurmctldHost is %s, but this container's hostname is %s; change one of them",
+			names.items[0], identity_host());
+}
+
+/* The user may have given slurmd arguments that say which node it is. */
+static void read_slurmd_arguments(struct list *arguments)
+{
+	AUTO_FREE char *path = string_format("%s/services/slurmd/" LAUNCH_FILE, paths_runtime());
+	AUTO_BUFFER struct buffer launch = {0};
+
+	file_read(path, &launch);
+	record_get_list(&launch, "command", arguments);
+	record_get_list(&launch, "args", arguments);
+}
+
+static const struct slurm_node *find_by_hostname(const struct nodes *nodes, const char *hostname)
+{
+	for (size_t i = 0; i < nodes->count; i++)
+		if (text_equal(nodes->items[i].hostname, hostname))
+			return &nodes->items[i];
+	return NULL;
+}
+
+const struct slurm_node *identity_node(const struct nodes *nodes)
+{
+	AUTO_LIST struct list arguments = {0};
+	const struct slurm_node *node;
+	const struct hostent *host;
+
+	read_slurmd_arguments(&arguments);
+	for (size_t i = 0; i < arguments.count; i++) {
+		const char *word = arguments.items[i];
+
+		if (text_starts(word, "-N") && (word[2] != '\0' || i + 1 < arguments.count))
+			return nodes_find(nodes, word[2] != '\0' ? word + 2 : arguments.items[i + 1]);
+	}
+	if ((node = find_by_hostname(nodes, identity_host())) != NULL ||
+	    (node = find_by_hostname(nodes, full_host())) != NULL)
+		return node;
+	host = gethostbyname(full_host());
+	node = host != NULL ? find_by_hostname(nodes, host->h_name) : NULL;
+	for (size_t i = 0; node == NULL && host != NULL && host->h_aliases[i] != NULL; i++)
+		node = find_by_hostname(nodes, host->h_aliases[i]);
+	return node != NULL ? node : find_by_hostname(nodes, "localhost");
+}
+
+int identity_check_node(const struct nodes *nodes, struct buffer *error)
+{
+	AUTO_LIST struct list arguments = {0};
+	AUTO_LIST struct list known = {0};
+	AUTO_FREE char *summary = NULL;
+
+	read_slurmd_arguments(&arguments);
+	for (size_t i = 0; i < arguments.count; i++)
+		if (text_starts(arguments.items[i], "-Z") || text_starts(arguments.items[i], "-F"))
+			return 0;
+	if (identity_node(nodes) != NULL)
+		return 0;
+	for (size_t i = 0; i < nodes->count; i++)
+		list_add(&known, nodes->items[i].hostname);
+	summary = known.count > 0 ? list_summary(&known) : string_copy("no node at all");
+	return conf_say(NULL, error,
+			"this container's hostname is %s, but the NodeName lines name %s; add it, or "
+			"change the hostname",
+			identity_host(), summary);
+}

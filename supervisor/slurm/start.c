@@ -1,0 +1,52 @@
+/* Becoming slurmctld. With --systemd it does not change to SlurmUser by itself. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/account.h"
+#include "base/child.h"
+#include "base/files.h"
+#include "hook/commands.h"
+#include "slurm/statedir.h"
+
+/* A fresh volume is root's. A system directory such as /var/spool stays root's. */
+static int make_state_directory(const char *path, const struct account *account, struct buffer *error)
+{
+	AUTO_LIST struct list names = {0};
+	struct stat status;
+
+	if (directory_make(path, 0755) < 0 || stat(path, &status) < 0)
+		return buffer_line(error, "cannot make the state directory %s: %m", path);
+	directory_list(path, &names);
+	if (geteuid() == 0 && status.st_uid == 0 &&
+	    (names.count == 0 || (names.count == 1 && list_has(&names, "lost+found")) ||
+	     list_has(&names, "init")) &&
+	    chown(path, account->uid, account->gid) < 0)
+		return buffer_line(error, "cannot give %s to uid %u: %m", path, account->uid);
+	return 0;
+}
+
+static int prepare(const struct conf *conf, struct buffer *error)
+{
+	const char *notify_socket = getenv("NOTIFY_SOCKET");
+	struct account account;
+
+	if (account_find(conf_get(conf, "SlurmUser"), &account, error) < 0 ||
+	    make_state_directory(statedir_path(conf), &account, error) < 0)
+		return -1;
+	if (notify_socket != NULL && chown(notify_socket, account.uid, account.gid) < 0)
+		return buffer_line(error, "cannot give the notify socket to uid %u: %m", account.uid);
+	return account_become(&account, error) < 0 ? -1 : statedir_check(conf, error);
+}
+
+int slurm_start_controller(char **argv)
+{
+	AUTO_CONF struct conf conf = {0};
+	AUTO_BUFFER struct buffer error = {0};
+
+	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &error) == 0 && prepare(&conf, &error) == 0)
+		program_exec(argv);
+	fprintf(stderr, "%s\n", error.data);
+	return EXIT_FAILURE;
+}

@@ -1,0 +1,52 @@
+/* YAML documents as trees that remember where each node was written. */
+#pragma once
+
+#include "base/buffer.h"
+
+enum node_kind { NODE_NULL, NODE_SCALAR, NODE_LIST, NODE_MAP };
+
+/* Aliases share nodes, and merge keys are already applied. */
+struct node {
+	enum node_kind kind;
+	char *text;
+	struct member {
+		struct node *key; /* NULL in a list */
+		struct node *value;
+	} *members;
+	size_t count;
+	const char *file;
+	size_t line;
+	size_t weight; /* nodes here and below, with aliases expanded */
+	bool claimed;  /* read by someone else: decoding passes over it */
+};
+
+/* Owns every node and file name. Zero-initialise it. */
+struct forest {
+	struct node documents;
+	struct node **nodes;
+	size_t count;
+};
+
+#define AUTO_FOREST __attribute__((cleanup(forest_free)))
+
+/* Adds the text's documents. On failure, error has "file:line: why". */
+int forest_parse(struct forest *forest, const char *file, const struct buffer *text,
+		 struct buffer *error);
+/* Adds every *.yaml and *.yml below a directory, in name order. */
+int forest_parse_directory(struct forest *forest, const char *directory, struct buffer *error);
+/* A new node that counts as written where `near` was. */
+struct node *forest_add(struct forest *forest, enum node_kind kind, const char *text,
+			const struct node *near);
+void forest_free(struct forest *forest);
+
+void node_add(struct node *parent, struct node *key, struct node *value);
+/* These take NULL and give NULL. Keys match as text_same_word() does. A path is "a.b.c". */
+struct node *node_get(const struct node *map, const char *key);
+struct node *node_find(const struct node *map, const char *path);
+/* Adds "file:line: message" to error and returns -1. */
+int node_error(const struct node *node, struct buffer *error, const char *format, ...)
+	PRINTF_LIKE(3);
+
+struct json_object;
+/* Scalars become strings. The caller owns the result. */
+struct json_object *node_to_json(const struct node *node);

@@ -1,0 +1,32 @@
+/* The contract between the init and a watch's commands. docs/changes.md describes it. */
+#pragma once
+
+/* A check's exit code. Any other means rejected. */
+enum verdict {
+	VERDICT_APPLY = 0,
+	VERDICT_REJECT = 1,
+	VERDICT_RESTART = 10,
+	VERDICT_NO_ACTION = 11,
+	VERDICT_HOLD = 75,
+};
+
+/* With this, `run` or `verify` refuses a change. Any other failure is retried. */
+enum { EXIT_REFUSED = 65 };
+
+#define ENV_CANDIDATE "CANDIDATE"
+#define ENV_CURRENT "CURRENT" /* empty if nothing is in use yet */
+#define ENV_ROLE "SLURM_INIT_ROLE"
+#define ENV_WATCH "SLURM_INIT_WATCH" /* the watch, or layer, that changed */
+/* These are "1" or not set. */
+#define ENV_FORCE "SLURM_INIT_FORCE"
+#define ENV_PUSH "SLURM_INIT_PUSH"
+#define ENV_OFFLINE "SLURM_INIT_OFFLINE"
+
+/* A generation is a directory of these. $CANDIDATE and $CURRENT name its GENERATION_FILES. */
+#define GENERATION_FILES "files"   /* what goes live; the check may rewrite it */
+#define GENERATION_SOURCE "source" /* source/WATCH: each layer's files as they were mounted */
+#define GENERATION_NOTES "notes"   /* the check's own, stored with the generation */
+/* In source/WATCH, as JSON by dotted path. No mounted file can have such a name. */
+#define SETTINGS_FILE "..settings"
+/* In source/WATCH: the digest of the rest. */
+#define DIGEST_FILE "..digest"

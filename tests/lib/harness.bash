@@ -1,0 +1,158 @@
+# shellcheck shell=bash
+# Containers, volumes and assertions for the scenarios. A file has one cluster, which its tests share.
+#
+# $WORK/files/MOUNT is what the admin edits. `publish` takes it to $WORK/HOST/MOUNT, as a kubelet
+# would, and that is the host's /config/MOUNT.
+
+# shellcheck source=images/cluster.bash
+source "$(dirname "${BASH_SOURCE[0]}")/../../images/cluster.bash"
+
+bats_require_minimum_version 1.5.0
+
+open_cluster() {
+	umask 022
+	engine_setup
+	export CLUSTER=${TEST_RUN:-slurm-test-$$}-$(basename "$BATS_TEST_FILENAME" .bats)
+	export WORK=$BATS_FILE_TMPDIR
+	export FILES=$WORK/files
+	cluster_create
+	mkdir -p "$FILES/munge"
+	new_munge_key "$FILES/munge/munge.key"
+	reset_slurm_files
+}
+
+reset_slurm_files() {
+	rm -rf "$FILES/slurm"
+	cp -r --no-preserve=mode "$ROOT/tests/fixtures/slurm" "$FILES/slurm"
+}
+
+teardown_file() { cluster_remove; }
+
+show_logs_on_failure() {
+	local name
+	[[ -z ${BATS_TEST_COMPLETED:-} ]] || return 0
+	for name in $(engine ps -a --filter "label=slurm-init.cluster=$CLUSTER" --format '{{.Names}}'); do
+		echo "--- $name"
+		engine logs --tail "${LOG_LINES:-25}" "$name" 2>&1
+	done
+}
+
+teardown() { show_logs_on_failure; }
+
+# publish MOUNT HOST...
+publish() {
+	local host
+	for host in "${@:2}"; do
+		"$ROOT/tests/lib/publish" "$FILES/$1" "$WORK/$host/$1"
+	done
+}
+
+# put MOUNT/FILE: write standard input to one of the admin's files.
+put() {
+	mkdir -p "$(dirname "$FILES/$1")"
+	cat >"$FILES/$1"
+}
+
+# launch HOST IMAGE [OPTION...] [-- ARGUMENT...]: with whatever has been published to the host.
+launch() {
+	mkdir -p "$WORK/$1"
+	cluster_run "$1" "$2" -v "$WORK/$1:/config:ro" "${@:3}"
+}
+
+# boot HOST IMAGE ...: the same, with the key and Slurm's files, and wait until it is ready.
+boot() {
+	publish munge "$1"
+	publish slurm "$1"
+	launch "$@"
+	await_ready "$1"
+}
+
+discard() {
+	local host
+	for host; do
+		remove_containers "$CLUSTER-$host" 2>/dev/null || true
+		rm -rf "${WORK:?}/$host"
+	done
+}
+
+await_ready() { await on "$1" slurm-init ready; }
+logs() { engine logs "$CLUSTER-$1" 2>&1; }
+is_running() { [[ $(engine inspect -f '{{.State.Running}}' "$CLUSTER-$1") == true ]]; }
+has_ended() { ! is_running "$1"; }
+exit_code() { engine inspect -f '{{.State.ExitCode}}' "$CLUSTER-$1"; }
+
+# as USER HOST COMMAND...
+as() { engine exec --user "$1" "$CLUSTER-$2" "${@:3}"; }
+
+# field HOST JQ_PATH: one value of `status --json`.
+field() { on "$1" slurm-init status --json | jq -r "$2"; }
+pid_of() { field "$1" ".services[\"$2\"].pid"; }
+applies() { field "$1" ".watch[\"$2\"].applies"; }
+
+# send SIGNAL HOST PID
+send() { on "$2" kill "-$1" "$3"; }
+
+same() {
+	[[ $1 == "$2" ]] || { printf 'expected: %s\n     got: %s\n' "$2" "$1" >&2 && return 1; }
+}
+
+differs() {
+	[[ $1 != "$2" ]] || { printf 'expected something other than: %s\n' "$1" >&2 && return 1; }
+}
+
+# contains TEXT GLOB
+contains() {
+	# shellcheck disable=SC2053 # it is a glob
+	[[ $1 == *$2* ]] || { printf 'expected to find: %s\nin: %s\n' "$2" "$1" >&2 && return 1; }
+}
+
+lacks() {
+	# shellcheck disable=SC2053
+	[[ $1 != *$2* ]] || { printf 'did not expect to find: %s\nin: %s\n' "$2" "$1" >&2 && return 1; }
+}
+
+# prints TEXT COMMAND...
+prints() { same "$("${@:2}")" "$1"; }
+prints_other_than() { differs "$("${@:2}")" "$1"; }
+# mentions GLOB COMMAND...
+mentions() { contains "$("${@:2}" 2>&1)" "$1"; }
+
+await_log() { await mentions "$2" logs "$1"; }
+await_service() { await prints "$3" field "$1" ".services[\"$2\"].state"; }
+
+# await_watch HOST WATCH STATE [GLOB]: with the glob in its reason, or in its note if it is applied.
+await_watch() {
+	await mentions "=$3=*${4:-}" field "$1" ".watch[\"$2\"] | \"=\(.state)= \(.reason // .note)\""
+}
+
+# await_restart HOST SERVICE OLD_PID: until it is ready as another process.
+await_restart() {
+	await prints true field "$1" ".services[\"$2\"] | .state == \"ready\" and .pid != $3"
+}
+
+watch_moved_from() {
+	prints true field "$1" ".watch[\"$2\"] | .wanted != \"$3\" and .state != \"applying\""
+}
+
+# change MOUNT HOST...: publish new content to each host in turn, and wait for its verdict there.
+change() {
+	local host before
+	for host in "${@:2}"; do
+		before=$(field "$host" ".watch[\"$1\"].wanted")
+		publish "$1" "$host"
+		await watch_moved_from "$host" "$1" "$before"
+	done
+}
+
+# The position of the first log line that matches, to compare orders with.
+line_of() { logs "$1" | grep -n -m1 -e "$2" | cut -d: -f1; }
+
+# in_order HOST PATTERN...
+in_order() {
+	local pattern previous=0 position
+	for pattern in "${@:2}"; do
+		position=$(line_of "$1" "$pattern")
+		((${position:-0} > previous)) || { echo "missing or out of order: $pattern" >&2 && return 1; }
+		previous=$position
+	done
+}

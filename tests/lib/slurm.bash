@@ -1,0 +1,88 @@
+# shellcheck shell=bash
+# A Slurm cluster with jobs on it: ctl, c1, c2 and login, each with its own copy of the config.
+
+# shellcheck source=tests/lib/harness.bash
+source "$(dirname "${BASH_SOURCE[0]}")/harness.bash"
+
+EVERY_HOST=(ctl c1 c2 login)
+
+boot_controller() { boot ctl controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume state):/var/lib/slurm" "$@"; }
+
+boot_cluster() {
+	boot_controller
+	boot c1 compute
+	boot c2 compute
+	boot login login
+	await nodes_in_service
+}
+
+# conf SED_SCRIPT: edit slurm.conf. add_conf LINE...: add to its end.
+conf() { sed -i -E "$1" "$FILES/slurm/slurm.conf"; }
+add_conf() { printf '%s\n' "$@" >>"$FILES/slurm/slurm.conf"; }
+
+# What the controller runs with.
+setting() { on ctl scontrol show config | sed -n "s/^$1 *= //p"; }
+
+nodes_in_service() {
+	local states
+	states=$(on ctl sinfo -h -N -n c1,c2 -o '%N %T' | sort -u | tr '\n' ' ')
+	[[ $states =~ ^c1\ (idle|mixed|allocated)-?\ c2\ (idle|mixed|allocated)-?\ $ ]] || { echo "$states" && return 1; }
+}
+
+submit() { on ctl sbatch --parsable -o /dev/null -D / "$@"; }
+job_state() { on ctl squeue -h -t all -j "$1" -o %T; }
+
+# start_job [OPTION...]: print the id of a job that now runs until it is cancelled.
+start_job() {
+	local job
+	job=$(submit "$@" --wrap 'exec sleep 3600')
+	await prints RUNNING job_state "$job"
+	await on "$(on ctl squeue -h -j "$job" -o %B)" sh -c "scontrol listpids $job.batch | grep -qE '^[0-9]+ +$job +batch +0'"
+	echo "$job"
+}
+
+cancel_all_jobs() {
+	on ctl scancel --me
+	await prints '' on ctl squeue -h -o %i
+}
+
+# What must not change: each job's state, restarts and nodes, and the processes of those that run.
+jobs_fingerprint() {
+	on ctl squeue -h -S i -O JobID,State,RestartCnt,NodeList,Partition
+	on c1 pgrep -x sleep || true
+	on c2 pgrep -x sleep || true
+}
+
+# A running and a pending job in each partition, the running ones on a node and a GPU each.
+load_cluster() {
+	start_job -p main -w c1 --gres gpu:1 >"$WORK/job-main"
+	start_job -p batch -w c2 --gres gpu:1 >"$WORK/job-batch"
+	submit -p main --begin now+1day --wrap true >"$WORK/pending-main"
+	submit -p batch --begin now+1day --wrap true >"$WORK/pending-batch"
+	remember_jobs
+}
+
+remember_jobs() { jobs_fingerprint >"$WORK/jobs"; }
+
+two_node_job_runs() { same "$(on login timeout 30 srun -N2 hostname | sort | xargs)" 'c1 c2'; }
+
+# The promise: the same jobs as the same processes, every node in service, and a new job runs.
+assert_unharmed() {
+	await nodes_in_service
+	two_node_job_runs
+	await prints "$(<"$WORK/jobs")" jobs_fingerprint
+}
+
+count_of() { on "$1" pgrep -c -x "$2"; }
+
+# There is one such daemon, status names it, and it hangs from s6 through its launcher.
+is_single_and_supervised() {
+	local pid
+	pid=$(on "$1" pgrep -x "$2")
+	same "$pid" "$(field "$1" ".services[\"$2\"] | select(.state == \"ready\") | .pid")" || return
+	# shellcheck disable=SC2016 # for the shell inside
+	same "$(on "$1" sh -c 'p=$1; for _ in 1 2 3; do p=$(ps -o ppid= -p $p); ps -o comm= -p $p; done' sh "$pid" | xargs)" \
+		'launcher s6-supervise s6-svscan'
+}
+
+has_new_key() { on "$1" cat /etc/munge/munge.key | cmp -s - "$FILES/munge/munge.key"; }
