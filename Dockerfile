@@ -26,26 +26,33 @@ RUN make -j"$(nproc)" unit-programs
 CMD ["make", "-s", "unit"]
 
 # The ids come first so that the packages take them. systemd-standalone-sysusers keeps systemd out.
+# The links let a read-only root take new config. They lead to empty directories, which any uid may
+# replace, because neither dpkg nor crun can work through a link that leads nowhere.
 FROM base AS runtime
 RUN groupadd -g 400 munge && useradd -r -u 400 -g 400 -d /nonexistent -s /usr/sbin/nologin munge \
 	&& groupadd -g 401 slurm && useradd -r -u 401 -g 401 -d /nonexistent -s /usr/sbin/nologin slurm \
 	&& add-packages systemd-standalone-sysusers s6 munge slurm-client inotify-tools procps \
 		libjson-c5 libmd0 libseccomp2 libyaml-0-2 \
-	&& rm -rf /etc/munge /etc/slurm \
-	&& ln -s /run/config/munge /run/config/slurm /etc/ \
+		sssd-ldap libnss-sss libpam-sss libsasl2-modules ca-certificates \
+	&& rm -rf /etc/munge /etc/slurm /etc/sssd \
+	&& install -d -m 777 /run/config && mkdir /run/config/munge /run/config/slurm /run/config/sssd \
+	&& ln -s /run/config/* /etc/ \
 	&& install -d /config && install -d -o slurm -g slurm /var/lib/slurm
 ENTRYPOINT ["slurm-init"]
 
 FROM runtime AS controller
-RUN add-packages slurmctld
+RUN add-packages slurmctld slurmdbd slurmrestd slurm-wlm-jwt-plugin
 COPY --from=build /out/ /
 CMD ["run", "controller"]
 
-FROM runtime AS login
+FROM runtime AS interactive
+RUN add-packages openssh-server sudo
+
+FROM interactive AS login
 COPY --from=build /out/ /
 CMD ["run", "login"]
 
-FROM runtime AS compute
-RUN add-packages slurmd
+FROM interactive AS compute
+RUN add-packages slurmd libpam-slurm
 COPY --from=build /out/ /
 CMD ["run", "compute"]

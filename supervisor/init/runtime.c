@@ -12,13 +12,17 @@
 #include "base/paths.h"
 
 /* An emptyDir is 0777, in which any user could rename our directory and put their own there. */
-static void make_parent_sticky(void)
+static void protect_surroundings(void)
 {
 	AUTO_FREE char *parent = path_parent(paths_runtime());
+	AUTO_FREE char *links = path_join(parent, "config");
 	struct stat status;
 
 	if (stat(parent, &status) == 0 && (status.st_mode & (S_IWOTH | S_ISVTX)) == S_IWOTH)
 		chmod(parent, (status.st_mode & 07777) | S_ISVTX);
+	/* The image leaves this open, as it cannot know which uid will run it. */
+	if (lstat(links, &status) == 0 && S_ISDIR(status.st_mode))
+		chmod(links, 0755);
 }
 
 static int clear(const char *directory)
@@ -41,7 +45,7 @@ int runtime_claim(void)
 	const char *directory = paths_runtime();
 	int fd;
 
-	make_parent_sticky();
+	protect_surroundings();
 	fd = directory_make(directory, 0755) < 0
 		     ? -1
 		     : open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);

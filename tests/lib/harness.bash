@@ -75,7 +75,7 @@ discard() {
 	done
 }
 
-await_ready() { await on "$1" slurm-init ready; }
+await_ready() { await on "$1" slurm-init ready || { logs "$1" | tail -n 40 && return 1; }; }
 logs() { engine logs "$CLUSTER-$1" 2>&1; }
 is_running() { [[ $(engine inspect -f '{{.State.Running}}' "$CLUSTER-$1") == true ]]; }
 has_ended() { ! is_running "$1"; }

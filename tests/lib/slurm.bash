@@ -37,7 +37,7 @@ start_job() {
 	local job
 	job=$(submit "$@" --wrap 'exec sleep 3600')
 	await prints RUNNING job_state "$job"
-	await on "$(on ctl squeue -h -j "$job" -o %B)" sh -c "scontrol listpids $job.batch | grep -qE '^[0-9]+ +$job +batch +0'"
+	await on "$(on ctl squeue -h -j "$job" -o %B)" sh -c "scontrol listpids $job | grep -E '^[0-9]+ +$job +batch +0' | cut -d' ' -f1 | xargs -r ps -o comm= -p | grep -qx sleep"
 	echo "$job"
 }
 
