@@ -1,0 +1,63 @@
+/* When a mount is looked at after its events. */
+#include "unit.h"
+
+#include "base/clock.h"
+#include "watch/pacing.h"
+
+static int64_t due_after(struct pacing *pacing, bool commit, int64_t now_ms)
+{
+	pacing_touch(pacing, commit, now_ms);
+	return pacing_due(pacing);
+}
+
+static void commit_is_due_at_once_despite_the_links_after_it(void **state UNUSED)
+{
+	struct pacing pacing = {0};
+
+	assert_int_equal(pacing_due(&pacing), NEVER);
+	assert_int_equal(due_after(&pacing, true, 5000), 5000);
+	assert_int_equal(due_after(&pacing, false, 5001), 5000);
+	pacing_begin(&pacing);
+	assert_int_equal(pacing_due(&pacing), NEVER);
+}
+
+static void plain_events_settle_for_fifty_milliseconds(void **state UNUSED)
+{
+	struct pacing pacing = {0};
+
+	assert_int_equal(due_after(&pacing, false, 5000), 5050);
+	assert_int_equal(due_after(&pacing, false, 5030), 5080);
+	assert_int_equal(due_after(&pacing, true, 5040), 5040);
+}
+
+static void burst_of_commits_is_waited_out(void **state UNUSED)
+{
+	struct pacing pacing = {0};
+
+	pacing_touch(&pacing, true, 5000);
+	pacing_begin(&pacing);
+	assert_int_equal(due_after(&pacing, true, 5099), 5199);
+	pacing_begin(&pacing);
+	assert_int_equal(due_after(&pacing, true, 5199), 5199);
+}
+
+static void endless_events_wait_one_second_at_most(void **state UNUSED)
+{
+	struct pacing pacing = {0};
+
+	for (int64_t now_ms = 5000; now_ms < 7000; now_ms += 10)
+		pacing_touch(&pacing, false, now_ms);
+	assert_int_equal(pacing_due(&pacing), 6000);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(commit_is_due_at_once_despite_the_links_after_it),
+		TEST(plain_events_settle_for_fifty_milliseconds),
+		TEST(burst_of_commits_is_waited_out),
+		TEST(endless_events_wait_one_second_at_most),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
