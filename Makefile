@@ -11,7 +11,7 @@ HARDENING := -fstack-protector-strong -fstack-clash-protection -fPIC
 LINKING := -pie -Wl,-z,relro,-z,now,--as-needed
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(addprefix supervisor/,$(1))))
-# The init is linked without CORE's counterpart HOOKS, so it cannot come to know of Slurm.
+# The init is linked without HOOKS, so it cannot come to know of Slurm.
 CORE := $(call objects,base/*.c spec/*.c service/*.c watch/*.c init/*.c cli/*.c)
 HOOKS := $(filter-out %/main.o,$(call objects,hook/*.c slurm/*.c munge/*.c))
 LAUNCHER := $(filter-out %/main.o,$(call objects,launcher/*.c))
@@ -21,7 +21,7 @@ UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.
 
 .PHONY: all help install images demo demo-down test unit unit-programs lint format clean
 
-all: $(PROGRAMS) ## build the programs; needs the -dev packages that the Dockerfile names
+all: $(PROGRAMS) $(BUILD)/resolver.so ## build the programs; needs the -dev packages that the Dockerfile names
 
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 12
@@ -40,9 +40,15 @@ $(PROGRAMS): $(BUILD)/core.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LINKING) $(LDFLAGS) -o $@ $(filter %.o,$^) $(BUILD)/core.a $(LIBRARIES)
 
+$(BUILD)/resolver.so: supervisor/preload/resolver.c
+	$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) -O2 -shared -Wl,-z,relro,-z,now -o $@ $<
+
 install: all ## install under DESTDIR and PREFIX
 	install -D -s -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS)
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/slurm-init/services services/*.yaml
+	install -D -s -m 644 -t $(DESTDIR)$(PREFIX)/lib/slurm-init $(BUILD)/resolver.so
+	for runner in prolog epilog prolog-slurmctld epilog-slurmctld; do \
+		ln -sf ../../bin/slurm-init-hook $(DESTDIR)$(PREFIX)/lib/slurm-init/$$runner; done
 
 images: ## build localhost/slurm-init/{controller,login,compute}
 	@images/build $(ROLES)

@@ -8,3 +8,5 @@ watch:
     to: /run/config/init
     declarations: true
     optional: true
+    persist: ifPossible
+    check: [slurm-init-hook, check-settings]

@@ -9,5 +9,29 @@ watch:
       "*.key": {secret: true, user: slurm}
       "*.jwks": {secret: true, user: slurm}
       slurmdbd.conf: {secret: true, user: slurm}
+    settings: [extra]
+    persist: ifPossible
     check: [slurm-init-hook, check-slurm]
     signal: {slurmctld: HUP, slurmd: HUP}
+  extra:
+    targets: [controller, compute, login]
+    from: [/config/extra]
+    into: slurm
+    optional: true
+
+controller:
+  watch:
+    slurm:
+      persist: always
+      finally: [slurm-init-hook, lift-fence]
+      files:
+        topology.conf: {interval: 1h}
+
+# The names that these have in SUNK's Helm values.
+aliases:
+  controller.watch.enabled: {to: [watch, slurm, enabled]}
+  controller.watch.interval: {to: [watch, slurm, rescan], unit: s}
+  controller.watch.topologyFileInterval: {to: [watch, slurm, files, topology.conf, interval], unit: s}
+  controller.watch.livenessProbe: {}
+  controller.watch.readinessProbe: {}
+  controller.watch.startupProbe: {}

@@ -92,6 +92,16 @@ void buffer_drop_front(struct buffer *buffer, size_t length)
 	memmove(buffer->data, buffer->data + length, buffer->length + 1);
 }
 
+void buffer_remove(struct buffer *buffer, const char *unwanted)
+{
+	AUTO_FREE char *whole = buffer_take(buffer);
+	const char *rest = whole;
+
+	for (const char *at; (at = strstr(rest, unwanted)) != NULL; rest = at + strlen(unwanted))
+		buffer_append(buffer, rest, (size_t)(at - rest));
+	buffer_add(buffer, rest);
+}
+
 void buffer_trim_end(struct buffer *buffer)
 {
 	while (buffer->length > 0 && isspace((unsigned char)buffer->data[buffer->length - 1]))

@@ -26,6 +26,8 @@ const char *buffer_text(const struct buffer *buffer); /* never NULL */
 bool buffer_equal(const struct buffer *a, const struct buffer *b);
 void buffer_truncate(struct buffer *buffer, size_t length);
 void buffer_drop_front(struct buffer *buffer, size_t length);
+/* Takes out every occurrence of a text. */
+void buffer_remove(struct buffer *buffer, const char *unwanted);
 void buffer_trim_end(struct buffer *buffer);
 /* Hands the text to the caller, who frees it, and empties the buffer. */
 char *buffer_take(struct buffer *buffer);

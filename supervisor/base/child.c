@@ -44,6 +44,36 @@ void program_exec(char *const *argv)
 	_exit(CHILD_CANNOT_RUN);
 }
 
+int program_run(char *const *argv)
+{
+	pid_t pid = fork();
+	int status;
+
+	if (pid == 0)
+		program_exec(argv);
+	if (pid < 0 || waitpid(pid, &status, 0) < 0)
+		return CHILD_CANNOT_RUN;
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+char *program_find(const char *name)
+{
+	const char *search = getenv("PATH");
+	AUTO_LIST struct list directories = {0};
+
+	if (strchr(name, '/') != NULL)
+		return access(name, X_OK) == 0 ? string_copy(name) : NULL;
+	list_split(&directories, search != NULL ? search : "", ":");
+	list_split(&directories, "/usr/sbin:/usr/bin", ":");
+	for (size_t i = 0; i < directories.count; i++) {
+		AUTO_FREE char *path = string_format("%s/%s", directories.items[i], name);
+
+		if (access(path, X_OK) == 0)
+			return string_copy(path);
+	}
+	return NULL;
+}
+
 static void become_child(int output)
 {
 	int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);

@@ -50,3 +50,7 @@ void environment_apply(const struct list *settings);
 void signals_reset(void);
 /* Replaces this process, or says why not and exits with CHILD_CANNOT_RUN. */
 _Noreturn void program_exec(char *const *argv);
+/* Runs a program in this process group, with this output, and returns its exit code. */
+int program_run(char *const *argv);
+/* Where PATH has the program, which the caller frees, or NULL. */
+char *program_find(const char *name);

@@ -229,33 +229,32 @@ static int copy_file(const char *from, const char *to, mode_t mode)
 	return sent < 0 ? -1 : 0;
 }
 
-static int copy_below(const char *from, const char *to)
+int tree_copy(const char *from, const char *to)
 {
 	AUTO_LIST struct list names = {0};
 	struct stat status;
 
 	if (lstat(from, &status) < 0)
 		return -1;
-	if (S_ISREG(status.st_mode))
-		return copy_file(from, to, status.st_mode & 0777);
-	if (!S_ISDIR(status.st_mode))
+	if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
 		return 0;
-	if (directory_make(to, status.st_mode & 0777) < 0 || directory_list(from, &names) < 0)
+	if (S_ISREG(status.st_mode) ? copy_file(from, to, status.st_mode & 0777) < 0
+				    : directory_make(to, status.st_mode & 0777) < 0 ||
+					      directory_list(from, &names) < 0)
 		return -1;
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *source = path_join(from, names.items[i]);
 		AUTO_FREE char *target = path_join(to, names.items[i]);
 
-		if (copy_below(source, target) < 0)
+		if (tree_copy(source, target) < 0)
 			return -1;
 	}
-	return 0;
+	return geteuid() == 0 ? chown(to, status.st_uid, status.st_gid) : 0;
 }
 
-/* One syncfs(): a state directory holds two files for each queued job. */
-int tree_copy(const char *from, const char *to)
+int tree_sync(const char *path)
 {
-	AUTO_CLOSE int fd = copy_below(from, to) < 0 ? -1 : open(to, O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	return fd < 0 ? -1 : syncfs(fd);
 }

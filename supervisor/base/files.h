@@ -37,5 +37,7 @@ int directory_list(const char *path, struct list *names);
 int tree_list(const char *root, struct list *paths);
 /* Removes a file or a tree; one that is not there is no error. */
 int tree_remove(const char *path);
-/* Copies directories and regular files with their modes, durably. */
+/* Copies directories and regular files with their modes and, as root, their owners. */
 int tree_copy(const char *from, const char *to);
+/* Waits until the whole file system that has this path is on disk. */
+int tree_sync(const char *path);

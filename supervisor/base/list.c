@@ -70,6 +70,23 @@ void list_sort(struct list *list)
 		qsort(list->items, list->count, sizeof(char *), compare);
 }
 
+void list_sort_unique(struct list *list)
+{
+	size_t kept = 0;
+
+	list_sort(list);
+	for (size_t i = 0; i < list->count; i++) {
+		char *item = list->items[i];
+
+		list->items[i] = NULL;
+		if (kept > 0 && strcmp(list->items[kept - 1], item) == 0)
+			free(item);
+		else
+			list->items[kept++] = item;
+	}
+	list->count = kept;
+}
+
 bool list_sorted_has(const struct list *list, const char *text)
 {
 	return list->count > 0 &&

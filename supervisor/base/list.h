@@ -22,6 +22,7 @@ void list_split(struct list *list, const char *text, const char *separators);
 void list_remove(struct list *list, size_t index);
 bool list_has(const struct list *list, const char *text);
 void list_sort(struct list *list);
+void list_sort_unique(struct list *list);
 bool list_sorted_has(const struct list *list, const char *text);
 /* The caller frees these. The summary names the first few and counts the rest. */
 char *list_join(const struct list *list, const char *separator);

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/child.h"
 #include "base/files.h"
 #include "base/text.h"
 
@@ -23,19 +24,31 @@ void script_interpreter(const char *text, struct list *argv)
 		string_replace(&argv->items[first], "/usr/bin/env");
 }
 
+/* Looks past env, with its options and variables. */
+static const char *real_interpreter(const struct list *argv)
+{
+	for (size_t i = 0; i < argv->count; i++) {
+		const char *word = argv->items[i];
+
+		if (strcmp(path_name(word), "env") != 0 && word[0] != '-' && strchr(word, '=') == NULL)
+			return word;
+	}
+	return "env";
+}
+
 const char *script_shell(const struct list *argv)
 {
 	static const char *const shells[] = {"sh", "bash", "dash", "ksh", "zsh"};
 
-	for (size_t i = 0; i < argv->count; i++) {
-		const char *name = path_name(argv->items[i]);
-
-		if (strcmp(name, "env") == 0 || name[0] == '-' || strchr(name, '=') != NULL)
-			continue;
-		for (size_t j = 0; j < COUNT_OF(shells); j++)
-			if (strcmp(name, shells[j]) == 0)
-				return argv->items[i];
-		break;
-	}
+	for (size_t i = 0; i < COUNT_OF(shells); i++)
+		if (strcmp(path_name(real_interpreter(argv)), shells[i]) == 0)
+			return real_interpreter(argv);
 	return NULL;
+}
+
+bool script_can_run(const struct list *argv)
+{
+	AUTO_FREE char *path = program_find(real_interpreter(argv));
+
+	return path != NULL;
 }

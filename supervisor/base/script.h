@@ -8,3 +8,5 @@
 void script_interpreter(const char *text, struct list *argv);
 /* The shell that argv from script_interpreter() runs, or NULL if it is another language. */
 const char *script_shell(const struct list *argv);
+/* Whether the interpreter in argv from script_interpreter() is installed. */
+bool script_can_run(const struct list *argv);

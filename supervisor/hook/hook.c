@@ -62,6 +62,13 @@ bool hook_is_stopped(const struct hook *hook)
 	return hook->rejections.length > 0 || is_held(hook);
 }
 
+void hook_forget(struct hook *hook)
+{
+	buffer_free(&hook->rejections);
+	buffer_free(&hook->holds);
+	buffer_free(&hook->notes);
+}
+
 int hook_conclude(struct hook *hook)
 {
 	int code = (int)hook->action;
@@ -78,8 +85,6 @@ int hook_conclude(struct hook *hook)
 		if (hook->holds.length > 0)
 			printf("forced, although: %s\n", hook->holds.data);
 	}
-	buffer_free(&hook->rejections);
-	buffer_free(&hook->holds);
-	buffer_free(&hook->notes);
+	hook_forget(hook);
 	return code;
 }

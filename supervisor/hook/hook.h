@@ -25,5 +25,6 @@ char *hook_beside(const char *files, const char *relative);
 void hook_require(struct hook *hook, enum verdict action);
 /* Whether it is already plain that the change will not go live. */
 bool hook_is_stopped(const struct hook *hook);
+void hook_forget(struct hook *hook);
 /* Prints the findings that matter, frees them, and returns the exit code. */
 int hook_conclude(struct hook *hook);

@@ -3,8 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/memory.h"
+#include "base/files.h"
 #include "hook/commands.h"
+#include "slurm/scripts.h"
 
 static const struct {
 	const char *name;
@@ -12,11 +13,17 @@ static const struct {
 } commands[] = {
 	{"check-munge", munge_check},
 	{"check-slurm", slurm_check},
+	{"check-scripts", slurm_check_scripts},
+	{"check-settings", settings_check},
+	{"lift-fence", slurm_lift_fence},
 	{"slurmctld", slurm_start_controller},
 };
 
 int main(int argc, char **argv)
 {
+	/* slurm.conf can give a Prolog no argument, so the runners are links to this program. */
+	if (argc > 0 && scripts_kind(path_name(argv[0])) != NULL)
+		return slurm_run_scripts(argv);
 	for (size_t i = 0; argc > 1 && i < COUNT_OF(commands); i++)
 		if (strcmp(argv[1], commands[i].name) == 0)
 			return commands[i].run(argv + 1);

@@ -9,7 +9,6 @@
 
 #include "base/child.h"
 #include "base/files.h"
-#include "launcher/program.h"
 
 /* Beside the services' directories. apt's own lock on its lists fails instead of waiting. */
 #define TURN_FILE "../../apt.lock"

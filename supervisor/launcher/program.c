@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/account.h"
@@ -20,18 +19,6 @@
 #include "service/launch.h"
 
 enum { ABOVE_ANY_READY_FD = 256 };
-
-int program_run(char *const *argv)
-{
-	pid_t pid = fork();
-	int status;
-
-	if (pid == 0)
-		program_exec(argv);
-	if (pid < 0 || waitpid(pid, &status, 0) < 0)
-		return CHILD_CANNOT_RUN;
-	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-}
 
 static void apply_environment(const struct buffer *launch)
 {

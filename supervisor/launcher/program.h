@@ -8,5 +8,3 @@
 _Noreturn void program_become(const struct buffer *launch, int failure_fd, int ready_fd);
 /* Takes on the service's user and environment. */
 int program_assume_identity(const struct buffer *launch, struct buffer *error);
-/* Runs a command in the service's group, with its output, and returns its exit code. */
-int program_run(char *const *argv);

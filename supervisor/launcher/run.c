@@ -15,6 +15,7 @@
 #include "base/poller.h"
 #include "base/process.h"
 #include "base/sockets.h"
+#include "base/text.h"
 #include "launcher/group.h"
 #include "launcher/health.h"
 #include "launcher/notify.h"
@@ -106,7 +107,8 @@ static void read_ready_line(void *context)
 }
 
 /* Slurm says nothing when a reload fails. But the successor that it forked comes to us as an
- * orphan: a process of the group, with the daemon's name, that ends in an error. */
+ * orphan: a process of the group, with the daemon's name, that ends in an error. The name may
+ * gain a tail, because the successor is run by the path that a link leads to. */
 static bool is_failed_successor(const struct run *run, const siginfo_t *ended)
 {
 	struct process orphan, daemon;
@@ -114,7 +116,7 @@ static bool is_failed_successor(const struct run *run, const siginfo_t *ended)
 	return run->notifies && run->ready && run->main > 0 && ended->si_pid != run->main &&
 	       ended->si_status != 0 && process_read(ended->si_pid, &orphan) &&
 	       orphan.group == run->group && process_read(run->main, &daemon) &&
-	       strcmp(orphan.name, daemon.name) == 0;
+	       (text_starts(orphan.name, daemon.name) || text_starts(daemon.name, orphan.name));
 }
 
 static void main_ended(struct run *run, int status)

@@ -55,27 +55,39 @@ static void describe_launch(const struct service_spec *spec, struct buffer *file
 	record_put_number(file, "timeoutDown", spec->timeout_down_ms);
 }
 
-static int write_launch(const struct service *service)
+static int write_launch(const struct service_spec *spec, const char *directory)
 {
-	AUTO_FREE char *path = path_join(service->directory, LAUNCH_FILE);
+	AUTO_FREE char *path = path_join(directory, LAUNCH_FILE);
 	AUTO_FREE char *draft = string_format("%s.new", path);
 	AUTO_BUFFER struct buffer file = {0};
 
-	describe_launch(service->spec, &file);
+	describe_launch(spec, &file);
 	return file_write(draft, file.data, file.length, 0600) < 0 ? -1 : rename(draft, path);
+}
+
+/* s6-svscan passes over names that start with a dot, and must not find a directory half made. */
+static char *hidden_directory(const struct service *service)
+{
+	AUTO_FREE char *parent = path_parent(service->directory);
+
+	return string_format("%s/.+%s", parent, service_name(service));
 }
 
 static int lay_out(struct service *service)
 {
 	AUTO_FREE char *launcher = paths_installed("bin/slurm-init-launch");
-	AUTO_FREE char *output = path_join(service->directory, LAUNCH_OUTPUT);
+	AUTO_FREE char *draft = hidden_directory(service);
+	AUTO_FREE char *output = path_join(draft, LAUNCH_OUTPUT);
 
-	service->events_fd = s6_service_create(service->directory, launcher);
+	tree_remove(draft);
+	service->events_fd = s6_service_create(draft, launcher);
 	if (service->events_fd < 0 || mkfifo(output, 0600) < 0)
 		return -1;
 	/* Holding both ends keeps the FIFO alive for what outlives a run, such as slurmstepd. */
 	service->output.fd = open(output, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-	return service->output.fd < 0 ? -1 : write_launch(service);
+	if (service->output.fd < 0 || write_launch(service->spec, draft) < 0)
+		return -1;
+	return rename(draft, service->directory);
 }
 
 struct service *service_new(struct service_spec *spec, const char *scan_directory)
@@ -107,7 +119,7 @@ bool service_redeclare(struct service *service, struct service_spec *spec)
 	service->life.oneshot = spec->type == SERVICE_ONESHOT;
 	if (buffer_equal(&before, &after))
 		return false;
-	if (write_launch(service) == 0)
+	if (write_launch(spec, service->directory) == 0)
 		return true;
 	log_error("cannot write to %s: %m; %s keeps its old declaration", service->directory,
 		  service_name(service));
@@ -116,9 +128,12 @@ bool service_redeclare(struct service *service, struct service_spec *spec)
 
 void service_free(struct service *service)
 {
+	AUTO_FREE char *hidden = hidden_directory(service);
+
 	output_finish(&service->output, service_name(service));
-	s6_service_dismiss(service->directory);
-	tree_remove(service->directory);
+	rename(service->directory, hidden);
+	s6_service_dismiss(hidden);
+	tree_remove(hidden);
 	descriptor_close(&service->events_fd);
 	buffer_free(&service->pending_events);
 	output_free(&service->output);

@@ -37,6 +37,14 @@ void conf_render(const struct conf *conf, struct buffer *text)
 	}
 }
 
+bool conf_same_text(const struct conf *a, const struct conf *b)
+{
+	for (size_t i = 0; a->count == b->count && i < a->count; i++)
+		if (strcmp(a->lines[i].text, b->lines[i].text) != 0)
+			return false;
+	return a->count == b->count;
+}
+
 const struct conf_line *conf_line_at(const struct conf *conf, size_t rendered_number)
 {
 	size_t last = 0;

@@ -23,6 +23,7 @@ struct conf_line {
 struct conf {
 	struct conf_line *lines;
 	size_t count;
+	const char *cluster; /* for %c in a companion's Include; not owned */
 };
 
 #define AUTO_CONF __attribute__((cleanup(conf_free)))
@@ -34,6 +35,7 @@ void conf_append(struct conf *conf, const char *file, size_t number, const char 
 /* Turns a line into a comment. */
 void conf_disable(struct conf_line *line);
 void conf_render(const struct conf *conf, struct buffer *text);
+bool conf_same_text(const struct conf *a, const struct conf *b);
 /* The line that a line number of the rendered text belongs to, or NULL. */
 const struct conf_line *conf_line_at(const struct conf *conf, size_t rendered_number);
 void conf_free(struct conf *conf);

@@ -111,7 +111,7 @@ void conf_append(struct conf *conf, const char *file, size_t number, const char 
 static char *include_name(const struct conf *conf, const char *given)
 {
 	static const char *const homes[] = {"/etc/slurm/", "/config/slurm/", "./"};
-	const char *cluster = conf_get(conf, "ClusterName");
+	const char *cluster = conf->cluster != NULL ? conf->cluster : conf_get(conf, "ClusterName");
 	struct buffer name = {0};
 
 	for (size_t i = 0; i < COUNT_OF(homes); i++)

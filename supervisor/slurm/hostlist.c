@@ -19,9 +19,32 @@ static bool read_number(const char **at, unsigned long long *number, int *digits
 	return *digits <= MOST_DIGITS;
 }
 
+struct range {
+	unsigned long long low, high;
+	int width;
+};
+
+/* From the '[' or ',' before a range to the ',' or ']' after it. */
+static bool read_range(const char **at, struct range *range)
+{
+	int ignored;
+
+	++*at;
+	if (!read_number(at, &range->low, &range->width))
+		return false;
+	range->high = range->low;
+	if (**at == '-') {
+		++*at;
+		if (!read_number(at, &range->high, &ignored))
+			return false;
+	}
+	return range->low <= range->high && (**at == ',' || **at == ']');
+}
+
 static bool expand(const char *done, const char *rest, int dimension, struct list *names)
 {
-	const char *open = strchr(rest, '['), *close = strchr(rest, ']'), *at = open;
+	const char *open = strchr(rest, '['), *close = strchr(rest, ']');
+	struct range range;
 
 	if (open == NULL) {
 		list_adopt(names, string_format("%s%s", done, rest));
@@ -29,21 +52,12 @@ static bool expand(const char *done, const char *rest, int dimension, struct lis
 	}
 	if (close == NULL || close < open || dimension == MOST_DIMENSIONS)
 		return false;
-	while (at < close) {
-		unsigned long long low, high;
-		int width, ignored;
-
-		at++;
-		if (!read_number(&at, &low, &width))
+	for (const char *at = open; at < close;) {
+		if (!read_range(&at, &range))
 			return false;
-		high = low;
-		if (*at == '-' && (at++, !read_number(&at, &high, &ignored) || high < low))
-			return false;
-		if (*at != ',' && *at != ']')
-			return false;
-		for (unsigned long long number = low; number <= high; number++) {
-			AUTO_FREE char *longer =
-				string_format("%s%.*s%0*llu", done, (int)(open - rest), rest, width, number);
+		for (unsigned long long number = range.low; number <= range.high; number++) {
+			AUTO_FREE char *longer = string_format("%s%.*s%0*llu", done, (int)(open - rest),
+							       rest, range.width, number);
 
 			if (!expand(longer, close + 1, dimension + 1, names))
 				return false;
@@ -52,20 +66,61 @@ static bool expand(const char *done, const char *rest, int dimension, struct lis
 	return true;
 }
 
+static size_t pattern_length(const char *text)
+{
+	bool bracketed = false;
+	size_t length = 0;
+
+	for (; text[length] != '\0' && (bracketed || strchr(", \t\n", text[length]) == NULL); length++)
+		bracketed = text[length] == '[' || (bracketed && text[length] != ']');
+	return length;
+}
+
 bool hostlist_expand(const char *text, struct list *names)
 {
 	while (*text != '\0') {
-		AUTO_FREE char *pattern = NULL;
-		bool bracketed = false;
-		size_t length = 0;
+		size_t length = pattern_length(text);
+		AUTO_FREE char *pattern = string_copy_part(text, length);
 
-		for (; text[length] != '\0' && (bracketed || strchr(", \t\n", text[length]) == NULL);
-		     length++)
-			bracketed = text[length] == '[' || (bracketed && text[length] != ']');
-		pattern = string_copy_part(text, length);
 		if (length > LONGEST_PATTERN || (length > 0 && !expand("", pattern, 0, names)))
 			return false;
 		text += length + (text[length] != '\0');
 	}
 	return true;
+}
+
+static bool matches(const char *pattern, const char *end, const char *name, int dimension)
+{
+	const char *close;
+	struct range range;
+
+	for (; pattern < end && *pattern != '['; pattern++, name++)
+		if (*pattern != *name)
+			return false;
+	if (pattern == end)
+		return *name == '\0';
+	close = memchr(pattern, ']', (size_t)(end - pattern));
+	while (close != NULL && dimension < MOST_DIMENSIONS && pattern < close && read_range(&pattern, &range)) {
+		unsigned long long number = 0;
+
+		for (int digits = 1; digits <= MOST_DIGITS && isdigit((unsigned char)name[digits - 1]); digits++) {
+			number = number * 10 + (unsigned)(name[digits - 1] - '0');
+			if ((digits == range.width || (digits > range.width && *name != '0')) && number >= range.low &&
+			    number <= range.high && matches(close + 1, end, name + digits, dimension + 1))
+				return true;
+		}
+	}
+	return false;
+}
+
+bool hostlist_contains(const char *text, const char *name)
+{
+	while (*text != '\0') {
+		size_t length = pattern_length(text);
+
+		if (length > 0 && matches(text, text + length, name, 0))
+			return true;
+		text += length + (text[length] != '\0');
+	}
+	return false;
 }

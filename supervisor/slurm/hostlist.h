@@ -8,3 +8,5 @@ enum { HOSTLIST_LIMIT = 1 << 17 };
 /* Adds the names in order. Returns false if the list is malformed, or if `names` would then hold
  * more than HOSTLIST_LIMIT. */
 bool hostlist_expand(const char *text, struct list *names);
+/* The same as looking in what hostlist_expand() gives, but without making it. */
+bool hostlist_contains(const char *text, const char *name);

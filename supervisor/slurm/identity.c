@@ -5,6 +5,7 @@
 #include <netdb.h>
 #include <pwd.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -32,7 +33,7 @@ const char *identity_host(void)
 static bool is_this_host(const char *name)
 {
 	return text_equal(name, identity_host()) || text_equal(name, full_host()) ||
-	       text_equal(name, "localhost");
+	       strcasecmp(name, "localhost") == 0;
 }
 
 void identity_controllers(const struct conf *conf, struct list *names)

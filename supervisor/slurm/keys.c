@@ -6,6 +6,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "slurm/conf.h"
 
 static const char cluster_keys[] =
 	"AccountingStorageBackupHost AccountingStorageEnforce AccountingStorageExternalHost "
@@ -161,4 +162,14 @@ const char *keys_canonical(const char *key)
 		if (strcasecmp(key, aliases[i][0]) == 0)
 			return aliases[i][1];
 	return key;
+}
+
+bool keys_is_repeatable(const char *key)
+{
+	static const char *const lists[] = {"Prolog", "Epilog", "PrologSlurmctld", "EpilogSlurmctld", "SlurmctldHost"};
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		if (strcasecmp(key, lists[i]) == 0)
+			return true;
+	return conf_key_opens_record(key);
 }

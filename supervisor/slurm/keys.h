@@ -10,3 +10,5 @@ void keys_advise(const char *key, const char *record, struct buffer *message);
 bool keys_advise_removed(const char *key, const char *value, struct buffer *message);
 /* The key that an older name stands for; any other is returned as it is. */
 const char *keys_canonical(const char *key);
+/* Whether a second line with this key adds to the first instead of replacing it. */
+bool keys_is_repeatable(const char *key);

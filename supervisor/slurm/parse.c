@@ -9,6 +9,8 @@
 #include "base/text.h"
 #include "slurm/keys.h"
 
+#define UNKNOWN_KEY "Parsing error at unrecognized key: "
+
 enum { PARSE_TIMEOUT_MS = 20000, MOST_FINDINGS = 20 };
 
 /* What only repeats that something above went wrong, or has no bearing in a container. */
@@ -19,7 +21,11 @@ static bool is_chatter(const char *message)
 		"Unable to establish controller machine",
 		"Could not establish a configuration source",
 		"Configured MailProg is invalid",
-		"Parsing error at unrecognized key",
+		"Could not open/read/parse",
+		"something wrong with opening/reading",
+		" state file",
+		"backup state save file",
+		"Unable to remove pidfile",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(phrases); i++)
@@ -81,6 +87,25 @@ static bool translate_parse_error(const struct conf *conf, const char *message, 
 	return line != NULL;
 }
 
+/* For a key that opens its line, this is all that Slurm says, and it gives no number. */
+static bool translate_unknown_key(const struct conf *conf, const char *message, const char *next,
+				  struct buffer *findings)
+{
+	const char *key = strstr(message, UNKNOWN_KEY);
+	const struct conf_line *line;
+
+	if (key == NULL || (next != NULL && strstr(next, "Parse error in file") != NULL))
+		return key != NULL;
+	key += strlen(UNKNOWN_KEY);
+	line = conf_find(conf, key);
+	for (size_t i = 0; line == NULL && i < conf->count; i++)
+		if (conf_line_get(&conf->lines[i], key) != NULL)
+			line = &conf->lines[i];
+	if (line != NULL)
+		explain_leftover(line, key, findings);
+	return line != NULL;
+}
+
 static const char *message_of(const char *line)
 {
 	const char *error = strstr(line, "error: "), *fatal = strstr(line, "fatal: ");
@@ -88,28 +113,28 @@ static const char *message_of(const char *line)
 	return error != NULL ? error + strlen("error: ") : fatal != NULL ? fatal + strlen("fatal: ") : NULL;
 }
 
-bool parse_translate(const struct conf *conf, const char *output, struct buffer *findings)
+void parse_translate(const struct conf *conf, const char *output, struct buffer *findings)
 {
 	AUTO_LIST struct list lines = {0};
 	AUTO_LIST struct list said = {0};
-	bool placed = false, about_value = false;
+	bool about_value = false;
 
 	list_split(&lines, output, "\n");
 	for (size_t i = 0; i < lines.count && said.count < MOST_FINDINGS; i++) {
 		const char *message = message_of(lines.items[i]);
 		const struct conf_line *line;
 
-		if (message == NULL || is_chatter(message) || list_has(&said, message))
+		if (message == NULL || is_chatter(message) || list_has(&said, message) ||
+		    strstr(buffer_text(findings), message) != NULL)
 			continue;
 		list_add(&said, message);
-		if (translate_parse_error(conf, message, about_value, findings)) {
-			placed = true;
+		if (translate_unknown_key(conf, message, lines.items[i + 1], findings) ||
+		    translate_parse_error(conf, message, about_value, findings)) {
 			about_value = false;
 			continue;
 		}
 		line = line_with(conf, message);
 		about_value = strstr(message, " value ") != NULL && line != NULL;
-		placed |= line != NULL;
 		if (line != NULL)
 			conf_say(line, findings, "%s", message);
 		else
@@ -117,10 +142,10 @@ bool parse_translate(const struct conf *conf, const char *output, struct buffer 
 		if (line != NULL && line->count > 0)
 			keys_advise_removed(line->pairs[0].key, line->pairs[0].value, findings);
 	}
-	return placed;
 }
 
-int parse_with_client(const struct conf *conf, const char *path, struct buffer *error)
+int parse_with_client(const struct conf *conf, const char *path, struct buffer *error,
+		      struct buffer *warnings)
 {
 	const char *argv[] = {"scontrol", "show", "hostnames", "x", NULL};
 	AUTO_LIST struct list settings = {0};
@@ -130,8 +155,10 @@ int parse_with_client(const struct conf *conf, const char *path, struct buffer *
 
 	list_adopt(&settings, string_format("SLURM_CONF=%s", path));
 	code = child_run(argv, &settings, PARSE_TIMEOUT_MS, &output);
-	if (code == 0)
+	if (code == 0) {
+		parse_translate(conf, buffer_text(&output), warnings);
 		return 0;
+	}
 	parse_translate(conf, buffer_text(&output), error);
 	if (error->length == before)
 		conf_say(NULL, error, "scontrol cannot read it: %s",

@@ -1,4 +1,4 @@
-/* Becoming slurmctld. With --systemd it does not change to SlurmUser by itself. */
+/* Seeing to the state, then becoming slurmctld. With --systemd it does not change to SlurmUser by itself. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "hook/commands.h"
 #include "slurm/statedir.h"
+#include "slurm/upgrade.h"
 
 /* A fresh volume is root's. A system directory such as /var/spool stays root's. */
 static int make_state_directory(const char *path, const struct account *account, struct buffer *error)
@@ -27,26 +28,30 @@ static int make_state_directory(const char *path, const struct account *account,
 	return 0;
 }
 
-static int prepare(const struct conf *conf, struct buffer *error)
+/* So that it can say that it is ready, and its runners can write to the log. */
+static int become_slurm_user(const struct account *account, struct buffer *error)
 {
 	const char *notify_socket = getenv("NOTIFY_SOCKET");
-	struct account account;
 
-	if (account_find(conf_get(conf, "SlurmUser"), &account, error) < 0 ||
-	    make_state_directory(statedir_path(conf), &account, error) < 0)
-		return -1;
-	if (notify_socket != NULL && chown(notify_socket, account.uid, account.gid) < 0)
-		return buffer_line(error, "cannot give the notify socket to uid %u: %m", account.uid);
-	return account_become(&account, error) < 0 ? -1 : statedir_check(conf, error);
+	if (notify_socket != NULL && (chown(notify_socket, account->uid, account->gid) < 0 ||
+				      fchown(STDERR_FILENO, account->uid, account->gid) < 0))
+		return buffer_line(error, "cannot give the notify socket to uid %u: %m", account->uid);
+	return account_become(account, error);
 }
 
 int slurm_start_controller(char **argv)
 {
 	AUTO_CONF struct conf conf = {0};
 	AUTO_BUFFER struct buffer error = {0};
+	struct account account;
+	int code = 0;
 
-	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &error) == 0 && prepare(&conf, &error) == 0)
+	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &error) == 0 &&
+	    account_find(conf_get(&conf, "SlurmUser"), &account, &error) == 0 &&
+	    make_state_directory(statedir_path(&conf), &account, &error) == 0 &&
+	    (code = upgrade_prepare(&conf, &error)) == 0 && become_slurm_user(&account, &error) == 0 &&
+	    statedir_check(&conf, &error) == 0)
 		program_exec(argv);
-	fprintf(stderr, "%s\n", error.data);
-	return EXIT_FAILURE;
+	fprintf(stderr, "%s\n", buffer_text(&error));
+	return code != 0 ? code : EXIT_FAILURE;
 }

@@ -256,7 +256,7 @@ static int decode_members(const struct table *table, const struct node *map, con
 
 		if (skip != NULL && text_same_word(member->key->text, skip))
 			continue;
-		if (!member->value->claimed && decode_member(table, member, target, error) < 0)
+		if (decode_member(table, member, target, error) < 0)
 			return -1;
 	}
 	return 0;
@@ -303,7 +303,7 @@ int decode_entries(const struct table *table, const struct node *node, struct en
 								: node_get(map, "name");
 		struct entry *entry;
 
-		if (map->claimed || map->kind == NODE_NULL)
+		if (node->members[i].claimed || map->kind == NODE_NULL)
 			continue;
 		if (key == NULL || key->kind != NODE_SCALAR)
 			return node_error(map, error, "an entry in this list needs a name");

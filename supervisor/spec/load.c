@@ -81,9 +81,7 @@ static int load_document(struct loader *loader, const struct node *document)
 /* Builds the document that the user would have written without the alias, and loads that. */
 static int load_alias(struct loader *loader, const struct alias *alias, struct node *value)
 {
-	struct node *given = value;
 	int64_t number;
-	int result = 0;
 
 	if (alias->unit != NULL && text_number(value->text, &number)) {
 		AUTO_FREE char *text = string_format("%s%s", value->text, alias->unit);
@@ -97,11 +95,20 @@ static int load_alias(struct loader *loader, const struct alias *alias, struct n
 			 value);
 		value = map;
 	}
-	if (alias->to.count > 0 && !is_for_another_role(loader, alias->entry.name))
-		result = load_section(loader, value);
-	/* Only under a watch or s6 key could it be mistaken for an entry. */
-	given->claimed = strstr(alias->entry.name, ".watch.") != NULL;
-	return result;
+	if (alias->to.count == 0 || is_for_another_role(loader, alias->entry.name))
+		return 0;
+	return load_section(loader, value);
+}
+
+/* So that controller.watch.interval is not taken for a watch named interval. */
+static void claim(const struct node *document, const char *path)
+{
+	const char *dot = strrchr(path, '.');
+	AUTO_FREE char *above = string_copy_part(path, dot != NULL ? (size_t)(dot - path) : 0);
+	const struct node *map = node_find(document, above);
+
+	for (size_t i = 0; map != NULL && map->kind == NODE_MAP && i < map->count; i++)
+		map->members[i].claimed |= text_same_word(map->members[i].key->text, dot + 1);
 }
 
 /* The keys that we know right below a dotted prefix. */
@@ -166,6 +173,7 @@ static int load_user_document(struct loader *loader, const struct node *document
 
 		if (value != NULL && load_alias(loader, alias, value) < 0)
 			return -1;
+		claim(document, alias->entry.name);
 	}
 	return load_document(loader, document);
 }

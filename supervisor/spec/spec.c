@@ -149,20 +149,29 @@ void watch_spec_services(const struct watch_spec *watch, struct list *names)
 	}
 }
 
-const struct file_spec *watch_spec_rule(const struct watch_spec *watch, const char *path)
+struct file_spec watch_spec_rule(const struct watch_spec *watch, const char *path)
 {
-	for (size_t i = watch->files.count; i-- > 0;) {
+	struct file_spec merged = {.mode = watch->mode, .user = watch->user, .secret = watch->secret};
+
+	for (size_t i = 0; i < watch->files.count; i++) {
 		const struct file_spec *rule = watch->files.items[i];
 
-		if (fnmatch(rule->entry.name, path, 0) == 0)
-			return rule;
+		if (fnmatch(rule->entry.name, path, 0) != 0)
+			continue;
+		/* The mode of ordinary files is not one for a secret among them. */
+		if (rule->mode != 0 || (rule->secret && !merged.secret))
+			merged.mode = rule->mode;
+		merged.secret |= rule->secret;
+		merged.user = rule->user != NULL ? rule->user : merged.user;
+		if (rule->interval_ms > 0) {
+			merged.interval_ms = rule->interval_ms;
+			merged.entry = rule->entry;
+		}
 	}
-	return NULL;
+	return merged;
 }
 
 bool watch_spec_is_secret(const struct watch_spec *watch, const char *path)
 {
-	const struct file_spec *rule = watch_spec_rule(watch, path);
-
-	return watch->secret || (rule != NULL && rule->secret);
+	return watch_spec_rule(watch, path).secret;
 }

@@ -117,6 +117,7 @@ void watch_spec_free(struct watch_spec *watch);
 
 /* Adds the services that the watch restarts or signals. */
 void watch_spec_services(const struct watch_spec *watch, struct list *names);
-/* The last rule that matches a file's relative path, or NULL. */
-const struct file_spec *watch_spec_rule(const struct watch_spec *watch, const char *path);
+/* What the watch and all its rules that match a relative path say together. `entry` is that of the
+ * rule that gives the interval. The strings stay the watch's. */
+struct file_spec watch_spec_rule(const struct watch_spec *watch, const char *path);
 bool watch_spec_is_secret(const struct watch_spec *watch, const char *path);

@@ -35,7 +35,7 @@ void forest_free(struct forest *forest)
 
 void node_add(struct node *parent, struct node *key, struct node *value)
 {
-	*ARRAY_PUSH(parent->members, parent->count) = (struct member){key, value};
+	*ARRAY_PUSH(parent->members, parent->count) = (struct member){.key = key, .value = value};
 	parent->weight += value->weight;
 }
 

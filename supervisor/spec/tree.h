@@ -12,12 +12,12 @@ struct node {
 	struct member {
 		struct node *key; /* NULL in a list */
 		struct node *value;
+		bool claimed; /* read by someone else: it is no entry */
 	} *members;
 	size_t count;
 	const char *file;
 	size_t line;
 	size_t weight; /* nodes here and below, with aliases expanded */
-	bool claimed;  /* read by someone else: decoding passes over it */
 };
 
 /* Owns every node and file name. Zero-initialise it. */

@@ -20,6 +20,15 @@ struct reader {
 	struct buffer *error;
 };
 
+static bool is_indented_with_tab(const struct buffer *text, size_t number)
+{
+	const char *line = buffer_text(text);
+
+	for (; number > 1 && strchr(line, '\n') != NULL; number--)
+		line = strchr(line, '\n') + 1;
+	return line[strspn(line, " ")] == '\t';
+}
+
 static int syntax_error(struct reader *reader)
 {
 	const yaml_parser_t *parser = &reader->parser;
@@ -32,8 +41,7 @@ static int syntax_error(struct reader *reader)
 	if (parser->context != NULL)
 		buffer_printf(reader->error, " (%s from line %zu)", parser->context,
 			      parser->context_mark.line + 1);
-	if (parser->error == YAML_SCANNER_ERROR && parser->problem_mark.index < reader->text->length &&
-	    reader->text->data[parser->problem_mark.index] == '\t')
+	if (is_indented_with_tab(reader->text, reader->here.line))
 		buffer_add(reader->error, "; indent with spaces, not tabs");
 	return -1;
 }

@@ -80,16 +80,13 @@ int generation_stage(const char *directory, const char *current, const struct wa
 }
 
 /* Modes on a mount are the kubelet's or the umask's doing, so only rules and content count. */
-static mode_t mode_for(const struct watch_spec *base, const char *relative, int fd)
+static mode_t mode_for(const struct file_spec *rule, int fd)
 {
-	const struct file_spec *rule = watch_spec_rule(base, relative);
+	mode_t mode = rule->secret ? 0600 : 0644;
 	char start[4];
-	mode_t mode = watch_spec_is_secret(base, relative) ? 0600 : 0644;
 
-	if (rule != NULL && rule->mode != 0)
+	if (rule->mode != 0)
 		return (mode_t)rule->mode;
-	if (base->mode != 0 && (rule == NULL || !rule->secret))
-		return (mode_t)base->mode;
 	if (read(fd, start, sizeof(start)) == (ssize_t)sizeof(start) &&
 	    (memcmp(start, "#!", 2) == 0 || memcmp(start, "\177ELF", 4) == 0))
 		mode |= (mode & 0444) >> 2;
@@ -100,22 +97,20 @@ int generation_seal(const char *directory, const struct watch_spec *base, struct
 {
 	AUTO_FREE char *files = generation_files(directory);
 	AUTO_LIST struct list paths = {0};
-	struct account usual;
+	struct account owner = {geteuid(), getegid()};
+	const char *owner_name = NULL;
 
 	if (tree_list(files, &paths) < 0)
 		return buffer_line(error, "cannot read %s: %m", files);
-	if (paths.count > 0 && account_find(base->user, &usual, error) < 0)
-		return -1;
 	for (size_t i = 0; i < paths.count; i++) {
-		const struct file_spec *rule = watch_spec_rule(base, paths.items[i]);
+		const struct file_spec rule = watch_spec_rule(base, paths.items[i]);
 		AUTO_FREE char *path = path_join(files, paths.items[i]);
 		AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-		struct account owner = usual;
 
-		if (rule != NULL && rule->user != NULL && account_find(rule->user, &owner, error) < 0)
+		if (rule.user != owner_name && account_find(rule.user, &owner, error) < 0)
 			return -1;
-		if (fd < 0 || fchmod(fd, mode_for(base, paths.items[i], fd)) < 0 ||
-		    fchown(fd, owner.uid, owner.gid) < 0)
+		owner_name = rule.user;
+		if (fd < 0 || fchmod(fd, mode_for(&rule, fd)) < 0 || fchown(fd, owner.uid, owner.gid) < 0)
 			return buffer_line(error, "cannot set the owner and mode of %s: %m",
 					   paths.items[i]);
 	}
@@ -263,10 +258,6 @@ void generation_environment(const char *candidate, const char *current,
 void generation_tidy_output(const char *directory, struct buffer *output)
 {
 	AUTO_FREE char *prefix = string_format("%s/" GENERATION_FILES "/", directory);
-	AUTO_FREE char *text = buffer_take(output);
-	const char *rest = text;
 
-	for (const char *at; (at = strstr(rest, prefix)) != NULL; rest = at + strlen(prefix))
-		buffer_append(output, rest, (size_t)(at - rest));
-	buffer_add(output, rest);
+	buffer_remove(output, prefix);
 }

@@ -84,13 +84,13 @@ static void put_rate_limit(const struct watch *member, const char *current,
 
 	generation_changes(current, watch_name(member), &snapshot->set, &paths);
 	for (size_t i = 0; i < paths.count; i++) {
-		const struct file_spec *rule = watch_spec_rule(member->spec, paths.items[i]);
+		const struct file_spec rule = watch_spec_rule(member->spec, paths.items[i]);
 		int64_t file_due_ms = 0;
 
 		for (size_t j = 0; j < rules->count; j++) {
-			if (rules->items[j] != rule || rule->interval_ms == 0)
+			if (((const struct entry *)rules->items[j])->name != rule.entry.name)
 				continue;
-			file_due_ms = allowed_at(member->rule_acted_ms[j], rule->interval_ms);
+			file_due_ms = allowed_at(member->rule_acted_ms[j], rule.interval_ms);
 			record_put_number(record, "rule", (int64_t)j);
 		}
 		due_ms = SMALLER(due_ms, file_due_ms);

@@ -33,7 +33,7 @@ show_logs_on_failure() {
 	[[ -z ${BATS_TEST_COMPLETED:-} ]] || return 0
 	for name in $(engine ps -a --filter "label=slurm-init.cluster=$CLUSTER" --format '{{.Names}}'); do
 		echo "--- $name"
-		engine logs --tail "${LOG_LINES:-25}" "$name" 2>&1
+		engine logs "$name" 2>&1 | grep -E '^slurm-init|error|fatal' | tail -n 12
 	done
 }
 

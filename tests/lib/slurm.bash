@@ -9,9 +9,9 @@ EVERY_HOST=(ctl c1 c2 login)
 boot_controller() { boot ctl controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume state):/var/lib/slurm" "$@"; }
 
 boot_cluster() {
-	boot_controller
 	boot c1 compute
 	boot c2 compute
+	boot_controller
 	boot login login
 	await nodes_in_service
 }
@@ -19,6 +19,25 @@ boot_cluster() {
 # conf SED_SCRIPT: edit slurm.conf. add_conf LINE...: add to its end.
 conf() { sed -i -E "$1" "$FILES/slurm/slurm.conf"; }
 add_conf() { printf '%s\n' "$@" >>"$FILES/slurm/slurm.conf"; }
+
+# deliver [HOST...]: Slurm's files reach these hosts, or all, one after another. Left to itself it
+# takes turns between controller first and controller last.
+deliver() {
+	local order=("$@")
+	if ((${#order[@]} == 0)); then
+		order=(ctl c1 c2 login)
+		((BATS_TEST_NUMBER % 2)) || order=(login c2 c1 ctl)
+	fi
+	change slurm "${order[@]}"
+}
+
+# Back to the fixture, on every host.
+restore_config() {
+	local host
+	reset_slurm_files
+	publish slurm "${EVERY_HOST[@]}"
+	for host in "${EVERY_HOST[@]}"; do await on "$host" slurm-init apply slurm; done
+}
 
 # What the controller runs with.
 setting() { on ctl scontrol show config | sed -n "s/^$1 *= //p"; }
@@ -78,7 +97,7 @@ count_of() { on "$1" pgrep -c -x "$2"; }
 # There is one such daemon, status names it, and it hangs from s6 through its launcher.
 is_single_and_supervised() {
 	local pid
-	pid=$(on "$1" pgrep -x "$2")
+	pid=$(on "$1" pgrep -x "$2(-wlm)?")
 	same "$pid" "$(field "$1" ".services[\"$2\"] | select(.state == \"ready\") | .pid")" || return
 	# shellcheck disable=SC2016 # for the shell inside
 	same "$(on "$1" sh -c 'p=$1; for _ in 1 2 3; do p=$(ps -o ppid= -p $p); ps -o comm= -p $p; done' sh "$pid" | xargs)" \

@@ -16,7 +16,7 @@ static void expand_and_contains_agree(void **state UNUSED)
 	};
 	static const char *const probes[] = {"a",    "n",    "n0",   "n00",  "n1",  "n01",
 					     "n001", "n8",   "n08",  "n9",   "n09", "n010",
-					     "n12",  "n110", "r1n1", "r1n2x"};
+					     "n12",  "n110", "r1n1", "r1n2x", ""};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		AUTO_LIST struct list names = {0};

@@ -151,7 +151,7 @@ static void helm_aliases_count_in_seconds_for_their_role_alone(void **state UNUS
 	load("controller", text);
 	assert_false(watch("slurm")->enabled);
 	assert_int_equal(watch("slurm")->rescan_ms, 7000);
-	assert_int_equal(watch_spec_rule(watch("slurm"), "topology.conf")->interval_ms, 120000);
+	assert_int_equal(watch_spec_rule(watch("slurm"), "topology.conf").interval_ms, 120000);
 	load("compute", text);
 	assert_true(watch("slurm")->enabled);
 	assert_int_equal(watch("slurm")->rescan_ms, 60000);
@@ -215,6 +215,27 @@ static void deep_nesting_is_refused(void **state UNUSED)
 	assert_refused(deeper, "a.yaml:1: nested more than 64 levels deep");
 }
 
+static void a_rule_of_the_users_leaves_a_key_secret(UNUSED void **state)
+{
+	load("controller", "watch: {slurm: {files: {jwt.key: {mode: '0400'}}}}");
+	assert_true(watch_spec_is_secret(watch("slurm"), "jwt.key"));
+	assert_int_equal(watch_spec_rule(watch("slurm"), "jwt.key").mode, 0400);
+	assert_string_equal(watch_spec_rule(watch("slurm"), "jwt.key").user, "slurm");
+}
+
+static void an_anchor_on_a_helm_setting_works_elsewhere(UNUSED void **state)
+{
+	load("controller", "controller: {watch: {enabled: &on false}}\n"
+			   "s6: {a: {" RUNS ", enabled: *on}}");
+	assert_false(has("a"));
+}
+
+static void tabs_are_named_after_any_text(UNUSED void **state)
+{
+	assert_refused("# caf\xc3\xa9\ns6:\n\ta: {}\n", "; indent with spaces, not tabs");
+	assert_refused("\xef\xbb\xbfs6:\n\ta: {}\n", "; indent with spaces, not tabs");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -231,6 +252,9 @@ int main(void)
 		TEST_IN_SCRATCH(errors_name_file_line_and_cause),
 		TEST_IN_SCRATCH(runaway_aliases_are_refused),
 		TEST_IN_SCRATCH(deep_nesting_is_refused),
+		TEST_IN_SCRATCH(a_rule_of_the_users_leaves_a_key_secret),
+		TEST_IN_SCRATCH(an_anchor_on_a_helm_setting_works_elsewhere),
+		TEST_IN_SCRATCH(tabs_are_named_after_any_text),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,24 @@
+# Prolog and epilog scripts. The runners that slurm.conf names read them anew for each job, so a
+# change needs no action.
+watch:
+  prolog: &scripts
+    targets: [compute]
+    from: [/config/prolog]
+    to: /run/config/prolog
+    optional: true
+    persist: ifPossible
+    check: [slurm-init-hook, check-scripts]
+  epilog:
+    <<: *scripts
+    from: [/config/epilog]
+    to: /run/config/epilog
+  prolog-slurmctld:
+    <<: *scripts
+    targets: [controller]
+    from: [/config/prolog-slurmctld]
+    to: /run/config/prolog-slurmctld
+  epilog-slurmctld:
+    <<: *scripts
+    targets: [controller]
+    from: [/config/epilog-slurmctld]
+    to: /run/config/epilog-slurmctld

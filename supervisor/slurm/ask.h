@@ -1,0 +1,29 @@
+/* Asking the running cluster, through Slurm's own clients. */
+#pragma once
+
+#include "slurm/conf.h"
+
+#define LIVE_CONF "/etc/slurm/slurm.conf"
+
+#define ASK_TIMED_OUT "no answer in time"
+
+enum ask_result {
+	ASK_ANSWERED,
+	ASK_NOBODY, /* nothing listens, so no controller is running there */
+	ASK_FAILED,
+};
+
+/* Whether anything takes a connection there. A client would spend 9 s finding out. */
+enum ask_result ask_port(const char *host, const char *port);
+enum ask_result ask_controller_port(const struct conf *conf);
+/* Runs a client with that slurm.conf. `answer` gets its output, or why it failed. */
+enum ask_result ask(const char *conf_path, const char *const *argv, struct buffer *answer);
+/* The same, after ask_controller_port(). */
+enum ask_result ask_controller(const struct conf *conf, const char *conf_path,
+			       const char *const *argv, struct buffer *answer);
+
+/* The value after " KEY=" in a line of `scontrol -o show`, up to the next space, or "". The caller
+ * frees it. */
+char *ask_field(const char *line, const char *key);
+/* The value of "KEY = value" in `scontrol show config` and its like, or NULL. The caller frees it. */
+char *ask_setting(const char *answer, const char *key);

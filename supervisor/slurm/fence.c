@@ -1,0 +1,237 @@
+/* Raising a fence, and the `finally` command that lifts it. */
+#include "slurm/fence.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "base/volume.h"
+#include "hook/commands.h"
+#include "hook/hook.h"
+
+#define NOTE "fence"
+#define OUR_REASON "slurm-init: config change"
+
+enum { NODES_IN_ONE_COMMAND = 2000 };
+
+void fence_free(struct fence *fence)
+{
+	list_free(&fence->partitions);
+	list_free(&fence->nodes);
+}
+
+/* The note has lines "partition NAME STATE" and "node NAME". */
+static void read_note(struct fence *fence)
+{
+	AUTO_FREE char *path = volume_path(NOTE);
+	AUTO_BUFFER struct buffer text = {0};
+	char *rest, *line;
+
+	file_read(path, &text);
+	for (rest = text.data; (line = text_next_line(&rest)) != NULL;) {
+		if (text_starts(line, "partition ") && strchr(line + strlen("partition "), ' ') != NULL)
+			list_add(&fence->partitions, line + strlen("partition "));
+		else if (text_starts(line, "node "))
+			list_add(&fence->nodes, line + strlen("node "));
+	}
+	list_sort(&fence->nodes);
+}
+
+static int write_note(const struct fence *fence, struct buffer *error)
+{
+	AUTO_FREE char *path = volume_path(NOTE);
+	AUTO_BUFFER struct buffer text = {0};
+
+	for (size_t i = 0; i < fence->partitions.count; i++)
+		buffer_line(&text, "partition %s", fence->partitions.items[i]);
+	for (size_t i = 0; i < fence->nodes.count; i++)
+		buffer_line(&text, "node %s", fence->nodes.items[i]);
+	if (text.length > 0)
+		return volume_note(NOTE, text.data, error);
+	unlink(path);
+	return 0;
+}
+
+static int update(const char *conf_path, const char *target, const char *state, const char *reason,
+		  struct buffer *error)
+{
+	AUTO_FREE char *setting = string_format("State=%s", state);
+	const char *argv[] = {"scontrol", "update", target, setting, reason, NULL};
+	AUTO_BUFFER struct buffer answer = {0};
+
+	if (ask(conf_path, argv, &answer) == ASK_ANSWERED)
+		return 0;
+	return buffer_line(error, "scontrol update %.80s %s failed: %s", target, setting, buffer_text(&answer));
+}
+
+static int update_nodes(const char *conf_path, const struct list *nodes, const char *state,
+			const char *reason, struct buffer *error)
+{
+	for (size_t done = 0; done < nodes->count; done += NODES_IN_ONE_COMMAND) {
+		const struct list some = {nodes->items + done, SMALLER(nodes->count - done, NODES_IN_ONE_COMMAND)};
+		AUTO_FREE char *names = list_join(&some, ",");
+		AUTO_FREE char *target = string_format("NodeName=%s", names);
+
+		if (update(conf_path, target, state, reason, error) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static char *partition_target(const char *entry)
+{
+	return string_format("PartitionName=%.*s", (int)strcspn(entry, " "), entry);
+}
+
+static int ask_nodes(const char *conf_path, struct buffer *answer, struct buffer *error)
+{
+	const char *argv[] = {"scontrol", "-a", "-o", "show", "nodes", NULL};
+
+	if (ask(conf_path, argv, answer) == ASK_ANSWERED)
+		return 0;
+	return buffer_line(error, "the controller cannot be asked about its nodes: %s", buffer_text(answer));
+}
+
+/* A node that is already drained or down is someone else's to bring back. */
+static int pick_in_service(const struct list *wanted, const char *conf_path, struct list *picked,
+			   struct buffer *error)
+{
+	AUTO_BUFFER struct buffer answer = {0};
+	char *rest, *line;
+
+	if (wanted->count > 0 && ask_nodes(conf_path, &answer, error) < 0)
+		return -1;
+	for (rest = answer.data; (line = text_next_line(&rest)) != NULL;) {
+		AUTO_FREE char *name = ask_field(line, "NodeName");
+		AUTO_FREE char *state = ask_field(line, "State");
+
+		if (list_sorted_has(wanted, name) && strstr(state, "DRAIN") == NULL &&
+		    strstr(state, "DOWN") == NULL && strstr(state, "FAIL") == NULL &&
+		    strstr(state, "FUTURE") == NULL && strstr(state, "UNKNOWN") == NULL)
+			list_add(picked, name);
+	}
+	return 0;
+}
+
+int fence_raise(const struct fence *fence, const char *conf_path, struct buffer *error)
+{
+	AUTO_LIST struct list nodes = {0};
+	struct fence all = {0};
+	int result = pick_in_service(&fence->nodes, conf_path, &nodes, error);
+
+	read_note(&all);
+	list_extend(&all.partitions, &fence->partitions);
+	list_extend(&all.nodes, &nodes);
+	result = result < 0 ? -1 : write_note(&all, error);
+	fence_free(&all);
+	for (size_t i = 0; result == 0 && i < fence->partitions.count; i++) {
+		AUTO_FREE char *target = partition_target(fence->partitions.items[i]);
+
+		result = update(conf_path, target, "INACTIVE", NULL, error);
+	}
+	return result < 0 ? -1 : update_nodes(conf_path, &nodes, "DRAIN", "Reason=" OUR_REASON, error);
+}
+
+static bool is_inactive_by_config(const struct conf *conf, const char *partition)
+{
+	for (size_t i = 0; i < conf->count; i++) {
+		const char *state = conf_line_get(&conf->lines[i], "State");
+
+		if (text_equal(conf_line_name(&conf->lines[i], "PartitionName"), partition))
+			return state != NULL && text_same_word(state, "INACTIVE");
+	}
+	return false;
+}
+
+static int lift_partitions(struct fence *fence, const struct conf *conf, struct buffer *error)
+{
+	const char *argv[] = {"scontrol", "-a", "-o", "show", "partitions", NULL};
+	AUTO_BUFFER struct buffer answer = {0};
+	char *rest, *line;
+
+	if (fence->partitions.count > 0 && ask(LIVE_CONF, argv, &answer) != ASK_ANSWERED)
+		return buffer_line(error, "the controller cannot be asked: %s", buffer_text(&answer));
+	for (rest = answer.data; (line = text_next_line(&rest)) != NULL;) {
+		AUTO_FREE char *name = ask_field(line, "PartitionName");
+		AUTO_FREE char *state = ask_field(line, "State");
+		AUTO_FREE char *prefix = string_format("%s ", name);
+		AUTO_FREE char *target = partition_target(name);
+
+		for (size_t i = 0; i < fence->partitions.count; i++)
+			if (text_starts(fence->partitions.items[i], prefix) && text_equal(state, "INACTIVE") &&
+			    !is_inactive_by_config(conf, name) &&
+			    update(LIVE_CONF, target, fence->partitions.items[i] + strlen(prefix), NULL, error) < 0)
+				return -1;
+	}
+	list_free(&fence->partitions);
+	return 0;
+}
+
+/* When a node registers on its old copy, Slurm puts its own complaint in place of our reason. */
+static bool is_our_drain(const char *line)
+{
+	const char *reason = strstr(line, " Reason=");
+
+	reason = reason != NULL ? reason + strlen(" Reason=") : "";
+	return text_starts(reason, OUR_REASON) || text_starts(reason, "gres/") ||
+	       text_starts(reason, "Low ") || text_starts(reason, "CoreSpec differ");
+}
+
+/* A node is given back once it has registered, and rightly, with the controller now running. */
+static int lift_nodes(struct fence *fence, struct buffer *error)
+{
+	AUTO_BUFFER struct buffer answer = {0};
+	AUTO_LIST struct list ready = {0};
+	AUTO_FREE char *summary = NULL;
+	struct list waiting = {0};
+	char *rest, *line;
+
+	if (fence->nodes.count > 0 && ask_nodes(LIVE_CONF, &answer, error) < 0)
+		return -1;
+	for (rest = answer.data; (line = text_next_line(&rest)) != NULL;) {
+		AUTO_FREE char *name = ask_field(line, "NodeName");
+		AUTO_FREE char *state = ask_field(line, "State");
+		AUTO_FREE char *started = ask_field(line, "SlurmdStartTime");
+
+		if (list_sorted_has(&fence->nodes, name) && strstr(state, "DRAIN") != NULL && is_our_drain(line))
+			list_add(text_equal(started, "None") || strstr(state, "INVALID_REG") ? &waiting : &ready, name);
+	}
+	list_free(&fence->nodes);
+	fence->nodes = waiting;
+	if (update_nodes(LIVE_CONF, &ready, "UNDRAIN", NULL, error) < 0)
+		return -1;
+	summary = list_summary(&ready);
+	if (ready.count > 0)
+		printf("back in service after the change: %s\n", summary);
+	return 0;
+}
+
+int slurm_lift_fence(char **argv)
+{
+	AUTO_CONF struct conf conf = {0};
+	AUTO_BUFFER struct buffer error = {0};
+	struct fence fence = {0};
+	struct hook hook;
+	int code = EXIT_SUCCESS;
+
+	(void)argv;
+	hook_begin(&hook);
+	if (hook_is_role(&hook, "controller"))
+		read_note(&fence);
+	if (fence.partitions.count + fence.nodes.count == 0)
+		return EXIT_SUCCESS;
+	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &error) < 0 || ask_controller_port(&conf) != ASK_ANSWERED)
+		code = VERDICT_HOLD;
+	else if (lift_partitions(&fence, &conf, &error) < 0 || lift_nodes(&fence, &error) < 0 ||
+		 write_note(&fence, &error) < 0)
+		code = EXIT_FAILURE;
+	else if (fence.nodes.count > 0)
+		code = VERDICT_HOLD;
+	if (code == EXIT_FAILURE)
+		puts(error.data);
+	fence_free(&fence);
+	return code;
+}

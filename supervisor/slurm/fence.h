@@ -1,0 +1,13 @@
+/* Keeping new jobs off what a change is about to take away, from the last look at the queue until
+ * the change is live. A note on the volume says what is fenced, so a killed container lifts it too. */
+#pragma once
+
+#include "slurm/ask.h"
+
+struct fence {
+	struct list partitions; /* "NAME STATE": the state to give back */
+	struct list nodes;	/* sorted; only those that are in service get fenced */
+};
+
+int fence_raise(const struct fence *fence, const char *conf_path, struct buffer *error);
+void fence_free(struct fence *fence);

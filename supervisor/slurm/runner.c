@@ -1,0 +1,101 @@
+/* The runner that slurm.conf names as Prolog, Epilog and their slurmctld twins. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/child.h"
+#include "base/files.h"
+#include "base/paths.h"
+#include "base/script.h"
+#include "base/text.h"
+#include "hook/commands.h"
+#include "service/launch.h"
+#include "slurm/scripts.h"
+
+#define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+enum { DRAIN_TIMEOUT_MS = 20000 };
+
+static void list_scripts(const struct script_kind *kind, struct list *paths)
+{
+	AUTO_FREE char *directory = path_join("/run/config", kind->name);
+	AUTO_FREE char *prefix = string_format("%s ", kind->name);
+	AUTO_BUFFER struct buffer hooks = {0};
+	AUTO_LIST struct list names = {0};
+	char *rest, *line;
+
+	file_read("/etc/slurm/" HOOKS_FILE, &hooks);
+	for (rest = hooks.data; (line = text_next_line(&rest)) != NULL;)
+		if (text_starts(line, prefix))
+			list_add(paths, line + strlen(prefix));
+	tree_list(directory, &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (scripts_is_script(names.items[i]))
+			list_adopt(paths, path_join(directory, names.items[i]));
+}
+
+/* Slurm shows a script's output only when it fails, so write to the daemon's own log instead. */
+static void join_daemon_log(const struct script_kind *kind)
+{
+	AUTO_FREE char *path = string_format("%s/services/%s/" LAUNCH_OUTPUT, paths_runtime(),
+					     kind->drain_reason != NULL ? "slurmd" : "slurmctld");
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+
+	if (fd >= 0 && fcntl(fd, F_SETFL, 0) == 0) {
+		dup2(fd, STDOUT_FILENO);
+		dup2(fd, STDERR_FILENO);
+	}
+}
+
+/* One that an edit has removed since it was listed is no failure. */
+static int run_script(const char *path)
+{
+	AUTO_BUFFER struct buffer text = {0};
+	AUTO_LIST struct list argv = {0};
+
+	if (file_read(path, &text) < 0)
+		return 0;
+	script_interpreter(buffer_text(&text), &argv);
+	list_add(&argv, path);
+	return program_run(argv.items);
+}
+
+/* Slurm keeps the reason of a node that is already drained, so ours stands in place of its own. */
+static void drain(const struct script_kind *kind, const char *script)
+{
+	const char *node = getenv("SLURMD_NODENAME");
+	AUTO_FREE char *target = string_format("NodeName=%s", node != NULL ? node : "");
+	AUTO_FREE char *reason = string_format("Reason=%s: %s", kind->drain_reason, path_name(script));
+	const char *argv[] = {"scontrol", "update", target, "State=DRAIN", reason, NULL};
+	AUTO_BUFFER struct buffer output = {0};
+
+	if (node != NULL && child_run(argv, NULL, DRAIN_TIMEOUT_MS, &output) != 0)
+		fprintf(stderr, "cannot drain %s: %s\n", node, buffer_text(&output));
+}
+
+int slurm_run_scripts(char **argv)
+{
+	const struct script_kind *kind = scripts_kind(path_name(argv[0]));
+	const char *job = getenv("SLURM_JOB_ID");
+	AUTO_LIST struct list paths = {0};
+	int result = 0;
+
+	list_scripts(kind, &paths);
+	if (paths.count > 0)
+		join_daemon_log(kind);
+	setenv("PATH", USUAL_PATH, 0);
+	for (size_t i = 0; i < paths.count && (result == 0 || !kind->stops_at_failure); i++) {
+		int code = run_script(paths.items[i]);
+
+		if (code == 0)
+			continue;
+		fprintf(stderr, "%s %s failed with exit code %d for job %s\n", kind->name,
+			path_name(paths.items[i]), code, job != NULL ? job : "?");
+		if (result == 0 && kind->drain_reason != NULL)
+			drain(kind, paths.items[i]);
+		result = result != 0 ? result : code;
+	}
+	return result;
+}

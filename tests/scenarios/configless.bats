@@ -1,0 +1,62 @@
+#!/usr/bin/env bats
+# Nodes with no copy of their own, which get only what the controller has accepted.
+
+load ../lib/slurm
+
+setup_file() {
+	open_cluster
+	grep '^NodeName' "$FILES/slurm/slurm.conf" | put slurm/deep/nodes.conf
+	conf '/^NodeName/d'
+	add_conf SlurmctldParameters=enable_configless 'Include /etc/slurm/deep/nodes.conf'
+	cp -r "$FILES/slurm" "$WORK/base"
+	boot_controller
+	for host in c1 c2 login; do
+		publish munge "$host"
+		launch "$host" "$([[ $host == login ]] && echo login || echo compute)" -e SLURM_CONF_SERVER=ctl
+		await_ready "$host"
+	done
+	await nodes_in_service
+	load_cluster
+}
+
+teardown() {
+	show_logs_on_failure
+	cp "$WORK/base/slurm.conf" "$FILES/slurm/"
+	publish slurm ctl
+	on ctl slurm-init apply slurm
+}
+
+@test "an absolute Include is flattened, so the nodes get it, and an edit reaches them" {
+	add_conf KillWait=47
+	change slurm ctl
+	await on c1 grep -q KillWait=47 /run/slurm/conf/slurm.conf
+	assert_unharmed
+}
+
+@test "a rejected edit never reaches a node" {
+	add_conf TaskPlugin=task/nope
+	change slurm ctl
+	await_watch ctl slurm rejected
+	on c1 slurm-init restart slurmd
+	lacks "$(on c1 cat /run/slurm/conf/slurm.conf)" nope
+	assert_unharmed
+}
+
+@test "a slurmd that cannot take a change carries on, and its status says so" {
+	local before
+	before=$(pid_of c1 slurmd)
+	conf 's/linuxproc/cgroup/'
+	change slurm ctl
+	await mentions 'slurmd refused its new configuration and runs on the old one*cgroup' field c1 .services.slurmd.reason
+	same "$(pid_of c1 slurmd)" "$before"
+	assert_unharmed
+	conf 's/cgroup/linuxproc/'
+	change slurm ctl
+	await prints null field c1 .services.slurmd.reason
+}
+
+@test "the controller warns of a prolog that it cannot see" {
+	add_conf Prolog=/opt/missing.sh
+	change slurm ctl
+	await_watch ctl slurm applied 'Prolog /opt/missing.sh cannot be run here*will drain any node that lacks it'
+}

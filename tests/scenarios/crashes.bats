@@ -1,0 +1,219 @@
+#!/usr/bin/env bats
+# The worst moments: a job that comes between the question and the act, a container that is killed
+# in the middle of a change, and a check that has no trial to go by.
+# shellcheck disable=SC2016 # the scripts are for the shells inside
+
+load ../lib/slurm
+
+setup_file() {
+	open_cluster
+	# The check finds this squeue first. After its Nth answer, it runs the test's after-N, once.
+	mkdir -p "$WORK/ctl/shims"
+	install -m 755 /dev/stdin "$WORK/ctl/shims/squeue" <<-'END'
+		#!/bin/sh
+		/usr/bin/squeue "$@" || exit
+		echo >>/run/asked
+		step=/config/shims/after-$(wc -l </run/asked)
+		[ ! -e "$step" ] || sh "$step" >>/run/shim.log 2>&1
+		exit 0
+	END
+	put init/shims.yaml <<<'watch: {slurm: {env: {PATH: "/config/shims:/usr/sbin:/usr/bin"}}}'
+	publish init ctl
+	boot_cluster
+	load_cluster
+}
+
+teardown() {
+	show_logs_on_failure
+	rm -f "$WORK"/ctl/shims/after-*
+	restore_config
+}
+
+# after_question N: what standard input says happens right after the Nth look at the queue.
+after_question() {
+	on ctl rm -f /run/asked /run/shim.log
+	cat >"$WORK/ctl/shims/after-$1"
+}
+
+add_spare_partition() {
+	add_conf 'PartitionName=spare Nodes=c1'
+	change slurm ctl
+	reset_slurm_files
+}
+
+kill_controller() {
+	engine kill "$CLUSTER-ctl"
+	engine wait "$CLUSTER-ctl"
+	rm -f "$WORK"/ctl/shims/after-*
+}
+
+start_controller() {
+	engine start "$CLUSTER-ctl"
+	await_ready ctl
+}
+
+spare_state() { on ctl sinfo -h -p spare -o %a; }
+
+@test "a job that comes right after the queue was asked holds the change, and the fence is lifted" {
+	add_spare_partition
+	after_question 1 <<<'sbatch --parsable -p spare -D / --begin now+1day --wrap true'
+	change slurm ctl
+	local job
+	job=$(on ctl cat /run/shim.log)
+	await_watch ctl slurm held "partition spare would be removed while it has jobs: $job"
+	await prints up spare_state
+	same "$(job_state "$job")" PENDING
+	on ctl scancel "$job"
+	await_watch ctl slurm applied
+}
+
+@test "after the last look, a job is turned away instead of taken and killed" {
+	add_spare_partition
+	after_question 2 <<<'sbatch -p spare -D / --begin now+1day --wrap true'
+	change slurm ctl
+	await_watch ctl slurm applied
+	contains "$(on ctl cat /run/shim.log)" 'Required partition not available'
+	assert_unharmed
+}
+
+@test "killed while fenced, it boots with its jobs and lifts the fence" {
+	add_conf 'PartitionName=spare Nodes=c1' ReconfigFlags=KeepPartState
+	change slurm ctl
+	after_question 2 <<<'scontrol reconfigure; touch /run/fenced; sleep 60'
+	conf '/spare/d'
+	publish slurm ctl
+	await on ctl test -e /run/fenced
+	same "$(spare_state)" inact
+	kill_controller
+	add_conf 'PartitionName=spare Nodes=c1'
+	publish slurm ctl
+	start_controller
+	await prints up spare_state
+	await on ctl test ! -e /var/lib/slurm/init/fence
+	assert_unharmed
+}
+
+@test "killed after the swap and before the answer, it boots on the new config with its jobs" {
+	add_spare_partition
+	after_question 2 <<<'pkill -STOP ^slurmctld'
+	publish slurm ctl
+	await on ctl sh -c '! grep -q spare /etc/slurm/slurm.conf'
+	await_watch ctl slurm applying
+	kill_controller
+	start_controller
+	await_watch ctl slurm applied
+	same "$(spare_state)" ''
+	assert_unharmed
+}
+
+@test "killed at moments spread over a change, it boots with its jobs each time" {
+	for delay in 0 0.01 0.03 0.05 0.08 0.12; do
+		conf "s/^MinJobAge=.*/MinJobAge=$((400 + 10#${delay#*.}))/"
+		local init
+		init=$(engine inspect -f '{{.State.Pid}}' "$CLUSTER-ctl")
+		publish slurm ctl
+		# Not a wait for anything: it picks the moment of the kill.
+		sleep "$delay"
+		kill -KILL "$init" 2>/dev/null || engine kill "$CLUSTER-ctl"
+		engine wait "$CLUSTER-ctl"
+		await start_controller
+		await prints "$((400 + 10#${delay#*.})) sec" setting MinJobAge
+	done
+	assert_unharmed
+}
+
+@test "a restart during a rejected or held change boots on the last good config" {
+	add_conf Nonsense=1
+	change slurm ctl c1
+	kill_controller
+	start_controller
+	await_watch ctl slurm rejected Nonsense
+	reset_slurm_files
+	conf '/^PartitionName=batch/d'
+	publish slurm ctl
+	engine restart "$CLUSTER-ctl"
+	await_ready ctl
+	await_watch ctl slurm held 'partition batch would be removed'
+	assert_unharmed
+	same "$(on ctl cat /var/lib/slurm/init/format)" 1
+}
+
+@test "if the stored config will not start, it says why, stays, and takes apply --force" {
+	engine stop "$CLUSTER-ctl"
+	remove_containers "$CLUSTER-ctl"
+	conf 's/^SlurmctldHost=.*/SlurmctldHost=lab/; $a SlurmdPort=6819'
+	for mount in munge slurm; do publish "$mount" lab; done
+	put init/quick.yaml <<<'s6: {slurmctld: {budget: 100}}'
+	publish init lab
+	launch lab controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume state):/var/lib/slurm"
+	await_log lab 'slurmctld ended with exit code 1; next start in 800 ms'
+	contains "$(on lab slurm-init status)" 'not a valid controller*held*apply --force slurm'
+	conf '$d'
+	change slurm lab
+	on lab slurm-init apply --force slurm
+	await_ready lab
+	same "$(on lab squeue -h -t running -o %i | wc -l)" 2
+
+	engine stop "$CLUSTER-lab"
+	discard lab
+	rm "$FILES/init/quick.yaml"
+	reset_slurm_files
+	publish slurm ctl
+	launch ctl controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume state):/var/lib/slurm"
+	await mentions 'slurm *[ad][pe]' on ctl slurm-init status
+	await on ctl slurm-init apply --force slurm
+	await_ready ctl
+	assert_unharmed
+}
+
+@test "a standby refuses to start, and the primary works with one named" {
+	add_conf SlurmctldHost=lab
+	change slurm ctl
+	await_watch ctl slurm applied
+	for mount in munge slurm; do publish "$mount" lab; done
+	launch lab controller
+	await_watch lab slurm rejected 'this host, lab, is a backup of ctl, and slurm-init runs no standby'
+	run -1 on lab pgrep slurmctld
+	discard lab
+	assert_unharmed
+}
+
+@test "with no sandbox the trial is inconclusive, and the other steps and --systemd still stand" {
+	cat >"$WORK/no-landlock.json" <<-'END'
+		{"defaultAction": "SCMP_ACT_ALLOW",
+		 "syscalls": [{"names": ["landlock_create_ruleset"], "action": "SCMP_ACT_ERRNO", "errnoRet": 38}]}
+	END
+	engine stop "$CLUSTER-ctl"
+	remove_containers "$CLUSTER-ctl"
+	boot_controller --security-opt "seccomp=$WORK/no-landlock.json"
+	add_conf KillWait=44
+	change slurm ctl
+	await_watch ctl slurm applied 'the trial was inconclusive: there is no sandbox'
+	same "$(setting KillWait)" '44 sec'
+
+	add_conf TopologyPlugin=topology/tree
+	put slurm/topology.conf <<<'SwitchName=s1 Nods=c2'
+	change slurm ctl
+	await_watch ctl slurm rejected 'slurmctld refused its new configuration*Nods'
+	await on ctl test ! -e /etc/slurm/topology.conf
+	await is_single_and_supervised ctl slurmctld
+	assert_unharmed
+
+	# Killed before slurmctld could refuse it, the container finds that out at boot and goes back.
+	send STOP ctl "$(pid_of ctl slurmctld)"
+	echo '# again' >>"$FILES/slurm/topology.conf"
+	publish slurm ctl
+	await_watch ctl slurm applying
+	on ctl pkill -x scontrol || true
+	engine exec -d "$CLUSTER-ctl" sh -c 'slurm-init apply --force slurm & while sleep 0.1; do pkill -x scontrol; done'
+	await on ctl test -e /etc/slurm/topology.conf
+	kill_controller
+	start_controller
+	await_watch ctl slurm rejected
+	assert_unharmed
+
+	reset_slurm_files
+	conf '/^PartitionName=batch/d'
+	change slurm ctl
+	await_watch ctl slurm held 'partition batch would be removed'
+}
