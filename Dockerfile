@@ -40,19 +40,29 @@ RUN groupadd -g 400 munge && useradd -r -u 400 -g 400 -d /nonexistent -s /usr/sb
 	&& install -d /config && install -d -o slurm -g slurm /var/lib/slurm
 ENTRYPOINT ["slurm-init"]
 
+# slapd, MariaDB, an ssh client, a package repository and an old slurmdbd, for the scenarios.
+FROM runtime AS test-servers
+COPY tests/servers/install /usr/local/sbin/install-test-servers
+RUN install-test-servers
+ENTRYPOINT []
+
 FROM runtime AS controller
-RUN add-packages slurmctld slurmdbd slurmrestd slurm-wlm-jwt-plugin
+RUN groupadd -g 402 slurmrestd && useradd -r -u 402 -g 402 -d /nonexistent -s /usr/sbin/nologin slurmrestd \
+	&& add-packages slurmctld slurmdbd slurmrestd slurm-wlm-jwt-plugin
 COPY --from=build /out/ /
 CMD ["run", "controller"]
 
 FROM runtime AS interactive
 RUN add-packages openssh-server sudo
+COPY images/rootfs/etc/ /etc/
+RUN ln -s /run/config/sudo/sudoers /etc/sudoers.d/slurm-init
 
 FROM interactive AS login
 COPY --from=build /out/ /
 CMD ["run", "login"]
 
 FROM interactive AS compute
-RUN add-packages slurmd libpam-slurm
+RUN add-packages slurmd libpam-slurm \
+	&& echo 'account required pam_slurm.so' >>/etc/pam.d/slurm-init-access
 COPY --from=build /out/ /
 CMD ["run", "compute"]

@@ -13,7 +13,7 @@ LINKING := -pie -Wl,-z,relro,-z,now,--as-needed
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(addprefix supervisor/,$(1))))
 # The init is linked without HOOKS, so it cannot come to know of Slurm.
 CORE := $(call objects,base/*.c spec/*.c service/*.c watch/*.c init/*.c cli/*.c)
-HOOKS := $(filter-out %/main.o,$(call objects,hook/*.c slurm/*.c munge/*.c))
+HOOKS := $(filter-out %/main.o,$(call objects,hook/*.c slurm/*.c munge/*.c login/*.c))
 LAUNCHER := $(filter-out %/main.o,$(call objects,launcher/*.c))
 LIBRARIES := -lyaml -ljson-c -lmd -lmunge -lseccomp
 PROGRAMS := $(addprefix $(BUILD)/bin/,slurm-init slurm-init-launch slurm-init-hook)
@@ -46,6 +46,7 @@ $(BUILD)/resolver.so: supervisor/preload/resolver.c
 install: all ## install under DESTDIR and PREFIX
 	install -D -s -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS)
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/slurm-init/services services/*.yaml
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/slurm-init services/schema.json
 	install -D -s -m 644 -t $(DESTDIR)$(PREFIX)/lib/slurm-init $(BUILD)/resolver.so
 	for runner in prolog epilog prolog-slurmctld epilog-slurmctld; do \
 		ln -sf ../../bin/slurm-init-hook $(DESTDIR)$(PREFIX)/lib/slurm-init/$$runner; done
@@ -70,7 +71,8 @@ unit-programs: $(UNITS)
 
 # The programs look for share/ beside their own directory.
 unit: $(UNITS)
-	@mkdir -p $(BUILD)/share/slurm-init && ln -sfn $(CURDIR)/services $(BUILD)/share/slurm-init/
+	@$(RM) -r $(BUILD)/share/slurm-init/services \
+		&& install -D -m 644 -t $(BUILD)/share/slurm-init/services services/*.yaml
 	@failed=0; for unit in $^; do CMOCKA_MESSAGE_OUTPUT=TAP $$unit || failed=1; done; exit $$failed
 
 lint: ## run clang-format, clang-tidy, shellcheck and the compiler's warnings, in a container

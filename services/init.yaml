@@ -1,12 +1,13 @@
 # The roles, and the watch whose files declare the user's own services, watches and settings.
 # `slurm-init check` has each watch judged by the first of these roles that has it.
-roles: [controller, compute, login]
+roles: [controller, login, compute, accounting, rest]
 
 watch:
   init:
     from: [/config/init]
-    to: /run/config/init
     declarations: true
     optional: true
+    mode: "0600"
+    secretWords: [password, passwd, storagepass, authtok, token, _secret, _key, secretkey, apikey]
     persist: ifPossible
     check: [slurm-init-hook, check-settings]

@@ -1,5 +1,6 @@
 s6:
   munge:
+    targets: &with-munge [controller, compute, login, accounting]
     type: longrun
     user: munge
     # --force: munged dies if any directory above its socket is world-writable, as an emptyDir at
@@ -21,7 +22,9 @@ s6:
 
 watch:
   munge:
+    targets: *with-munge
     from: [/config/munge]
+    settings: [munge.deliveryTime]
     to: /etc/munge
     optional: true
     secret: true
@@ -29,3 +32,20 @@ watch:
     mode: "0400"
     check: [slurm-init-hook, check-munge]
     restart: [munge]
+
+controller:
+  watch:
+    munge:
+      # slurmctld stops before munged and starts after it, so it sees no mismatch of its own.
+      restart: [munge, slurmctld]
+      finally: [slurm-init-hook, lift-fence, munge]
+      # A forced check waits out munge.deliveryTime.
+      timeout: 10m
+
+compute:
+  watch:
+    munge:
+      run: [slurm-init-hook, rejoin]
+
+aliases:
+  munge.args: {to: [s6, munge, args]}

@@ -1,7 +1,7 @@
 # slurm.conf and its companions. Each container checks and stages its own copy.
 watch:
   slurm:
-    targets: [controller, compute, login]
+    targets: [controller, compute, login, rest]
     from: [/config/slurm]
     to: /etc/slurm
     optional: true
@@ -13,8 +13,10 @@ watch:
     persist: ifPossible
     check: [slurm-init-hook, check-slurm]
     signal: {slurmctld: HUP, slurmd: HUP}
+    # SIGHUP would kill it.
+    restart: [slurmrestd]
   extra:
-    targets: [controller, compute, login]
+    targets: [controller, compute, login, rest]
     from: [/config/extra]
     into: slurm
     optional: true
@@ -23,7 +25,7 @@ controller:
   watch:
     slurm:
       persist: always
-      finally: [slurm-init-hook, lift-fence]
+      finally: [slurm-init-hook, lift-fence, slurm]
       files:
         topology.conf: {interval: 1h}
 

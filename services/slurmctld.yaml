@@ -6,6 +6,7 @@ s6:
     # Only with --systemd does it outlive a bad reconfigure and say how one went.
     command: [slurm-init-hook, slurmctld, --systemd]
     depends: [munge]
+    after: [sssd]
     needs: [prolog-slurmctld, epilog-slurmctld]
     # Its first READY=1 comes before it has loaded its state.
     ready: {notify: true, exec: [scontrol, ping]}

@@ -5,6 +5,7 @@ s6:
     main: true
     command: [slurmd, --systemd]
     depends: [munge]
+    after: [sssd]
     needs: [prolog, epilog]
     # Ready is listening, not registered, and the watchdog asks only this slurmd: a controller
     # that is away must never end a compute container.

@@ -9,7 +9,7 @@
 #include "init/request.h"
 
 static const struct command commands[] = {
-	{"run", "ROLE", "", command_run, "be the container's init"},
+	{"run", "ROLE", "o", command_run, "be the container's init"},
 	{"status", "", "j", command_status, "show services and watches"},
 	{"ready", "", "", command_ask, "exit 0 if the container is ready"},
 	{"live", "", "", command_ask, "exit 0 if the init answers"},

@@ -72,6 +72,34 @@ void text_normalise(struct buffer *text)
 	buffer_truncate(text, kept);
 }
 
+static bool is_assignment_of_something(const char *after_key)
+{
+	static const char *const nothings[] = {"null", "~", "\"\"", "''", "true", "false"};
+	const char *value = after_key + strspn(after_key, "\"' \t");
+	size_t length;
+
+	if (*value != ':' && *value != '=')
+		return false;
+	value += 1 + strspn(value + 1, " \t");
+	length = strcspn(value, "\r\n");
+	for (size_t i = 0; i < COUNT_OF(nothings); i++)
+		if (length == strlen(nothings[i]) && strncmp(value, nothings[i], length) == 0)
+			return false;
+	return true;
+}
+
+bool text_has_secret(const struct buffer *text, const struct list *words)
+{
+	/* There is no looking into UTF-16, which YAML may be. */
+	if (words->count > 0 && strlen(buffer_text(text)) != text->length)
+		return true;
+	for (size_t i = 0; i < words->count; i++)
+		for (const char *at = buffer_text(text); (at = strcasestr(at, words->items[i])) != NULL; at++)
+			if (is_assignment_of_something(at + strlen(words->items[i])))
+				return true;
+	return false;
+}
+
 bool text_number(const char *text, int64_t *number)
 {
 	char *end;
@@ -81,6 +109,19 @@ bool text_number(const char *text, int64_t *number)
 	errno = 0;
 	*number = strtoll(text, &end, 10);
 	return errno == 0 && *end == '\0';
+}
+
+bool text_boolean(const char *text, bool *value)
+{
+	static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "n", "y", "0", "1"};
+
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		if (strcasecmp(words[i], text) == 0) {
+			*value = i % 2 == 1;
+			return true;
+		}
+	}
+	return false;
 }
 
 static int64_t unit_length_ms(const char *name, size_t length)

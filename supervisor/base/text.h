@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/buffer.h"
+#include "base/list.h"
 
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
@@ -17,8 +18,12 @@ char *text_trim(char *text);
 char *text_next_line(char **rest);
 /* Drops a UTF-8 byte-order mark and turns CRLF into LF. */
 void text_normalise(struct buffer *text);
+/* Whether a key that ends in one of the words is given a value, as in "rootPassword: x". */
+bool text_has_secret(const struct buffer *text, const struct list *words);
 /* Reads a whole non-negative decimal number. */
 bool text_number(const char *text, int64_t *number);
+/* Reads true, yes, on and their opposites. */
+bool text_boolean(const char *text, bool *value);
 /* Reads "1500", "30s" or "1m30s"; a bare number counts in units of unit_ms. */
 bool text_duration(const char *text, int64_t unit_ms, int64_t *duration_ms);
 

@@ -66,6 +66,13 @@ static int run_check(const struct review *review, const struct watch_spec *base,
 	return code;
 }
 
+static bool is_there_but_empty(const struct review *review, const struct watch_spec *watch)
+{
+	AUTO_FREE char *path = watch->from.count > 0 ? paths_rebase(watch->from.items[0], review->root) : NULL;
+
+	return path != NULL && watch->into == NULL && file_exists(path);
+}
+
 /* A layer is judged on top of its base, whose generation it then replaces. */
 static void review_watch(const struct review *review, const struct watch_spec *base,
 			 const struct watch_spec *layer)
@@ -79,7 +86,7 @@ static void review_watch(const struct review *review, const struct watch_spec *b
 	if (json_object_object_get_ex(review->verdicts, layer->entry.name, NULL))
 		return;
 	if (snapshot_take(&snapshot, layer, review->root, NULL) == SNAPSHOT_TAKEN) {
-		if (snapshot.set.count == 0)
+		if (snapshot.set.count == 0 && !is_there_but_empty(review, layer))
 			return;
 		if (layer != base && !file_exists(kept))
 			buffer_line(said, "it cannot be judged without a valid %s", base->entry.name);

@@ -7,6 +7,7 @@
 #include "base/child.h"
 #include "base/files.h"
 #include "base/record.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "watch/generation.h"
 #include "watch/protocol.h"
@@ -20,6 +21,17 @@ static bool is_secret(const char *patterns, const char *path)
 		if (fnmatch(globs.items[i], path, 0) == 0)
 			return true;
 	return false;
+}
+
+static bool holds_secret(const char *words, const char *directory, const char *name)
+{
+	AUTO_FREE char *path = path_join(directory, name);
+	AUTO_BUFFER struct buffer content = {0};
+	AUTO_LIST struct list list = {0};
+
+	list_split(&list, words, "\n");
+	file_read(path, &content);
+	return text_has_secret(&content, &list);
 }
 
 static void print_file(const char *watch, const char *name, const char *applied, const char *wanted)
@@ -39,7 +51,7 @@ static void print_file(const char *watch, const char *name, const char *applied,
 }
 
 static void print_watch(const char *watch, const char *current, const char *candidate,
-			const char *secret)
+			const char *secret, const char *words)
 {
 	AUTO_FREE char *applied = generation_source(current, watch);
 	AUTO_FREE char *wanted = generation_source(candidate, watch);
@@ -52,7 +64,8 @@ static void print_watch(const char *watch, const char *current, const char *cand
 	for (size_t i = 0; i < paths.count; i++) {
 		if (strcmp(paths.items[i], DIGEST_FILE) == 0)
 			continue;
-		if (is_secret(secret, paths.items[i]))
+		if (is_secret(secret, paths.items[i]) || holds_secret(words, applied, paths.items[i]) ||
+		    holds_secret(words, wanted, paths.items[i]))
 			printf("%s/%s: differs (secret, not shown)\n", watch, paths.items[i]);
 		else
 			print_file(watch, paths.items[i], applied, wanted);
@@ -61,8 +74,8 @@ static void print_watch(const char *watch, const char *current, const char *cand
 
 int command_diff(const struct arguments *arguments)
 {
-	static const char *const keys[] = {"watch", "applied", "wanted", "secret", "reason"};
-	enum { WATCH, APPLIED, WANTED, SECRET, REASON };
+	static const char *const keys[] = {"watch", "applied", "wanted", "secret", "words", "reason"};
+	enum { WATCH, APPLIED, WANTED, SECRET, WORDS, REASON };
 	struct list columns[COUNT_OF(keys)] = {0};
 	AUTO_BUFFER struct buffer reply = {0};
 	int code = client_request(arguments, &reply);
@@ -72,7 +85,7 @@ int command_diff(const struct arguments *arguments)
 	for (size_t i = 0; i < columns[REASON].count; i++) {
 		if (*columns[WANTED].items[i] != '\0')
 			print_watch(columns[WATCH].items[i], columns[APPLIED].items[i],
-				    columns[WANTED].items[i], columns[SECRET].items[i]);
+				    columns[WANTED].items[i], columns[SECRET].items[i], columns[WORDS].items[i]);
 		else if (*columns[REASON].items[i] != '\0')
 			printf("%s: nothing to compare: %s\n", columns[WATCH].items[i],
 			       columns[REASON].items[i]);

@@ -1,5 +1,6 @@
 /* `slurm-init run`. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/log.h"
 #include "cli/commands.h"
@@ -20,5 +21,10 @@ int command_run(const struct arguments *arguments)
 {
 	int code = role_verify(arguments->operand);
 
-	return code != EXIT_SUCCESS ? code : init_run(arguments->operand);
+	if (arguments->only != NULL &&
+	    (arguments->only[strspn(arguments->only, ", ")] == '\0' || strchr(arguments->only, '/') != NULL)) {
+		log_error("--only takes the names of services, separated by commas");
+		return EXIT_USAGE;
+	}
+	return code != EXIT_SUCCESS ? code : init_run(arguments->operand, arguments->only);
 }

@@ -23,7 +23,7 @@ static void print_services(struct json_object *services)
 	json_object_object_foreach(services, name, service)
 	{
 		printf("%-18s %-9s %-8s %s\n", name, json_get_text(service, "state", "-"),
-		       json_get_text(service, "pid", "-"), json_get_text(service, "restarts", "-"));
+		       json_get_text(service, "pid", json_object_object_get(service, "remote") != NULL ? "remote" : "-"), json_get_text(service, "restarts", "-"));
 		print_remark(service, "reason");
 	}
 }

@@ -1,10 +1,22 @@
 /* The commands of slurm-init-hook. argv starts at the command's name. Each gives the exit code. */
 #pragma once
 
-int settings_check(char **argv);
 int munge_check(char **argv);
+int munge_rejoin(char **argv);
+int settings_check(char **argv);
 int slurm_check(char **argv);
 int slurm_check_scripts(char **argv);
 int slurm_lift_fence(char **argv);
 int slurm_run_scripts(char **argv);
 int slurm_start_controller(char **argv);
+int slurmdbd_check(char **argv);
+int slurmdbd_ready(char **argv);
+int slurmdbd_verify(char **argv);
+int sshd_authorized_keys(char **argv);
+int sshd_check(char **argv);
+int sshd_prepare(char **argv);
+int sssd_check(char **argv);
+int sssd_prepare(char **argv);
+int sssd_ready(char **argv);
+int sssd_verify(char **argv);
+int sudo_check(char **argv);

@@ -62,6 +62,14 @@ bool hook_is_stopped(const struct hook *hook)
 	return hook->rejections.length > 0 || is_held(hook);
 }
 
+void hook_turn_off(struct hook *hook, const char *why)
+{
+	tree_remove(hook->candidate);
+	directory_make(hook->candidate, 0755);
+	if (why != NULL)
+		buffer_line(&hook->notes, "off: %s", why);
+}
+
 void hook_forget(struct hook *hook)
 {
 	buffer_free(&hook->rejections);

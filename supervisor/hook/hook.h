@@ -25,6 +25,8 @@ char *hook_beside(const char *files, const char *relative);
 void hook_require(struct hook *hook, enum verdict action);
 /* Whether it is already plain that the change will not go live. */
 bool hook_is_stopped(const struct hook *hook);
+/* Empties the candidate, which turns off a service that is on only with it. why may be NULL. */
+void hook_turn_off(struct hook *hook, const char *why);
 void hook_forget(struct hook *hook);
 /* Prints the findings that matter, frees them, and returns the exit code. */
 int hook_conclude(struct hook *hook);

@@ -11,12 +11,24 @@ static const struct {
 	const char *name;
 	int (*run)(char **argv);
 } commands[] = {
+	{"authorized-keys", sshd_authorized_keys},
 	{"check-munge", munge_check},
-	{"check-slurm", slurm_check},
 	{"check-scripts", slurm_check_scripts},
 	{"check-settings", settings_check},
+	{"check-slurm", slurm_check},
+	{"check-slurmdbd", slurmdbd_check},
+	{"check-sshd", sshd_check},
+	{"check-sssd", sssd_check},
+	{"check-sudo", sudo_check},
 	{"lift-fence", slurm_lift_fence},
+	{"prepare-sshd", sshd_prepare},
+	{"prepare-sssd", sssd_prepare},
+	{"probe-slurmdbd", slurmdbd_ready},
+	{"probe-sssd", sssd_ready},
+	{"rejoin", munge_rejoin},
 	{"slurmctld", slurm_start_controller},
+	{"verify-slurmdbd", slurmdbd_verify},
+	{"verify-sssd", sssd_verify},
 };
 
 int main(int argc, char **argv)

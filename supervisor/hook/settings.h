@@ -9,3 +9,4 @@ int settings_read(const char *sources, const char *path, const struct table *tab
 		  struct buffer *error);
 /* The text at a dotted path, which the caller frees, or NULL. */
 char *settings_text(const char *sources, const char *path);
+void settings_list(const char *sources, const char *path, struct list *items);

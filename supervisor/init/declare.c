@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "base/log.h"
+#include "init/request.h"
+#include "init/sidecar.h"
 
 /* Built-in daemons outlast a restart of what they depend on, so they are left alone. */
 static void restart_with_dependents(const struct services *services, struct service *service)
@@ -15,7 +17,7 @@ static void restart_with_dependents(const struct services *services, struct serv
 	for (size_t i = 0; i < services->count; i++) {
 		struct service *other = services->items[i];
 
-		if (!other->spec->built_in && list_has(&other->spec->depends, service_name(service)))
+		if (!other->spec->built_in && !other->spec->remote && list_has(&other->spec->depends, service_name(service)))
 			restart_with_dependents(services, other);
 	}
 }
@@ -87,6 +89,10 @@ static int declare(void *context, const char *directory, struct buffer *error)
 	struct spec spec = {0};
 	int result = spec_load(&spec, init->role, directory, error);
 
+	if (result == 0 && (result = sidecar_select(&spec, &init->only, error)) < 0 && !init->declared) {
+		log_error("%s", error->data);
+		init_stop(init, EXIT_USAGE);
+	}
 	if (result == 0) {
 		for (size_t i = 0; i < spec.notices.count; i++) {
 			if (!list_has(&init->notices, spec.notices.items[i]))

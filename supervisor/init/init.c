@@ -58,6 +58,8 @@ static void reap(struct loop *loop)
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
 		if (pid != init->scanner.pid) {
 			watches_claim(&init->watches, pid, status);
+			for (size_t i = 0; i < init->services.count; i++)
+				child_claim(&init->services.items[i]->call, pid, status);
 		} else if (!loop->sweeping &&
 			   scanner_ended(&init->scanner, &init->services, status) < 0) {
 			init_stop(init, EXIT_FAILURE);
@@ -132,7 +134,7 @@ static int set_up(struct loop *loop)
 	prepare_descriptors();
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	loop->signal_fd = take_signals();
-	if (runtime_claim() < 0)
+	if (runtime_claim(init->only.count > 0) < 0)
 		return -1;
 	if (loop->signal_fd < 0 || control_open(&loop->control) < 0 ||
 	    scanner_open(&init->scanner) < 0) {
@@ -189,7 +191,7 @@ static int64_t advance(struct loop *loop)
 	do {
 		now_ms = clock_now_ms();
 		moved = !init->stopping && watches_advance(&init->watches, now_ms);
-		order_advance(init, now_ms);
+		moved |= order_advance(init, now_ms);
 		moved |= control_advance(&loop->control, init, now_ms);
 	} while (moved);
 	scanner_advance(&init->scanner, now_ms);
@@ -220,12 +222,15 @@ static void turn(struct loop *loop)
 	poller_wait(&poller);
 }
 
-int init_run(const char *role)
+int init_run(const char *role, const char *only)
 {
 	static struct loop loop;
 	struct init *init = &loop.init;
 
 	init->role = role;
+	list_split(&init->only, only != NULL ? only : "", ", ");
+	if (init->only.count > 0)
+		paths_become_sidecar(init->only.items[0]);
 	init->watches = (struct watches){
 		.role = role, .services = &init->services, .observer.fd = -1, .rescan = CHILD_NONE};
 	if (set_up(&loop) < 0)

@@ -14,6 +14,7 @@ struct scanner {
 
 struct init {
 	const char *role;
+	struct list only; /* empty unless it is a sidecar */
 	struct services services;
 	struct watches watches;
 	struct scanner scanner;
@@ -25,6 +26,6 @@ struct init {
 };
 
 /* `slurm-init run`. Returns the exit code once the last process is gone. */
-int init_run(const char *role);
+int init_run(const char *role, const char *only);
 /* Begins the orderly stop. */
 void init_stop(struct init *init, int exit_code);

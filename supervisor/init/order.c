@@ -7,6 +7,13 @@
 #include "base/clock.h"
 #include "base/log.h"
 
+enum { AFTER_PATIENCE_MS = 10000 };
+
+static int64_t patience_end(const struct service *service)
+{
+	return service->declared_ms + AFTER_PATIENCE_MS;
+}
+
 /* The user's oneshots never keep a daemon that has run from running again. */
 static const struct service *unfinished_forerunner(const struct init *init,
 						   const struct service *service)
@@ -41,6 +48,11 @@ static const char *find_obstacle(const struct init *init, const struct service *
 		if (other != NULL && !other->off && !service_is_up(other))
 			return spec->depends.items[i];
 	}
+	for (size_t i = 0; i < spec->after.count && clock_now_ms() < patience_end(service); i++) {
+		other = services_find(&init->services, spec->after.items[i]);
+		if (other != NULL && !other->off && !service_is_up(other))
+			return spec->after.items[i];
+	}
 	other = unfinished_forerunner(init, service);
 	return other != NULL ? service_name(other) : NULL;
 }
@@ -74,7 +86,7 @@ static void mark_stop_order(const struct services *services)
 	for (size_t i = 0; i < services->count; i++) {
 		const struct lifecycle *life = &services->items[i]->life;
 
-		if (lifecycle_is_running(life) && (!life->wanted || life->restart))
+		if (!services->items[i]->spec->remote && lifecycle_is_running(life) && (!life->wanted || life->restart))
 			hold_up_dependencies(services, services->items[i]);
 	}
 }
@@ -106,8 +118,10 @@ static void remove_retired(struct init *init)
 	}
 }
 
-void order_advance(struct init *init, int64_t now_ms)
+bool order_advance(struct init *init, int64_t now_ms)
 {
+	bool moved = false;
+
 	for (size_t i = 0; i < init->services.count; i++) {
 		follow_content(init, init->services.items[i]);
 		if (init->stopping)
@@ -122,15 +136,16 @@ void order_advance(struct init *init, int64_t now_ms)
 		around.may_start = !lifecycle_is_running(&service->life) &&
 				   (service->life.state != STATE_DONE || service->life.restart) &&
 				   find_obstacle(init, service, &is_watch) == NULL;
-		service_advance(service, around, now_ms);
+		moved |= service_advance(service, around, now_ms);
 	}
 	remove_retired(init);
+	return moved;
 }
 
 /* An edit that does not work out must not take a running container out of service. */
 static bool counts_for_readiness(const struct service *service)
 {
-	return !service->spec->optional && !service->off && !service->retired &&
+	return !service->spec->optional && !service->spec->remote && !service->off && !service->retired &&
 	       (service->from_boot || service->ever_ready || service->spec->critical);
 }
 
@@ -212,6 +227,9 @@ int64_t order_judge(struct init *init, int64_t now_ms)
 		int64_t due_ms = judge_service(init, init->services.items[i], now_ms);
 
 		next_ms = SMALLER(next_ms, due_ms);
+		due_ms = patience_end(init->services.items[i]);
+		if (init->services.items[i]->life.state == STATE_WAITING && now_ms < due_ms)
+			next_ms = SMALLER(next_ms, due_ms);
 	}
 	if (!init->booted) {
 		AUTO_FREE char *obstacle = order_unready(init);

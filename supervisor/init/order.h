@@ -3,7 +3,8 @@
 
 #include "init/init.h"
 
-void order_advance(struct init *init, int64_t now_ms);
+/* Returns whether anything happened that others may have been waiting for. */
+bool order_advance(struct init *init, int64_t now_ms);
 /* What a waiting service waits for, or NULL. The caller frees it. */
 char *order_obstacle(const struct init *init, const struct service *service);
 /* What keeps the container from being ready, or NULL. The caller frees it. */

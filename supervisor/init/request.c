@@ -63,6 +63,7 @@ static void describe_difference(const struct watch *watch, struct buffer *record
 	AUTO_FREE char *current = watch_generation(watch, watch->base->rollout.current);
 	AUTO_FREE char *candidate = watch_generation(watch, watch->candidate);
 	const struct watch_spec *spec = watch->spec;
+	AUTO_FREE char *words = list_join(&spec->secret_words, "\n");
 	AUTO_BUFFER struct buffer secret = {0};
 
 	for (size_t i = 0; i < spec->files.count; i++) {
@@ -75,6 +76,7 @@ static void describe_difference(const struct watch *watch, struct buffer *record
 	record_put(record, "applied", current != NULL ? current : "");
 	record_put(record, "wanted", candidate != NULL ? candidate : "");
 	record_put(record, "secret", spec->secret ? "*" : buffer_text(&secret));
+	record_put(record, "words", words);
 	record_put(record, "reason", watch->reason != NULL ? watch->reason : "");
 }
 
@@ -142,6 +144,10 @@ static struct service *named_service(const struct init *init, struct call *call)
 	struct nearest nearest = {.typo = name != NULL ? name : ""};
 	struct service *service = services_find(&init->services, nearest.typo);
 
+	if (service != NULL && service->spec->remote) {
+		buffer_printf(&call->reply, "%s runs in another container", name);
+		return NULL;
+	}
 	if (service != NULL && service->off)
 		buffer_printf(&call->reply, "%s is off, because the watch %s has no files", name,
 			      service->spec->only_with);
@@ -197,6 +203,38 @@ static int serve_stop(struct init *init, struct call *call)
 	return service->life.state == STATE_STOPPED ? report_state(call, service) : REQUEST_PENDING;
 }
 
+/* The next two are what one sidecar asks of another. */
+static int serve_await(struct init *init, struct call *call)
+{
+	const char *name = record_get(&call->request, "name");
+	const struct service *service = name != NULL ? services_find(&init->services, name) : NULL;
+
+	if (service == NULL || init->stopping)
+		return EXIT_FAILURE;
+	return service->off || service_is_up(service) ? EXIT_SUCCESS : REQUEST_PENDING;
+}
+
+static int serve_change(struct init *init, struct call *call)
+{
+	struct service *service = named_service(init, call);
+	int signal_number = (int)record_get_number(&call->request, "signal");
+
+	if (service == NULL)
+		return EXIT_FAILURE;
+	if (!call->begun && (!service->life.wanted || service->life.state == STATE_WAITING))
+		return EXIT_SUCCESS;
+	if (!call->begun && signal_number != 0)
+		service_reload(service, signal_number);
+	else if (!call->begun)
+		service_start(service, true);
+	if (service->answer == ANSWER_PENDING)
+		return REQUEST_PENDING;
+	if (service->answer == ANSWER_YES)
+		return EXIT_SUCCESS;
+	fail(call, service->reason != NULL ? service->reason : "it was stopped meanwhile");
+	return service->answer == ANSWER_REFUSED ? PEER_REFUSED : EXIT_FAILURE;
+}
+
 int request_serve(struct init *init, struct call *call)
 {
 	static const struct {
@@ -208,6 +246,7 @@ int request_serve(struct init *init, struct call *call)
 		{"live", serve_live, true},	{"diff", serve_diff, false},
 		{"apply", serve_apply, false},	{"start", serve_start, false},
 		{"stop", serve_stop, false},	{"restart", serve_start, false},
+		{"await", serve_await, true}, {"take-change", serve_change, false},
 	};
 	const char *name = record_get(&call->request, "command");
 

@@ -1,10 +1,9 @@
-/* What the command line may ask of the init. A request is a record of "command", and maybe "name"
- * and "force". The reply is an exit code as one digit, then text. */
+/* What the command line may ask of the init. A request is a record of "command", and maybe "name",
+ * "force" and "signal". The reply is an exit code as one digit, then text. */
 #pragma once
 
 #include "init/init.h"
-
-#define CONTROL_SOCKET_NAME "control"
+#include "service/peer.h"
 
 enum { EXIT_USAGE = 2, REQUEST_PENDING = -1 };
 

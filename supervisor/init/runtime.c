@@ -25,6 +25,15 @@ static void protect_surroundings(void)
 		chmod(links, 0755);
 }
 
+/* Each sidecar puts its links there, as its own uid. */
+static void open_links_to_all(void)
+{
+	mode_t mask = umask(0);
+
+	mkdir("/run/config", 0777);
+	umask(mask);
+}
+
 static int clear(const char *directory)
 {
 	AUTO_LIST struct list names = {0};
@@ -40,12 +49,15 @@ static int clear(const char *directory)
 	return 0;
 }
 
-int runtime_claim(void)
+int runtime_claim(bool sidecar)
 {
 	const char *directory = paths_runtime();
 	int fd;
 
-	protect_surroundings();
+	if (sidecar)
+		open_links_to_all();
+	else
+		protect_surroundings();
 	fd = directory_make(directory, 0755) < 0
 		     ? -1
 		     : open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -54,7 +66,8 @@ int runtime_claim(void)
 		close(fd);
 		return -1;
 	}
-	if (fd < 0 || clear(directory) < 0 || access(directory, W_OK) < 0) {
+	if (fd < 0 || clear(directory) < 0 || access(directory, W_OK) < 0 ||
+	    (sidecar && paths_mark_sidecar() < 0)) {
 		log_error("cannot use %s as uid %u: %m; mount a tmpfs or an emptyDir at /run", directory,
 			  geteuid());
 		descriptor_close(&fd);

@@ -13,9 +13,11 @@ static struct json_object *describe_service(const struct init *init, const struc
 	struct json_object *json = json_object_new_object();
 	AUTO_FREE char *obstacle = order_obstacle(init, service);
 
-	json_put_text(json, "state", lifecycle_state_name(service->life.state));
+	json_put_text(json, "state", lifecycle_state_name(service->spec->remote && service->life.state == STATE_STARTING ? STATE_WAITING : service->life.state));
 	json_object_object_add(json, "pid", service->pid > 0 ? json_object_new_int(service->pid) : NULL);
 	json_object_object_add(json, "restarts", json_object_new_int64(service->life.restarts));
+	if (service->spec->remote)
+		json_object_object_add(json, "remote", json_object_new_boolean(true));
 	json_put_text(json, "reason", obstacle != NULL ? obstacle : service->reason);
 	return json;
 }

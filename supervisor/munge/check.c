@@ -1,7 +1,7 @@
 /* The check of the munge watch. */
 #include "base/files.h"
 #include "hook/commands.h"
-#include "hook/hook.h"
+#include "munge/rotation.h"
 
 #define KEY_FILE "munge.key"
 
@@ -12,6 +12,17 @@ static int read_key(const char *directory, struct buffer *key)
 	AUTO_FREE char *path = path_join(directory, KEY_FILE);
 
 	return file_read(path, key);
+}
+
+static void take_new_key(struct hook *hook)
+{
+	hook_require(hook, VERDICT_APPLY);
+	if (hook->offline)
+		return;
+	if (!hook_is_role(hook, "controller"))
+		rotation_follow(hook);
+	else if (hook->current != NULL)
+		rotation_lead(hook);
 }
 
 int munge_check(char **argv)
@@ -33,6 +44,6 @@ int munge_check(char **argv)
 			    SHORTEST_KEY);
 	else if (hook.current == NULL || read_key(hook.current, &old_key) < 0 ||
 		 !buffer_equal(&key, &old_key))
-		hook_require(&hook, VERDICT_APPLY);
+		take_new_key(&hook);
 	return hook_conclude(&hook);
 }

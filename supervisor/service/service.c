@@ -15,6 +15,7 @@
 #include "base/log.h"
 #include "base/paths.h"
 #include "base/process.h"
+#include "service/remote.h"
 #include "service/s6.h"
 
 const char *service_name(const struct service *service)
@@ -97,9 +98,11 @@ struct service *service_new(struct service_spec *spec, const char *scan_director
 
 	service->spec = spec;
 	service->directory = path_join(scan_directory, spec->entry.name);
-	service->output.fd = -1;
+	service->output.fd = service->events_fd = -1;
+	service->call = CHILD_NONE;
+	service->declared_ms = clock_now_ms();
 	service->life = (struct lifecycle){.oneshot = spec->type == SERVICE_ONESHOT, .wanted = true};
-	if (lay_out(service) == 0)
+	if (spec->remote || lay_out(service) == 0)
 		return service;
 	cause = errno;
 	service_free(service);
@@ -117,7 +120,7 @@ bool service_redeclare(struct service *service, struct service_spec *spec)
 	service_spec_free(service->spec);
 	service->spec = spec;
 	service->life.oneshot = spec->type == SERVICE_ONESHOT;
-	if (buffer_equal(&before, &after))
+	if (spec->remote || buffer_equal(&before, &after))
 		return false;
 	if (write_launch(spec, service->directory) == 0)
 		return true;
@@ -135,6 +138,7 @@ void service_free(struct service *service)
 	s6_service_dismiss(hidden);
 	tree_remove(hidden);
 	descriptor_close(&service->events_fd);
+	child_free(&service->call);
 	buffer_free(&service->pending_events);
 	output_free(&service->output);
 	service_spec_free(service->spec);
@@ -328,14 +332,21 @@ void service_poll(struct service *service, struct poller *poller)
 {
 	poller_add(poller, service->output.fd, POLLIN, read_output, service);
 	poller_add(poller, service->events_fd, POLLIN, read_events, service);
+	poller_add_child(poller, &service->call);
 	poller_wake_at(poller, lifecycle_deadline(&service->life));
 }
 
 /* A command that finds no s6-supervise is not lost: the next one announces itself. */
-void service_advance(struct service *service, struct surroundings around, int64_t now_ms)
+bool service_advance(struct service *service, struct surroundings around, int64_t now_ms)
 {
+	const enum answer before = service->answer;
+	const unsigned verdicts = service->verdicts;
 	enum lifecycle_command command;
 
+	if (service->spec->remote) {
+		remote_advance(service);
+		return service->verdicts != verdicts;
+	}
 	while ((command = lifecycle_decide(&service->life, around, now_ms)) != COMMAND_NONE) {
 		if (command == COMMAND_DOWN) {
 			s6_service_down(service->directory);
@@ -346,10 +357,15 @@ void service_advance(struct service *service, struct surroundings around, int64_
 	}
 	if (!service->life.wanted && service->answer == ANSWER_PENDING)
 		service->answer = ANSWER_FAILED;
+	return service->answer != before;
 }
 
 void service_start(struct service *service, bool again)
 {
+	if (service->spec->remote) {
+		remote_ask(service, 0);
+		return;
+	}
 	lifecycle_start(&service->life, again);
 	service->reloading = false;
 	service->answer = service_is_up(service) ? ANSWER_YES : ANSWER_PENDING;
@@ -359,6 +375,10 @@ void service_reload(struct service *service, int signal_number)
 {
 	const union sigval value = {.sival_int = signal_number};
 
+	if (service->spec->remote) {
+		remote_ask(service, signal_number);
+		return;
+	}
 	/* One that is still starting may have read either version of its files. */
 	if (service->life.state != STATE_READY || !service_is_up(service) || service->launcher <= 0) {
 		service_start(service, true);

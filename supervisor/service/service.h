@@ -1,6 +1,7 @@
 /* One service under s6: carries out what its lifecycle decides, and hears back. */
 #pragma once
 
+#include "base/child.h"
 #include "base/poller.h"
 #include "service/launch.h"
 #include "service/lifecycle.h"
@@ -36,6 +37,9 @@ struct service {
 	bool from_boot;	   /* declared when the container started, and not changed since */
 	bool holds_up;	   /* something that depends on it has yet to stop */
 	bool off;	   /* its onlyWith watch has no files */
+	int64_t declared_ms;
+	struct child call; /* to the container that runs it, if it is remote */
+	bool calling;
 	bool retired;	   /* no longer declared: stop it, then free it */
 };
 
@@ -62,7 +66,8 @@ bool service_failed_for_good(const struct service *service);
 bool service_stopped_badly(const struct service *service);
 
 void service_poll(struct service *service, struct poller *poller);
-void service_advance(struct service *service, struct surroundings around, int64_t now_ms);
+/* Returns whether the watches may have an answer to take up. */
+bool service_advance(struct service *service, struct surroundings around, int64_t now_ms);
 
 /* Each sets `answer`. */
 void service_start(struct service *service, bool again);

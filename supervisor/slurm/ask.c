@@ -34,7 +34,7 @@ enum ask_result ask_port(const char *host, const char *port)
 	return result;
 }
 
-static char *controller_address(const struct conf *conf)
+char *ask_controller_address(const struct conf *conf)
 {
 	static const char *const keys[] = {"SlurmctldAddr", "SlurmctldHost", "ControlAddr", "ControlMachine"};
 	AUTO_LIST struct list values = {0};
@@ -50,7 +50,7 @@ static char *controller_address(const struct conf *conf)
 enum ask_result ask_controller_port(const struct conf *conf)
 {
 	const char *ports = conf_get(conf, "SlurmctldPort");
-	AUTO_FREE char *address = controller_address(conf);
+	AUTO_FREE char *address = ask_controller_address(conf);
 	AUTO_FREE char *port = ports != NULL ? string_copy_part(ports, strcspn(ports, "-")) : NULL;
 
 	return ask_port(address, port != NULL ? port : "6817");

@@ -15,6 +15,8 @@ enum ask_result {
 
 /* Whether anything takes a connection there. A client would spend 9 s finding out. */
 enum ask_result ask_port(const char *host, const char *port);
+/* The primary's name or address. The caller frees it. */
+char *ask_controller_address(const struct conf *conf);
 enum ask_result ask_controller_port(const struct conf *conf);
 /* Runs a client with that slurm.conf. `answer` gets its output, or why it failed. */
 enum ask_result ask(const char *conf_path, const char *const *argv, struct buffer *answer);

@@ -193,7 +193,7 @@ static bool bytes_differ(const struct review *review, const char *name)
 static bool is_read_by_daemons(const char *name)
 {
 	return text_starts(name, "plugstack.conf") || text_ends(name, ".lua") ||
-	       text_ends(name, ".key") || text_ends(name, ".jwks") || text_ends(name, ".yaml");
+	       text_ends(name, ".key") || text_ends(name, ".jwks") || text_ends(name, ".yaml") || text_starts(name, "jwt/");
 }
 
 static void compare_files(const struct review *review, struct list *changed)
@@ -239,7 +239,7 @@ void changes_decide(struct review *review)
 	struct hook *hook = review->hook;
 	AUTO_LIST struct list changed = {0};
 	AUTO_FREE char *names = NULL;
-	bool acts = !hook_is_role(hook, "login");
+	bool acts = hook_is_role(hook, "controller") || hook_is_role(hook, "compute");
 
 	if (!review->has_now) {
 		/* slurmd has been configless, or a hand edit has left nothing to compare with. */

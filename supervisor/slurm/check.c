@@ -9,6 +9,7 @@
 #include "slurm/carry.h"
 #include "slurm/extra.h"
 #include "slurm/gres.h"
+#include "slurm/jwt.h"
 #include "slurm/parse.h"
 #include "slurm/review.h"
 
@@ -31,6 +32,7 @@ static void read_current(struct review *review)
 	review->has_now = conf_read(&now->conf, now->directory, SLURM_CONF, &ignored) == 0;
 	carry_separate(&now->conf, &review->carried);
 	review->has_now &= nodes_read(&now->nodes, &now->conf, &ignored) == 0;
+	nodes_drop_unlisted_gres(&now->nodes, &now->conf);
 	conf_read(&now->gres, now->directory, "gres.conf", &ignored);
 	if (!review->has_now)
 		config_free(now);
@@ -45,6 +47,7 @@ static int judge_validity(struct review *review, bool with_extra)
 	    nodes_read(&review->next.nodes, &review->next.conf, &hook->rejections) < 0 ||
 	    gres_check(&review->next.gres, &hook->rejections) < 0)
 		return -1;
+	nodes_drop_unlisted_gres(&review->next.nodes, &review->next.conf);
 	changes_decide(review);
 	if (hook->action == VERDICT_NO_ACTION && !hook->offline)
 		return 0;
@@ -62,6 +65,7 @@ static void judge_safety(struct review *review)
 	if (hook->action == VERDICT_NO_ACTION) {
 		carry_again(review);
 	} else if (hook_is_role(hook, "controller")) {
+		jwt_require_key(hook, &review->next.conf, "/etc/slurm");
 		names_check(review);
 		references_check_accounting(review);
 		capacity_check(review);

@@ -110,7 +110,7 @@ void conf_append(struct conf *conf, const char *file, size_t number, const char 
 /* The path that an Include names, with %c put in, and relative if it is one of our files. */
 static char *include_name(const struct conf *conf, const char *given)
 {
-	static const char *const homes[] = {"/etc/slurm/", "/config/slurm/", "./"};
+	static const char *const homes[] = {"/etc/slurm/", "/config/slurm/", "/config/slurmdbd/", "./"};
 	const char *cluster = conf->cluster != NULL ? conf->cluster : conf_get(conf, "ClusterName");
 	struct buffer name = {0};
 

@@ -12,7 +12,6 @@
 #include "hook/commands.h"
 #include "hook/hook.h"
 
-#define NOTE "fence"
 #define OUR_REASON "slurm-init: config change"
 
 enum { NODES_IN_ONE_COMMAND = 2000 };
@@ -23,10 +22,16 @@ void fence_free(struct fence *fence)
 	list_free(&fence->nodes);
 }
 
+static char *note_name(const struct fence *fence)
+{
+	return string_format("fence-%s", fence->watch);
+}
+
 /* The note has lines "partition NAME STATE" and "node NAME". */
 static void read_note(struct fence *fence)
 {
-	AUTO_FREE char *path = volume_path(NOTE);
+	AUTO_FREE char *name = note_name(fence);
+	AUTO_FREE char *path = volume_path(name);
 	AUTO_BUFFER struct buffer text = {0};
 	char *rest, *line;
 
@@ -42,7 +47,8 @@ static void read_note(struct fence *fence)
 
 static int write_note(const struct fence *fence, struct buffer *error)
 {
-	AUTO_FREE char *path = volume_path(NOTE);
+	AUTO_FREE char *name = note_name(fence);
+	AUTO_FREE char *path = volume_path(name);
 	AUTO_BUFFER struct buffer text = {0};
 
 	for (size_t i = 0; i < fence->partitions.count; i++)
@@ -50,7 +56,7 @@ static int write_note(const struct fence *fence, struct buffer *error)
 	for (size_t i = 0; i < fence->nodes.count; i++)
 		buffer_line(&text, "node %s", fence->nodes.items[i]);
 	if (text.length > 0)
-		return volume_note(NOTE, text.data, error);
+		return volume_note(name, text.data, error);
 	unlink(path);
 	return 0;
 }
@@ -96,19 +102,19 @@ static int ask_nodes(const char *conf_path, struct buffer *answer, struct buffer
 }
 
 /* A node that is already drained or down is someone else's to bring back. */
-static int pick_in_service(const struct list *wanted, const char *conf_path, struct list *picked,
+static int pick_in_service(const struct fence *fence, const char *conf_path, struct list *picked,
 			   struct buffer *error)
 {
 	AUTO_BUFFER struct buffer answer = {0};
 	char *rest, *line;
 
-	if (wanted->count > 0 && ask_nodes(conf_path, &answer, error) < 0)
+	if ((fence->every_node || fence->nodes.count > 0) && ask_nodes(conf_path, &answer, error) < 0)
 		return -1;
 	for (rest = answer.data; (line = text_next_line(&rest)) != NULL;) {
 		AUTO_FREE char *name = ask_field(line, "NodeName");
 		AUTO_FREE char *state = ask_field(line, "State");
 
-		if (list_sorted_has(wanted, name) && strstr(state, "DRAIN") == NULL &&
+		if ((fence->every_node ? *name != '\0' : list_sorted_has(&fence->nodes, name)) && strstr(state, "DRAIN") == NULL &&
 		    strstr(state, "DOWN") == NULL && strstr(state, "FAIL") == NULL &&
 		    strstr(state, "FUTURE") == NULL && strstr(state, "UNKNOWN") == NULL)
 			list_add(picked, name);
@@ -119,8 +125,8 @@ static int pick_in_service(const struct list *wanted, const char *conf_path, str
 int fence_raise(const struct fence *fence, const char *conf_path, struct buffer *error)
 {
 	AUTO_LIST struct list nodes = {0};
-	struct fence all = {0};
-	int result = pick_in_service(&fence->nodes, conf_path, &nodes, error);
+	struct fence all = {.watch = fence->watch};
+	int result = pick_in_service(fence, conf_path, &nodes, error);
 
 	read_note(&all);
 	list_extend(&all.partitions, &fence->partitions);
@@ -209,18 +215,35 @@ static int lift_nodes(struct fence *fence, struct buffer *error)
 	return 0;
 }
 
+/* Slurm pings a node at once only when it is resumed from DOWN, which jobs on it would not survive. */
+void fence_leave(const char *node)
+{
+	const char *argv[] = {"scontrol", "-a", "-o", "show", "node", node, NULL};
+	const char *conf_path = file_exists(LIVE_CONF) ? LIVE_CONF : "/run/slurm/conf/slurm.conf";
+	AUTO_FREE char *target = string_format("NodeName=%s", node);
+	AUTO_BUFFER struct buffer answer = {0};
+	AUTO_BUFFER struct buffer ignored = {0};
+	AUTO_FREE char *state = NULL;
+
+	if (ask(conf_path, argv, &answer) != ASK_ANSWERED || strstr(buffer_text(&answer), " Reason=" OUR_REASON) == NULL)
+		return;
+	state = ask_field(answer.data, "State");
+	if ((text_starts(state, "IDLE") && strstr(state, "COMPLETING") == NULL) || text_starts(state, "DOWN")) {
+		update(conf_path, target, "DOWN", "Reason=" OUR_REASON, &ignored);
+		update(conf_path, target, "RESUME", NULL, &ignored);
+	} else {
+		update(conf_path, target, "UNDRAIN", NULL, &ignored);
+	}
+}
+
 int slurm_lift_fence(char **argv)
 {
 	AUTO_CONF struct conf conf = {0};
 	AUTO_BUFFER struct buffer error = {0};
-	struct fence fence = {0};
-	struct hook hook;
+	struct fence fence = {.watch = argv[1] != NULL ? argv[1] : "slurm"};
 	int code = EXIT_SUCCESS;
 
-	(void)argv;
-	hook_begin(&hook);
-	if (hook_is_role(&hook, "controller"))
-		read_note(&fence);
+	read_note(&fence);
 	if (fence.partitions.count + fence.nodes.count == 0)
 		return EXIT_SUCCESS;
 	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &error) < 0 || ask_controller_port(&conf) != ASK_ANSWERED)

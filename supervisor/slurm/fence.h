@@ -5,9 +5,13 @@
 #include "slurm/ask.h"
 
 struct fence {
+	const char *watch; /* whose change it is for */
+	bool every_node;
 	struct list partitions; /* "NAME STATE": the state to give back */
 	struct list nodes;	/* sorted; only those that are in service get fenced */
 };
 
 int fence_raise(const struct fence *fence, const char *conf_path, struct buffer *error);
+/* On a fenced node that is ready again: has the controller take it back now. */
+void fence_leave(const char *node);
 void fence_free(struct fence *fence);

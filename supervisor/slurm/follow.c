@@ -97,7 +97,10 @@ static bool own_change_is_safe(const struct review *review, const struct slurm_n
 			return false;
 		level &= gres_count(after->shape->gres, kinds.items[i]) == needed;
 	}
-	return level || number_in(line, "CPUAlloc") == 0;
+	if (level && !gres_is_cut(after->shape->gres, gres))
+		return true;
+	/* Another type in place of the old is a cut too. */
+	return number_in(line, "CPUAlloc") == 0 && !gres_is_cut(before->shape->gres, after->shape->gres);
 }
 
 static void follow_nodes(const struct review *review, const struct stakes *stakes,
@@ -130,12 +133,28 @@ static void follow_nodes(const struct review *review, const struct stakes *stake
 		wait_for(review, NULL, what);
 }
 
+/* The REST role has no munge to ask with, and needs only to find the controller. */
+static bool finds_controller(const struct review *review)
+{
+	AUTO_FREE char *before = ask_controller_address(&review->now.conf);
+	AUTO_FREE char *after = ask_controller_address(&review->next.conf);
+
+	if ((strcmp(before, after) == 0 && !list_has(&review->guarded, "SlurmctldPort")) ||
+	    ask_controller_port(&review->next.conf) == ASK_ANSWERED)
+		return true;
+	wait_for(review, conf_find(&review->next.conf, strcmp(before, after) != 0 ? "SlurmctldHost" : "SlurmctldPort"),
+		 "the controller's new address");
+	return false;
+}
+
 void follow_check(struct review *review)
 {
 	const struct slurm_node *own =
 		hook_is_role(review->hook, "compute") ? identity_node(&review->next.nodes) : NULL;
 	AUTO_STAKES struct stakes stakes = {0};
 
+	if (!finds_controller(review) || hook_is_role(review->hook, "rest"))
+		return;
 	if (review->guarded.count > 0 && (follow_guarded(review) || hook_is_stopped(review->hook)))
 		return;
 	stakes_find(&stakes, review);

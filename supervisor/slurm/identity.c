@@ -30,7 +30,7 @@ const char *identity_host(void)
 	return name;
 }
 
-static bool is_this_host(const char *name)
+bool identity_is_this_host(const char *name)
 {
 	return text_equal(name, identity_host()) || text_equal(name, full_host()) ||
 	       strcasecmp(name, "localhost") == 0;
@@ -53,7 +53,7 @@ static bool names_this_host(const char *alternatives)
 
 	list_split(&names, alternatives, ",");
 	for (size_t i = 0; i < names.count; i++)
-		if (is_this_host(names.items[i]))
+		if (identity_is_this_host(names.items[i]))
 			return true;
 	return false;
 }

@@ -13,3 +13,4 @@ const struct slurm_node *identity_node(const struct nodes *nodes);
 int identity_check_node(const struct nodes *nodes, struct buffer *error);
 /* This host's name up to the first dot. It is never freed. */
 const char *identity_host(void);
+bool identity_is_this_host(const char *name);

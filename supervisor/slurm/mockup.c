@@ -55,12 +55,15 @@ static void add_pair(struct buffer *text, const struct pair *pair)
 	buffer_printf(text, "%s ", quote);
 }
 
-static void add_kept(const struct conf *conf, const struct list *dropped, struct buffer *text)
+void mockup_render(const struct conf *conf, const struct list *dropped, struct buffer *text)
 {
 	for (size_t i = 0; i < conf->count; i++) {
 		for (size_t j = 0; j < conf->lines[i].count; j++)
 			if (!matches_any(dropped, conf->lines[i].pairs[j].key))
 				add_pair(text, &conf->lines[i].pairs[j]);
+		/* So that Slurm's line numbers are still those of the rendered conf. */
+		for (const char *at = conf->lines[i].text; (at = strchr(at, '\n')) != NULL; at++)
+			buffer_add(text, "\n");
 		buffer_add(text, "\n");
 	}
 }
@@ -128,7 +131,7 @@ int mockup_write(const struct review *review, const struct config *config,
 	list_split(&dropped, controller ? NO_AUTH NO_PLACE NO_SITE_CODE : NO_AUTH, " ");
 	list_split(&dropped, controller && database != NULL ? NO_DATABASE : "", " ");
 	list_split(&dropped, review->hook->offline ? NO_POWER_SAVING : "", " ");
-	add_kept(&config->conf, &dropped, &text);
+	mockup_render(&config->conf, &dropped, &text);
 	buffer_add(&text, "AuthType=auth/none\nCredType=cred/none\n");
 	if (directory_make(directory, 0755) < 0 || link_companions(config, directory) < 0)
 		return -1;

@@ -13,3 +13,5 @@ int mockup_write(const struct review *review, const struct config *config,
 		 enum mockup_purpose purpose, const char *directory);
 /* Adds what a daemon complained of on the candidate's mockup, by the user's files and lines. */
 void mockup_explain(const struct review *review, const char *output, struct buffer *findings);
+/* Writes a conf's pairs, but for the keys that match a glob, a line for each of its lines. */
+void mockup_render(const struct conf *conf, const struct list *dropped, struct buffer *text);

@@ -172,6 +172,23 @@ int nodes_read(struct nodes *nodes, const struct conf *conf, struct buffer *erro
 	return result < 0 ? -1 : refuse_twins(nodes, error);
 }
 
+void nodes_drop_unlisted_gres(struct nodes *nodes, const struct conf *conf)
+{
+	for (size_t i = 0; i < nodes->shape_count; i++) {
+		AUTO_LIST struct list items = {0};
+
+		list_split(&items, nodes->shapes[i]->gres, ",");
+		for (size_t j = items.count; j-- > 0;) {
+			AUTO_FREE char *kind = string_copy_part(items.items[j], strcspn(items.items[j], ":="));
+
+			if (!conf_has_option(conf, "GresTypes", kind))
+				list_remove(&items, j);
+		}
+		free(nodes->shapes[i]->gres);
+		nodes->shapes[i]->gres = list_join(&items, ",");
+	}
+}
+
 const struct slurm_node *nodes_find(const struct nodes *nodes, const char *name)
 {
 	const struct slurm_node key = {.name = (char *)name};

@@ -31,6 +31,8 @@ struct nodes {
 #define AUTO_NODES __attribute__((cleanup(nodes_free)))
 
 int nodes_read(struct nodes *nodes, const struct conf *conf, struct buffer *error);
+/* Takes from the nodes the GRES that GresTypes does not list, as Slurm does. */
+void nodes_drop_unlisted_gres(struct nodes *nodes, const struct conf *conf);
 const struct slurm_node *nodes_find(const struct nodes *nodes, const char *name);
 void nodes_free(struct nodes *nodes);
 

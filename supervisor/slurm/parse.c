@@ -24,7 +24,7 @@ static bool is_chatter(const char *message)
 		"Could not open/read/parse",
 		"something wrong with opening/reading",
 		" state file",
-		"backup state save file",
+		" state save file",
 		"Unable to remove pidfile",
 	};
 

@@ -97,7 +97,7 @@ static int settle_scontrol_partitions(struct survey *survey, struct jobs *jobs, 
 static int raise_fence(const struct survey *survey)
 {
 	const struct stakes *stakes = &survey->stakes;
-	struct fence fence = {0};
+	struct fence fence = {.watch = "slurm"};
 	int result;
 
 	for (size_t i = 0; i < survey->partitions.count; i++) {

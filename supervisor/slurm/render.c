@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "slurm/extra.h"
+#include "slurm/jwt.h"
 #include "slurm/review.h"
 #include "slurm/scripts.h"
 #include "slurm/settings.h"
@@ -122,6 +123,7 @@ static bool has_settings(const struct conf *conf)
 int render_candidate(struct review *review, bool with_extra)
 {
 	struct conf *conf = &review->next.conf;
+	AUTO_FREE char *hooks = path_join(review->hook->candidate, HOOKS_FILE);
 	struct buffer *rejections = &review->hook->rejections;
 
 	if (conf_read(conf, review->sources, SLURM_CONF, rejections) < 0)
@@ -130,7 +132,10 @@ int render_candidate(struct review *review, bool with_extra)
 		return buffer_line(rejections, SLURM_CONF ":1: the file is empty; it needs at least "
 						      "ClusterName and SlurmctldHost");
 	if ((with_extra && add_extra(review) < 0) || render_others(review) < 0 ||
+	    jwt_render(review->hook, conf, "/etc/slurm") < 0 ||
 	    scripts_add_runners(conf, review->hook->candidate, rejections) < 0)
 		return -1;
+	if (conf_has_option(conf, "SlurmctldParameters", "enable_configless") && file_exists(hooks))
+		buffer_line(&review->hook->notes, "hooks in /etc/slurm do not reach configless nodes; mount them at /config/prolog or /config/epilog there");
 	return render_slurm_conf(review);
 }

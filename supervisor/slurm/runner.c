@@ -1,4 +1,5 @@
 /* The runner that slurm.conf names as Prolog, Epilog and their slurmctld twins. */
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,7 +57,7 @@ static int run_script(const char *path)
 	AUTO_LIST struct list argv = {0};
 
 	if (file_read(path, &text) < 0)
-		return 0;
+		return errno == ENOENT ? 0 : CHILD_CANNOT_RUN;
 	script_interpreter(buffer_text(&text), &argv);
 	list_add(&argv, path);
 	return program_run(argv.items);

@@ -70,9 +70,9 @@ static int start_clean(const char *state, struct buffer *error)
 	const char *word = getenv(START_CLEAN);
 	AUTO_FREE char *used = volume_recall("started-clean");
 	AUTO_FREE char *name = path_join(state, "clustername");
+	bool wanted;
 
-	if (word == NULL || *word == '\0' || text_equal(word, used) || text_equal(word, "0") ||
-	    text_same_word(word, "false") || text_same_word(word, "no"))
+	if (word == NULL || *word == '\0' || text_equal(word, used) || (text_boolean(word, &wanted) && !wanted))
 		return 0;
 	if ((release_of_state(state) > 0 || file_exists(name)) && backup_move(state, "start-clean", error) < 0)
 		return EXIT_FAILURE;
@@ -94,7 +94,7 @@ static int follow_rename(const struct conf *conf, const char *state, struct buff
 		if (ours == NULL || strcasecmp(ours, saved) != 0) {
 			buffer_line(error,
 				    "the state in %s belongs to the cluster %s, not %s; correct "
-				    "ClusterName or the volume, " WAY_OUT_CLEAN,
+				    "the volume, or ClusterName and then apply --force, " WAY_OUT_CLEAN,
 				    state, saved, wanted);
 			return LAUNCH_EXIT_PERMANENT;
 		}

@@ -59,16 +59,7 @@ static int decode_path(const struct slot *slot)
 
 static int decode_bool(const struct slot *slot)
 {
-	static const char *const words[] = {"false", "true", "no", "yes", "off",
-					    "on",    "n",    "y",  "0",	  "1"};
-
-	for (size_t i = 0; i < COUNT_OF(words); i++) {
-		if (strcasecmp(words[i], slot->node->text) == 0) {
-			*(bool *)slot->target = i % 2 == 1;
-			return 0;
-		}
-	}
-	return expected_not(slot, "true or false");
+	return text_boolean(slot->node->text, slot->target) ? 0 : expected_not(slot, "true or false");
 }
 
 static int decode_number(const struct slot *slot)
@@ -181,6 +172,9 @@ static int decode_pairs(const struct slot *slot)
 		const struct node *key = slot->node->members[i].key;
 		const struct node *item = slot->node->members[i].value;
 
+		/* Kubernetes has put such a variable into the container's environment already. */
+		if (key == NULL && node_get(item, "valueFrom") != NULL)
+			continue;
 		if (key == NULL && item->kind == NODE_SCALAR && strchr(item->text, '=') > item->text)
 			list_add(slot->target, item->text);
 		else if ((key != NULL ? add_pair(slot, key, item)
@@ -301,15 +295,19 @@ int decode_entries(const struct table *table, const struct node *node, struct en
 		const struct node *map = node->members[i].value;
 		const struct node *key = node->kind == NODE_MAP ? node->members[i].key
 								: node_get(map, "name");
+		const char *name = table->defaults != NULL ? ((const struct entry *)table->defaults)->name : NULL;
 		struct entry *entry;
 
 		if (node->members[i].claimed || map->kind == NODE_NULL)
 			continue;
-		if (key == NULL || key->kind != NODE_SCALAR)
+		if (key != NULL && key->kind == NODE_SCALAR)
+			name = key->text;
+		if (name == NULL)
 			return node_error(map, error, "an entry in this list needs a name");
+		key = key != NULL ? key : map;
 		if (map->kind != NODE_MAP)
-			return node_error(key, error, "%s must be a map of settings", key->text);
-		entry = entry_for(table, entries, key->text);
+			return node_error(key, error, "%s must be a map of settings", name);
+		entry = entry_for(table, entries, name);
 		entry->key = key;
 		entry->node = map;
 		if (decode_members(table, map, "name", entry, error) < 0)

@@ -37,7 +37,7 @@ struct table {
 	const struct field *fields;
 	size_t count;
 	size_t size;
-	const void *defaults; /* for entries; may be NULL */
+	const void *defaults; /* for entries; may be NULL. Its name is that of a nameless one */
 };
 
 #define TABLE_OF(type, field_array, default_values)                                                \

@@ -224,7 +224,19 @@ static int load_built_ins(struct loader *loader)
 	return 0;
 }
 
-/* Where several documents give one setting, the last one counts. */
+/* Where several documents give one setting, maps are merged, and otherwise the last one counts. */
+static void overlay(struct json_object *object, const char *key, const struct node *value)
+{
+	struct json_object *earlier = json_object_object_get(object, key);
+
+	if (value->kind != NODE_MAP || !json_object_is_type(earlier, json_type_object)) {
+		json_object_object_add(object, key, node_to_json(value));
+		return;
+	}
+	for (size_t i = 0; i < value->count; i++)
+		overlay(earlier, value->members[i].key->text, value->members[i].value);
+}
+
 static void gather_settings(const struct loader *loader, size_t first, struct watch_spec *watch)
 {
 	const struct node *documents = &loader->forest.documents;
@@ -238,7 +250,7 @@ static void gather_settings(const struct loader *loader, size_t first, struct wa
 
 			if (value != NULL && value->kind != NODE_NULL &&
 			    !is_for_another_role(loader, path))
-				json_object_object_add(values, path, node_to_json(value));
+				overlay(values, path, value);
 		}
 	}
 	if (json_object_object_length(values) > 0)

@@ -248,7 +248,8 @@ static int link_service(const struct resolver *resolver, struct service_spec *se
 	if (service->only_with != NULL && entries_find(&spec->watches, service->only_with) == NULL)
 		return unknown(resolver, &service->entry, "onlyWith", service->only_with,
 			       &spec->watches);
-	if (link_names(resolver, &service->entry, "needs", &service->needs, &spec->watches) < 0)
+	if (link_names(resolver, &service->entry, "needs", &service->needs, &spec->watches) < 0 ||
+	    link_names(resolver, &service->entry, "after", &service->after, &spec->services) < 0)
 		return -1;
 	return link_names(resolver, &service->entry, "depends", &service->depends, &spec->services);
 }

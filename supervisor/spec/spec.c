@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
+
 #define READY(member) offsetof(struct ready_spec, member)
 static const struct field ready_fields[] = {
 	{"notify", FIELD_BOOL, READY(notify), .help = "It sends READY=1, as for systemd."},
@@ -47,6 +49,7 @@ static const struct field service_fields[] = {
 	{"timeoutDown", FIELD_DURATION, SERVICE(timeout_down_ms),
 	 .help = "Time to stop before it is killed; 0 is no limit."},
 	{"depends", FIELD_NAMES, SERVICE(depends), .help = "Services that must be ready first."},
+	{"after", FIELD_NAMES, SERVICE(after), .help = "Services to wait for, but 10 s at most."},
 	{"needs", FIELD_NAMES, SERVICE(needs), .help = "Watches whose files must be there first."},
 	{"onlyWith", FIELD_LINE, SERVICE(only_with), .help = "It is on while this watch has files."},
 	{"targets", FIELD_NAMES, SERVICE(targets), .help = "The roles that run it; default all."},
@@ -85,6 +88,8 @@ static const struct field watch_fields[] = {
 	{"mode", FIELD_MODE, WATCH(mode), .help = "The mode of the copies."},
 	{"user", FIELD_LINE, WATCH(user), .help = "The owner of the copies."},
 	{"secret", FIELD_BOOL, WATCH(secret), .help = "The files are never shown or stored."},
+	{"secretWords", FIELD_NAMES, WATCH(secret_words),
+	 .help = "A file is secret if a key that ends in one of these has a value."},
 	{"files", FIELD_ENTRIES, WATCH(files), .help = "Rules for the files that match a glob.",
 	 .table = &file_table},
 	{"persist", FIELD_CHOICE, WATCH(persist), .help = "Keep the last good copy to boot on.",
@@ -113,8 +118,10 @@ const struct table watch_table = TABLE_OF(struct watch_spec, watch_fields, &watc
 
 void service_spec_free(struct service_spec *service)
 {
-	if (service != NULL)
+	if (service != NULL) {
 		free(service->follows);
+		free(service->awaited_files);
+	}
 	entry_free(&service_table, service);
 }
 
@@ -174,4 +181,9 @@ struct file_spec watch_spec_rule(const struct watch_spec *watch, const char *pat
 bool watch_spec_is_secret(const struct watch_spec *watch, const char *path)
 {
 	return watch_spec_rule(watch, path).secret;
+}
+
+bool watch_spec_holds_secret(const struct watch_spec *watch, const char *path, const struct buffer *content)
+{
+	return watch_spec_is_secret(watch, path) || text_has_secret(content, &watch->secret_words);
 }

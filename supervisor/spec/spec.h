@@ -39,6 +39,7 @@ struct service_spec {
 	int64_t timeout_down_ms;
 
 	struct list depends;
+	struct list after;
 	struct list needs;
 	char *only_with;
 	struct list targets;
@@ -50,6 +51,8 @@ struct service_spec {
 	char *description;
 
 	bool built_in;
+	bool remote;	     /* another container runs it */
+	char *awaited_files; /* it stands for another container's watch, which goes here */
 	char *follows; /* the user's oneshot that comes before it only by the order of writing */
 };
 
@@ -73,6 +76,7 @@ struct watch_spec {
 	int64_t mode;
 	char *user;
 	bool secret;
+	struct list secret_words;
 	struct entries files;
 	enum persist persist;
 	struct list check;
@@ -120,4 +124,6 @@ void watch_spec_services(const struct watch_spec *watch, struct list *names);
 /* What the watch and all its rules that match a relative path say together. `entry` is that of the
  * rule that gives the interval. The strings stay the watch's. */
 struct file_spec watch_spec_rule(const struct watch_spec *watch, const char *path);
+/* By its name alone, and by its name or what it holds. */
+bool watch_spec_holds_secret(const struct watch_spec *watch, const char *path, const struct buffer *content);
 bool watch_spec_is_secret(const struct watch_spec *watch, const char *path);

@@ -71,7 +71,11 @@ void action_repeat(const struct watches *set, const struct watch *base)
 	for (size_t i = 0; i < found.count; i++) {
 		struct service *service = found.items[i];
 
-		if (service->reloading && signal_for(base, service) != 0)
+		if (service->spec->remote && service->answer == ANSWER_FAILED)
+			service_reload(service, base->rollout.owed == ACTION_USUAL ? signal_for(base, service) : 0);
+		else if (service->spec->remote)
+			continue;
+		else if (service->reloading && signal_for(base, service) != 0)
 			service_reload(service, signal_for(base, service));
 		else if (service->answer != ANSWER_REFUSED)
 			service->answer = service_is_up(service) ? ANSWER_YES : ANSWER_PENDING;

@@ -283,7 +283,7 @@ enum snapshot_result snapshot_take(struct snapshot *snapshot, const struct watch
 		buffer_add(&fileset_add(&snapshot->set, SETTINGS_FILE)->content, watch->settings_json);
 	result = merge_twins(snapshot);
 	for (size_t i = 0; i < snapshot->set.count; i++)
-		secret |= watch_spec_is_secret(watch, snapshot->set.files[i].path);
+		secret |= watch_spec_holds_secret(watch, snapshot->set.files[i].path, &snapshot->set.files[i].content);
 	fileset_digest(&snapshot->set, secret, snapshot->digest);
 	return result;
 }

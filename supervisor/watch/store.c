@@ -21,14 +21,15 @@ static char *slot_path(const char *role, const struct watch_spec *base, enum sto
 }
 
 /* path is "files/NAME", "notes/NAME" or "source/LAYER/NAME". */
-static bool is_secret(const struct watch_spec *base, const char *path)
+static bool is_secret(const struct watch_spec *base, const struct file *file)
 {
+	const char *path = file->path;
 	const char *name = strchr(path, '/');
 
 	if (name != NULL && text_starts(path, GENERATION_SOURCE "/"))
 		name = strchr(name + 1, '/');
 	return name != NULL && strcmp(name + 1, DIGEST_FILE) != 0 &&
-	       watch_spec_is_secret(base, name + 1);
+	       watch_spec_holds_secret(base, name + 1, &file->content);
 }
 
 static int pack(const struct watch_spec *base, const char *generation, struct buffer *archive)
@@ -42,7 +43,7 @@ static int pack(const struct watch_spec *base, const char *generation, struct bu
 	for (size_t i = 0; i < all.count; i++) {
 		const struct file *file = &all.files[i];
 
-		if (is_secret(base, file->path))
+		if (is_secret(base, file))
 			continue;
 		buffer_append(&fileset_add(&kept, file->path)->content, file->content.data,
 			      file->content.length);

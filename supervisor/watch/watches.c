@@ -65,10 +65,8 @@ static void attach(struct watches *set, struct watch *watch)
 {
 	AUTO_FREE char *current = NULL;
 
-	if (watch->spec->into == NULL) {
-		rollout_boot(set, watch);
+	if (watch->spec->into == NULL)
 		return;
-	}
 	watch->base = watches_find(set, watch->spec->into);
 	current = watch_generation(watch, watch->base->rollout.current);
 	if (current != NULL)
@@ -93,6 +91,9 @@ void watches_declare(struct watches *set, struct entries *specs)
 	specs->count = 0;
 	for (size_t i = first_new; i < set->count; i++)
 		attach(set, set->items[i]);
+	for (size_t i = first_new; i < set->count; i++)
+		if (set->items[i]->base == set->items[i])
+			rollout_boot(set, set->items[i]);
 }
 
 static void read_hints(void *set)

@@ -21,19 +21,23 @@ static _Noreturn void finish(int code, struct buffer *record, const struct buffe
 	_exit(code);
 }
 
-/* Secrets are not stored, so a restored generation takes them from the mount as it is now. */
-static void add_secrets(const struct watch *base, const char *generation)
+/* Secrets are not stored, so a restored generation takes them from the mounts as they are now.
+ * Those of a layer go live in a directory with the layer's name. */
+static void add_secrets(const struct watch *member, const char *generation)
 {
+	const struct watch_spec *spec = member->spec;
 	AUTO_SNAPSHOT struct snapshot snapshot = {0};
-	AUTO_FREE char *files = generation_files(generation);
-	AUTO_FREE char *source = generation_source(generation, watch_name(base));
+	AUTO_FREE char *all_files = generation_files(generation);
+	AUTO_FREE char *files = path_join(all_files, member->base != member ? watch_name(member) : "");
+	AUTO_FREE char *source = generation_source(generation, watch_name(member));
 
-	if (base->spec->files.count > 0)
-		snapshot_take(&snapshot, base->spec, paths_config(), NULL);
+	if (spec->secret || spec->files.count + spec->secret_words.count > 0)
+		snapshot_take(&snapshot, spec, paths_config(), NULL);
 	for (size_t i = 0; i < snapshot.set.count; i++) {
 		const struct fileset one = {&snapshot.set.files[i], 1};
+		AUTO_FREE char *stored = path_join(source, one.files->path);
 
-		if (watch_spec_is_secret(base->spec, one.files->path)) {
+		if (watch_spec_holds_secret(spec, one.files->path, &one.files->content) && !file_exists(stored)) {
 			fileset_write(&one, files);
 			fileset_write(&one, source);
 		}
@@ -48,7 +52,9 @@ static int restore(const struct watches *set, const struct watch *base, enum sto
 
 	if (found <= 0)
 		return found;
-	add_secrets(base, generation);
+	for (size_t i = 0; i < set->count; i++)
+		if (set->items[i]->base == base)
+			add_secrets(set->items[i], generation);
 	if (generation_seal(generation, base->spec, error) < 0 ||
 	    (slot == STORE_LATEST && generation_swap(generation, base->spec, error) < 0))
 		return -1;
@@ -205,7 +211,7 @@ void worker_commit(const struct watches *set, struct watch *base, unsigned numbe
 		/* Better to boot on the mount than on something older than what ran. */
 		store_forget(set->role, base->spec, STORE_LATEST);
 		buffer_add(&error, "; after a restart, it will boot on the mount");
-		record_put(&record, "warning", error.data);
+		record_put(&record, "warning", generation_has_files(generation) ? error.data : NULL);
 		buffer_free(&error);
 	}
 	finish(generation_swap(generation, base->spec, &error) < 0, &record, &error);

@@ -26,6 +26,17 @@ reset_slurm_files() {
 	cp -r --no-preserve=mode "$ROOT/tests/fixtures/slurm" "$FILES/slurm"
 }
 
+# podman takes a fifth of a second to start each command, and its runtime a hundredth.
+on() {
+	local id=''
+	[[ $ENGINE != podman || ! -e $WORK/.id-$1 ]] || id=$(<"$WORK/.id-$1")
+	if [[ -n $id && -d /run/crun/$id ]]; then
+		"$ROOT/images/runtime/crun" exec "$id" "${@:2}" </dev/null
+	else
+		engine exec "$CLUSTER-$1" "${@:2}"
+	fi
+}
+
 teardown_file() { cluster_remove; }
 
 show_logs_on_failure() {
@@ -33,7 +44,7 @@ show_logs_on_failure() {
 	[[ -z ${BATS_TEST_COMPLETED:-} ]] || return 0
 	for name in $(engine ps -a --filter "label=slurm-init.cluster=$CLUSTER" --format '{{.Names}}'); do
 		echo "--- $name"
-		engine logs "$name" 2>&1 | grep -E '^slurm-init|error|fatal' | tail -n 12
+		engine logs "$name" 2>&1 | grep -E '^slurm-init|error|fatal' | tail -n 6
 	done
 }
 
@@ -57,6 +68,7 @@ put() {
 launch() {
 	mkdir -p "$WORK/$1"
 	cluster_run "$1" "$2" -v "$WORK/$1:/config:ro" "${@:3}"
+	engine inspect -f '{{.Id}}' "$CLUSTER-$1" >"$WORK/.id-$1"
 }
 
 # boot HOST IMAGE ...: the same, with the key and Slurm's files, and wait until it is ready.

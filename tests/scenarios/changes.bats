@@ -198,6 +198,7 @@ partitions() { on ctl sinfo -h -a -o '%R:%N' | sort -u | xargs; }
 @test "a SlurmctldHost that is no longer this host is rejected with both names" {
 	conf 's/^SlurmctldHost=.*/SlurmctldHost=lab/'
 	rejected 'SlurmctldHost is lab, but this container?s hostname is ctl'
+	await_watch c1 slurm held 'new address waits'
 }
 
 @test "what a node lacks is rejected on that node: cgroups, a device, a prolog" {

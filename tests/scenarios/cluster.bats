@@ -175,11 +175,13 @@ kill_part() {
 	assert_unharmed
 }
 
-@test "a new munge key restarts munged alone" {
+@test "on a node, a new munge key restarts munged alone" {
 	cancel_all_jobs
 	remember_jobs
 	local munge slurmd
 	munge=$(pid_of c1 munge) slurmd=$(pid_of c1 slurmd)
+	put init/munge.yaml <<<'munge: {deliveryTime: 0}'
+	change init ctl
 	new_munge_key "$FILES/munge/munge.key"
 	publish munge "${EVERY_HOST[@]}"
 	await_restart c1 munge "$munge"

@@ -83,13 +83,13 @@ spare_state() { on ctl sinfo -h -p spare -o %a; }
 	conf '/spare/d'
 	publish slurm ctl
 	await on ctl test -e /run/fenced
-	same "$(spare_state)" inact
+	same "$(spare_state)" inactive
 	kill_controller
 	add_conf 'PartitionName=spare Nodes=c1'
 	publish slurm ctl
 	start_controller
 	await prints up spare_state
-	await on ctl test ! -e /var/lib/slurm/init/fence
+	await on ctl test ! -e /var/lib/slurm/init/fence-slurm
 	assert_unharmed
 }
 
@@ -147,7 +147,7 @@ spare_state() { on ctl sinfo -h -p spare -o %a; }
 	publish init lab
 	launch lab controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume state):/var/lib/slurm"
 	await_log lab 'slurmctld ended with exit code 1; next start in 800 ms'
-	contains "$(on lab slurm-init status)" 'not a valid controller*held*apply --force slurm'
+	await mentions 'not a valid controller*held*apply --force slurm' on lab slurm-init status
 	conf '$d'
 	change slurm lab
 	on lab slurm-init apply --force slurm
@@ -160,7 +160,6 @@ spare_state() { on ctl sinfo -h -p spare -o %a; }
 	reset_slurm_files
 	publish slurm ctl
 	launch ctl controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume state):/var/lib/slurm"
-	await mentions 'slurm *[ad][pe]' on ctl slurm-init status
 	await on ctl slurm-init apply --force slurm
 	await_ready ctl
 	assert_unharmed

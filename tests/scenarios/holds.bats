@@ -77,10 +77,10 @@ gpu_job_runs() { same "$(on login timeout 30 srun -N2 --gres "gpu:$1" hostname |
 	conf 's/ Gres=gpu:1//'
 	held 'would have its GRES changed'
 	conf '/^GresTypes/d'
-	deliver
-	prints_other_than applied field ctl .watch.slurm.state
-	assert_unharmed
-	reset_slurm_files
+	held 'the GRES gpu would be removed'
+	conf 's/Gres=gpu:1/Gres=gpu:a100:1/'
+	put slurm/gres.conf <<<'Name=gpu Type=a100 File=/dev/null'
+	held 'would have its GRES changed'
 	put slurm/gres.conf <<<'NodeName=c1 Name=gpu File=/dev/null'
 	held 'c2 would have 1 of the GRES gpu, but gres.conf gives it 0'
 }

@@ -247,7 +247,7 @@ chain() {
 	run -2 once stauts
 	contains "$output" 'did you mean status?'
 	run -2 once run computer
-	contains "$output" 'the roles are controller, compute, login'
+	contains "$output" 'the roles are controller, login, compute'
 	run -2 once stop
 	run -2 once status --force
 	run -1 once live

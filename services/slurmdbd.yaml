@@ -1,0 +1,32 @@
+s6:
+  slurmdbd:
+    targets: [accounting]
+    type: longrun
+    main: true
+    user: slurm
+    command: [slurmdbd, -D]
+    # It looks for slurmdbd.conf in the directory of this file.
+    env: {SLURM_CONF: /run/config/slurmdbd/slurm.conf}
+    directories: [/run/slurmdbd]
+    depends: [munge]
+    after: [sssd]
+    # The probe also fails when only the database is away, so it is no watchdog.
+    ready: {exec: [slurm-init-hook, probe-slurmdbd]}
+    limits: {nofile: 1048576}
+    timeoutDown: 20s
+    critical: true
+
+watch:
+  slurmdbd:
+    targets: [accounting]
+    from: [/config/slurmdbd]
+    settings: [accounting.config.slurmdbdExtraConfig]
+    to: /run/config/slurmdbd
+    optional: true
+    secret: true
+    user: slurm
+    check: [slurm-init-hook, check-slurmdbd]
+    # On SIGHUP it would neither move to another database nor outlive a mistake.
+    restart: [slurmdbd]
+    timeout: 20s
+    verify: [slurm-init-hook, verify-slurmdbd]

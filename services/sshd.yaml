@@ -1,0 +1,37 @@
+s6:
+  sshd:
+    targets: [login, compute]
+    type: longrun
+    main: true
+    onlyWith: ssh
+    after: [sssd]
+    before: [slurm-init-hook, prepare-sshd]
+    # It runs itself again on SIGHUP, for which it needs its whole path.
+    command: [/usr/sbin/sshd, -D, -e]
+    ready: {notify: true}
+    timeoutDown: 10s
+
+watch:
+  ssh:
+    targets: [login, compute]
+    from: [/config/ssh]
+    settings: [login.sshdConfig, compute.sshdConfig, compute.ssh.enabled]
+    to: /run/config/ssh
+    optional: true
+    persist: ifPossible
+    files:
+      "*_key": {secret: true}
+    check: [slurm-init-hook, check-sshd]
+    signal: {sshd: HUP}
+  sudo:
+    targets: [login, compute]
+    settings: [directoryService.sudoGroups]
+    to: /run/config/sudo
+    optional: true
+    mode: "0440"
+    check: [slurm-init-hook, check-sudo]
+
+# On a compute node, losing sshd is no reason to lose the jobs.
+login:
+  s6:
+    sshd: {critical: true}

@@ -1,0 +1,28 @@
+/* The check of the sudo watch, which writes the sudoers file for directoryService.sudoGroups. */
+#include "base/files.h"
+#include "hook/commands.h"
+#include "hook/hook.h"
+#include "hook/settings.h"
+#include "login/directory.h"
+
+int sudo_check(char **argv)
+{
+	AUTO_FREE char *sources = NULL;
+	AUTO_FREE char *path = NULL;
+	AUTO_LIST struct list groups = {0};
+	AUTO_BUFFER struct buffer text = {0};
+	struct hook hook;
+
+	(void)argv;
+	hook_begin(&hook);
+	sources = hook_beside(hook.candidate, GENERATION_SOURCE "/sudo");
+	path = path_join(hook.candidate, "sudoers");
+	settings_list(sources, DIRECTORY_SETTING ".sudoGroups", &groups);
+	/* directory_validate() has refused what could end the quotes. Users who log in with a key
+	 * have no password to give. */
+	for (size_t i = 0; i < groups.count; i++)
+		buffer_printf(&text, "\"%%%s\" ALL=(ALL:ALL) NOPASSWD: ALL\n", groups.items[i]);
+	if (groups.count > 0 && file_write(path, text.data, text.length, 0440) < 0)
+		buffer_line(&hook.rejections, "cannot write sudoers: %m");
+	return hook_conclude(&hook);
+}
