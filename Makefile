@@ -19,7 +19,7 @@ LIBRARIES := -lyaml -ljson-c -lmd -lmunge -lseccomp
 PROGRAMS := $(addprefix $(BUILD)/bin/,slurm-init slurm-init-launch slurm-init-hook)
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all help install images demo demo-down test unit unit-programs lint format clean
+.PHONY: all help install images demo demo-down test bench unit unit-programs print-language lint format clean
 
 all: $(PROGRAMS) $(BUILD)/resolver.so ## build the programs; needs the -dev packages that the Dockerfile names
 
@@ -62,6 +62,9 @@ demo-down: ## remove the example cluster
 
 test: ## run the unit tests, and the scenarios on real containers (ONLY=name for one file)
 	@tests/run $(ONLY)
+
+bench: images ## measure what docs/performance.md reports
+	@tests/bench/run
 
 $(BUILD)/unit/%: tests/unit/%.c tests/unit/unit.h $(HOOKS) $(LAUNCHER) $(BUILD)/core.a
 	@mkdir -p $(@D)

@@ -25,7 +25,8 @@ static const struct command commands[] = {
 static int help(FILE *out, int code)
 {
 	fputs("Usage: slurm-init COMMAND\n\n"
-	      "Runs Slurm's daemons in a container and applies changes to their mounted config.\n\n",
+	      "Runs Slurm's daemons in a container and applies changes to their mounted "
+	      "config.\n\n",
 	      out);
 	for (size_t i = 0; i < COUNT_OF(commands); i++) {
 		AUTO_FREE char *usage = arguments_usage(&commands[i]);

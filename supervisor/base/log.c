@@ -55,8 +55,8 @@ static void emit(const char *source, const char *level, const char *line, size_t
 	}
 }
 
-static void __attribute__((format(printf, 2, 0)))
-message(const char *level, const char *format, va_list arguments)
+static void __attribute__((format(printf, 2, 0))) message(const char *level, const char *format,
+							  va_list arguments)
 {
 	AUTO_BUFFER struct buffer text = {0};
 

@@ -65,7 +65,8 @@ static void find_own_sidecar(void)
 		AUTO_FREE char *claim = file_read_line(path);
 		struct stat status;
 
-		if (text_equal(claim, container) && stat(path, &status) == 0 && status.st_mtime >= latest) {
+		if (text_equal(claim, container) && stat(path, &status) == 0 &&
+		    status.st_mtime >= latest) {
 			setenv(RUN_DIR_VARIABLE, directories.items[i], 1);
 			latest = status.st_mtime;
 		}

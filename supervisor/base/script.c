@@ -30,7 +30,8 @@ static const char *real_interpreter(const struct list *argv)
 	for (size_t i = 0; i < argv->count; i++) {
 		const char *word = argv->items[i];
 
-		if (strcmp(path_name(word), "env") != 0 && word[0] != '-' && strchr(word, '=') == NULL)
+		if (strcmp(path_name(word), "env") != 0 && word[0] != '-' &&
+		    strchr(word, '=') == NULL)
 			return word;
 	}
 	return "env";

@@ -94,7 +94,8 @@ bool text_has_secret(const struct buffer *text, const struct list *words)
 	if (words->count > 0 && strlen(buffer_text(text)) != text->length)
 		return true;
 	for (size_t i = 0; i < words->count; i++)
-		for (const char *at = buffer_text(text); (at = strcasestr(at, words->items[i])) != NULL; at++)
+		for (const char *at = buffer_text(text);
+		     (at = strcasestr(at, words->items[i])) != NULL; at++)
 			if (is_assignment_of_something(at + strlen(words->items[i])))
 				return true;
 	return false;
@@ -113,7 +114,8 @@ bool text_number(const char *text, int64_t *number)
 
 bool text_boolean(const char *text, bool *value)
 {
-	static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "n", "y", "0", "1"};
+	static const char *const words[] = {"false", "true", "no", "yes", "off",
+					    "on",    "n",    "y",  "0",	  "1"};
 
 	for (size_t i = 0; i < COUNT_OF(words); i++) {
 		if (strcasecmp(words[i], text) == 0) {
@@ -130,13 +132,14 @@ static int64_t unit_length_ms(const char *name, size_t length)
 		const char *name;
 		int64_t ms;
 	} units[] = {
-		{"ms", 1},	 {"s", 1000},	     {"sec", 1000},	 {"seconds", 1000},
-		{"m", 60000},	 {"min", 60000},     {"minutes", 60000}, {"h", 3600000},
+		{"ms", 1},	    {"s", 1000},     {"sec", 1000},	 {"seconds", 1000},
+		{"m", 60000},	    {"min", 60000},  {"minutes", 60000}, {"h", 3600000},
 		{"hours", 3600000}, {"d", 86400000}, {"days", 86400000},
 	};
 
 	for (size_t i = 0; i < COUNT_OF(units); i++)
-		if (strlen(units[i].name) == length && strncasecmp(units[i].name, name, length) == 0)
+		if (strlen(units[i].name) == length &&
+		    strncasecmp(units[i].name, name, length) == 0)
 			return units[i].ms;
 	return 0;
 }

@@ -34,12 +34,16 @@ static void record_verdict(const struct review *review, const char *watch, int c
 			   const char *said)
 {
 	struct json_object *json = json_object_new_object();
-	bool accepted = code == VERDICT_APPLY || code == VERDICT_RESTART || code == VERDICT_NO_ACTION;
-	const char *action = code == VERDICT_RESTART ? "restart" : code == VERDICT_APPLY ? "reload" : "none";
+	bool accepted =
+		code == VERDICT_APPLY || code == VERDICT_RESTART || code == VERDICT_NO_ACTION;
+	const char *action = code == VERDICT_RESTART ? "restart"
+			     : code == VERDICT_APPLY ? "reload"
+						     : "none";
 
 	json_put_text(json, "state",
-		      accepted ? "accepted"
-			       : code == VERDICT_HOLD && review->against != NULL ? "held" : "rejected");
+		      accepted						? "accepted"
+		      : code == VERDICT_HOLD && review->against != NULL ? "held"
+									: "rejected");
 	json_put_text(json, "action", accepted && review->against != NULL ? action : NULL);
 	json_put_text(json, accepted ? "note" : "reason", *said != '\0' ? said : NULL);
 	json_object_object_add(review->verdicts, watch, json);
@@ -68,7 +72,8 @@ static int run_check(const struct review *review, const struct watch_spec *base,
 
 static bool is_there_but_empty(const struct review *review, const struct watch_spec *watch)
 {
-	AUTO_FREE char *path = watch->from.count > 0 ? paths_rebase(watch->from.items[0], review->root) : NULL;
+	AUTO_FREE char *path =
+		watch->from.count > 0 ? paths_rebase(watch->from.items[0], review->root) : NULL;
 
 	return path != NULL && watch->into == NULL && file_exists(path);
 }
@@ -89,7 +94,8 @@ static void review_watch(const struct review *review, const struct watch_spec *b
 		if (snapshot.set.count == 0 && !is_there_but_empty(review, layer))
 			return;
 		if (layer != base && !file_exists(kept))
-			buffer_line(said, "it cannot be judged without a valid %s", base->entry.name);
+			buffer_line(said, "it cannot be judged without a valid %s",
+				    base->entry.name);
 		else if (generation_stage(candidate, layer != base ? kept : NULL, base, layer,
 					  &snapshot, said) == 0)
 			code = run_check(review, base, layer->entry.name, candidate, said);
@@ -124,7 +130,8 @@ static void load_declarations(const struct review *review, struct spec *spec)
 	if (snapshot_take(&snapshot, watch, review->root, NULL) != SNAPSHOT_TAKEN ||
 	    fileset_write(&snapshot.set, directory) < 0 ||
 	    spec_load(&own, review->role, directory, &snapshot.error) < 0) {
-		record_verdict(review, watch->entry.name, VERDICT_REJECT, buffer_text(&snapshot.error));
+		record_verdict(review, watch->entry.name, VERDICT_REJECT,
+			       buffer_text(&snapshot.error));
 		spec_free(&own);
 		return;
 	}
@@ -151,7 +158,9 @@ static void review_role(const struct review *review)
 
 			disown(watch);
 			if ((watch->into != NULL) == layers)
-				review_watch(review, layers ? entries_find(&spec.watches, watch->into) : watch,
+				review_watch(review,
+					     layers ? entries_find(&spec.watches, watch->into)
+						    : watch,
 					     watch);
 		}
 	}
@@ -174,16 +183,16 @@ static int print_verdicts(struct json_object *verdicts, bool as_json)
 	AUTO_BUFFER struct buffer text = {0};
 	bool ok = true;
 
-	json_object_object_foreach(verdicts, name, verdict)
-	{
+	json_object_object_foreach(verdicts, name, verdict) {
 		const char *state = json_get_text(verdict, "state", "");
 		const char *action = json_get_text(verdict, "action", NULL);
 		AUTO_LIST struct list lines = {0};
 
 		ok &= text_equal(state, "accepted");
-		buffer_printf(&text, "%s: %s%s%s\n", name, state, action != NULL ? ", action: " : "",
-			      action != NULL ? action : "");
-		list_split(&lines, json_get_text(verdict, "reason", json_get_text(verdict, "note", "")),
+		buffer_printf(&text, "%s: %s%s%s\n", name, state,
+			      action != NULL ? ", action: " : "", action != NULL ? action : "");
+		list_split(&lines,
+			   json_get_text(verdict, "reason", json_get_text(verdict, "note", "")),
 			   "\n");
 		for (size_t i = 0; i < lines.count; i++)
 			buffer_printf(&text, "    %s\n", lines.items[i]);
@@ -204,7 +213,8 @@ static char *make_scratch(void)
 	const char *places[] = {getenv("TMPDIR"), "/tmp", "/dev/shm", "/run"};
 
 	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		char *path = places[i] != NULL ? path_join(places[i], "slurm-init-check.XXXXXX") : NULL;
+		char *path =
+			places[i] != NULL ? path_join(places[i], "slurm-init-check.XXXXXX") : NULL;
 
 		if (path != NULL && mkdtemp(path) != NULL && chmod(path, 0711) == 0)
 			return path;
@@ -240,8 +250,10 @@ static int choose_roles(const char *role, struct list *roles)
 
 int command_check(const struct arguments *arguments)
 {
-	AUTO_FREE char *root = find_tree(arguments->operand != NULL ? arguments->operand : paths_config());
-	AUTO_FREE char *old_root = arguments->against != NULL ? find_tree(arguments->against) : NULL;
+	AUTO_FREE char *root =
+		find_tree(arguments->operand != NULL ? arguments->operand : paths_config());
+	AUTO_FREE char *old_root =
+		arguments->against != NULL ? find_tree(arguments->against) : NULL;
 	AUTO_FREE char *scratch = NULL;
 	AUTO_LIST struct list roles = {0};
 	struct review review = {.root = old_root, .label = "old"};
@@ -265,9 +277,10 @@ int command_check(const struct arguments *arguments)
 	if (json_object_object_length(verdicts) > 0)
 		code = print_verdicts(verdicts, arguments->json);
 	else
-		log_error("there is nothing to check in %s: lay it out like /config, with slurm.conf "
-			  "in a directory named slurm",
-			  root);
+		log_error(
+			"there is nothing to check in %s: lay it out like /config, with slurm.conf "
+			"in a directory named slurm",
+			root);
 	json_object_put(verdicts);
 	return code;
 }

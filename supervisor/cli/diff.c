@@ -64,7 +64,8 @@ static void print_watch(const char *watch, const char *current, const char *cand
 	for (size_t i = 0; i < paths.count; i++) {
 		if (strcmp(paths.items[i], DIGEST_FILE) == 0)
 			continue;
-		if (is_secret(secret, paths.items[i]) || holds_secret(words, applied, paths.items[i]) ||
+		if (is_secret(secret, paths.items[i]) ||
+		    holds_secret(words, applied, paths.items[i]) ||
 		    holds_secret(words, wanted, paths.items[i]))
 			printf("%s/%s: differs (secret, not shown)\n", watch, paths.items[i]);
 		else
@@ -74,7 +75,8 @@ static void print_watch(const char *watch, const char *current, const char *cand
 
 int command_diff(const struct arguments *arguments)
 {
-	static const char *const keys[] = {"watch", "applied", "wanted", "secret", "words", "reason"};
+	static const char *const keys[] = {"watch",  "applied", "wanted",
+					   "secret", "words",	"reason"};
 	enum { WATCH, APPLIED, WANTED, SECRET, WORDS, REASON };
 	struct list columns[COUNT_OF(keys)] = {0};
 	AUTO_BUFFER struct buffer reply = {0};
@@ -85,7 +87,8 @@ int command_diff(const struct arguments *arguments)
 	for (size_t i = 0; i < columns[REASON].count; i++) {
 		if (*columns[WANTED].items[i] != '\0')
 			print_watch(columns[WATCH].items[i], columns[APPLIED].items[i],
-				    columns[WANTED].items[i], columns[SECRET].items[i], columns[WORDS].items[i]);
+				    columns[WANTED].items[i], columns[SECRET].items[i],
+				    columns[WORDS].items[i]);
 		else if (*columns[REASON].items[i] != '\0')
 			printf("%s: nothing to compare: %s\n", columns[WATCH].items[i],
 			       columns[REASON].items[i]);

@@ -21,8 +21,8 @@ int command_run(const struct arguments *arguments)
 {
 	int code = role_verify(arguments->operand);
 
-	if (arguments->only != NULL &&
-	    (arguments->only[strspn(arguments->only, ", ")] == '\0' || strchr(arguments->only, '/') != NULL)) {
+	if (arguments->only != NULL && (arguments->only[strspn(arguments->only, ", ")] == '\0' ||
+					strchr(arguments->only, '/') != NULL)) {
 		log_error("--only takes the names of services, separated by commas");
 		return EXIT_USAGE;
 	}

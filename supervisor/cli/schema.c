@@ -37,7 +37,8 @@ static struct json_object *describe_table(const struct table *table, bool named)
 
 static struct json_object *describe_entries(struct json_object *entry)
 {
-	struct json_object *json = json_tokener_parse("{\"type\": [\"object\", \"array\", \"null\"]}");
+	struct json_object *json =
+		json_tokener_parse("{\"type\": [\"object\", \"array\", \"null\"]}");
 
 	json_object_object_add(json, "additionalProperties", entry);
 	json_object_object_add(json, "items", json_object_get(entry));
@@ -79,10 +80,9 @@ static struct json_object *describe_table(const struct table *table, bool named)
 
 static struct json_object *describe_section(void)
 {
-	return json_tokener_parse(
-		"{\"type\": [\"object\", \"null\"], \"properties\": {"
-		"\"s6\": {\"$ref\": \"#/definitions/s6\"}, \"watch\": {\"$ref\": "
-		"\"#/definitions/watch\"}}}");
+	return json_tokener_parse("{\"type\": [\"object\", \"null\"], \"properties\": {"
+				  "\"s6\": {\"$ref\": \"#/definitions/s6\"}, \"watch\": {\"$ref\": "
+				  "\"#/definitions/watch\"}}}");
 }
 
 static struct json_object *describe_definitions(void)
@@ -115,8 +115,8 @@ int command_schema(const struct arguments *arguments)
 
 		/* Helm's settings, such as controller.watch.interval, stand beside the watches. */
 		json_object_object_del(json_object_object_get(section, "properties"), "watch");
-		json_object_object_add(json_object_object_get(json, "properties"), spec.roles.items[i],
-				       section);
+		json_object_object_add(json_object_object_get(json, "properties"),
+				       spec.roles.items[i], section);
 	}
 	json_put_text(json, "$schema", "http://json-schema.org/draft-07/schema#");
 	json_put_text(json, "title", "slurm-init declarations");

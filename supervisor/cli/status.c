@@ -20,10 +20,12 @@ static void print_remark(const struct json_object *json, const char *key)
 static void print_services(struct json_object *services)
 {
 	printf("\n%-18s %-9s %-8s %s\n", "SERVICE", "STATE", "PID", "RESTARTS");
-	json_object_object_foreach(services, name, service)
-	{
+	json_object_object_foreach(services, name, service) {
 		printf("%-18s %-9s %-8s %s\n", name, json_get_text(service, "state", "-"),
-		       json_get_text(service, "pid", json_object_object_get(service, "remote") != NULL ? "remote" : "-"), json_get_text(service, "restarts", "-"));
+		       json_get_text(service, "pid",
+				     json_object_object_get(service, "remote") != NULL ? "remote"
+										       : "-"),
+		       json_get_text(service, "restarts", "-"));
 		print_remark(service, "reason");
 	}
 }
@@ -31,19 +33,20 @@ static void print_services(struct json_object *services)
 static void print_watches(struct json_object *watches)
 {
 	printf("\n%-18s %-9s %-8s %-8s %s\n", "WATCH", "STATE", "WANTED", "APPLIED", "APPLIES");
-	json_object_object_foreach(watches, name, watch)
-	{
+	json_object_object_foreach(watches, name, watch) {
 		const char *state = json_get_text(watch, "state", "-");
 
-		printf("%-18s %-9s %-8s %-8s %s\n", name, state, json_get_text(watch, "wanted", "-"),
-		       json_get_text(watch, "applied", "-"), json_get_text(watch, "applies", "-"));
+		printf("%-18s %-9s %-8s %-8s %s\n", name, state,
+		       json_get_text(watch, "wanted", "-"), json_get_text(watch, "applied", "-"),
+		       json_get_text(watch, "applies", "-"));
 		print_remark(watch, strcmp(state, "applied") == 0 ? "note" : "reason");
 		if (strcmp(state, "held") == 0)
 			printf("    -> it goes live by itself when it is safe, or with: slurm-init "
 			       "apply --force %s\n",
 			       name);
 		else if (strcmp(state, "rejected") == 0)
-			printf("    -> correct the files; to see the change: slurm-init diff %s\n", name);
+			printf("    -> correct the files; to see the change: slurm-init diff %s\n",
+			       name);
 	}
 }
 

@@ -39,7 +39,8 @@ int main(int argc, char **argv)
 	for (size_t i = 0; argc > 1 && i < COUNT_OF(commands); i++)
 		if (strcmp(argv[1], commands[i].name) == 0)
 			return commands[i].run(argv + 1);
-	fputs("slurm-init-hook is run by slurm-init's built-in declarations. Its commands:\n", stderr);
+	fputs("slurm-init-hook is run by slurm-init's built-in declarations. Its commands:\n",
+	      stderr);
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
 		fprintf(stderr, "  %s\n", commands[i].name);
 	return 2;

@@ -38,7 +38,8 @@ static const struct node *find(struct forest *forest, const char *sources, const
 	AUTO_BUFFER struct buffer text = {0};
 	AUTO_BUFFER struct buffer ignored = {0};
 
-	if (file_read(file, &text) < 0 || forest_parse(forest, "/config/init", &text, &ignored) < 0 ||
+	if (file_read(file, &text) < 0 ||
+	    forest_parse(forest, "/config/init", &text, &ignored) < 0 ||
 	    forest->documents.count == 0)
 		return NULL;
 	return node_get(forest->documents.members[0].value, path);
@@ -95,10 +96,13 @@ static void check_single_values(const struct node *document, struct buffer *erro
 
 		if (node == NULL || node->kind == NODE_NULL)
 			continue;
-		if (node->kind != NODE_SCALAR || (type == FIELD_BOOL && !text_boolean(node->text, &flag)) ||
+		if (node->kind != NODE_SCALAR ||
+		    (type == FIELD_BOOL && !text_boolean(node->text, &flag)) ||
 		    (type == FIELD_DURATION && !text_duration(node->text, 1000, &duration_ms)))
 			node_error(node, error, "%s must be %s", single_values[i].path,
-				   type == FIELD_BOOL ? "true or false" : type == FIELD_TEXT ? "a text" : "a duration such as 90s");
+				   type == FIELD_BOOL	? "true or false"
+				   : type == FIELD_TEXT ? "a text"
+							: "a duration such as 90s");
 	}
 }
 

@@ -13,7 +13,8 @@ void verify_prepare(const struct hook *hook, probe_function *probe)
 	AUTO_FREE char *note = hook_beside(hook->candidate, ANSWERED_NOTE);
 	AUTO_BUFFER struct buffer ignored = {0};
 
-	if (hook->current != NULL && !hook->offline && !hook_is_stopped(hook) && probe(&ignored) == 0)
+	if (hook->current != NULL && !hook->offline && !hook_is_stopped(hook) &&
+	    probe(&ignored) == 0)
 		file_write_text(note, "", 0644);
 }
 

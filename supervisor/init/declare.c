@@ -17,7 +17,8 @@ static void restart_with_dependents(const struct services *services, struct serv
 	for (size_t i = 0; i < services->count; i++) {
 		struct service *other = services->items[i];
 
-		if (!other->spec->built_in && !other->spec->remote && list_has(&other->spec->depends, service_name(service)))
+		if (!other->spec->built_in && !other->spec->remote &&
+		    list_has(&other->spec->depends, service_name(service)))
 			restart_with_dependents(services, other);
 	}
 }
@@ -89,7 +90,8 @@ static int declare(void *context, const char *directory, struct buffer *error)
 	struct spec spec = {0};
 	int result = spec_load(&spec, init->role, directory, error);
 
-	if (result == 0 && (result = sidecar_select(&spec, &init->only, error)) < 0 && !init->declared) {
+	if (result == 0 && (result = sidecar_select(&spec, &init->only, error)) < 0 &&
+	    !init->declared) {
 		log_error("%s", error->data);
 		init_stop(init, EXIT_USAGE);
 	}
@@ -118,7 +120,8 @@ int declare_first(struct init *init, struct buffer *error)
 		if (!((const struct watch_spec *)spec.watches.items[i])->declarations)
 			watch_spec_free(entries_take(&spec.watches, i));
 	if (spec.watches.count == 0)
-		return buffer_line(error, "no built-in watch holds declarations; reinstall slurm-init");
+		return buffer_line(error,
+				   "no built-in watch holds declarations; reinstall slurm-init");
 	init->watches.declare = declare;
 	init->watches.context = init;
 	watches_declare(&init->watches, &spec.watches);

@@ -1,4 +1,5 @@
-/* PID 1: one loop over signals, children, s6's events, inotify, the control socket and deadlines. */
+/* PID 1: one loop over signals, children, s6's events, inotify, the control socket and deadlines.
+ */
 #include "init/init.h"
 
 #include <errno.h>
@@ -146,7 +147,8 @@ static int set_up(struct loop *loop)
 		return -1;
 	}
 	log_start_queue();
-	log_info("version %s starts the %s role as uid %u", SLURM_INIT_VERSION, init->role, geteuid());
+	log_info("version %s starts the %s role as uid %u", SLURM_INIT_VERSION, init->role,
+		 geteuid());
 	return 0;
 }
 
@@ -242,7 +244,8 @@ int init_run(const char *role, const char *only)
 		init->exit_code = EXIT_FAILURE;
 	}
 	for (size_t i = 0; i < init->services.count; i++)
-		output_finish(&init->services.items[i]->output, service_name(init->services.items[i]));
+		output_finish(&init->services.items[i]->output,
+			      service_name(init->services.items[i]));
 	log_info("stopped, with exit code %d", init->exit_code);
 	log_drain(LOG_PATIENCE_MS);
 	return init->exit_code;

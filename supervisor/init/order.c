@@ -86,7 +86,8 @@ static void mark_stop_order(const struct services *services)
 	for (size_t i = 0; i < services->count; i++) {
 		const struct lifecycle *life = &services->items[i]->life;
 
-		if (!services->items[i]->spec->remote && lifecycle_is_running(life) && (!life->wanted || life->restart))
+		if (!services->items[i]->spec->remote && lifecycle_is_running(life) &&
+		    (!life->wanted || life->restart))
 			hold_up_dependencies(services, services->items[i]);
 	}
 }
@@ -145,7 +146,8 @@ bool order_advance(struct init *init, int64_t now_ms)
 /* An edit that does not work out must not take a running container out of service. */
 static bool counts_for_readiness(const struct service *service)
 {
-	return !service->spec->optional && !service->spec->remote && !service->off && !service->retired &&
+	return !service->spec->optional && !service->spec->remote && !service->off &&
+	       !service->retired &&
 	       (service->from_boot || service->ever_ready || service->spec->critical);
 }
 
@@ -182,8 +184,9 @@ static bool has_remedy(const struct init *init, const struct service *service)
 		bool bears = watch->spec->declarations ||
 			     list_has(&service->spec->needs, watch_name(watch));
 
-		if (bears && (watch->state == WATCH_HELD || watch->rollout.calm_until_ms != 0 ||
-			      (watch->rollout.step != STEP_IDLE && watch->rollout.step != STEP_TIDY)))
+		if (bears &&
+		    (watch->state == WATCH_HELD || watch->rollout.calm_until_ms != 0 ||
+		     (watch->rollout.step != STEP_IDLE && watch->rollout.step != STEP_TIDY)))
 			return true;
 	}
 	return false;
@@ -219,7 +222,8 @@ int64_t order_judge(struct init *init, int64_t now_ms)
 		const struct watch *watch = init->watches.items[i];
 
 		if (watch->impossible && watch->spec->built_in && !init->booted) {
-			log_error("ending the container: the watch %s cannot work", watch_name(watch));
+			log_error("ending the container: the watch %s cannot work",
+				  watch_name(watch));
 			init_stop(init, EXIT_FAILURE);
 		}
 	}

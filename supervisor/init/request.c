@@ -105,12 +105,15 @@ static void begin_apply(const struct init *init, struct call *call)
 		     watch->state == WATCH_APPLIED))
 			continue;
 		if (force && watch->state == WATCH_HELD)
-			log_warn("watch %s: the hold is overridden by apply --force", watch_name(watch));
+			log_warn("watch %s: the hold is overridden by apply --force",
+				 watch_name(watch));
 		if (watch->base != watch && watch->base->rollout.current == 0)
-			call->code = fail(call, "a layer has to wait for the watch that it goes into");
+			call->code =
+				fail(call, "a layer has to wait for the watch that it goes into");
 		else
-			list_adopt(&call->awaited, string_format("%u %s", watch_request(watch, force),
-								 watch_name(watch)));
+			list_adopt(&call->awaited,
+				   string_format("%u %s", watch_request(watch, force),
+						 watch_name(watch)));
 	}
 }
 
@@ -129,7 +132,8 @@ static int serve_apply(struct init *init, struct call *call)
 			return REQUEST_PENDING;
 		if (watch != NULL)
 			buffer_line(&call->reply, "%s: %s%s%s", watch_name(watch),
-				    watch_state_name(watch->state), watch->reason != NULL ? ": " : "",
+				    watch_state_name(watch->state),
+				    watch->reason != NULL ? ": " : "",
 				    watch->reason != NULL ? watch->reason : "");
 		if (watch != NULL && watch->state != WATCH_APPLIED)
 			call->code = EXIT_FAILURE;
@@ -175,12 +179,13 @@ static int serve_start(struct init *init, struct call *call)
 	if (service == NULL)
 		return EXIT_FAILURE;
 	if (!call->begun) {
-		service_start(service, text_equal(record_get(&call->request, "command"), "restart"));
+		service_start(service,
+			      text_equal(record_get(&call->request, "command"), "restart"));
 		return REQUEST_PENDING;
 	}
 	if (obstacle != NULL) {
-		buffer_printf(&call->reply, "%s is %s, and starts after that", service_name(service),
-			      obstacle);
+		buffer_printf(&call->reply, "%s is %s, and starts after that",
+			      service_name(service), obstacle);
 		return EXIT_FAILURE;
 	}
 	if (service->answer == ANSWER_PENDING)
@@ -246,7 +251,7 @@ int request_serve(struct init *init, struct call *call)
 		{"live", serve_live, true},	{"diff", serve_diff, false},
 		{"apply", serve_apply, false},	{"start", serve_start, false},
 		{"stop", serve_stop, false},	{"restart", serve_start, false},
-		{"await", serve_await, true}, {"take-change", serve_change, false},
+		{"await", serve_await, true},	{"take-change", serve_change, false},
 	};
 	const char *name = record_get(&call->request, "command");
 

@@ -68,8 +68,8 @@ int runtime_claim(bool sidecar)
 	}
 	if (fd < 0 || clear(directory) < 0 || access(directory, W_OK) < 0 ||
 	    (sidecar && paths_mark_sidecar() < 0)) {
-		log_error("cannot use %s as uid %u: %m; mount a tmpfs or an emptyDir at /run", directory,
-			  geteuid());
+		log_error("cannot use %s as uid %u: %m; mount a tmpfs or an emptyDir at /run",
+			  directory, geteuid());
 		descriptor_close(&fd);
 		return -1;
 	}

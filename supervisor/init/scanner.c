@@ -34,9 +34,10 @@ void scanner_advance(struct scanner *scanner, int64_t now_ms)
 		scanner->start_at_ms = scanner->pid > 0 ? NEVER : now_ms + RESTART_DELAY_MS;
 	}
 	if (now_ms >= scanner->rescan_at_ms)
-		scanner->rescan_at_ms = scanner->pid <= 0 || s6_scanner_rescan(scanner->directory) == 0
-						? NEVER
-						: now_ms + LISTEN_RETRY_MS;
+		scanner->rescan_at_ms =
+			scanner->pid <= 0 || s6_scanner_rescan(scanner->directory) == 0
+				? NEVER
+				: now_ms + LISTEN_RETRY_MS;
 }
 
 static void read_output(void *output)

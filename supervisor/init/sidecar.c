@@ -25,7 +25,8 @@ static const char *owner_of(const struct spec *spec, const struct watch_spec *wa
 	return watch->restart.count > 0 ? watch->restart.items[0] : NULL;
 }
 
-static bool is_ours(const struct spec *spec, const struct watch_spec *watch, const struct list *only)
+static bool is_ours(const struct spec *spec, const struct watch_spec *watch,
+		    const struct list *only)
 {
 	const char *owner = owner_of(spec, watch);
 
@@ -33,7 +34,8 @@ static bool is_ours(const struct spec *spec, const struct watch_spec *watch, con
 }
 
 /* The files of another container's watch are awaited like a service of that container's. */
-static void await_watch(struct spec *spec, struct service_spec *service, const struct watch_spec *watch)
+static void await_watch(struct spec *spec, struct service_spec *service,
+			const struct watch_spec *watch)
 {
 	AUTO_FREE char *name = string_format("watch:%s", watch->entry.name);
 	struct service_spec *stand_in = entries_find(&spec->services, name);
@@ -52,9 +54,11 @@ static void note_needs(struct spec *spec, struct service_spec *service, const st
 		       struct list *needed)
 {
 	for (size_t i = 0; i < service->needs.count; i++) {
-		const struct watch_spec *watch = entries_find(&spec->watches, service->needs.items[i]);
+		const struct watch_spec *watch =
+			entries_find(&spec->watches, service->needs.items[i]);
 
-		if (!is_ours(spec, watch, only) && owner_of(spec, watch) == NULL && watch->to != NULL)
+		if (!is_ours(spec, watch, only) && owner_of(spec, watch) == NULL &&
+		    watch->to != NULL)
 			await_watch(spec, service, watch);
 	}
 	list_extend(needed, &service->depends);
@@ -71,8 +75,10 @@ static int check_names(const struct spec *spec, const struct list *only, struct 
 			continue;
 		nearest_offer(&nearest, "watcher");
 		for (size_t j = 0; j < spec->services.count; j++)
-			nearest_offer(&nearest, ((const struct entry *)spec->services.items[j])->name);
-		buffer_line(error, "--only names %s, which is not a service of this role", nearest.typo);
+			nearest_offer(&nearest,
+				      ((const struct entry *)spec->services.items[j])->name);
+		buffer_line(error, "--only names %s, which is not a service of this role",
+			    nearest.typo);
 		nearest_suggest(&nearest, error);
 		return -1;
 	}

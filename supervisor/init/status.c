@@ -13,8 +13,13 @@ static struct json_object *describe_service(const struct init *init, const struc
 	struct json_object *json = json_object_new_object();
 	AUTO_FREE char *obstacle = order_obstacle(init, service);
 
-	json_put_text(json, "state", lifecycle_state_name(service->spec->remote && service->life.state == STATE_STARTING ? STATE_WAITING : service->life.state));
-	json_object_object_add(json, "pid", service->pid > 0 ? json_object_new_int(service->pid) : NULL);
+	json_put_text(
+		json, "state",
+		lifecycle_state_name(service->spec->remote && service->life.state == STATE_STARTING
+					     ? STATE_WAITING
+					     : service->life.state));
+	json_object_object_add(json, "pid",
+			       service->pid > 0 ? json_object_new_int(service->pid) : NULL);
 	json_object_object_add(json, "restarts", json_object_new_int64(service->life.restarts));
 	if (service->spec->remote)
 		json_object_object_add(json, "remote", json_object_new_boolean(true));
@@ -25,7 +30,8 @@ static struct json_object *describe_service(const struct init *init, const struc
 static void put_digest(struct json_object *json, const char *key, const char *digest)
 {
 	json_object_object_add(json, key,
-			       *digest != '\0' ? json_object_new_string_len(digest, SHORT_DIGEST) : NULL);
+			       *digest != '\0' ? json_object_new_string_len(digest, SHORT_DIGEST)
+					       : NULL);
 }
 
 static struct json_object *describe_watch(const struct watch *watch)
@@ -44,7 +50,8 @@ static struct json_object *describe_watch(const struct watch *watch)
 void status_write(const struct init *init, struct buffer *out)
 {
 	struct json_object *json = json_object_new_object();
-	struct json_object *services = json_object_new_object(), *watches = json_object_new_object();
+	struct json_object *services = json_object_new_object(),
+			   *watches = json_object_new_object();
 	AUTO_FREE char *unready = order_unready(init);
 
 	for (size_t i = 0; i < init->services.count; i++) {

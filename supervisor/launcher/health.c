@@ -31,7 +31,8 @@ static void passed(struct run *run, int64_t now_ms)
 	run->confirming = false;
 	run->missed = 0;
 	string_replace(&run->complaint, NULL);
-	run->probe_at_ms = clock_deadline(now_ms, record_get_number(run->launch, "watchdog.interval"));
+	run->probe_at_ms =
+		clock_deadline(now_ms, record_get_number(run->launch, "watchdog.interval"));
 }
 
 static void complain(struct run *run, const char *about)

@@ -77,7 +77,8 @@ int main(int argc, char **argv)
 	AUTO_BUFFER struct buffer launch = {0};
 
 	if (argc < 2 || file_read(LAUNCH_FILE, &launch) < 0) {
-		fputs("slurm-init-launch is run by s6, in a directory that slurm-init made\n", stderr);
+		fputs("slurm-init-launch is run by s6, in a directory that slurm-init made\n",
+		      stderr);
 		return 2;
 	}
 	return strcmp(path_name(argv[0]), "finish") == 0 ? finish_main(&launch) : run_main(&launch);

@@ -184,7 +184,8 @@ static int start(struct run *run, int lock_fd)
 
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	run->signal_fd = take_signals();
-	if (run->notifies && (run->notify_fd = socket_bind(NOTIFY_SOCKET_NAME, SOCK_DGRAM, 0600)) < 0)
+	if (run->notifies &&
+	    (run->notify_fd = socket_bind(NOTIFY_SOCKET_NAME, SOCK_DGRAM, 0600)) < 0)
 		return -1;
 	if (run->signal_fd < 0 || pipe2(failure, O_CLOEXEC) < 0 ||
 	    (record_get_number(run->launch, "ready.fd") != 0 && pipe2(ready, O_CLOEXEC) < 0))
@@ -250,7 +251,8 @@ void run_service(struct run *run, const struct buffer *launch, int lock_fd)
 		.oneshot = record_get_number(launch, "oneshot") != 0,
 		.notifies = record_get_number(launch, "ready.notify") != 0,
 		.notify_fd = -1,
-		.up_deadline_ms = clock_deadline(clock_now_ms(), record_get_number(launch, "timeoutUp")),
+		.up_deadline_ms =
+			clock_deadline(clock_now_ms(), record_get_number(launch, "timeoutUp")),
 		.kill_at_ms = NEVER,
 		.probe = CHILD_NONE,
 		.probe_at_ms = NEVER,

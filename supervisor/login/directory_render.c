@@ -33,12 +33,14 @@ static char *find_in_secret(const char *files, const char *secret, const char *k
 	return string_copy(file_exists(nested) ? relative : file_exists(merged) ? key : NULL);
 }
 
-static char *need_from_secret(const char *files, const char *secret, const char *key, struct buffer *missing)
+static char *need_from_secret(const char *files, const char *secret, const char *key,
+			      struct buffer *missing)
 {
 	char *relative = find_in_secret(files, secret, key);
 
 	if (relative == NULL)
-		buffer_line(missing, "there is no %s; mount the Secret %s at /config/sssd/%s", key, secret, secret);
+		buffer_line(missing, "there is no %s; mount the Secret %s at /config/sssd/%s", key,
+			    secret, secret);
 	return relative;
 }
 
@@ -53,8 +55,10 @@ static void put_tls(const struct directory *directory, const char *files, struct
 {
 	const char *secret = directory->certificate;
 	AUTO_FREE char *authority = find_in_secret(files, secret, "ca.crt");
-	AUTO_FREE char *certificate = secret != NULL ? need_from_secret(files, secret, "tls.crt", missing) : NULL;
-	AUTO_FREE char *key = secret != NULL ? need_from_secret(files, secret, "tls.key", missing) : NULL;
+	AUTO_FREE char *certificate =
+		secret != NULL ? need_from_secret(files, secret, "tls.crt", missing) : NULL;
+	AUTO_FREE char *key =
+		secret != NULL ? need_from_secret(files, secret, "tls.key", missing) : NULL;
 
 	put(text, "ldap_id_use_start_tls", directory->start_tls ? "true" : "false");
 	put(text, "ldap_tls_cacert", authority == NULL ? SYSTEM_CA : NULL);
@@ -70,7 +74,9 @@ static void put_password(const struct directory *directory, const char *files, s
 	const struct directory_user *user = &directory->user;
 	const char *name = or_else(user->existing_secret_file, "ldap-password.conf");
 	AUTO_FREE char *relative =
-		user->existing_secret != NULL ? need_from_secret(files, user->existing_secret, name, missing) : NULL;
+		user->existing_secret != NULL
+			? need_from_secret(files, user->existing_secret, name, missing)
+			: NULL;
 	AUTO_FREE char *path = relative != NULL ? path_join(files, relative) : NULL;
 	AUTO_FREE char *section = string_format("domain/%s", directory->entry.name);
 	AUTO_BUFFER struct buffer content = {0};
@@ -83,13 +89,15 @@ static void put_password(const struct directory *directory, const char *files, s
 	}
 	text_normalise(&content);
 	buffer_trim_end(&content);
-	if (strchr(buffer_text(&content), '\n') == NULL && strstr(buffer_text(&content), "ldap_default_authtok") == NULL) {
+	if (strchr(buffer_text(&content), '\n') == NULL &&
+	    strstr(buffer_text(&content), "ldap_default_authtok") == NULL) {
 		put(text, "ldap_default_authtok", buffer_text(&content));
 		return;
 	}
 	if (ini_parse(&snippet, relative, content.data, &ignored) < 0 ||
 	    ini_get(&snippet, section, "ldap_default_authtok") == NULL)
-		buffer_line(missing, "%s has no ldap_default_authtok under [%s]", relative, section);
+		buffer_line(missing, "%s has no ldap_default_authtok under [%s]", relative,
+			    section);
 	for (size_t i = 0; i < snippet.count; i++)
 		if (strcmp(snippet.entries[i].section, section) == 0)
 			put(text, snippet.entries[i].key, snippet.entries[i].value);
@@ -122,12 +130,15 @@ static void put_domain(const struct directory *directory, bool primary, const ch
 	put(text, "ldap_group_object_class", directory->group_class);
 	put(text, "ldap_user_ssh_public_key", "sshPublicKey");
 	/* Active Directory has no uids unless someone has put them into attributes. */
-	put(text, "ldap_id_mapping", directory->schema == 0 && directory->uid_attribute == NULL ? "true" : NULL);
+	put(text, "ldap_id_mapping",
+	    directory->schema == 0 && directory->uid_attribute == NULL ? "true" : NULL);
 	buffer_printf(text, "%s\n", or_else(directory->additional, ""));
 }
 
-/* Users of the primary directory go by their bare names: the one named default, or else the first. */
-static const struct directory *find_primary(const struct directory_settings *settings, struct list *names)
+/* Users of the primary directory go by their bare names: the one named default, or else the first.
+ */
+static const struct directory *find_primary(const struct directory_settings *settings,
+					    struct list *names)
 {
 	const struct directory *primary = NULL;
 
@@ -149,13 +160,16 @@ void directory_render(const struct directory_settings *settings, const char *fil
 	AUTO_LIST struct list names = {0};
 	const struct directory *primary = find_primary(settings, &names);
 	AUTO_FREE char *domains = list_join(&names, ", ");
-	AUTO_FREE char *debug = string_format("debug_level = %s\n", or_else(settings->debug_level, "0x0070"));
+	AUTO_FREE char *debug =
+		string_format("debug_level = %s\n", or_else(settings->debug_level, "0x0070"));
 
 	buffer_printf(text, "[sssd]\nservices = nss, pam, ssh\ndomains = %s\n%s", domains, debug);
-	buffer_printf(text, "\n[nss]\nentry_negative_timeout = %jd\n%s", (intmax_t)settings->negative_cache_s, debug);
+	buffer_printf(text, "\n[nss]\nentry_negative_timeout = %jd\n%s",
+		      (intmax_t)settings->negative_cache_s, debug);
 	buffer_printf(text, "\n[pam]\n%s\n[ssh]\n%s", debug, debug);
 	for (size_t i = 0; i < names.count; i++) {
-		const struct directory *directory = entries_find(&settings->directories, names.items[i]);
+		const struct directory *directory =
+			entries_find(&settings->directories, names.items[i]);
 		const char *canary = directory->user.canary;
 
 		buffer_printf(text, "\n[domain/%s]\n%s", names.items[i], debug);

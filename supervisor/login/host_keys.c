@@ -18,7 +18,8 @@ static int make_key(const char *directory, const char *type, const char *path, s
 {
 	AUTO_FREE char *scratch = path_join(directory, "draft.XXXXXX");
 	AUTO_FREE char *draft = mkdtemp(scratch) != NULL ? path_join(scratch, "key") : NULL;
-	const char *argv[] = {"ssh-keygen", "-q", "-t", type, "-N", "", "-C", "", "-f", draft, NULL};
+	const char *argv[] = {"ssh-keygen", "-q", "-t", type,  "-N", "",
+			      "-C",	    "",	  "-f", draft, NULL};
 	AUTO_BUFFER struct buffer output = {0};
 	int result = 0;
 
@@ -42,8 +43,9 @@ int host_keys_provide(struct list *paths, struct buffer *notes, struct buffer *e
 		free(directory);
 		directory = path_join(paths_runtime(), "ssh");
 		directory_make(directory, 0700);
-		buffer_line(notes, "the host keys change at each start; to keep them, mount a volume at "
-				   "/var/lib/slurm or keys at /config/ssh");
+		buffer_line(notes,
+			    "the host keys change at each start; to keep them, mount a volume at "
+			    "/var/lib/slurm or keys at /config/ssh");
 	}
 	for (size_t i = 0; i < COUNT_OF(types); i++) {
 		AUTO_FREE char *path = string_format("%s/ssh_host_%s_key", directory, types[i]);

@@ -27,11 +27,13 @@ int ini_parse(struct ini *ini, const char *file, const char *text, struct buffer
 			continue;
 		}
 		if (equals == NULL || equals == line || section == NULL)
-			return buffer_line(error, "%s:%zu: expected [section], or key = value below one", file, number);
+			return buffer_line(error,
+					   "%s:%zu: expected [section], or key = value below one",
+					   file, number);
 		*equals = '\0';
-		*ARRAY_PUSH(ini->entries, ini->count) =
-			(struct ini_entry){string_copy(section), string_copy(text_trim(line)),
-					   string_copy(text_trim(equals + 1)), string_format("%s:%zu", file, number)};
+		*ARRAY_PUSH(ini->entries, ini->count) = (struct ini_entry){
+			string_copy(section), string_copy(text_trim(line)),
+			string_copy(text_trim(equals + 1)), string_format("%s:%zu", file, number)};
 	}
 	return 0;
 }
@@ -39,7 +41,8 @@ int ini_parse(struct ini *ini, const char *file, const char *text, struct buffer
 const char *ini_get(const struct ini *ini, const char *section, const char *key)
 {
 	for (size_t i = ini->count; i-- > 0;)
-		if (strcmp(ini->entries[i].section, section) == 0 && strcasecmp(ini->entries[i].key, key) == 0)
+		if (strcmp(ini->entries[i].section, section) == 0 &&
+		    strcasecmp(ini->entries[i].key, key) == 0)
 			return ini->entries[i].value;
 	return NULL;
 }

@@ -47,7 +47,8 @@ static int write_normalised(const struct hook *hook, const char *name, struct bu
 	return file_write(path, text->data, text->length, 0600);
 }
 
-static void gather(struct hook *hook, const char *setting, const struct list *names, struct parts *parts)
+static void gather(struct hook *hook, const char *setting, const struct list *names,
+		   struct parts *parts)
 {
 	AUTO_BUFFER struct buffer text = {0};
 
@@ -61,10 +62,12 @@ static void gather(struct hook *hook, const char *setting, const struct list *na
 		AUTO_FREE char *path = path_join(hook->candidate, name);
 
 		buffer_truncate(&text, 0);
-		if ((!is_key && !is_config) || text_starts(name, "authorized_keys/") || file_read(path, &text) < 0)
+		if ((!is_key && !is_config) || text_starts(name, "authorized_keys/") ||
+		    file_read(path, &text) < 0)
 			continue;
 		if (strpbrk(name, "\"\\*?[\n") != NULL || write_normalised(hook, name, &text) < 0)
-			buffer_line(&hook->rejections, "cannot use the file %s; give it a plain name", name);
+			buffer_line(&hook->rejections,
+				    "cannot use the file %s; give it a plain name", name);
 		list_add(is_key ? &parts->mounted_keys : &parts->configs, name);
 	}
 }
@@ -77,7 +80,8 @@ static int write_main(const struct parts *parts, const char *directory, const ch
 	for (size_t i = 0; i < parts->configs.count; i++)
 		buffer_printf(&text, "Include \"%s/%s\"\n", directory, parts->configs.items[i]);
 	for (size_t i = 0; i < parts->mounted_keys.count; i++)
-		buffer_printf(&text, "HostKey \"%s/%s\"\n", directory, parts->mounted_keys.items[i]);
+		buffer_printf(&text, "HostKey \"%s/%s\"\n", directory,
+			      parts->mounted_keys.items[i]);
 	for (size_t i = 0; i < parts->generated_keys.count; i++)
 		buffer_printf(&text, "HostKey \"%s\"\n", parts->generated_keys.items[i]);
 	buffer_add(&text, defaults);
@@ -92,7 +96,8 @@ static void ask_sshd(struct hook *hook, const char *path)
 	AUTO_BUFFER struct buffer output = {0};
 
 	if (program == NULL) {
-		buffer_line(&hook->notes, "not judged, as there is no sshd here; the login image has one");
+		buffer_line(&hook->notes,
+			    "not judged, as there is no sshd here; the login image has one");
 		return;
 	}
 	directory_make("/run/sshd", 0755);
@@ -111,13 +116,16 @@ static void write_environment(const struct hook *hook)
 	AUTO_BUFFER struct buffer text = {0};
 	AUTO_LIST struct list prefixes = {0};
 
-	list_split(&prefixes, "SLURM_ SBATCH_ SALLOC_ SRUN_ SQUEUE_ SINFO_ SACCT_ TZ= LANG= LC_", " ");
+	list_split(&prefixes, "SLURM_ SBATCH_ SALLOC_ SRUN_ SQUEUE_ SINFO_ SACCT_ TZ= LANG= LC_",
+		   " ");
 	file_read(path, &text);
 	text_normalise(&text);
 	for (char **variable = environ; *variable != NULL; variable++)
 		for (size_t i = 0; i < prefixes.count; i++)
-			if (text_starts(*variable, prefixes.items[i]) && !text_starts(*variable, "SLURM_INIT_") &&
-			    !text_starts(*variable, "SLURM_JWT=") && strpbrk(*variable, "\n#\\") == NULL)
+			if (text_starts(*variable, prefixes.items[i]) &&
+			    !text_starts(*variable, "SLURM_INIT_") &&
+			    !text_starts(*variable, "SLURM_JWT=") &&
+			    strpbrk(*variable, "\n#\\") == NULL)
 				buffer_line(&text, "%s", *variable);
 	buffer_add(&text, "\n");
 	file_write(path, text.data, text.length, 0644);
@@ -181,17 +189,20 @@ int sshd_prepare(char **argv)
 	(void)argv;
 	directory_make("/run/sshd", 0755);
 	file_read(LIVE_DIR "/" MAIN_FILE, &text);
-	if (strstr(buffer_text(&text), "HostKey \"" LIVE_DIR) != NULL || host_keys_provide(&paths, &said, &said) == 0)
+	if (strstr(buffer_text(&text), "HostKey \"" LIVE_DIR) != NULL ||
+	    host_keys_provide(&paths, &said, &said) == 0)
 		return EXIT_SUCCESS;
 	fprintf(stderr, "%s\n", said.data);
 	return EXIT_FAILURE;
 }
 
-/* A command, because sshd refuses a keys file below a directory that others may write, as /run is. */
+/* A command, because sshd refuses a keys file below a directory that others may write, as /run is.
+ */
 int sshd_authorized_keys(char **argv)
 {
 	const char *from_directory[] = {"sss_ssh_authorizedkeys", "--", argv[1], NULL};
-	AUTO_FREE char *path = argv[1] != NULL ? path_join(LIVE_DIR "/authorized_keys", argv[1]) : NULL;
+	AUTO_FREE char *path =
+		argv[1] != NULL ? path_join(LIVE_DIR "/authorized_keys", argv[1]) : NULL;
 	AUTO_BUFFER struct buffer keys = {0};
 
 	if (path == NULL || strchr(argv[1], '/') != NULL)

@@ -32,10 +32,12 @@ int sssd_probe(struct buffer *error)
 	file_read(SSSD_DIR "/" SSSD_CANARY_FILE, &text);
 	list_split(&canaries, buffer_text(&text), "\n");
 	for (size_t i = 0; i < canaries.count; i++) {
-		const char *argv[] = {"getent", "-s", "sss", "--", "passwd", canaries.items[i], NULL};
+		const char *argv[] = {"getent",		 "-s", "sss", "--", "passwd",
+				      canaries.items[i], NULL};
 
 		if (child_run(argv, &settings, LOOKUP_TIMEOUT_MS, NULL) != 0)
-			return buffer_line(error, "the canary user %s does not resolve", canaries.items[i]);
+			return buffer_line(error, "the canary user %s does not resolve",
+					   canaries.items[i]);
 	}
 	return 0;
 }
@@ -67,14 +69,17 @@ int sssd_prepare(char **argv)
 		const char *path;
 		mode_t mode;
 	} directories[] = {
-		{SSSD_STATE "/db", 0700},	     {SSSD_STATE "/mc", 0755},	    {SSSD_STATE "/pipes", 0755},
-		{SSSD_STATE "/pipes/private", 0750}, {SSSD_STATE "/pubconf", 0755}, {"/run/sssd", 0755},
+		{SSSD_STATE "/db", 0700},      {SSSD_STATE "/mc", 0755},
+		{SSSD_STATE "/pipes", 0755},   {SSSD_STATE "/pipes/private", 0750},
+		{SSSD_STATE "/pubconf", 0755}, {"/run/sssd", 0755},
 	};
 
 	(void)argv;
 	for (size_t i = 0; i < COUNT_OF(directories); i++) {
-		if (directory_make(directories[i].path, directories[i].mode) < 0 || access(directories[i].path, W_OK) < 0) {
-			fprintf(stderr, "cannot write to %s: %m; mount an emptyDir at " SSSD_STATE "\n",
+		if (directory_make(directories[i].path, directories[i].mode) < 0 ||
+		    access(directories[i].path, W_OK) < 0) {
+			fprintf(stderr,
+				"cannot write to %s: %m; mount an emptyDir at " SSSD_STATE "\n",
 				directories[i].path);
 			return EXIT_FAILURE;
 		}

@@ -13,7 +13,8 @@
 
 #define MAIN_FILE "sssd.conf"
 
-static int parse_file(const struct hook *hook, const char *name, struct ini *ini, struct buffer *error)
+static int parse_file(const struct hook *hook, const char *name, struct ini *ini,
+		      struct buffer *error)
 {
 	AUTO_FREE char *path = path_join(hook->candidate, name);
 	AUTO_BUFFER struct buffer text = {0};
@@ -32,7 +33,8 @@ static bool is_snippet(const struct directory_settings *settings, const char *na
 		const struct directory *directory = settings->directories.items[i];
 		const char *key = directory->user.existing_secret_file;
 
-		if (directory->user.existing_secret != NULL && text_equal(name, key != NULL ? key : "ldap-password.conf"))
+		if (directory->user.existing_secret != NULL &&
+		    text_equal(name, key != NULL ? key : "ldap-password.conf"))
 			return false;
 	}
 	return text_ends(name, ".conf") && strcmp(name, MAIN_FILE) != 0 &&
@@ -49,19 +51,24 @@ static void check_entry(struct hook *hook, const struct ini_entry *entry)
 	for (size_t i = 0; i < schemas.count; i++)
 		known |= strcasecmp(entry->value, schemas.items[i]) == 0;
 	if (strcmp(entry->key, "ldap_schema") == 0 && !known)
-		buffer_line(&hook->rejections, "%s: ldap_schema must be rfc2307 (for POSIX), rfc2307bis, ipa or ad",
+		buffer_line(&hook->rejections,
+			    "%s: ldap_schema must be rfc2307 (for POSIX), rfc2307bis, ipa or ad",
 			    entry->place);
 	if ((strcmp(entry->key, "ldap_uri") == 0 || strcmp(entry->key, "ldap_backup_uri") == 0) &&
 	    !ini_is_ldap_uri(entry->value))
-		buffer_line(&hook->rejections, "%s: %s must be like ldap://host or ldaps://host:636", entry->place,
+		buffer_line(&hook->rejections,
+			    "%s: %s must be like ldap://host or ldaps://host:636", entry->place,
 			    entry->key);
 	for (size_t i = 0; i < COUNT_OF(path_keys); i++) {
 		bool ours = text_starts(entry->value, SSSD_DIR "/");
-		AUTO_FREE char *path = ours ? path_join(hook->candidate, entry->value + strlen(SSSD_DIR "/")) : NULL;
+		AUTO_FREE char *path =
+			ours ? path_join(hook->candidate, entry->value + strlen(SSSD_DIR "/"))
+			     : NULL;
 
-		if (strcmp(entry->key, path_keys[i]) == 0 && !hook->offline && !file_exists(ours ? path : entry->value))
-			buffer_line(&hook->rejections, "%s: %s names %s, which is not there", entry->place, entry->key,
-				    entry->value);
+		if (strcmp(entry->key, path_keys[i]) == 0 && !hook->offline &&
+		    !file_exists(ours ? path : entry->value))
+			buffer_line(&hook->rejections, "%s: %s names %s, which is not there",
+				    entry->place, entry->key, entry->value);
 	}
 }
 
@@ -73,18 +80,23 @@ static void check_domains(struct hook *hook, struct ini *ini)
 
 	list_split(&names, listed != NULL ? listed : "", ", \t");
 	for (size_t i = 0; i < ini->count; i++)
-		if (text_starts(ini->entries[i].section, "domain/") && strcmp(ini->entries[i].key, "enabled") == 0 &&
+		if (text_starts(ini->entries[i].section, "domain/") &&
+		    strcmp(ini->entries[i].key, "enabled") == 0 &&
 		    strcasecmp(ini->entries[i].value, "true") == 0)
 			list_add_once(&names, ini->entries[i].section + strlen("domain/"));
 	if (names.count == 0)
-		buffer_line(&hook->rejections, MAIN_FILE ": no domain is on; list one in domains under [sssd]");
+		buffer_line(&hook->rejections,
+			    MAIN_FILE ": no domain is on; list one in domains under [sssd]");
 	for (size_t i = 0; i < names.count; i++) {
 		AUTO_FREE char *section = string_format("domain/%s", names.items[i]);
-		AUTO_FREE char *quick = string_format(
-			"[%s]\noffline_timeout = 2\noffline_timeout_max = 2\noffline_timeout_random_offset = 0\n", section);
+		AUTO_FREE char *quick =
+			string_format("[%s]\noffline_timeout = 2\noffline_timeout_max = "
+				      "2\noffline_timeout_random_offset = 0\n",
+				      section);
 
 		if (ini_get(ini, section, "id_provider") == NULL)
-			buffer_line(&hook->rejections, MAIN_FILE ": [%s] is missing, or has no id_provider", section);
+			buffer_line(&hook->rejections,
+				    MAIN_FILE ": [%s] is missing, or has no id_provider", section);
 		if (ini_get(ini, section, "offline_timeout") == NULL)
 			ini_parse(ini, MAIN_FILE, quick, &hook->rejections);
 	}
@@ -98,14 +110,17 @@ static void write_file(struct hook *hook, const char *name, const char *text)
 		buffer_line(&hook->rejections, "cannot write %s: %m", name);
 }
 
-static void assemble(struct hook *hook, struct directory_settings *settings, const struct list *names)
+static void assemble(struct hook *hook, struct directory_settings *settings,
+		     const struct list *names)
 {
 	AUTO_BUFFER struct buffer text = {0};
 	AUTO_INI struct ini ini = {0};
 	AUTO_FREE char *canaries = NULL;
+	AUTO_FREE char *snippets = path_join(hook->candidate, "conf.d"); /* or sssd complains */
 
 	if (directory_any_enabled(settings)) {
-		directory_render(settings, hook->candidate, &text, &settings->canaries, &hook->holds);
+		directory_render(settings, hook->candidate, &text, &settings->canaries,
+				 &hook->holds);
 		ini_parse(&ini, DIRECTORY_SETTING, text.data, &hook->rejections);
 	} else {
 		parse_file(hook, MAIN_FILE, &ini, &hook->rejections);
@@ -116,12 +131,14 @@ static void assemble(struct hook *hook, struct directory_settings *settings, con
 	if (hook->rejections.length > 0)
 		return;
 	for (size_t i = 0; i < ini.count; i++)
-		if (ini_get(&ini, ini.entries[i].section, ini.entries[i].key) == ini.entries[i].value)
+		if (ini_get(&ini, ini.entries[i].section, ini.entries[i].key) ==
+		    ini.entries[i].value)
 			check_entry(hook, &ini.entries[i]);
 	check_domains(hook, &ini);
 	buffer_truncate(&text, 0);
 	ini_render(&ini, &text);
 	write_file(hook, MAIN_FILE, buffer_text(&text));
+	directory_make(snippets, 0711);
 	canaries = list_join(&settings->canaries, "\n");
 	write_file(hook, SSSD_CANARY_FILE, canaries);
 	/* Secrets are not in a repository, so their absence is no fault of the tree. */
@@ -147,11 +164,14 @@ int sssd_check(char **argv)
 	mounted = list_has(&names, MAIN_FILE);
 	directory_read(sources, &settings, &hook.rejections);
 	if (mounted && directory_any_enabled(&settings)) {
-		buffer_line(&hook.rejections, "there is both a mounted " MAIN_FILE " and an enabled directory in "
-					      DIRECTORY_SETTING "; keep one");
+		buffer_line(&hook.rejections,
+			    "there is both a mounted " MAIN_FILE
+			    " and an enabled directory in " DIRECTORY_SETTING "; keep one");
 	} else if (!mounted && !directory_any_enabled(&settings)) {
 		hook_turn_off(&hook, names.count + settings.directories.count > 0
-					     ? "there is no " MAIN_FILE ", and no directory has enabled: true" : NULL);
+					     ? "there is no " MAIN_FILE
+					       ", and no directory has enabled: true"
+					     : NULL);
 	} else if (geteuid() != 0 && !hook.offline) {
 		hook_turn_off(&hook, "sssd needs root; run it in a sidecar, with --only sssd");
 	} else {

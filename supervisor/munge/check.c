@@ -35,13 +35,14 @@ int munge_check(char **argv)
 	hook_begin(&hook);
 	if (read_key(hook.candidate, &key) < 0)
 		buffer_line(hook.current != NULL ? &hook.rejections : &hook.holds,
-			    "there is no " KEY_FILE " in /config/munge; mount the cluster's key there");
+			    "there is no " KEY_FILE
+			    " in /config/munge; mount the cluster's key there");
 	else if (key.length == 0)
 		buffer_line(&hook.rejections, KEY_FILE " is empty; munge needs %d bytes or more",
 			    SHORTEST_KEY);
 	else if (key.length < SHORTEST_KEY)
-		buffer_line(&hook.rejections, KEY_FILE " is too short; munge needs %d bytes or more",
-			    SHORTEST_KEY);
+		buffer_line(&hook.rejections,
+			    KEY_FILE " is too short; munge needs %d bytes or more", SHORTEST_KEY);
 	else if (hook.current == NULL || read_key(hook.current, &old_key) < 0 ||
 		 !buffer_equal(&key, &old_key))
 		take_new_key(&hook);

@@ -37,14 +37,16 @@ static bool find_controller(struct conf *conf)
 	buffer_append(&text, server, strcspn(server, ",\n "));
 	list_split(&parts, text.data, ":");
 	buffer_truncate(&text, 0);
-	buffer_printf(&text, "SlurmctldHost=%s\nSlurmctldPort=%s\n", parts.count > 0 ? parts.items[0] : "localhost",
+	buffer_printf(&text, "SlurmctldHost=%s\nSlurmctldPort=%s\n",
+		      parts.count > 0 ? parts.items[0] : "localhost",
 		      parts.count > 1 ? parts.items[1] : "6817");
 	conf_append(conf, "SLURM_CONF_SERVER", 1, text.data);
 	return true;
 }
 
 /* Returns the exit code of a ping through the munged at this socket, or NULL for the usual one. */
-static int ping(const struct conf *conf, const char *scratch, const char *socket_path)
+static int ping_as(const struct conf *conf, const char *user, const char *scratch,
+		   const char *socket_path)
 {
 	const char *argv[] = {"scontrol", "ping", NULL};
 	const char *port = conf_get(conf, "SlurmctldPort");
@@ -53,7 +55,9 @@ static int ping(const struct conf *conf, const char *scratch, const char *socket
 	AUTO_BUFFER struct buffer text = {0};
 	AUTO_LIST struct list settings = {0};
 
-	buffer_printf(&text, "ClusterName=any\nSlurmctldHost=%s\nSlurmctldPort=%s\n", address, port != NULL ? port : "6817");
+	buffer_printf(&text, "ClusterName=any\nSlurmctldHost=%s\nSlurmctldPort=%s\n", address,
+		      port != NULL ? port : "6817");
+	buffer_printf(&text, "SlurmUser=%s\n", user != NULL ? user : "root");
 	if (socket_path != NULL)
 		buffer_printf(&text, "AuthInfo=socket=%s\n", socket_path);
 	file_write(path, text.data, text.length, 0644);
@@ -61,7 +65,20 @@ static int ping(const struct conf *conf, const char *scratch, const char *socket
 	return child_run(argv, &settings, PING_TIMEOUT_MS, NULL);
 }
 
-static int ping_with_candidate(const struct hook *hook, const struct conf *conf, const char *scratch)
+/* A request can be read only by the SlurmUser that it is made out to, which configless is a guess.
+ */
+static int ping(const struct conf *conf, const char *scratch, const char *socket_path)
+{
+	bool guessing = conf_get(conf, "ClusterName") == NULL;
+	int code = ping_as(conf, guessing ? "slurm" : conf_get(conf, "SlurmUser"), scratch,
+			   socket_path);
+
+	return guessing && code == EXIT_FAILURE ? ping_as(conf, "root", scratch, socket_path)
+						: code;
+}
+
+static int ping_with_candidate(const struct hook *hook, const struct conf *conf,
+			       const char *scratch)
 {
 	AUTO_FREE char *socket_path = path_join(scratch, "socket");
 	int64_t deadline_ms = clock_now_ms() + SIDE_START_MS;
@@ -69,13 +86,15 @@ static int ping_with_candidate(const struct hook *hook, const struct conf *conf,
 	AUTO_LIST struct list argv = {0};
 	AUTO_CLOSE int listening = -1;
 
-	list_split(&argv, "munged --foreground --force --origin=127.0.0.1 --group-update-time=-1", " ");
+	list_split(&argv, "munged --foreground --force --origin=127.0.0.1 --group-update-time=-1",
+		   " ");
 	list_adopt(&argv, string_format("--key-file=%s/munge.key", hook->candidate));
 	list_adopt(&argv, string_format("--socket=%s", socket_path));
 	list_adopt(&argv, string_format("--pid-file=%s/pid", scratch));
 	list_adopt(&argv, string_format("--seed-file=%s/seed", scratch));
 	child_start(&side, argv.items, NULL, SIDE_LIFETIME_MS);
-	while ((listening = socket_connect(socket_path, SOCK_STREAM)) < 0 && clock_now_ms() < deadline_ms)
+	while ((listening = socket_connect(socket_path, SOCK_STREAM)) < 0 &&
+	       clock_now_ms() < deadline_ms)
 		clock_sleep(1);
 	if (listening < 0)
 		return CHILD_CANNOT_RUN;
@@ -91,11 +110,15 @@ static void judge(struct hook *hook, const struct conf *conf, const char *scratc
 	if (hook->current == NULL) {
 		if (listens && ping_with_candidate(hook, conf, scratch) == EXIT_FAILURE &&
 		    ask_controller_port(conf) == ASK_ANSWERED)
-			buffer_line(&hook->holds,
-				    "the controller does not accept this munge key. Either it is the wrong one, or it "
-				    "is a new one that the controller holds back until no job runs");
-	} else if (!listens || ping(conf, scratch, NULL) == 0 || ping_with_candidate(hook, conf, scratch) != 0) {
-		buffer_line(&hook->holds, "the new munge key waits until the controller has switched to it");
+			buffer_line(
+				&hook->holds,
+				"the controller does not accept this munge key. Either it is the "
+				"wrong one, or it "
+				"is a new one that the controller holds back until no job runs");
+	} else if (!listens || ping(conf, scratch, NULL) == 0 ||
+		   ping_with_candidate(hook, conf, scratch) != 0) {
+		buffer_line(&hook->holds,
+			    "the new munge key waits until the controller has switched to it");
 	}
 }
 

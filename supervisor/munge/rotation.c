@@ -30,7 +30,8 @@ static int64_t delivered_at(const struct hook *hook)
 		text_duration(setting, 1000, &delivery_ms);
 	if (note == NULL || digest == NULL || !text_starts(note, digest)) {
 		free(note);
-		note = string_format("%s %jd", digest != NULL ? digest : "", (intmax_t)clock_now_ms());
+		note = string_format("%s %jd", digest != NULL ? digest : "",
+				     (intmax_t)clock_now_ms());
 		file_write_text(path, note, 0600);
 	}
 	return strtoll(strrchr(note, ' '), NULL, 10) + delivery_ms;
@@ -42,8 +43,10 @@ static void hold_for_jobs(struct hook *hook, const struct conf *conf)
 	AUTO_LIST struct list ids = {0};
 	AUTO_FREE char *summary = NULL;
 
-	if (ask_controller_port(conf) != ASK_ANSWERED || jobs_ask(&jobs, LIVE_CONF) != ASK_ANSWERED) {
-		buffer_line(&hook->holds, "the controller cannot be asked whether jobs are running");
+	if (ask_controller_port(conf) != ASK_ANSWERED ||
+	    jobs_ask(&jobs, LIVE_CONF) != ASK_ANSWERED) {
+		buffer_line(&hook->holds,
+			    "the controller cannot be asked whether jobs are running");
 		return;
 	}
 	for (size_t i = 0; i < jobs.count; i++)
@@ -51,10 +54,11 @@ static void hold_for_jobs(struct hook *hook, const struct conf *conf)
 			list_add(&ids, jobs.items[i].id);
 	summary = list_summary(&ids);
 	if (ids.count > 0)
-		buffer_line(&hook->holds,
-			    "a new munge key waits until no job runs: %s. Until then, do not restart a "
-			    "container: it would have only the new key",
-			    summary);
+		buffer_line(
+			&hook->holds,
+			"a new munge key waits until no job runs: %s. Until then, do not restart a "
+			"container: it would have only the new key",
+			summary);
 }
 
 void rotation_lead(struct hook *hook)
@@ -70,7 +74,8 @@ void rotation_lead(struct hook *hook)
 	if (hook_is_stopped(hook))
 		return;
 	if (clock_now_ms() < due_ms && !hook->force) {
-		buffer_line(&hook->holds, "the new munge key is given time to reach every container (munge.deliveryTime)");
+		buffer_line(&hook->holds, "the new munge key is given time to reach every "
+					  "container (munge.deliveryTime)");
 		return;
 	}
 	clock_sleep(clock_timeout(due_ms));

@@ -21,7 +21,8 @@ int getaddrinfo(const char *name, const char *service, const struct addrinfo *hi
 	if (answer == NULL)
 		return EAI_MEMORY;
 	answer->address.sin_family = AF_INET;
-	answer->address.sin_port = htons(service != NULL ? (uint16_t)strtoul(service, NULL, 10) : 0);
+	answer->address.sin_port =
+		htons(service != NULL ? (uint16_t)strtoul(service, NULL, 10) : 0);
 	answer->address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
 	answer->info.ai_family = AF_INET;
 	answer->info.ai_socktype = SOCK_STREAM;

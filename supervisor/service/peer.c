@@ -18,8 +18,8 @@ int peer_call(const char *run_directory, const struct buffer *request, int timeo
 	if (fd < 0)
 		return PEER_ABSENT;
 	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-	if (send(fd, request->data, request->length, MSG_NOSIGNAL) < 0 || shutdown(fd, SHUT_WR) < 0 ||
-	    file_read_fd(fd, reply) < 0 || reply->length == 0)
+	if (send(fd, request->data, request->length, MSG_NOSIGNAL) < 0 ||
+	    shutdown(fd, SHUT_WR) < 0 || file_read_fd(fd, reply) < 0 || reply->length == 0)
 		return PEER_SILENT;
 	code = reply->data[0] - '0';
 	buffer_drop_front(reply, 1);
@@ -33,7 +33,8 @@ int peer_call_about(const char *service, const struct buffer *request, struct bu
 
 	paths_sidecars(&directories);
 	for (size_t i = 0; i < directories.count && code == PEER_ABSENT; i++) {
-		AUTO_FREE char *path = string_format("%s/services/%s", directories.items[i], service);
+		AUTO_FREE char *path =
+			string_format("%s/services/%s", directories.items[i], service);
 
 		if (file_exists(path))
 			code = peer_call(directories.items[i], request, 0, reply);

@@ -30,7 +30,8 @@ static int call(const struct service *service, const char *command, int signal_n
 static bool is_there(const struct service *service, int64_t waited_ms)
 {
 	const struct service_spec *spec = service->spec;
-	AUTO_FREE char *files = spec->awaited_files != NULL ? realpath(spec->awaited_files, NULL) : NULL;
+	AUTO_FREE char *files =
+		spec->awaited_files != NULL ? realpath(spec->awaited_files, NULL) : NULL;
 	AUTO_BUFFER struct buffer reply = {0};
 	AUTO_CLOSE int munge = -1;
 	int code;
@@ -40,7 +41,8 @@ static bool is_there(const struct service *service, int64_t waited_ms)
 	code = call(service, "await", 0, &reply);
 	if (code != PEER_ABSENT)
 		return code == EXIT_SUCCESS;
-	/* munged may be anyone's, with only its socket shared. An optional service may be nobody's. */
+	/* munged may be anyone's, with only its socket shared. An optional service may be nobody's.
+	 */
 	munge = spec->ready.munge != NULL ? socket_connect(spec->ready.munge, SOCK_STREAM) : -1;
 	return munge >= 0 || (spec->only_with != NULL && waited_ms > OPTIONAL_PATIENCE_MS);
 }
@@ -78,8 +80,11 @@ static void call_ended(struct service *service)
 	int code = child_code(&service->call);
 
 	if (service->reloading) {
-		service->answer = code == 0 ? ANSWER_YES : code == PEER_REFUSED ? ANSWER_REFUSED : ANSWER_FAILED;
-		string_replace(&service->reason, code != 0 ? buffer_text(&service->call.output) : NULL);
+		service->answer = code == 0		 ? ANSWER_YES
+				  : code == PEER_REFUSED ? ANSWER_REFUSED
+							 : ANSWER_FAILED;
+		string_replace(&service->reason,
+			       code != 0 ? buffer_text(&service->call.output) : NULL);
 	} else if (code == 0) {
 		log_info("%s is ready in another container", service_name(service));
 		service->life.state = STATE_READY;

@@ -101,7 +101,8 @@ struct service *service_new(struct service_spec *spec, const char *scan_director
 	service->output.fd = service->events_fd = -1;
 	service->call = CHILD_NONE;
 	service->declared_ms = clock_now_ms();
-	service->life = (struct lifecycle){.oneshot = spec->type == SERVICE_ONESHOT, .wanted = true};
+	service->life =
+		(struct lifecycle){.oneshot = spec->type == SERVICE_ONESHOT, .wanted = true};
 	if (spec->remote || lay_out(service) == 0)
 		return service;
 	cause = errno;
@@ -168,8 +169,9 @@ bool service_failed_for_good(const struct service *service)
 bool service_stopped_badly(const struct service *service)
 {
 	int status = service->exit_status;
-	bool clean = WIFEXITED(status) ? WEXITSTATUS(status) == 0 || WEXITSTATUS(status) == 128 + SIGTERM
-				       : WTERMSIG(status) == SIGTERM;
+	bool clean = WIFEXITED(status)
+			     ? WEXITSTATUS(status) == 0 || WEXITSTATUS(status) == 128 + SIGTERM
+			     : WTERMSIG(status) == SIGTERM;
 
 	return service->spec->critical && (service->ending == ENDING_ASKED_AND_KILLED ||
 					   (service->ending == ENDING_ASKED && !clean));
@@ -220,8 +222,8 @@ static void report_failure(struct service *service, int64_t now_ms)
 			 (intmax_t)delay_ms);
 	else
 		log_warn("%s %s; starting it again", service_name(service), what);
-	settle(service, !service->was_ready && exited_with_error(service) ? ANSWER_REFUSED
-									  : ANSWER_FAILED);
+	settle(service,
+	       !service->was_ready && exited_with_error(service) ? ANSWER_REFUSED : ANSWER_FAILED);
 }
 
 static void note_success(struct service *service)
@@ -235,8 +237,10 @@ static void note_success(struct service *service)
 static enum lifecycle_event classify_down(const struct service *service)
 {
 	if (!service->held)
-		return s6_service_wants_up(service->directory) ? EVENT_RESPAWNING : EVENT_TAKEN_DOWN;
-	return service->life.oneshot && service->ending == ENDING_EXITED && service->exit_status == 0
+		return s6_service_wants_up(service->directory) ? EVENT_RESPAWNING
+							       : EVENT_TAKEN_DOWN;
+	return service->life.oneshot && service->ending == ENDING_EXITED &&
+			       service->exit_status == 0
 		       ? EVENT_SUCCEEDED
 		       : EVENT_CRASHED;
 }
@@ -260,7 +264,8 @@ static void hear_s6(struct service *service, char kind, int64_t now_ms)
 {
 	if (kind == S6_SUPERVISED) {
 		if (lifecycle_is_running(&service->life))
-			log_warn("%s has a new s6-supervise and starts afresh", service_name(service));
+			log_warn("%s has a new s6-supervise and starts afresh",
+				 service_name(service));
 		lifecycle_note(&service->life, EVENT_SUPERVISED, now_ms);
 	} else if (kind == S6_UP) {
 		service->ending = ENDING_UNKNOWN;
@@ -380,7 +385,8 @@ void service_reload(struct service *service, int signal_number)
 		return;
 	}
 	/* One that is still starting may have read either version of its files. */
-	if (service->life.state != STATE_READY || !service_is_up(service) || service->launcher <= 0) {
+	if (service->life.state != STATE_READY || !service_is_up(service) ||
+	    service->launcher <= 0) {
 		service_start(service, true);
 		return;
 	}

@@ -40,7 +40,7 @@ struct service {
 	int64_t declared_ms;
 	struct child call; /* to the container that runs it, if it is remote */
 	bool calling;
-	bool retired;	   /* no longer declared: stop it, then free it */
+	bool retired; /* no longer declared: stop it, then free it */
 };
 
 struct services {

@@ -11,7 +11,8 @@ char *accounting_place(const struct conf *conf)
 
 	if (type == NULL || strcasestr(type, "slurmdbd") == NULL)
 		return NULL;
-	return string_format("%s:%s", host != NULL ? host : "localhost", port != NULL ? port : "6819");
+	return string_format("%s:%s", host != NULL ? host : "localhost",
+			     port != NULL ? port : "6819");
 }
 
 enum ask_result accounting_reach(const struct conf *conf)

@@ -21,7 +21,8 @@ enum ask_result ask_port(const char *host, const char *port)
 
 	if (getaddrinfo(host, port, &hints, &found) != 0)
 		return ASK_FAILED;
-	for (const struct addrinfo *at = found; at != NULL && result != ASK_ANSWERED; at = at->ai_next) {
+	for (const struct addrinfo *at = found; at != NULL && result != ASK_ANSWERED;
+	     at = at->ai_next) {
 		AUTO_CLOSE int fd = socket(at->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 		setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
@@ -36,7 +37,8 @@ enum ask_result ask_port(const char *host, const char *port)
 
 char *ask_controller_address(const struct conf *conf)
 {
-	static const char *const keys[] = {"SlurmctldAddr", "SlurmctldHost", "ControlAddr", "ControlMachine"};
+	static const char *const keys[] = {"SlurmctldAddr", "SlurmctldHost", "ControlAddr",
+					   "ControlMachine"};
 	AUTO_LIST struct list values = {0};
 	const char *address;
 
@@ -73,7 +75,8 @@ enum ask_result ask(const char *conf_path, const char *const *argv, struct buffe
 	list_adopt(&settings, string_format("SLURM_CONF=%s", conf_path));
 	code = child_run(argv, &settings, ANSWER_TIMEOUT_MS, &output);
 	if (code != 0) {
-		buffer_printf(answer, "%s", code == CHILD_TIMED_OUT ? ASK_TIMED_OUT : buffer_text(&output));
+		buffer_printf(answer, "%s",
+			      code == CHILD_TIMED_OUT ? ASK_TIMED_OUT : buffer_text(&output));
 		return ASK_FAILED;
 	}
 	for (rest = output.data; (line = text_next_line(&rest)) != NULL;)

@@ -27,5 +27,6 @@ enum ask_result ask_controller(const struct conf *conf, const char *conf_path,
 /* The value after " KEY=" in a line of `scontrol -o show`, up to the next space, or "". The caller
  * frees it. */
 char *ask_field(const char *line, const char *key);
-/* The value of "KEY = value" in `scontrol show config` and its like, or NULL. The caller frees it. */
+/* The value of "KEY = value" in `scontrol show config` and its like, or NULL. The caller frees it.
+ */
 char *ask_setting(const char *answer, const char *key);

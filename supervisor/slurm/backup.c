@@ -11,7 +11,8 @@
 #include "base/text.h"
 #include "base/volume.h"
 
-/* StateSaveLocation may be the volume itself. Its only directories that are state hold job scripts. */
+/* StateSaveLocation may be the volume itself. Its only directories that are state hold job scripts.
+ */
 static void list_state(const char *state, struct list *names)
 {
 	directory_list(state, names);
@@ -36,7 +37,8 @@ int backup_copy_to(const char *state, const char *directory, struct buffer *erro
 		result = tree_copy(from, to);
 	}
 	if (result < 0 || tree_sync(directory) < 0)
-		return buffer_line(error, "cannot copy the state in %s to %s: %m", state, directory);
+		return buffer_line(error, "cannot copy the state in %s to %s: %m", state,
+				   directory);
 	return 0;
 }
 

@@ -26,7 +26,9 @@ static int64_t gres_to_come(const struct config *config, const struct slurm_node
 	int64_t count = gres_count(listed, name);
 
 	if (detected && count == 0)
-		return gres_count(former->shape->gres, name) > 0 ? gres_count(former->shape->gres, name) : -1;
+		return gres_count(former->shape->gres, name) > 0
+			       ? gres_count(former->shape->gres, name)
+			       : -1;
 	return count == 0 && strcmp(name, "gpu") != 0 ? -1 : count;
 }
 
@@ -46,7 +48,8 @@ static bool check_gres(struct review *review, const struct slurm_node *node,
 		     has == gres_to_come(&review->now, former, former, name)))
 			continue;
 		conf_say(node->shape->line, &review->hook->holds,
-			 "%s would have %jd of the GRES %s, but gres.conf gives it %jd, so it would drain",
+			 "%s would have %jd of the GRES %s, but gres.conf gives it %jd, so it "
+			 "would drain",
 			 node->name, (intmax_t)wanted, name, (intmax_t)has);
 		return false;
 	}
@@ -56,18 +59,23 @@ static bool check_gres(struct review *review, const struct slurm_node *node,
 /* `scontrol show slurmd` asks the slurmd of its own host, so call the node by our name. */
 static void put_question(const struct review *review, struct question *question, size_t index)
 {
-	static const char *const keys[] = {"ClusterName", "AuthType", "AuthInfo", "PluginDir", "CommunicationParameters"};
+	static const char *const keys[] = {"ClusterName", "AuthType", "AuthInfo", "PluginDir",
+					   "CommunicationParameters"};
 	const char *argv[] = {"scontrol", "show", "slurmd", NULL};
 	const struct slurm_node *former = nodes_find(&review->now.nodes, question->node->name);
-	const char *port = former->port != NULL ? former->port : conf_get(&review->now.conf, "SlurmdPort");
+	const char *port =
+		former->port != NULL ? former->port : conf_get(&review->now.conf, "SlurmdPort");
 	AUTO_FREE char *path = string_format("%s/node-%zu.conf", review->scratch, index);
 	AUTO_BUFFER struct buffer text = {0};
 	AUTO_LIST struct list settings = {0};
 
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		if (conf_get(&review->now.conf, keys[i]) != NULL)
-			buffer_printf(&text, "%s=%s\n", keys[i], conf_get(&review->now.conf, keys[i]));
-	buffer_printf(&text, "SlurmctldHost=localhost\nMessageTimeout=2\nSlurmdPort=%s\nNodeName=%s NodeAddr=%s\n",
+			buffer_printf(&text, "%s=%s\n", keys[i],
+				      conf_get(&review->now.conf, keys[i]));
+	buffer_printf(&text,
+		      "SlurmctldHost=localhost\nMessageTimeout=2\nSlurmdPort=%s\nNodeName=%s "
+		      "NodeAddr=%s\n",
 		      port != NULL ? port : "6818", identity_host(), former->address);
 	file_write(path, text.data, text.length, 0644);
 	list_adopt(&settings, string_format("SLURM_CONF=%s", path));
@@ -99,11 +107,12 @@ static void ask_nodes(struct review *review, struct question *questions, size_t 
 		const struct shape *shape = questions[i].node->shape;
 
 		child_wait(&questions[i].child);
-		compare_amount(review, &questions[i], "Actual real memory", "RealMemory", shape->memory,
-			       percent != NULL ? strtod(percent, NULL) / 100 : 1);
+		compare_amount(review, &questions[i], "Actual real memory", "RealMemory",
+			       shape->memory, percent != NULL ? strtod(percent, NULL) / 100 : 1);
 		compare_amount(review, &questions[i], "Actual CPUs", "CPUs",
 			       shape->sockets * shape->cores * shape->threads, 1);
-		compare_amount(review, &questions[i], "Actual temp disk space", "TmpDisk", shape->tmp_disk, 1);
+		compare_amount(review, &questions[i], "Actual temp disk space", "TmpDisk",
+			       shape->tmp_disk, 1);
 		child_free(&questions[i].child);
 	}
 }
@@ -111,7 +120,8 @@ static void ask_nodes(struct review *review, struct question *questions, size_t 
 static bool is_raised(const struct shape *before, const struct shape *after)
 {
 	return after->memory > before->memory || after->tmp_disk > before->tmp_disk ||
-	       after->sockets * after->cores * after->threads > before->sockets * before->cores * before->threads;
+	       after->sockets * after->cores * after->threads >
+		       before->sockets * before->cores * before->threads;
 }
 
 /* Each question is a process, so of very many nodes an even spread is asked. */
@@ -122,7 +132,8 @@ static void ask_sample(struct review *review, const struct list *raised)
 
 	for (size_t i = 0; i < count; i++)
 		questions[i] = (struct question){
-			nodes_find(&review->next.nodes, raised->items[i * raised->count / count]), CHILD_NONE};
+			nodes_find(&review->next.nodes, raised->items[i * raised->count / count]),
+			CHILD_NONE};
 	ask_nodes(review, questions, count);
 }
 

@@ -47,17 +47,19 @@ void carry_partition(struct review *review, const char *shown, const struct list
 	AUTO_LIST struct list keys = {0};
 	AUTO_BUFFER struct buffer line = {0};
 
-	list_split(&keys,
-		   "PartitionName AllowGroups AllowAccounts DenyAccounts AllowQos DenyQos AllocNodes "
-		   "Alternate Default QoS DefaultTime DisableRootJobs ExclusiveUser GraceTime Hidden "
-		   "MaxNodes MaxTime MinNodes LLN MaxCPUsPerNode PriorityJobFactor PriorityTier "
-		   "RootOnly ReqResv OverSubscribe OverTimeLimit State DefMemPerCPU DefMemPerNode "
-		   "MaxMemPerCPU MaxMemPerNode TRESBillingWeights",
-		   " ");
+	list_split(
+		&keys,
+		"PartitionName AllowGroups AllowAccounts DenyAccounts AllowQos DenyQos AllocNodes "
+		"Alternate Default QoS DefaultTime DisableRootJobs ExclusiveUser GraceTime Hidden "
+		"MaxNodes MaxTime MinNodes LLN MaxCPUsPerNode PriorityJobFactor PriorityTier "
+		"RootOnly ReqResv OverSubscribe OverTimeLimit State DefMemPerCPU DefMemPerNode "
+		"MaxMemPerCPU MaxMemPerNode TRESBillingWeights",
+		" ");
 	for (size_t i = 0; i < keys.count; i++) {
 		AUTO_FREE char *value = ask_field(shown, keys.items[i]);
-		bool unset = *value == '\0' || text_equal(value, "N/A") || text_equal(value, "NONE") ||
-			     (strstr(keys.items[i], "MemPer") != NULL && text_equal(value, "UNLIMITED"));
+		bool unset =
+			*value == '\0' || text_equal(value, "N/A") || text_equal(value, "NONE") ||
+			(strstr(keys.items[i], "MemPer") != NULL && text_equal(value, "UNLIMITED"));
 
 		if (i == 0 || !unset)
 			buffer_printf(&line, "%s%s=%s", i > 0 ? " " : "", keys.items[i], value);

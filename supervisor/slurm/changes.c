@@ -81,7 +81,8 @@ static void add_meaning(struct list *meanings, const struct pair *first, size_t 
 		add_lower(&entry, i > 0 ? first[i].key : "");
 		buffer_printf(&entry, "=%s", first[i].value);
 	}
-	buffer_printf(&entry, "\n%s%s%s", first->key, record ? "=" : "", record ? first->value : "");
+	buffer_printf(&entry, "\n%s%s%s", first->key, record ? "=" : "",
+		      record ? first->value : "");
 	list_adopt(meanings, buffer_take(&entry));
 }
 
@@ -186,14 +187,16 @@ static bool bytes_differ(const struct review *review, const char *name)
 	AUTO_BUFFER struct buffer before = {0};
 	AUTO_BUFFER struct buffer after = {0};
 
-	return file_read(old_path, &before) != file_read(new_path, &after) || !buffer_equal(&before, &after);
+	return file_read(old_path, &before) != file_read(new_path, &after) ||
+	       !buffer_equal(&before, &after);
 }
 
 /* Of the rest, an included file has been taken in already, and a script is read when it is run. */
 static bool is_read_by_daemons(const char *name)
 {
 	return text_starts(name, "plugstack.conf") || text_ends(name, ".lua") ||
-	       text_ends(name, ".key") || text_ends(name, ".jwks") || text_ends(name, ".yaml") || text_starts(name, "jwt/");
+	       text_ends(name, ".key") || text_ends(name, ".jwks") || text_ends(name, ".yaml") ||
+	       text_starts(name, "jwt/");
 }
 
 static void compare_files(const struct review *review, struct list *changed)
@@ -206,8 +209,9 @@ static void compare_files(const struct review *review, struct list *changed)
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];
 
-		if (render_is_companion(name) ? companion_differs(review, name)
-					      : is_read_by_daemons(name) && bytes_differ(review, name))
+		if (render_is_companion(name)
+			    ? companion_differs(review, name)
+			    : is_read_by_daemons(name) && bytes_differ(review, name))
 			list_add(changed, name);
 	}
 }
@@ -226,7 +230,8 @@ static void compare_guarded(struct review *review, const struct list *changed)
 		list_add(&review->guarded, key);
 		if (guarded_keys[i].guard == GUARD_FORCE && hook_is_role(hook, "controller"))
 			conf_say(conf_find(&review->next.conf, key), &hook->holds,
-				 "%s changes from %s to %s, which only a forced change may do; the state "
+				 "%s changes from %s to %s, which only a forced change may do; the "
+				 "state "
 				 "is then backed up and carried over",
 				 key, before, after);
 	}
@@ -257,7 +262,11 @@ void changes_decide(struct review *review)
 	names = list_summary(review->guarded.count > 0 ? &review->guarded : &changed);
 	if (*names != '\0')
 		buffer_line(&hook->notes, "%s %s",
-			    !acts ? "changes" : review->guarded.count > 0 ? "restart, for" : "reconfigure, for", names);
+			    !acts			? "changes"
+			    : review->guarded.count > 0 ? "restart, for"
+							: "reconfigure, for",
+			    names);
 	else
-		buffer_line(&hook->notes, hook->push ? "pushed again on request" : "no setting changes");
+		buffer_line(&hook->notes,
+			    hook->push ? "pushed again on request" : "no setting changes");
 }

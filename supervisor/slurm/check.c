@@ -43,7 +43,8 @@ static int judge_validity(struct review *review, bool with_extra)
 	struct hook *hook = review->hook;
 
 	if (render_candidate(review, with_extra) < 0 || plugins_check(review) < 0 ||
-	    parse_with_client(&review->next.conf, review->path, &hook->rejections, &hook->notes) < 0 ||
+	    parse_with_client(&review->next.conf, review->path, &hook->rejections, &hook->notes) <
+		    0 ||
 	    nodes_read(&review->next.nodes, &review->next.conf, &hook->rejections) < 0 ||
 	    gres_check(&review->next.gres, &hook->rejections) < 0)
 		return -1;
@@ -116,10 +117,12 @@ static void judge_without_extra(struct hook *hook, const char *sources, const ch
 
 static void judge_absence(struct hook *hook)
 {
-	AUTO_FREE char *former = hook->current != NULL ? path_join(hook->current, SLURM_CONF) : NULL;
+	AUTO_FREE char *former =
+		hook->current != NULL ? path_join(hook->current, SLURM_CONF) : NULL;
 	bool had_one = former != NULL && file_exists(former);
 
-	if (getenv("SLURM_CONF_SERVER") == NULL || hook_is_role(hook, "controller") || hook->offline)
+	if (getenv("SLURM_CONF_SERVER") == NULL || hook_is_role(hook, "controller") ||
+	    hook->offline)
 		buffer_line(hook->current != NULL ? &hook->rejections : &hook->holds,
 			    "there is no " SLURM_CONF " in /config/slurm");
 	else if (had_one)
@@ -145,7 +148,8 @@ int slurm_check(char **argv)
 		return hook_conclude(&hook);
 	}
 	judge(&hook, sources, true);
-	if (hook.rejections.length > 0 && !text_equal(hook.watch, EXTRA_WATCH) && file_exists(block))
+	if (hook.rejections.length > 0 && !text_equal(hook.watch, EXTRA_WATCH) &&
+	    file_exists(block))
 		judge_without_extra(&hook, sources, layer);
 	return hook_conclude(&hook);
 }

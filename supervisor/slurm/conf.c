@@ -138,7 +138,8 @@ void conf_get_all(const struct conf *conf, const char *key, struct list *values)
 	for (size_t i = 0; i < conf->count; i++) {
 		const struct conf_line *line = &conf->lines[i];
 
-		for (size_t j = 0; j < line->count && !conf_key_opens_record(line->pairs[j].key); j++)
+		for (size_t j = 0; j < line->count && !conf_key_opens_record(line->pairs[j].key);
+		     j++)
 			if (strcasecmp(line->pairs[j].key, key) == 0)
 				list_add(values, line->pairs[j].value);
 	}

@@ -110,7 +110,8 @@ void conf_append(struct conf *conf, const char *file, size_t number, const char 
 /* The path that an Include names, with %c put in, and relative if it is one of our files. */
 static char *include_name(const struct conf *conf, const char *given)
 {
-	static const char *const homes[] = {"/etc/slurm/", "/config/slurm/", "/config/slurmdbd/", "./"};
+	static const char *const homes[] = {"/etc/slurm/", "/config/slurm/", "/config/slurmdbd/",
+					    "./"};
 	const char *cluster = conf->cluster != NULL ? conf->cluster : conf_get(conf, "ClusterName");
 	struct buffer name = {0};
 
@@ -164,14 +165,17 @@ static int follow_include(struct reader *reader, struct conf_line *line, int dep
 static int load_text(struct reader *reader, const char *name, const struct conf_line *includer,
 		     struct buffer *text)
 {
-	AUTO_FREE char *path = name[0] == '/' ? string_copy(name) : path_join(reader->directory, name);
+	AUTO_FREE char *path =
+		name[0] == '/' ? string_copy(name) : path_join(reader->directory, name);
 	struct stat status;
 
 	if (includer != NULL && stat(path, &status) < 0)
 		return conf_say(includer, reader->error,
-				"Include of %s, which is missing; add the file or remove the line", name);
+				"Include of %s, which is missing; add the file or remove the line",
+				name);
 	if (includer != NULL && !S_ISREG(status.st_mode))
-		return conf_say(includer, reader->error, "Include of %s, which is not a file", name);
+		return conf_say(includer, reader->error, "Include of %s, which is not a file",
+				name);
 	if (file_read(path, text) < 0)
 		return buffer_line(reader->error, "cannot read %s: %m", name);
 	reader->bytes += text->length;
@@ -204,7 +208,8 @@ static int read_file(struct reader *reader, const char *name, const struct conf_
 		number += count;
 	}
 	/* A backslash at the very end must not join whatever is put after this file. */
-	if (reader->conf->count > 0 && strchr(reader->conf->lines[reader->conf->count - 1].text, '\\'))
+	if (reader->conf->count > 0 &&
+	    strchr(reader->conf->lines[reader->conf->count - 1].text, '\\'))
 		add_line(reader->conf, name, number, "", 0, "");
 	return 0;
 }

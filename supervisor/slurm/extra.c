@@ -19,7 +19,8 @@ static const char default_reserved[] =
 	"TopologyPlugin Include "
 	"AuthType AuthInfo AuthAltTypes AuthAltParameters CredType JobCredentialPrivateKey "
 	"JobCredentialPublicCertificate "
-	"AccountingStorageType AccountingStorageHost AccountingStoragePort AccountingStorageEnforce "
+	"AccountingStorageType AccountingStorageHost AccountingStoragePort "
+	"AccountingStorageEnforce "
 	"Prolog Epilog PrologSlurmctld EpilogSlurmctld TaskProlog TaskEpilog "
 	"SchedulerType SchedulerParameters SelectType MpiDefault PreemptType PreemptMode "
 	"PreemptExemptTime PriorityType PriorityDecayHalfLife PriorityMaxAge PriorityWeightQOS "
@@ -40,7 +41,8 @@ void extra_default_reserved(struct list *keys)
 static bool is_made_of(const char *text, const char *punctuation)
 {
 	for (; *text != '\0'; text++)
-		if (!isascii(*text) || (!isalnum((unsigned char)*text) && !strchr(punctuation, *text)))
+		if (!isascii(*text) ||
+		    (!isalnum((unsigned char)*text) && !strchr(punctuation, *text)))
 			return false;
 	return true;
 }
@@ -75,7 +77,8 @@ static void check_key(const struct block *block, const char *key)
 
 		if (earlier->count > 0 && is_same_setting(key, earlier->pairs[0].key)) {
 			conf_say(&block->here, block->problems,
-				 "%s is set more than once; line %zu has it too", key, earlier->number);
+				 "%s is set more than once; line %zu has it too", key,
+				 earlier->number);
 			return;
 		}
 	}
@@ -89,7 +92,8 @@ static void check_line(struct block *block, char *line)
 	bool sound;
 
 	if (equals == NULL || equals == line || equals[1] == '\0') {
-		conf_say(&block->here, block->problems, "\"%.80s\" is not a valid Key=Value line", line);
+		conf_say(&block->here, block->problems, "\"%.80s\" is not a valid Key=Value line",
+			 line);
 		return;
 	}
 	*equals = '\0';
@@ -98,13 +102,15 @@ static void check_line(struct block *block, char *line)
 	check_key(block, key);
 	sound = is_made_of(value, PUNCTUATION);
 	if (!sound)
-		conf_say(&block->here, block->problems,
-			 "the value for %.80s contains characters that are not allowed; it may have "
-			 "letters, digits and " "%s",
-			 key, PUNCTUATION);
+		conf_say(
+			&block->here, block->problems,
+			"the value for %.80s contains characters that are not allowed; it may have "
+			"letters, digits and "
+			"%s",
+			key, PUNCTUATION);
 	if (strlen(value) > VALUE_LIMIT)
-		conf_say(&block->here, block->problems, "the value for %.80s is over %d characters", key,
-			 VALUE_LIMIT);
+		conf_say(&block->here, block->problems, "the value for %.80s is over %d characters",
+			 key, VALUE_LIMIT);
 	/* Also a faulty line is kept, so that a later twin of it is reported now. */
 	setting = string_format("%s=%s", key, sound ? value : "x");
 	if (is_made_of(key, "_"))
@@ -135,9 +141,12 @@ int extra_apply(const struct buffer *raw, const struct list *reserved, struct co
 	buffer_append(&text, raw->data, raw->length);
 	text_normalise(&text);
 	if (strlen(text.data) != text.length)
-		return buffer_line(problems, EXTRA_FILE ": has NUL bytes, as UTF-16 does; save it as UTF-8");
+		return buffer_line(problems,
+				   EXTRA_FILE ": has NUL bytes, as UTF-16 does; save it as UTF-8");
 	if (text.length > BLOCK_LIMIT)
-		buffer_line(problems, EXTRA_FILE ": the block has %zu bytes and exceeds the maximum size of 8 KB",
+		buffer_line(problems,
+			    EXTRA_FILE
+			    ": the block has %zu bytes and exceeds the maximum size of 8 KB",
 			    text.length);
 	/* Far past the limit, the size is all that is worth saying. */
 	rest = text.length <= (size_t)BLOCK_LIMIT * 4 ? text.data : NULL;

@@ -37,7 +37,8 @@ static void read_note(struct fence *fence)
 
 	file_read(path, &text);
 	for (rest = text.data; (line = text_next_line(&rest)) != NULL;) {
-		if (text_starts(line, "partition ") && strchr(line + strlen("partition "), ' ') != NULL)
+		if (text_starts(line, "partition ") &&
+		    strchr(line + strlen("partition "), ' ') != NULL)
 			list_add(&fence->partitions, line + strlen("partition "));
 		else if (text_starts(line, "node "))
 			list_add(&fence->nodes, line + strlen("node "));
@@ -70,14 +71,16 @@ static int update(const char *conf_path, const char *target, const char *state, 
 
 	if (ask(conf_path, argv, &answer) == ASK_ANSWERED)
 		return 0;
-	return buffer_line(error, "scontrol update %.80s %s failed: %s", target, setting, buffer_text(&answer));
+	return buffer_line(error, "scontrol update %.80s %s failed: %s", target, setting,
+			   buffer_text(&answer));
 }
 
 static int update_nodes(const char *conf_path, const struct list *nodes, const char *state,
 			const char *reason, struct buffer *error)
 {
 	for (size_t done = 0; done < nodes->count; done += NODES_IN_ONE_COMMAND) {
-		const struct list some = {nodes->items + done, SMALLER(nodes->count - done, NODES_IN_ONE_COMMAND)};
+		const struct list some = {nodes->items + done,
+					  SMALLER(nodes->count - done, NODES_IN_ONE_COMMAND)};
 		AUTO_FREE char *names = list_join(&some, ",");
 		AUTO_FREE char *target = string_format("NodeName=%s", names);
 
@@ -98,7 +101,8 @@ static int ask_nodes(const char *conf_path, struct buffer *answer, struct buffer
 
 	if (ask(conf_path, argv, answer) == ASK_ANSWERED)
 		return 0;
-	return buffer_line(error, "the controller cannot be asked about its nodes: %s", buffer_text(answer));
+	return buffer_line(error, "the controller cannot be asked about its nodes: %s",
+			   buffer_text(answer));
 }
 
 /* A node that is already drained or down is someone else's to bring back. */
@@ -108,15 +112,17 @@ static int pick_in_service(const struct fence *fence, const char *conf_path, str
 	AUTO_BUFFER struct buffer answer = {0};
 	char *rest, *line;
 
-	if ((fence->every_node || fence->nodes.count > 0) && ask_nodes(conf_path, &answer, error) < 0)
+	if ((fence->every_node || fence->nodes.count > 0) &&
+	    ask_nodes(conf_path, &answer, error) < 0)
 		return -1;
 	for (rest = answer.data; (line = text_next_line(&rest)) != NULL;) {
 		AUTO_FREE char *name = ask_field(line, "NodeName");
 		AUTO_FREE char *state = ask_field(line, "State");
 
-		if ((fence->every_node ? *name != '\0' : list_sorted_has(&fence->nodes, name)) && strstr(state, "DRAIN") == NULL &&
-		    strstr(state, "DOWN") == NULL && strstr(state, "FAIL") == NULL &&
-		    strstr(state, "FUTURE") == NULL && strstr(state, "UNKNOWN") == NULL)
+		if ((fence->every_node ? *name != '\0' : list_sorted_has(&fence->nodes, name)) &&
+		    strstr(state, "DRAIN") == NULL && strstr(state, "DOWN") == NULL &&
+		    strstr(state, "FAIL") == NULL && strstr(state, "FUTURE") == NULL &&
+		    strstr(state, "UNKNOWN") == NULL)
 			list_add(picked, name);
 	}
 	return 0;
@@ -138,7 +144,8 @@ int fence_raise(const struct fence *fence, const char *conf_path, struct buffer 
 
 		result = update(conf_path, target, "INACTIVE", NULL, error);
 	}
-	return result < 0 ? -1 : update_nodes(conf_path, &nodes, "DRAIN", "Reason=" OUR_REASON, error);
+	return result < 0 ? -1
+			  : update_nodes(conf_path, &nodes, "DRAIN", "Reason=" OUR_REASON, error);
 }
 
 static bool is_inactive_by_config(const struct conf *conf, const char *partition)
@@ -159,7 +166,8 @@ static int lift_partitions(struct fence *fence, const struct conf *conf, struct 
 	char *rest, *line;
 
 	if (fence->partitions.count > 0 && ask(LIVE_CONF, argv, &answer) != ASK_ANSWERED)
-		return buffer_line(error, "the controller cannot be asked: %s", buffer_text(&answer));
+		return buffer_line(error, "the controller cannot be asked: %s",
+				   buffer_text(&answer));
 	for (rest = answer.data; (line = text_next_line(&rest)) != NULL;) {
 		AUTO_FREE char *name = ask_field(line, "PartitionName");
 		AUTO_FREE char *state = ask_field(line, "State");
@@ -167,9 +175,10 @@ static int lift_partitions(struct fence *fence, const struct conf *conf, struct 
 		AUTO_FREE char *target = partition_target(name);
 
 		for (size_t i = 0; i < fence->partitions.count; i++)
-			if (text_starts(fence->partitions.items[i], prefix) && text_equal(state, "INACTIVE") &&
-			    !is_inactive_by_config(conf, name) &&
-			    update(LIVE_CONF, target, fence->partitions.items[i] + strlen(prefix), NULL, error) < 0)
+			if (text_starts(fence->partitions.items[i], prefix) &&
+			    text_equal(state, "INACTIVE") && !is_inactive_by_config(conf, name) &&
+			    update(LIVE_CONF, target, fence->partitions.items[i] + strlen(prefix),
+				   NULL, error) < 0)
 				return -1;
 	}
 	list_free(&fence->partitions);
@@ -202,8 +211,12 @@ static int lift_nodes(struct fence *fence, struct buffer *error)
 		AUTO_FREE char *state = ask_field(line, "State");
 		AUTO_FREE char *started = ask_field(line, "SlurmdStartTime");
 
-		if (list_sorted_has(&fence->nodes, name) && strstr(state, "DRAIN") != NULL && is_our_drain(line))
-			list_add(text_equal(started, "None") || strstr(state, "INVALID_REG") ? &waiting : &ready, name);
+		if (list_sorted_has(&fence->nodes, name) && strstr(state, "DRAIN") != NULL &&
+		    is_our_drain(line))
+			list_add(text_equal(started, "None") || strstr(state, "INVALID_REG")
+					 ? &waiting
+					 : &ready,
+				 name);
 	}
 	list_free(&fence->nodes);
 	fence->nodes = waiting;
@@ -215,7 +228,8 @@ static int lift_nodes(struct fence *fence, struct buffer *error)
 	return 0;
 }
 
-/* Slurm pings a node at once only when it is resumed from DOWN, which jobs on it would not survive. */
+/* Slurm pings a node at once only when it is resumed from DOWN, which jobs on it would not survive.
+ */
 void fence_leave(const char *node)
 {
 	const char *argv[] = {"scontrol", "-a", "-o", "show", "node", node, NULL};
@@ -225,10 +239,12 @@ void fence_leave(const char *node)
 	AUTO_BUFFER struct buffer ignored = {0};
 	AUTO_FREE char *state = NULL;
 
-	if (ask(conf_path, argv, &answer) != ASK_ANSWERED || strstr(buffer_text(&answer), " Reason=" OUR_REASON) == NULL)
+	if (ask(conf_path, argv, &answer) != ASK_ANSWERED ||
+	    strstr(buffer_text(&answer), " Reason=" OUR_REASON) == NULL)
 		return;
 	state = ask_field(answer.data, "State");
-	if ((text_starts(state, "IDLE") && strstr(state, "COMPLETING") == NULL) || text_starts(state, "DOWN")) {
+	if ((text_starts(state, "IDLE") && strstr(state, "COMPLETING") == NULL) ||
+	    text_starts(state, "DOWN")) {
 		update(conf_path, target, "DOWN", "Reason=" OUR_REASON, &ignored);
 		update(conf_path, target, "RESUME", NULL, &ignored);
 	} else {
@@ -246,7 +262,8 @@ int slurm_lift_fence(char **argv)
 	read_note(&fence);
 	if (fence.partitions.count + fence.nodes.count == 0)
 		return EXIT_SUCCESS;
-	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &error) < 0 || ask_controller_port(&conf) != ASK_ANSWERED)
+	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &error) < 0 ||
+	    ask_controller_port(&conf) != ASK_ANSWERED)
 		code = VERDICT_HOLD;
 	else if (lift_partitions(&fence, &conf, &error) < 0 || lift_nodes(&fence, &error) < 0 ||
 		 write_note(&fence, &error) < 0)

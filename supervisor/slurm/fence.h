@@ -1,5 +1,6 @@
 /* Keeping new jobs off what a change is about to take away, from the last look at the queue until
- * the change is live. A note on the volume says what is fenced, so a killed container lifts it too. */
+ * the change is live. A note on the volume says what is fenced, so a killed container lifts it too.
+ */
 #pragma once
 
 #include "slurm/ask.h"

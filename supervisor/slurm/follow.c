@@ -14,9 +14,11 @@ static enum ask_result ask_either_way(const struct review *review, const char *c
 				      struct buffer *answer)
 {
 	AUTO_FREE char *current = path_join(review->now.directory, SLURM_CONF);
-	bool new_auth = list_has(&review->guarded, "AuthType") || list_has(&review->guarded, "slurm.key");
+	bool new_auth =
+		list_has(&review->guarded, "AuthType") || list_has(&review->guarded, "slurm.key");
 
-	if (!new_auth && ask_controller(&review->next.conf, review->path, argv, answer) == ASK_ANSWERED)
+	if (!new_auth &&
+	    ask_controller(&review->next.conf, review->path, argv, answer) == ASK_ANSWERED)
 		return ASK_ANSWERED;
 	buffer_free(answer);
 	return ask_controller(&review->now.conf, current, argv, answer);
@@ -24,14 +26,16 @@ static enum ask_result ask_either_way(const struct review *review, const char *c
 
 static void wait_for(const struct review *review, const struct conf_line *line, const char *what)
 {
-	conf_say(line, &review->hook->holds, "%s waits until the controller runs it; its status says why it does not yet",
+	conf_say(line, &review->hook->holds,
+		 "%s waits until the controller runs it; its status says why it does not yet",
 		 what);
 }
 
 /* A controller that has gone over to another AuthType or key can no longer be asked by the old. */
 static bool has_left_us(const struct review *review)
 {
-	return (list_has(&review->guarded, "AuthType") || list_has(&review->guarded, "slurm.key")) &&
+	return (list_has(&review->guarded, "AuthType") ||
+		list_has(&review->guarded, "slurm.key")) &&
 	       ask_controller_port(&review->next.conf) == ASK_ANSWERED;
 }
 
@@ -45,10 +49,12 @@ static bool follow_guarded(const struct review *review)
 		return true;
 	for (size_t i = 0; i < review->guarded.count; i++) {
 		const char *key = review->guarded.items[i];
-		AUTO_FREE char *shown = result == ASK_ANSWERED ? ask_setting(answer.data, key) : NULL;
+		AUTO_FREE char *shown =
+			result == ASK_ANSWERED ? ask_setting(answer.data, key) : NULL;
 		AUTO_FREE char *running = shown != NULL ? changes_effective(key, shown) : NULL;
 		AUTO_FREE char *wanted =
-			shown != NULL ? changes_effective(key, conf_get(&review->next.conf, key)) : NULL;
+			shown != NULL ? changes_effective(key, conf_get(&review->next.conf, key))
+				      : NULL;
 
 		if (shown == NULL || strcmp(running, wanted) != 0)
 			wait_for(review, conf_find(&review->next.conf, key), key);
@@ -65,11 +71,13 @@ static int64_t number_in(const char *line, const char *key)
 
 static bool same_processors(const struct shape *a, const struct shape *b)
 {
-	return a->cpus == b->cpus && a->sockets == b->sockets && a->cores == b->cores && a->threads == b->threads;
+	return a->cpus == b->cpus && a->sockets == b->sockets && a->cores == b->cores &&
+	       a->threads == b->threads;
 }
 
 /* More GRES on an idle node is safe before the controller has it; anything else is not. */
-static bool own_change_is_safe(const struct review *review, const struct slurm_node *after, const char *line)
+static bool own_change_is_safe(const struct review *review, const struct slurm_node *after,
+			       const char *line)
 {
 	const struct slurm_node *before = nodes_find(&review->now.nodes, after->name);
 	const struct shape running = {.cpus = number_in(line, "CPUTot"),
@@ -84,7 +92,8 @@ static bool own_change_is_safe(const struct review *review, const struct slurm_n
 	AUTO_LIST struct list kinds = {0};
 	bool level = true;
 
-	if (!same_processors(before->shape, after->shape) && !same_processors(&running, after->shape))
+	if (!same_processors(before->shape, after->shape) &&
+	    !same_processors(&running, after->shape))
 		return false;
 	gres_names(gres, &kinds);
 	gres_names(after->shape->gres, &kinds);
@@ -100,13 +109,16 @@ static bool own_change_is_safe(const struct review *review, const struct slurm_n
 	if (level && !gres_is_cut(after->shape->gres, gres))
 		return true;
 	/* Another type in place of the old is a cut too. */
-	return number_in(line, "CPUAlloc") == 0 && !gres_is_cut(before->shape->gres, after->shape->gres);
+	return number_in(line, "CPUAlloc") == 0 &&
+	       !gres_is_cut(before->shape->gres, after->shape->gres);
 }
 
 static void follow_nodes(const struct review *review, const struct stakes *stakes,
 			 const struct slurm_node *own)
 {
-	const char *argv[] = {"scontrol", "-a", "-o", "show", "nodes", stakes->gone.count == 0 ? own->name : NULL, NULL};
+	const char *argv[] = {"scontrol", "-a",	   "-o",
+			      "show",	  "nodes", stakes->gone.count == 0 ? own->name : NULL,
+			      NULL};
 	AUTO_BUFFER struct buffer answer = {0};
 	AUTO_LIST struct list lingering = {0};
 	AUTO_FREE char *names = NULL;
@@ -114,8 +126,10 @@ static void follow_nodes(const struct review *review, const struct stakes *stake
 	char *rest, *line;
 
 	if (ask_either_way(review, argv, &answer) != ASK_ANSWERED) {
-		buffer_line(&review->hook->holds,
-			    "a change to the nodes waits for the controller, which cannot be asked: %s", answer.data);
+		buffer_line(
+			&review->hook->holds,
+			"a change to the nodes waits for the controller, which cannot be asked: %s",
+			answer.data);
 		return;
 	}
 	for (rest = answer.data; (line = text_next_line(&rest)) != NULL;) {
@@ -123,8 +137,10 @@ static void follow_nodes(const struct review *review, const struct stakes *stake
 
 		if (list_sorted_has(&stakes->gone, name) && strstr(line, "DYNAMIC_NORM") == NULL)
 			list_add(&lingering, name);
-		if (own != NULL && text_equal(name, own->name) && !own_change_is_safe(review, own, line))
-			wait_for(review, own->shape->line, "the change to this node's CPUs or GRES");
+		if (own != NULL && text_equal(name, own->name) &&
+		    !own_change_is_safe(review, own, line))
+			wait_for(review, own->shape->line,
+				 "the change to this node's CPUs or GRES");
 	}
 	/* Without a node's line, srun and slurmd here could no longer reach its jobs. */
 	names = list_summary(&lingering);
@@ -142,7 +158,9 @@ static bool finds_controller(const struct review *review)
 	if ((strcmp(before, after) == 0 && !list_has(&review->guarded, "SlurmctldPort")) ||
 	    ask_controller_port(&review->next.conf) == ASK_ANSWERED)
 		return true;
-	wait_for(review, conf_find(&review->next.conf, strcmp(before, after) != 0 ? "SlurmctldHost" : "SlurmctldPort"),
+	wait_for(review,
+		 conf_find(&review->next.conf,
+			   strcmp(before, after) != 0 ? "SlurmctldHost" : "SlurmctldPort"),
 		 "the controller's new address");
 	return false;
 }

@@ -10,8 +10,8 @@
 #include "slurm/hostlist.h"
 
 static const char *const known_keys[] = {
-	"AutoDetect", "Count", "CPUs",	"Cores",	 "File", "Files",    "Flags",
-	"Link",	      "Links", "MultipleFiles", "Name", "NodeName", "Type",
+	"AutoDetect", "Count", "CPUs",		"Cores", "File",     "Files", "Flags",
+	"Link",	      "Links", "MultipleFiles", "Name",	 "NodeName", "Type",
 };
 
 static const char *files_of(const struct conf_line *line)
@@ -56,7 +56,8 @@ static int check_line(const struct conf_line *line, struct buffer *error)
 		return -1;
 	if (strcasecmp(first, "Name") != 0 && strcasecmp(first, "NodeName") != 0 &&
 	    strcasecmp(first, "AutoDetect") != 0)
-		return conf_say(line, error, "a line starts with Name, NodeName or AutoDetect, not %s", first);
+		return conf_say(line, error,
+				"a line starts with Name, NodeName or AutoDetect, not %s", first);
 	if (nodes != NULL && !hostlist_expand(nodes, &hosts))
 		return conf_say(line, error, "%s is not a valid list of hosts", nodes);
 	if (files_of(line) != NULL && !hostlist_expand(files_of(line), &files))
@@ -64,10 +65,12 @@ static int check_line(const struct conf_line *line, struct buffer *error)
 	if (given != NULL && !gres_parse_count(given, &count))
 		return conf_say(line, error, "Count=%s is not a number", given);
 	if (multiple && (files.count < 2 || files_of(line) != conf_line_get(line, "MultipleFiles")))
-		return conf_say(line, error, "MultipleFiles takes two files or more, and no File beside it");
+		return conf_say(line, error,
+				"MultipleFiles takes two files or more, and no File beside it");
 	if (given != NULL && files.count > 0 && name != NULL && !is_shared(name) &&
 	    (size_t)count != (multiple ? 1 : files.count))
-		return conf_say(line, error, "Count=%s does not match the files that the line names", given);
+		return conf_say(line, error,
+				"Count=%s does not match the files that the line names", given);
 	return 0;
 }
 
@@ -94,7 +97,8 @@ static int64_t count_on(const struct conf_line *line, const char *name)
 
 	if (files_of(line) == NULL && strcasecmp(name, "gpu") == 0)
 		return 0;
-	if (conf_line_get(line, "Count") != NULL && gres_parse_count(conf_line_get(line, "Count"), &count))
+	if (conf_line_get(line, "Count") != NULL &&
+	    gres_parse_count(conf_line_get(line, "Count"), &count))
 		return count;
 	if (files_of(line) == NULL || conf_line_get(line, "MultipleFiles") != NULL)
 		return 1;
@@ -135,10 +139,11 @@ int gres_check_devices(const struct conf *gres, const char *node, struct buffer 
 			hostlist_expand(files_of(line), &files);
 		for (size_t j = 0; j < files.count; j++)
 			if (!file_exists(files.items[j]))
-				return conf_say(line, error,
-						"this node has no device %s; give it to the container, or "
-						"limit the line with NodeName",
-						files.items[j]);
+				return conf_say(
+					line, error,
+					"this node has no device %s; give it to the container, or "
+					"limit the line with NodeName",
+					files.items[j]);
 	}
 	return 0;
 }

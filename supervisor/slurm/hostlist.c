@@ -56,8 +56,9 @@ static bool expand(const char *done, const char *rest, int dimension, struct lis
 		if (!read_range(&at, &range))
 			return false;
 		for (unsigned long long number = range.low; number <= range.high; number++) {
-			AUTO_FREE char *longer = string_format("%s%.*s%0*llu", done, (int)(open - rest),
-							       rest, range.width, number);
+			AUTO_FREE char *longer =
+				string_format("%s%.*s%0*llu", done, (int)(open - rest), rest,
+					      range.width, number);
 
 			if (!expand(longer, close + 1, dimension + 1, names))
 				return false;
@@ -71,7 +72,8 @@ static size_t pattern_length(const char *text)
 	bool bracketed = false;
 	size_t length = 0;
 
-	for (; text[length] != '\0' && (bracketed || strchr(", \t\n", text[length]) == NULL); length++)
+	for (; text[length] != '\0' && (bracketed || strchr(", \t\n", text[length]) == NULL);
+	     length++)
 		bracketed = text[length] == '[' || (bracketed && text[length] != ']');
 	return length;
 }
@@ -100,13 +102,16 @@ static bool matches(const char *pattern, const char *end, const char *name, int 
 	if (pattern == end)
 		return *name == '\0';
 	close = memchr(pattern, ']', (size_t)(end - pattern));
-	while (close != NULL && dimension < MOST_DIMENSIONS && pattern < close && read_range(&pattern, &range)) {
+	while (close != NULL && dimension < MOST_DIMENSIONS && pattern < close &&
+	       read_range(&pattern, &range)) {
 		unsigned long long number = 0;
 
-		for (int digits = 1; digits <= MOST_DIGITS && isdigit((unsigned char)name[digits - 1]); digits++) {
+		for (int digits = 1;
+		     digits <= MOST_DIGITS && isdigit((unsigned char)name[digits - 1]); digits++) {
 			number = number * 10 + (unsigned)(name[digits - 1] - '0');
-			if ((digits == range.width || (digits > range.width && *name != '0')) && number >= range.low &&
-			    number <= range.high && matches(close + 1, end, name + digits, dimension + 1))
+			if ((digits == range.width || (digits > range.width && *name != '0')) &&
+			    number >= range.low && number <= range.high &&
+			    matches(close + 1, end, name + digits, dimension + 1))
 				return true;
 		}
 	}

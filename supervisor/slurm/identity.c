@@ -60,7 +60,8 @@ static bool names_this_host(const char *alternatives)
 
 static int check_user(const struct conf *conf, struct buffer *error)
 {
-	const char *name = conf_get(conf, "SlurmUser") != NULL ? conf_get(conf, "SlurmUser") : "root";
+	const char *name =
+		conf_get(conf, "SlurmUser") != NULL ? conf_get(conf, "SlurmUser") : "root";
 	const struct passwd *user = getpwnam(name);
 
 	if (geteuid() == 0 || user == NULL || user->pw_uid == geteuid())
@@ -82,14 +83,16 @@ int identity_check_controller(const struct conf *conf, struct buffer *error)
 		return check_user(conf, error);
 	for (size_t i = 1; i < names.count; i++)
 		if (names_this_host(names.items[i]))
-			return conf_say(line, error,
-					"this host, %s, is a backup of %s, and slurm-init runs no "
-					"standby: one on a stale config kills jobs when it takes over. "
-					"Let the primary be restarted on its volume instead",
-					identity_host(), names.items[0]);
-	return conf_say(line, error,
-			"SlurmctldHost is %s, but this container's hostname is %s; change one of them",
-			names.items[0], identity_host());
+			return conf_say(
+				line, error,
+				"this host, %s, is a backup of %s, and slurm-init runs no "
+				"standby: one on a stale config kills jobs when it takes over. "
+				"Let the primary be restarted on its volume instead",
+				identity_host(), names.items[0]);
+	return conf_say(
+		line, error,
+		"SlurmctldHost is %s, but this container's hostname is %s; change one of them",
+		names.items[0], identity_host());
 }
 
 /* The user may have given slurmd arguments that say which node it is. */
@@ -122,7 +125,8 @@ const struct slurm_node *identity_node(const struct nodes *nodes)
 		const char *word = arguments.items[i];
 
 		if (text_starts(word, "-N") && (word[2] != '\0' || i + 1 < arguments.count))
-			return nodes_find(nodes, word[2] != '\0' ? word + 2 : arguments.items[i + 1]);
+			return nodes_find(nodes,
+					  word[2] != '\0' ? word + 2 : arguments.items[i + 1]);
 	}
 	if ((node = find_by_hostname(nodes, identity_host())) != NULL ||
 	    (node = find_by_hostname(nodes, full_host())) != NULL)
@@ -149,8 +153,9 @@ int identity_check_node(const struct nodes *nodes, struct buffer *error)
 	for (size_t i = 0; i < nodes->count; i++)
 		list_add(&known, nodes->items[i].hostname);
 	summary = known.count > 0 ? list_summary(&known) : string_copy("no node at all");
-	return conf_say(NULL, error,
-			"this container's hostname is %s, but the NodeName lines name %s; add it, or "
-			"change the hostname",
-			identity_host(), summary);
+	return conf_say(
+		NULL, error,
+		"this container's hostname is %s, but the NodeName lines name %s; add it, or "
+		"change the hostname",
+		identity_host(), summary);
 }

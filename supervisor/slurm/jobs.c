@@ -9,8 +9,9 @@
 enum ask_result jobs_ask(struct jobs *jobs, const char *conf_path)
 {
 	/* No field here is free text. Unsorted by priority, it lists 10,000 jobs the sooner. */
-	const char *argv[] = {"squeue", "--all", "--local", "--noheader", "--sort=i",
-			      "--format=%i|%t|%P|%N|%n|%b", NULL};
+	const char *argv[] = {"squeue",	    "--all",	"--local",
+			      "--noheader", "--sort=i", "--format=%i|%t|%P|%N|%n|%b",
+			      NULL};
 	enum ask_result result = ask(conf_path, argv, &jobs->text);
 	char *rest = result == ASK_ANSWERED ? jobs->text.data : NULL, *line;
 

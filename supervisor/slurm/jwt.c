@@ -21,13 +21,18 @@ static int check_file(const struct file *file, struct buffer *error)
 	if (text_ends(file->path, ".key"))
 		return file->content.length >= SHORTEST_KEY
 			       ? 0
-			       : buffer_line(error, "%s is too short; a JWT key needs %d bytes or more", file->path, SHORTEST_KEY);
+			       : buffer_line(error,
+					     "%s is too short; a JWT key needs %d bytes or more",
+					     file->path, SHORTEST_KEY);
 	if (!text_ends(file->path, ".json") && !text_ends(file->path, ".jwks"))
-		return buffer_line(error, "%s: name a key *.key, and a set of public keys *.json", file->path);
+		return buffer_line(error, "%s: name a key *.key, and a set of public keys *.json",
+				   file->path);
 	json = json_tokener_parse(buffer_text(&file->content));
 	has_keys = json_object_is_type(json_object_object_get(json, "keys"), json_type_array);
 	json_object_put(json);
-	return has_keys ? 0 : buffer_line(error, "%s is not a JWKS: JSON with a list named keys", file->path);
+	return has_keys ? 0
+			: buffer_line(error, "%s is not a JWKS: JSON with a list named keys",
+				      file->path);
 }
 
 static void point_at_copy(struct conf *conf, const char *live_directory)
@@ -40,8 +45,10 @@ static void point_at_copy(struct conf *conf, const char *live_directory)
 
 	if (line == NULL || strstr(line->text, MOUNT) == NULL)
 		return;
-	for (rest = line->text; strstr(rest, MOUNT) != NULL; rest = strstr(rest, MOUNT) + strlen(MOUNT))
-		buffer_printf(&text, "%.*s%s/jwt/", (int)(strstr(rest, MOUNT) - rest), rest, live_directory);
+	for (rest = line->text; strstr(rest, MOUNT) != NULL;
+	     rest = strstr(rest, MOUNT) + strlen(MOUNT))
+		buffer_printf(&text, "%.*s%s/jwt/", (int)(strstr(rest, MOUNT) - rest), rest,
+			      live_directory);
 	buffer_add(&text, rest);
 	conf_append(&changed, line->file, line->number, text.data);
 	slot = &conf->lines[line - conf->lines];
@@ -66,7 +73,8 @@ int jwt_render(struct hook *hook, struct conf *conf, const char *live_directory)
 		if (check_file(one.files, &hook->rejections) < 0)
 			return -1;
 		if (fileset_write(&one, copy) < 0)
-			return buffer_line(&hook->rejections, "cannot stage %s: %m", one.files->path);
+			return buffer_line(&hook->rejections, "cannot stage %s: %m",
+					   one.files->path);
 	}
 	return 0;
 }
@@ -82,10 +90,13 @@ void jwt_require_key(struct hook *hook, const struct conf *conf, const char *liv
 	for (size_t i = 0; i < COUNT_OF(options); i++) {
 		AUTO_FREE char *given = conf_get_option(conf, PARAMETERS, options[i]);
 		bool ours = given != NULL && text_starts(given, live_directory);
-		AUTO_FREE char *path = ours ? string_format("%s%s", hook->candidate, given + strlen(live_directory)) : NULL;
+		AUTO_FREE char *path = ours ? string_format("%s%s", hook->candidate,
+							    given + strlen(live_directory))
+					    : NULL;
 
 		if (given != NULL && !file_exists(ours ? path : given))
-			conf_say(conf_find(conf, PARAMETERS), &hook->holds, "there is no %s %s; mount it at /config/jwt",
-				 options[i], path_name(given));
+			conf_say(conf_find(conf, PARAMETERS), &hook->holds,
+				 "there is no %s %s; mount it at /config/jwt", options[i],
+				 path_name(given));
 	}
 }

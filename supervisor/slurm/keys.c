@@ -1,4 +1,5 @@
-/* What we know about slurm.conf's keys. Only Slurm decides what is valid: these lists are for hints. */
+/* What we know about slurm.conf's keys. Only Slurm decides what is valid: these lists are for
+ * hints. */
 #include "slurm/keys.h"
 
 #include <string.h>
@@ -83,7 +84,8 @@ static const struct {
 	{"DefMemPerTask", NULL, "use DefMemPerCPU or DefMemPerNode"},
 	{"ExtSensorsFreq", NULL, "remove it"},
 	{"ExtSensorsType", NULL, "remove it"},
-	{"FastSchedule", NULL, "remove it; for FastSchedule=2, use SlurmdParameters=config_overrides"},
+	{"FastSchedule", NULL,
+	 "remove it; for FastSchedule=2, use SlurmdParameters=config_overrides"},
 	{"JobCheckpointDir", NULL, "remove it; Slurm no longer checkpoints jobs"},
 	{"JobCredentialPrivateKey", NULL, "remove it; CredType=cred/munge needs no key of its own"},
 	{"JobCredentialPublicCertificate", NULL, "remove it; CredType=cred/munge needs none"},
@@ -112,7 +114,8 @@ bool keys_advise_removed(const char *key, const char *value, struct buffer *mess
 {
 	for (size_t i = 0; i < COUNT_OF(removed); i++) {
 		if (strcasecmp(key, removed[i].key) != 0 ||
-		    (removed[i].value != NULL && (value == NULL || !text_ends(value, removed[i].value))))
+		    (removed[i].value != NULL &&
+		     (value == NULL || !text_ends(value, removed[i].value))))
 			continue;
 		buffer_printf(message, "; newer Slurm has dropped %s: %s",
 			      removed[i].value != NULL ? value : removed[i].key, removed[i].advice);
@@ -166,7 +169,8 @@ const char *keys_canonical(const char *key)
 
 bool keys_is_repeatable(const char *key)
 {
-	static const char *const lists[] = {"Prolog", "Epilog", "PrologSlurmctld", "EpilogSlurmctld", "SlurmctldHost"};
+	static const char *const lists[] = {"Prolog", "Epilog", "PrologSlurmctld",
+					    "EpilogSlurmctld", "SlurmctldHost"};
 
 	for (size_t i = 0; i < COUNT_OF(lists); i++)
 		if (strcasecmp(key, lists[i]) == 0)

@@ -33,7 +33,8 @@ static void check_programs(const struct review *review, const char *key, const c
 		AUTO_FREE char *path = given != NULL ? resolve(review, given) : NULL;
 
 		if (path != NULL && strpbrk(given, "*?[") == NULL && access(path, X_OK) < 0)
-			conf_say(&conf->lines[i], findings, "%s %s cannot be run here (%m), %s", key, given, harm);
+			conf_say(&conf->lines[i], findings, "%s %s cannot be run here (%m), %s",
+				 key, given, harm);
 	}
 }
 
@@ -68,9 +69,14 @@ static int check_cgroups(struct review *review)
 		lack = "this container has no cgroup that it may write to";
 	else
 		return 0;
-	return conf_say(conf_find(&review->next.conf, key), &review->hook->rejections,
-			"%s%s needs cgroups, and %s; without them, use ProctrackType=proctrack/linuxproc",
-			key, conf_get(&review->next.conf, key) != NULL ? "" : ", which is proctrack/cgroup unless set,", lack);
+	return conf_say(
+		conf_find(&review->next.conf, key), &review->hook->rejections,
+		"%s%s needs cgroups, and %s; without them, use ProctrackType=proctrack/linuxproc",
+		key,
+		conf_get(&review->next.conf, key) != NULL
+			? ""
+			: ", which is proctrack/cgroup unless set,",
+		lack);
 }
 
 static int run_slurmd(const struct review *review, const struct config *config, const char *name,
@@ -102,9 +108,10 @@ static int ask_slurmd(struct review *review, const char *node)
 		return 0;
 	}
 	mockup_explain(review, buffer_text(&output), &review->hook->rejections);
-	if (strstr(buffer_text(&output), "cgroup") != NULL && strstr(buffer_text(&output), "parse") == NULL)
-		buffer_line(&review->hook->rejections,
-			    "in a container with no cgroup of its own, put CgroupPlugin=disabled in cgroup.conf");
+	if (strstr(buffer_text(&output), "cgroup") != NULL &&
+	    strstr(buffer_text(&output), "parse") == NULL)
+		buffer_line(&review->hook->rejections, "in a container with no cgroup of its own, "
+						       "put CgroupPlugin=disabled in cgroup.conf");
 	return -1;
 }
 
@@ -117,8 +124,10 @@ static int check_node(struct review *review)
 	if (identity_check_node(&review->next.nodes, rejections) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		check_programs(review, keys[i], "so jobs would fail and the node drain", rejections);
-	gres_check_devices(&review->next.gres, node != NULL ? node->name : identity_host(), rejections);
+		check_programs(review, keys[i], "so jobs would fail and the node drain",
+			       rejections);
+	gres_check_devices(&review->next.gres, node != NULL ? node->name : identity_host(),
+			   rejections);
 	check_cgroups(review);
 	if (rejections->length > 0)
 		return -1;
@@ -133,11 +142,14 @@ static int check_controller(struct review *review)
 	if (identity_check_controller(conf, &hook->rejections) < 0)
 		return -1;
 	check_programs(review, "PrologSlurmctld", "so no job would start", &hook->rejections);
-	check_programs(review, "EpilogSlurmctld", "so it would fail for every job", &hook->rejections);
+	check_programs(review, "EpilogSlurmctld", "so it would fail for every job",
+		       &hook->rejections);
 	/* Configless nodes have no check of their own, and we cannot see their disks. */
 	if (conf_has_option(conf, "SlurmctldParameters", "enable_configless")) {
-		check_programs(review, "Prolog", "and will drain any node that lacks it too", &hook->notes);
-		check_programs(review, "Epilog", "and will drain any node that lacks it too", &hook->notes);
+		check_programs(review, "Prolog", "and will drain any node that lacks it too",
+			       &hook->notes);
+		check_programs(review, "Epilog", "and will drain any node that lacks it too",
+			       &hook->notes);
 	}
 	/* At boot a volume may yet be put right; later, going ahead would end the controller. */
 	statedir_check(conf, review->has_now ? &hook->rejections : &hook->holds);

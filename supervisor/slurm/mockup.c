@@ -15,12 +15,17 @@
 #include "slurm/statedir.h"
 
 /* Globs of the keys that a mockup leaves out. */
-#define NO_AUTH "Auth* CredType CryptoType TLS* Certmgr* Slurm*LogFile Slurm*Debug DebugFlags LogTimeFormat "
-#define NO_PLACE "SlurmctldHost SlurmctldAddr SlurmctldPort SlurmctldPidFile ControlMachine ControlAddr " \
+#define NO_AUTH                                                                                    \
+	"Auth* CredType CryptoType TLS* Certmgr* Slurm*LogFile Slurm*Debug DebugFlags "            \
+	"LogTimeFormat "
+#define NO_PLACE                                                                                   \
+	"SlurmctldHost SlurmctldAddr SlurmctldPort SlurmctldPidFile ControlMachine ControlAddr "   \
 	"Backup* StateSaveLocation SlurmUser SlurmSchedLogLevel FederationParameters "
-#define NO_SITE_CODE "*Prolog *Epilog PrologSlurmctld EpilogSlurmctld SlurmctldPrimary*Prog MailProg " \
+#define NO_SITE_CODE                                                                               \
+	"*Prolog *Epilog PrologSlurmctld EpilogSlurmctld SlurmctldPrimary*Prog MailProg "          \
 	"JobComp* JobSubmitPlugins BurstBuffer* AllowGroups "
-#define NO_DATABASE "AccountingStor* PriorityWeightTRES TRESBillingWeights TRESWeights QOS AllowQos " \
+#define NO_DATABASE                                                                                \
+	"AccountingStor* PriorityWeightTRES TRESBillingWeights TRESWeights QOS AllowQos "          \
 	"DenyQos AllowAccounts DenyAccounts MaxDBDMsgs "
 /* The machine that `slurm-init check` runs on need not have the controller's programs. */
 #define NO_POWER_SAVING "Suspend* Resume*Program "
@@ -138,9 +143,10 @@ int mockup_write(const struct review *review, const struct config *config,
 	if (controller) {
 		if (config == &review->next)
 			conf_render(&review->stand_ins, &text);
-		buffer_printf(&text,
-			      "SlurmctldHost=%s\nStateSaveLocation=\"%s\"\nSlurmctldPidFile=\"%s/pid\"\n",
-			      identity_host(), directory, directory);
+		buffer_printf(
+			&text,
+			"SlurmctldHost=%s\nStateSaveLocation=\"%s\"\nSlurmctldPidFile=\"%s/pid\"\n",
+			identity_host(), directory, directory);
 		lend_node_state(review, config, directory);
 		if (add_lua(config, directory, &text) < 0)
 			return -1;

@@ -1,4 +1,5 @@
-/* Static nodes whose names do not resolve. slurmctld stalls for up to 10 s on each as it reloads. */
+/* Static nodes whose names do not resolve. slurmctld stalls for up to 10 s on each as it reloads.
+ */
 #include <arpa/inet.h>
 #include <netdb.h>
 #include <stdlib.h>
@@ -13,7 +14,8 @@ static bool is_numeric(const char *address)
 {
 	struct in6_addr ignored;
 
-	return inet_pton(AF_INET, address, &ignored) == 1 || inet_pton(AF_INET6, address, &ignored) == 1;
+	return inet_pton(AF_INET, address, &ignored) == 1 ||
+	       inet_pton(AF_INET6, address, &ignored) == 1;
 }
 
 /* Look-ups that are still under way own their requests, so those are never freed. */
@@ -25,7 +27,8 @@ static void resolve_batch(char *const *names, size_t count, int64_t deadline_ms,
 	struct gaicb *pointers[BATCH];
 
 	for (size_t i = 0; i < count; i++) {
-		requests[i] = (struct gaicb){.ar_name = string_copy(names[i]), .ar_request = &hints};
+		requests[i] =
+			(struct gaicb){.ar_name = string_copy(names[i]), .ar_request = &hints};
 		pointers[i] = &requests[i];
 	}
 	getaddrinfo_a(GAI_NOWAIT, pointers, (int)count, NULL);
@@ -33,7 +36,8 @@ static void resolve_batch(char *const *names, size_t count, int64_t deadline_ms,
 		const struct gaicb *awaited[] = {&requests[i]};
 		int error;
 
-		while ((error = gai_error(&requests[i])) == EAI_INPROGRESS && clock_now_ms() < deadline_ms)
+		while ((error = gai_error(&requests[i])) == EAI_INPROGRESS &&
+		       clock_now_ms() < deadline_ms)
 			gai_suspend(awaited, 1, &(struct timespec){.tv_nsec = 50000000});
 		if (error != 0 && (error != EAI_INPROGRESS || late_fails))
 			list_add(failed, names[i]);
@@ -41,12 +45,14 @@ static void resolve_batch(char *const *names, size_t count, int64_t deadline_ms,
 }
 
 /* Stops at the first batch that settles the matter. Returns whether any were left untried. */
-static bool resolve(const struct list *names, int64_t budget_ms, size_t tolerated, struct list *failed)
+static bool resolve(const struct list *names, int64_t budget_ms, size_t tolerated,
+		    struct list *failed)
 {
 	int64_t deadline_ms = clock_now_ms() + budget_ms;
 	size_t done = 0;
 
-	for (; done < names->count && failed->count <= tolerated && clock_now_ms() < deadline_ms; done += BATCH)
+	for (; done < names->count && failed->count <= tolerated && clock_now_ms() < deadline_ms;
+	     done += BATCH)
 		resolve_batch(names->items + done, SMALLER(names->count - done, BATCH), deadline_ms,
 			      tolerated == 0, failed);
 	return done < names->count;
@@ -56,10 +62,11 @@ static void report(const struct list *failed, bool more, struct buffer *findings
 {
 	AUTO_FREE char *summary = list_summary(failed);
 
-	buffer_line(findings,
-		    "these node names do not resolve, and slurmctld stalls 10 s on each: %s%s; start "
-		    "the nodes, or give them a NodeAddr or State=FUTURE",
-		    summary, more ? " (and maybe others)" : "");
+	buffer_line(
+		findings,
+		"these node names do not resolve, and slurmctld stalls 10 s on each: %s%s; start "
+		"the nodes, or give them a NodeAddr or State=FUTURE",
+		summary, more ? " (and maybe others)" : "");
 }
 
 void names_check(struct review *review)
@@ -84,8 +91,10 @@ void names_check(struct review *review)
 		report(&failed, more, &hook->holds);
 		return;
 	}
-	/* A node or two that are away must not block every change, nor any keep a cluster from booting. */
+	/* A node or two that are away must not block every change, nor any keep a cluster from
+	 * booting. */
 	more = resolve(&known, OLD_NAMES_MS, TOLERATED, &failed);
 	if (failed.count > 0)
-		report(&failed, more, review->has_now && failed.count > TOLERATED ? &hook->holds : &hook->notes);
+		report(&failed, more,
+		       review->has_now && failed.count > TOLERATED ? &hook->holds : &hook->notes);
 }

@@ -23,7 +23,8 @@ static const char *attribute(const struct conf_line *line, const struct defaults
 }
 
 /* 0 if it is not given. Slurm's own parser reports what is not a number. */
-static int64_t amount(const struct conf_line *line, const struct defaults *defaults, const char *key)
+static int64_t amount(const struct conf_line *line, const struct defaults *defaults,
+		      const char *key)
 {
 	const char *text = attribute(line, defaults, key);
 	char *end;
@@ -74,7 +75,8 @@ static struct shape *read_shape(const struct conf_line *line, const struct defau
 	shape->gres = gres_normalise(attribute(line, defaults, "Gres"));
 	shape->reserved = string_format("%jd %s", (intmax_t)amount(line, defaults, "CoreSpecCount"),
 					cpu_list != NULL ? cpu_list : "");
-	shape->dormant = state != NULL && (strcasestr(state, "FUTURE") || strcasestr(state, "CLOUD"));
+	shape->dormant =
+		state != NULL && (strcasestr(state, "FUTURE") || strcasestr(state, "CLOUD"));
 	shape->line = line;
 	return shape;
 }
@@ -128,10 +130,11 @@ static void add_defaults(struct defaults *defaults, const struct conf_line *line
 	for (size_t i = 0; i < line->count; i++) {
 		size_t j = 0;
 
-		while (j < merged->count && strcasecmp(merged->pairs[j].key, line->pairs[i].key) != 0)
+		while (j < merged->count &&
+		       strcasecmp(merged->pairs[j].key, line->pairs[i].key) != 0)
 			j++;
-		*(j < merged->count ? &merged->pairs[j] : ARRAY_PUSH(merged->pairs, merged->count)) =
-			line->pairs[i];
+		*(j < merged->count ? &merged->pairs[j]
+				    : ARRAY_PUSH(merged->pairs, merged->count)) = line->pairs[i];
 	}
 }
 
@@ -147,8 +150,9 @@ static int refuse_twins(const struct nodes *nodes, struct buffer *error)
 		const struct conf_line *b = nodes->items[i].shape->line;
 
 		if (compare(&nodes->items[i - 1], &nodes->items[i]) == 0)
-			return conf_say(LARGER(a, b), error, "the node %s is already defined at %s:%zu",
-					nodes->items[i].name, SMALLER(a, b)->file, SMALLER(a, b)->number);
+			return conf_say(
+				LARGER(a, b), error, "the node %s is already defined at %s:%zu",
+				nodes->items[i].name, SMALLER(a, b)->file, SMALLER(a, b)->number);
 	}
 	return 0;
 }
@@ -179,7 +183,8 @@ void nodes_drop_unlisted_gres(struct nodes *nodes, const struct conf *conf)
 
 		list_split(&items, nodes->shapes[i]->gres, ",");
 		for (size_t j = items.count; j-- > 0;) {
-			AUTO_FREE char *kind = string_copy_part(items.items[j], strcspn(items.items[j], ":="));
+			AUTO_FREE char *kind =
+				string_copy_part(items.items[j], strcspn(items.items[j], ":="));
 
 			if (!conf_has_option(conf, "GresTypes", kind))
 				list_remove(&items, j);
@@ -193,7 +198,8 @@ const struct slurm_node *nodes_find(const struct nodes *nodes, const char *name)
 {
 	const struct slurm_node key = {.name = (char *)name};
 
-	return nodes->count > 0 ? bsearch(&key, nodes->items, nodes->count, sizeof(key), compare) : NULL;
+	return nodes->count > 0 ? bsearch(&key, nodes->items, nodes->count, sizeof(key), compare)
+				: NULL;
 }
 
 void nodes_free(struct nodes *nodes)
@@ -241,7 +247,8 @@ bool gres_parse_count(const char *text, int64_t *count)
 		return false;
 	*count = strtoll(text, &end, 10);
 	unit = *end != '\0' ? strchr(units, toupper((unsigned char)*end)) : NULL;
-	for (const char *step = units; unit != NULL && step <= unit && *count < INT64_MAX / 2048; step++)
+	for (const char *step = units; unit != NULL && step <= unit && *count < INT64_MAX / 2048;
+	     step++)
 		*count *= 1024;
 	*count = SMALLER(*count, INT64_MAX >> 20);
 	return end[unit != NULL] == '\0';
@@ -253,7 +260,8 @@ char *gres_normalise(const char *text)
 	AUTO_LIST struct list items = {0};
 	bool remark = false;
 
-	for (; text != NULL && *text != '\0'; remark = *text == '(' || (remark && *text != ')'), text++)
+	for (; text != NULL && *text != '\0';
+	     remark = *text == '(' || (remark && *text != ')'), text++)
 		if (!remark && *text != '(')
 			buffer_append(&plain, text, 1);
 	list_split(&items, buffer_text(&plain), ",");
@@ -284,7 +292,8 @@ int64_t gres_count(const char *normalised, const char *name)
 	for (size_t i = 0; i < items.count; i++) {
 		const char *item = items.items[i];
 
-		if (strncmp(item, name, length) == 0 && (item[length] == '=' || item[length] == ':'))
+		if (strncmp(item, name, length) == 0 &&
+		    (item[length] == '=' || item[length] == ':'))
 			total += strtoll(strrchr(item, '=') + 1, NULL, 10);
 	}
 	return total;

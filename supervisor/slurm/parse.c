@@ -45,8 +45,9 @@ static const struct conf_line *line_with(const struct conf *conf, const char *me
 		for (size_t j = 0; j < conf->lines[i].count; j++) {
 			const struct pair *pair = &conf->lines[i].pairs[j];
 			bool key = strcasestr(message, pair->key) != NULL;
-			bool value = list_has(&words, pair->value) ||
-				     (strlen(pair->value) > 3 && strstr(message, pair->value) != NULL);
+			bool value =
+				list_has(&words, pair->value) ||
+				(strlen(pair->value) > 3 && strstr(message, pair->value) != NULL);
 
 			if (key && value)
 				return &conf->lines[i];
@@ -57,7 +58,8 @@ static const struct conf_line *line_with(const struct conf *conf, const char *me
 	return by_key;
 }
 
-static void explain_leftover(const struct conf_line *line, const char *quoted, struct buffer *findings)
+static void explain_leftover(const struct conf_line *line, const char *quoted,
+			     struct buffer *findings)
 {
 	AUTO_LIST struct list words = {0};
 	const struct pair *record = conf_line_record(line);
@@ -68,14 +70,16 @@ static void explain_leftover(const struct conf_line *line, const char *quoted, s
 		return;
 	}
 	conf_say(line, findings, "unknown key %s", words.items[0]);
-	keys_advise(words.items[0], record != line->pairs + line->count ? record->key : NULL, findings);
+	keys_advise(words.items[0], record != line->pairs + line->count ? record->key : NULL,
+		    findings);
 }
 
 /* "Parse error in file PATH line N: "LEFTOVER"" */
 static bool translate_parse_error(const struct conf *conf, const char *message, bool explained,
 				  struct buffer *findings)
 {
-	const char *at = text_starts(message, "Parse error in file") ? strstr(message, " line ") : NULL;
+	const char *at =
+		text_starts(message, "Parse error in file") ? strstr(message, " line ") : NULL;
 	const struct conf_line *line;
 	char *rest;
 
@@ -110,7 +114,9 @@ static const char *message_of(const char *line)
 {
 	const char *error = strstr(line, "error: "), *fatal = strstr(line, "fatal: ");
 
-	return error != NULL ? error + strlen("error: ") : fatal != NULL ? fatal + strlen("fatal: ") : NULL;
+	return error != NULL   ? error + strlen("error: ")
+	       : fatal != NULL ? fatal + strlen("fatal: ")
+			       : NULL;
 }
 
 void parse_translate(const struct conf *conf, const char *output, struct buffer *findings)

@@ -53,7 +53,8 @@ static void find_directories(const struct conf *conf, struct list *directories)
 		list_split(directories, given, ":");
 		return;
 	}
-	if (glob("/{usr,usr/local,opt/slurm}/{lib,lib64,lib/*-linux-*}/{slurm,slurm-wlm}/cred_munge.so",
+	if (glob("/{usr,usr/local,opt/slurm}/{lib,lib64,lib/*-linux-*}/{slurm,slurm-wlm}/"
+		 "cred_munge.so",
 		 GLOB_BRACE, NULL, &found) == 0)
 		for (size_t i = 0; i < found.gl_pathc; i++)
 			list_adopt(directories, path_parent(found.gl_pathv[i]));
@@ -92,7 +93,8 @@ static bool may_go_without_kind(const char *kind)
 	AUTO_LIST struct list kinds = {0};
 
 	list_split(&kinds,
-		   "acct_gather_energy acct_gather_interconnect auth burst_buffer cli_filter cred hash "
+		   "acct_gather_energy acct_gather_interconnect auth burst_buffer cli_filter cred "
+		   "hash "
 		   "job_container job_submit mpi node_features prep task",
 		   " ");
 	return list_has(&kinds, kind);
@@ -109,18 +111,21 @@ static int check_key(struct review *review, const struct list *directories, cons
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];
 		/* CredType may be given as the AuthType that it goes with. */
-		name += strcmp(kind, "cred") == 0 && text_starts(name, "auth/") ? strlen("auth/") : 0;
-		AUTO_FREE char *plugin =
-			strchr(name, '/') != NULL ? string_copy(name) : string_format("%s/%s", kind, name);
+		name += strcmp(kind, "cred") == 0 && text_starts(name, "auth/") ? strlen("auth/")
+										: 0;
+		AUTO_FREE char *plugin = strchr(name, '/') != NULL
+						 ? string_copy(name)
+						 : string_format("%s/%s", kind, name);
 		bool known = text_starts(plugin, kind) && has_plugin(directories, plugin);
 
 		if ((strcasecmp(path_name(name), "none") == 0 && strcmp(kind, "auth") != 0) ||
 		    (known && (strchr(name, '/') != NULL || may_go_without_kind(kind))))
 			continue;
 		if (known)
-			return conf_say(line, &review->hook->rejections, "%s needs the plugin's whole name: %s", key, plugin);
-		conf_say(line, &review->hook->rejections, "%s names %s, a plugin that this Slurm does not have",
-			 key, name);
+			return conf_say(line, &review->hook->rejections,
+					"%s needs the plugin's whole name: %s", key, plugin);
+		conf_say(line, &review->hook->rejections,
+			 "%s names %s, a plugin that this Slurm does not have", key, name);
 		keys_advise_removed(key, name, &review->hook->rejections);
 		return -1;
 	}
@@ -141,10 +146,13 @@ static int check_spank(struct review *review, const struct list *directories)
 
 		line[strcspn(line, "#")] = '\0';
 		list_split(&words, line, " \t");
-		plugin = words.count > 1 && strcmp(words.items[0], "required") == 0 ? words.items[1] : NULL;
-		if (plugin != NULL && !(plugin[0] == '/' ? file_exists(plugin) : has_file(directories, plugin)))
+		plugin = words.count > 1 && strcmp(words.items[0], "required") == 0 ? words.items[1]
+										    : NULL;
+		if (plugin != NULL &&
+		    !(plugin[0] == '/' ? file_exists(plugin) : has_file(directories, plugin)))
 			return buffer_line(&review->hook->rejections,
-					   "plugstack.conf:%zu: the required plugin %s is not in this container",
+					   "plugstack.conf:%zu: the required plugin %s is not in "
+					   "this container",
 					   number, plugin);
 	}
 	return 0;
@@ -159,7 +167,8 @@ int plugins_check(struct review *review)
 	find_directories(&review->next.conf, &directories);
 	for (size_t i = 0; i < COUNT_OF(plugin_keys); i++)
 		if (controller || plugin_keys[i].on_nodes)
-			result |= check_key(review, &directories, plugin_keys[i].key, plugin_keys[i].kind);
+			result |= check_key(review, &directories, plugin_keys[i].key,
+					    plugin_keys[i].kind);
 	if (!controller && !review->hook->offline)
 		result |= check_spank(review, &directories);
 	return result;

@@ -19,7 +19,8 @@ struct survey {
 static void hold_unasked(const struct review *review, const struct buffer *why)
 {
 	buffer_line(&review->hook->holds,
-		    "the controller cannot be asked what this would do to its jobs: %s", buffer_text(why));
+		    "the controller cannot be asked what this would do to its jobs: %s",
+		    buffer_text(why));
 }
 
 /* A controller that has never saved a job has none to lose. */
@@ -84,10 +85,12 @@ static int settle_scontrol_partitions(struct survey *survey, struct jobs *jobs, 
 		if (!*asked && jobs_ask(jobs, survey->conf_path) != ASK_ANSWERED)
 			return -1;
 		*asked = true;
-		buffer_line(&survey->review->hook->notes, "the partition %s, made with scontrol, %s", name,
+		buffer_line(&survey->review->hook->notes,
+			    "the partition %s, made with scontrol, %s", name,
 			    has_jobs(jobs, name) ? "is kept for its jobs" : "has no jobs and goes");
 		if (has_jobs(jobs, name))
-			carry_partition(survey->review, survey->partitions.items[i], &survey->stakes.gone);
+			carry_partition(survey->review, survey->partitions.items[i],
+					&survey->stakes.gone);
 		else
 			list_add(&survey->stakes.partitions, name);
 	}
@@ -105,7 +108,8 @@ static int raise_fence(const struct survey *survey)
 		AUTO_FREE char *state = ask_field(survey->partitions.items[i], "State");
 
 		if (*name != '\0' && !text_equal(state, "INACTIVE") &&
-		    (stakes->everything || stakes->gres.count > 0 || list_has(&stakes->partitions, name)))
+		    (stakes->everything || stakes->gres.count > 0 ||
+		     list_has(&stakes->partitions, name)))
 			list_adopt(&fence.partitions, string_format("%s %s", name, state));
 	}
 	list_extend(&fence.nodes, &stakes->gone);
@@ -124,13 +128,15 @@ static void weigh(struct survey *survey)
 
 	add_crowded_out(survey);
 	if (settle_scontrol_partitions(survey, &jobs, &asked) < 0 ||
-	    (!asked && stakes_any(&survey->stakes) && jobs_ask(&jobs, survey->conf_path) != ASK_ANSWERED)) {
+	    (!asked && stakes_any(&survey->stakes) &&
+	     jobs_ask(&jobs, survey->conf_path) != ASK_ANSWERED)) {
 		hold_unasked(survey->review, &jobs.text);
 		return;
 	}
 	stakes_weigh(&survey->stakes, survey->review, &jobs, &hook->holds);
 	/* A change that stays held must not turn jobs away each time that it is tried. */
-	if (!stakes_any(&survey->stakes) || hook_is_stopped(hook) || raise_fence(survey) < 0 || hook->force)
+	if (!stakes_any(&survey->stakes) || hook_is_stopped(hook) || raise_fence(survey) < 0 ||
+	    hook->force)
 		return;
 	jobs_free(&jobs);
 	if (jobs_ask(&jobs, survey->conf_path) != ASK_ANSWERED)
@@ -139,7 +145,8 @@ static void weigh(struct survey *survey)
 		stakes_weigh(&survey->stakes, survey->review, &jobs, &hook->holds);
 }
 
-/* If a hand edit has broken the live file, the candidate is the only way to reach the controller. */
+/* If a hand edit has broken the live file, the candidate is the only way to reach the controller.
+ */
 static enum ask_result ask_partitions(struct survey *survey, struct buffer *answer)
 {
 	const char *argv[] = {"scontrol", "-a", "-o", "show", "partitions", NULL};
@@ -158,7 +165,8 @@ static enum ask_result ask_partitions(struct survey *survey, struct buffer *answ
 
 void queue_check(struct review *review)
 {
-	AUTO_FREE char *conf_path = review->has_now ? path_join(review->now.directory, SLURM_CONF) : NULL;
+	AUTO_FREE char *conf_path =
+		review->has_now ? path_join(review->now.directory, SLURM_CONF) : NULL;
 	struct survey survey = {.review = review, .conf_path = conf_path};
 	AUTO_BUFFER struct buffer answer = {0};
 	enum ask_result result;

@@ -19,7 +19,8 @@ static void ask_dynamic_nodes(const struct review *review, struct known *known)
 {
 	const char *argv[] = {"scontrol", "-a", "-o", "show", "nodes", NULL};
 	AUTO_BUFFER struct buffer answer = {0};
-	AUTO_FREE char *path = review->has_now ? path_join(review->now.directory, SLURM_CONF) : NULL;
+	AUTO_FREE char *path =
+		review->has_now ? path_join(review->now.directory, SLURM_CONF) : NULL;
 	char *rest, *line;
 
 	known->asked = true;
@@ -69,16 +70,19 @@ static int check_members(struct review *review, struct known *known, const struc
 		return conf_say(line, rejections, "Nodes=%s is not a valid list of hosts", members);
 	for (size_t i = 0; i < names.count; i++)
 		if (nodes_find(&review->next.nodes, names.items[i]) == NULL &&
-		    !list_has(&known->sets, names.items[i]) && !may_be_dynamic(review, known, names.items[i]))
+		    !list_has(&known->sets, names.items[i]) &&
+		    !may_be_dynamic(review, known, names.items[i]))
 			list_add(&unknown, names.items[i]);
 	if (unknown.count == 0)
 		return 0;
 	summary = list_summary(&unknown);
-	conf_say(line, rejections, "the partition %s names %s, which no NodeName or NodeSet line defines",
+	conf_say(line, rejections,
+		 "the partition %s names %s, which no NodeName or NodeSet line defines",
 		 conf_line_name(line, "PartitionName"), summary);
 	if (conf_get(&review->next.conf, "MaxNodeCount") != NULL)
-		buffer_add(rejections, "; a dynamic node can be named only once it has joined, but a "
-				       "NodeSet with its Feature at any time");
+		buffer_add(rejections,
+			   "; a dynamic node can be named only once it has joined, but a "
+			   "NodeSet with its Feature at any time");
 	return -1;
 }
 
@@ -118,7 +122,8 @@ static void check_qos(struct review *review)
 
 	for (size_t i = 0; i < review->next.conf.count; i++) {
 		const struct conf_line *line = &review->next.conf.lines[i];
-		const char *qos = conf_line_name(line, "PartitionName") ? conf_line_get(line, "QOS") : NULL;
+		const char *qos =
+			conf_line_name(line, "PartitionName") ? conf_line_get(line, "QOS") : NULL;
 		AUTO_FREE char *whole_line = qos != NULL ? string_format("\n%s\n", qos) : NULL;
 
 		if (qos == NULL || *qos == '\0' || names_qos(&review->now.conf, qos))
@@ -134,7 +139,8 @@ static void check_qos(struct review *review)
 		}
 		if (strcasestr(answer.data, whole_line) == NULL)
 			conf_say(line, &review->hook->holds,
-				 "there is no QOS %s yet; make it with: sacctmgr add qos %s", qos, qos);
+				 "there is no QOS %s yet; make it with: sacctmgr add qos %s", qos,
+				 qos);
 	}
 }
 
@@ -149,7 +155,8 @@ void references_check_accounting(struct review *review)
 	/* The successor would wait for it, and the controller with it, answering nobody. */
 	if (!text_equal(before, after) && accounting_reach(next) != ASK_ANSWERED)
 		conf_say(conf_find(next, "AccountingStorageType"), &review->hook->holds,
-			 "slurmdbd does not answer at %s, and slurmctld would hang waiting for it", after);
+			 "slurmdbd does not answer at %s, and slurmctld would hang waiting for it",
+			 after);
 	else
 		check_qos(review);
 }

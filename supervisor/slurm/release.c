@@ -10,15 +10,22 @@
 #include "base/files.h"
 
 /* From 23.11 on there is one each May and November. */
-enum { FIRST_LISTED = 33, FIRST_REGULAR = 40, FIRST_WITH_LONG_REACH = 42, VERSION_TIMEOUT_MS = 10000 };
+enum {
+	FIRST_LISTED = 33,
+	FIRST_REGULAR = 40,
+	FIRST_WITH_LONG_REACH = 42,
+	VERSION_TIMEOUT_MS = 10000
+};
 
-static const char *const irregular[] = {"18.08", "19.05", "20.02", "20.11", "21.08", "22.05", "23.02"};
+static const char *const irregular[] = {"18.08", "19.05", "20.02", "20.11",
+					"21.08", "22.05", "23.02"};
 _Static_assert(FIRST_LISTED + COUNT_OF(irregular) == FIRST_REGULAR, "the list has no gap");
 
 int release_protocol(const char *version)
 {
 	char *rest;
-	long year = strtol(version, &rest, 10), month = *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
+	long year = strtol(version, &rest, 10),
+	     month = *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
 
 	for (size_t i = 0; i < COUNT_OF(irregular); i++)
 		if (strncmp(version, irregular[i], strlen(irregular[i])) == 0)

@@ -15,8 +15,9 @@
 bool render_is_companion(const char *name)
 {
 	static const char *const names[] = {
-		"acct_gather.conf", "burst_buffer.conf", "cgroup.conf", "gres.conf",	 "helpers.conf",
-		"job_container.conf", "knl_generic.conf", "mpi.conf",	 "oci.conf",	 "topology.conf",
+		"acct_gather.conf", "burst_buffer.conf",  "cgroup.conf",      "gres.conf",
+		"helpers.conf",	    "job_container.conf", "knl_generic.conf", "mpi.conf",
+		"oci.conf",	    "topology.conf",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -58,8 +59,8 @@ static int render_companion(struct review *review, const char *name)
 		return -1;
 	for (size_t i = 0; i < conf->count; i++)
 		if (conf->lines[i].rest != NULL)
-			return conf_say(&conf->lines[i], rejections, "expected Key=Value, not \"%.80s\"",
-					conf->lines[i].rest);
+			return conf_say(&conf->lines[i], rejections,
+					"expected Key=Value, not \"%.80s\"", conf->lines[i].rest);
 	return write_conf(review, name, conf);
 }
 
@@ -84,7 +85,8 @@ static int render_others(struct review *review)
 
 		if (render_is_companion(name) && render_companion(review, name) < 0)
 			return -1;
-		if ((text_ends(name, ".lua") || text_ends(name, ".sh") || text_starts(name, "plugstack.conf")) &&
+		if ((text_ends(name, ".lua") || text_ends(name, ".sh") ||
+		     text_starts(name, "plugstack.conf")) &&
 		    render_plain(review, name) < 0)
 			return -1;
 	}
@@ -94,7 +96,8 @@ static int render_others(struct review *review)
 static int add_extra(struct review *review)
 {
 	struct buffer *rejections = &review->hook->rejections;
-	AUTO_FREE char *layer = hook_beside(review->hook->candidate, GENERATION_SOURCE "/" EXTRA_WATCH);
+	AUTO_FREE char *layer =
+		hook_beside(review->hook->candidate, GENERATION_SOURCE "/" EXTRA_WATCH);
 	AUTO_FREE char *path = path_join(layer, EXTRA_FILE);
 	AUTO_BUFFER struct buffer block = {0};
 	AUTO_LIST struct list names = {0};
@@ -103,7 +106,9 @@ static int add_extra(struct review *review)
 	directory_list(layer, &names);
 	for (size_t i = 0; i < names.count; i++)
 		if (names.items[i][0] != '.' && strcmp(names.items[i], EXTRA_FILE) != 0)
-			return buffer_line(rejections, "/config/extra has %s, but only " EXTRA_FILE " is read; rename it",
+			return buffer_line(rejections,
+					   "/config/extra has %s, but only " EXTRA_FILE
+					   " is read; rename it",
 					   names.items[i]);
 	if (file_read(path, &block) < 0)
 		return 0;
@@ -129,13 +134,16 @@ int render_candidate(struct review *review, bool with_extra)
 	if (conf_read(conf, review->sources, SLURM_CONF, rejections) < 0)
 		return -1;
 	if (!has_settings(conf))
-		return buffer_line(rejections, SLURM_CONF ":1: the file is empty; it needs at least "
-						      "ClusterName and SlurmctldHost");
+		return buffer_line(rejections,
+				   SLURM_CONF ":1: the file is empty; it needs at least "
+					      "ClusterName and SlurmctldHost");
 	if ((with_extra && add_extra(review) < 0) || render_others(review) < 0 ||
 	    jwt_render(review->hook, conf, "/etc/slurm") < 0 ||
 	    scripts_add_runners(conf, review->hook->candidate, rejections) < 0)
 		return -1;
 	if (conf_has_option(conf, "SlurmctldParameters", "enable_configless") && file_exists(hooks))
-		buffer_line(&review->hook->notes, "hooks in /etc/slurm do not reach configless nodes; mount them at /config/prolog or /config/epilog there");
+		buffer_line(&review->hook->notes,
+			    "hooks in /etc/slurm do not reach configless nodes; mount them at "
+			    "/config/prolog or /config/epilog there");
 	return render_slurm_conf(review);
 }

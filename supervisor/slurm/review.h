@@ -22,7 +22,7 @@ struct review {
 	struct config next;
 	struct config now; /* as it runs; all empty unless has_now */
 	bool has_now;
-	struct conf carried; /* partitions made with scontrol that `now` carries */
+	struct conf carried;   /* partitions made with scontrol that `now` carries */
 	struct conf stand_ins; /* NodeName lines for the dynamic nodes that `next` names */
 	struct list guarded;   /* the guarded keys that change */
 };

@@ -68,7 +68,8 @@ static void drain(const struct script_kind *kind, const char *script)
 {
 	const char *node = getenv("SLURMD_NODENAME");
 	AUTO_FREE char *target = string_format("NodeName=%s", node != NULL ? node : "");
-	AUTO_FREE char *reason = string_format("Reason=%s: %s", kind->drain_reason, path_name(script));
+	AUTO_FREE char *reason =
+		string_format("Reason=%s: %s", kind->drain_reason, path_name(script));
 	const char *argv[] = {"scontrol", "update", target, "State=DRAIN", reason, NULL};
 	AUTO_BUFFER struct buffer output = {0};
 

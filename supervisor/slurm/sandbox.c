@@ -1,4 +1,5 @@
-/* Landlock's first file rules (Linux 5.13), and seccomp for the rest. The only user of libseccomp. */
+/* Landlock's first file rules (Linux 5.13), and seccomp for the rest. The only user of libseccomp.
+ */
 #include "slurm/sandbox.h"
 
 #include <errno.h>
@@ -24,7 +25,9 @@ static int allow(int ruleset, const char *path, uint64_t access)
 	AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
 	const struct landlock_path_beneath_attr rule = {.allowed_access = access, .parent_fd = fd};
 
-	return fd < 0 ? -1 : (int)syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+	return fd < 0 ? -1
+		      : (int)syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH,
+				     &rule, 0);
 }
 
 static int find_loader(struct dl_phdr_info *object, size_t size, void *found)
@@ -39,7 +42,8 @@ static int confine_files(const char *program, const char *scratch)
 {
 	const struct landlock_ruleset_attr handled = {
 		.handled_access_fs = MAY_WRITE | MAY_MAKE_DEVICES | LANDLOCK_ACCESS_FS_EXECUTE};
-	AUTO_CLOSE int ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
+	AUTO_CLOSE int ruleset =
+		(int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
 	const char *loader = program;
 
 	dl_iterate_phdr(find_loader, (void *)&loader);
@@ -64,7 +68,8 @@ static int confine_calls(void)
 		{SCMP_SYS(io_uring_setup), ENOSYS},
 		/* These get round Landlock's first rules. */
 		{SCMP_SYS(truncate), EACCES},
-		/* These do nothing and give 0. So any uid passes for root, and nothing waits for a disk. */
+		/* These do nothing and give 0. So any uid passes for root, and nothing waits for a
+		   disk. */
 		{SCMP_SYS(getuid), 0},
 		{SCMP_SYS(geteuid), 0},
 		{SCMP_SYS(getgid), 0},
@@ -86,7 +91,8 @@ static int confine_calls(void)
 	int result = filter != NULL ? 0 : -ENOMEM;
 
 	for (size_t i = 0; result == 0 && i < COUNT_OF(answers); i++)
-		result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(answers[i].error), answers[i].call, 0);
+		result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(answers[i].error), answers[i].call,
+					  0);
 	/* A datagram needs no connect(). */
 	if (result == 0)
 		result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EACCES), SCMP_SYS(socket), 1,

@@ -35,11 +35,13 @@ bool scripts_is_script(const char *path)
 {
 	const char *name = path_name(path);
 
-	return name[0] != '.' && strncasecmp(name, "README", strlen("README")) != 0 && !text_ends(name, ".md");
+	return name[0] != '.' && strncasecmp(name, "README", strlen("README")) != 0 &&
+	       !text_ends(name, ".md");
 }
 
 /* Leaves the script as its interpreter can read it, and judges it if that is a shell. */
-static int check_script(const char *directory, const char *name, bool runs_here, struct buffer *error)
+static int check_script(const char *directory, const char *name, bool runs_here,
+			struct buffer *error)
 {
 	AUTO_FREE char *path = path_join(directory, name);
 	AUTO_BUFFER struct buffer text = {0};
@@ -50,7 +52,10 @@ static int check_script(const char *directory, const char *name, bool runs_here,
 	if (file_read(path, &text) < 0)
 		return buffer_line(error, "cannot read %s: %m", name);
 	if (strlen(buffer_text(&text)) != text.length)
-		return buffer_line(error, "%s is not text; save a script as UTF-8, and put a program in the image", name);
+		return buffer_line(
+			error,
+			"%s is not text; save a script as UTF-8, and put a program in the image",
+			name);
 	text_normalise(&text);
 	if (file_write(path, text.data, text.length, 0644) < 0)
 		return buffer_line(error, "cannot write %s: %m", name);
@@ -60,7 +65,8 @@ static int check_script(const char *directory, const char *name, bool runs_here,
 	syntax_only[0] = script_shell(&argv);
 	/* A script turns this on as it runs, which -n does not see. */
 	if (syntax_only[0] != NULL && text_ends(syntax_only[0], "bash"))
-		memcpy(&syntax_only[2], (const char *[]){"-O", "extglob", path}, 3 * sizeof(char *));
+		memcpy(&syntax_only[2], (const char *[]){"-O", "extglob", path},
+		       3 * sizeof(char *));
 	if (syntax_only[0] == NULL)
 		return 0;
 	switch (child_run(syntax_only, NULL, SYNTAX_TIMEOUT_MS, &output)) {
@@ -82,7 +88,8 @@ int slurm_check_scripts(char **argv)
 	tree_list(hook.candidate, &names);
 	for (size_t i = 0; i < names.count; i++)
 		if (scripts_is_script(names.items[i]))
-			check_script(hook.candidate, names.items[i], !hook.offline, &hook.rejections);
+			check_script(hook.candidate, names.items[i], !hook.offline,
+				     &hook.rejections);
 	return hook_conclude(&hook);
 }
 
@@ -121,7 +128,8 @@ int scripts_add_runners(struct conf *conf, const char *directory, struct buffer 
 
 		for (size_t i = 0; i < conf->count; i++) {
 			struct conf_line *line = &conf->lines[i];
-			const char *given = line->count == 1 ? conf_line_get(line, kinds[k].key) : NULL;
+			const char *given =
+				line->count == 1 ? conf_line_get(line, kinds[k].key) : NULL;
 
 			named |= text_equal(given, runner);
 			if (given != NULL && text_starts(given, "/etc/slurm/") &&

@@ -9,7 +9,8 @@
 static const struct field extra_fields[] = {
 	{"reservedKeys", FIELD_NAMES, EXTRA(reserved_keys), .help = "Replaces the default list."},
 	{"reserve", FIELD_NAMES, EXTRA(reserve), .help = "More keys that a tenant may not set."},
-	{"allow", FIELD_NAMES, EXTRA(allow), .help = "Reserved keys that a tenant may set after all."},
+	{"allow", FIELD_NAMES, EXTRA(allow),
+	 .help = "Reserved keys that a tenant may set after all."},
 };
 const struct table extra_settings_table = TABLE_OF(struct extra_settings, extra_fields, NULL);
 

@@ -31,17 +31,20 @@ static int probe(struct buffer *error)
 	if (conf_read(&conf, LIVE_DIR, MAIN_FILE, error) < 0)
 		return -1;
 	/* It listens only once it has its database. */
-	if (ask_port("localhost", conf_get(&conf, "DbdPort") != NULL ? conf_get(&conf, "DbdPort") : "6819") != ASK_ANSWERED ||
+	if (ask_port("localhost", conf_get(&conf, "DbdPort") != NULL ? conf_get(&conf, "DbdPort")
+								     : "6819") != ASK_ANSWERED ||
 	    ask(LIVE_DIR "/slurm.conf", argv, &answer) != ASK_ANSWERED)
 		return buffer_line(error, "slurmdbd does not answer, or has no database");
 	return 0;
 }
 
-static int write_file(struct hook *hook, const char *directory, const char *name, const struct buffer *text)
+static int write_file(struct hook *hook, const char *directory, const char *name,
+		      const struct buffer *text)
 {
 	AUTO_FREE char *path = path_join(directory, name);
 
-	if (directory_make(directory, 0700) < 0 || file_write(path, text->data, text->length, 0600) < 0)
+	if (directory_make(directory, 0700) < 0 ||
+	    file_write(path, text->data, text->length, 0600) < 0)
 		return buffer_line(&hook->rejections, "cannot write %s: %m", name);
 	return 0;
 }
@@ -51,9 +54,12 @@ static int check_lines(const struct conf *conf, struct buffer *error)
 	for (size_t i = 0; i < conf->count; i++) {
 		const struct conf_line *line = &conf->lines[i];
 
-		if (line->rest != NULL || (conf_line_get(line, "StoragePass") != NULL &&
-					   strcasecmp(line->pairs[line->count - 1].key, "StoragePass") != 0))
-			return conf_say(line, error, "expected Key=Value; put a value with spaces in double quotes");
+		if (line->rest != NULL ||
+		    (conf_line_get(line, "StoragePass") != NULL &&
+		     strcasecmp(line->pairs[line->count - 1].key, "StoragePass") != 0))
+			return conf_say(
+				line, error,
+				"expected Key=Value; put a value with spaces in double quotes");
 	}
 	return 0;
 }
@@ -70,15 +76,22 @@ static int ask_slurmdbd(struct hook *hook, const struct conf *conf)
 	AUTO_BUFFER struct buffer output = {0};
 	int code;
 
-	list_split(&dropped, hook->offline ? "SlurmUser StoragePass Archive[DS][ic]r*" : "SlurmUser StoragePass", " ");
+	list_split(&dropped,
+		   hook->offline ? "SlurmUser StoragePass Archive[DS][ic]r*"
+				 : "SlurmUser StoragePass",
+		   " ");
 	mockup_render(conf, &dropped, &text);
 	list_adopt(&settings, string_format("SLURM_CONF=%s/slurm.conf", scratch));
-	code = write_file(hook, scratch, MAIN_FILE, &text) < 0 ? 0 : child_run(argv, &settings, PARSE_TIMEOUT_MS, &output);
+	code = write_file(hook, scratch, MAIN_FILE, &text) < 0
+		       ? 0
+		       : child_run(argv, &settings, PARSE_TIMEOUT_MS, &output);
 	tree_remove(scratch);
 	if (code == 0 || code == CHILD_CANNOT_RUN)
 		return 0;
 	parse_translate(conf, buffer_text(&output), &hook->rejections);
-	return hook->rejections.length > 0 ? -1 : buffer_line(&hook->rejections, "slurmdbd cannot read " MAIN_FILE);
+	return hook->rejections.length > 0
+		       ? -1
+		       : buffer_line(&hook->rejections, "slurmdbd cannot read " MAIN_FILE);
 }
 
 static void check_host(struct hook *hook, const struct conf *conf)
@@ -87,8 +100,9 @@ static void check_host(struct hook *hook, const struct conf *conf)
 
 	if (!hook->offline && host != NULL && !identity_is_this_host(host))
 		conf_say(conf_find(conf, "DbdHost"), &hook->rejections,
-			 "DbdHost is %s, but this container's hostname is %s; change one, or use localhost", host,
-			 identity_host());
+			 "DbdHost is %s, but this container's hostname is %s; change one, or use "
+			 "localhost",
+			 host, identity_host());
 }
 
 /* sacctmgr needs a slurm.conf, and slurmdbd looks for its own conf beside that. */
@@ -98,7 +112,8 @@ static void write_live_files(struct hook *hook, struct conf *conf)
 	AUTO_BUFFER struct buffer text = {0};
 
 	buffer_printf(&text,
-		      "ClusterName=none\nSlurmctldHost=localhost\nAccountingStorageType=accounting_storage/slurmdbd\n"
+		      "ClusterName=none\nSlurmUser=slurm\nSlurmctldHost="
+		      "localhost\nAccountingStorageType=accounting_storage/slurmdbd\n"
 		      "AccountingStorageHost=localhost\nAccountingStoragePort=%s\n",
 		      port != NULL ? port : "6819");
 	write_file(hook, hook->candidate, "slurm.conf", &text);
@@ -125,7 +140,8 @@ static void judge(struct hook *hook, const char *sources)
 		return;
 	user = conf_get(&conf, "SlurmUser");
 	if (user != NULL && strcmp(user, "slurm") != 0)
-		conf_say(conf_find(&conf, "SlurmUser"), &hook->rejections, "slurmdbd runs as slurm here; set SlurmUser=slurm");
+		conf_say(conf_find(&conf, "SlurmUser"), &hook->rejections,
+			 "slurmdbd runs as slurm here; set SlurmUser=slurm");
 	check_host(hook, &conf);
 	jwt_require_key(hook, &conf, LIVE_DIR);
 	write_live_files(hook, &conf);
@@ -146,7 +162,8 @@ int slurmdbd_check(char **argv)
 	if (file_exists(path))
 		judge(&hook, sources);
 	else if (!hook.offline)
-		buffer_line(hook.current != NULL ? &hook.rejections : &hook.holds, "there is no " MAIN_FILE " in /config/slurmdbd");
+		buffer_line(hook.current != NULL ? &hook.rejections : &hook.holds,
+			    "there is no " MAIN_FILE " in /config/slurmdbd");
 	return hook_conclude(&hook);
 }
 

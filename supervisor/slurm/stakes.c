@@ -24,7 +24,9 @@ static const char *difference(const struct review *review, const struct slurm_no
 {
 	const char *what = node_difference(before, after);
 
-	return what == NULL && gres_conf_differs && gres_conf_recounts(review, before->name) ? "GRES" : what;
+	return what == NULL && gres_conf_differs && gres_conf_recounts(review, before->name)
+		       ? "GRES"
+		       : what;
 }
 
 static void find_nodes(struct stakes *stakes, const struct review *review)
@@ -49,7 +51,8 @@ void stakes_find(struct stakes *stakes, const struct review *review)
 	for (size_t i = 0; i < review->now.conf.count; i++) {
 		const char *name = conf_line_name(&review->now.conf.lines[i], "PartitionName");
 
-		if (name != NULL && strcasecmp(name, "DEFAULT") != 0 && !carry_is_defined(&review->next.conf, name))
+		if (name != NULL && strcasecmp(name, "DEFAULT") != 0 &&
+		    !carry_is_defined(&review->next.conf, name))
 			list_add_once(&stakes->partitions, name);
 	}
 	find_nodes(stakes, review);
@@ -63,8 +66,9 @@ void stakes_find(struct stakes *stakes, const struct review *review)
 
 bool stakes_any(const struct stakes *stakes)
 {
-	return stakes->everything ||
-	       stakes->partitions.count + stakes->gone.count + stakes->reshaped.count + stakes->gres.count > 0;
+	return stakes->everything || stakes->partitions.count + stakes->gone.count +
+						     stakes->reshaped.count + stakes->gres.count >
+					     0;
 }
 
 static bool has_word(const char *text, const char *separators, const char *word)
@@ -86,7 +90,8 @@ static void hold_for(const struct conf_line *line, const char *what, const struc
 	AUTO_FREE char *summary = list_summary(ids);
 
 	if (ids->count > 0)
-		conf_say(line, holds, "%s while it has jobs: %s; let them end, or cancel or move them", what,
+		conf_say(line, holds,
+			 "%s while it has jobs: %s; let them end, or cancel or move them", what,
 			 summary);
 }
 
@@ -141,11 +146,14 @@ static void weigh_nodes(const struct list *nodes, bool removed, const struct rev
 	after = nodes_find(&review->next.nodes, busy.items[0]);
 	what = removed ? string_format("the node %s would be removed", names)
 		       : string_format("the node %s would have its %s changed", names,
-				       difference(review, nodes_find(&review->now.nodes, after->name), after, true));
+				       difference(review,
+						  nodes_find(&review->now.nodes, after->name),
+						  after, true));
 	hold_for(removed ? NULL : after->shape->line, what, &ids, holds);
 }
 
-static void weigh_guarded(const struct review *review, const struct jobs *jobs, struct buffer *holds)
+static void weigh_guarded(const struct review *review, const struct jobs *jobs,
+			  struct buffer *holds)
 {
 	AUTO_FREE char *keys = list_join(&review->guarded, " and ");
 	AUTO_FREE char *what = string_format("a new %s would cut the cluster apart", keys);

@@ -1,4 +1,5 @@
-/* Seeing to the state, then becoming slurmctld. With --systemd it does not change to SlurmUser by itself. */
+/* Seeing to the state, then becoming slurmctld. With --systemd it does not change to SlurmUser by
+ * itself. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -12,7 +13,8 @@
 #include "slurm/upgrade.h"
 
 /* A fresh volume is root's. A system directory such as /var/spool stays root's. */
-static int make_state_directory(const char *path, const struct account *account, struct buffer *error)
+static int make_state_directory(const char *path, const struct account *account,
+				struct buffer *error)
 {
 	AUTO_LIST struct list names = {0};
 	struct stat status;
@@ -35,7 +37,8 @@ static int become_slurm_user(const struct account *account, struct buffer *error
 
 	if (notify_socket != NULL && (chown(notify_socket, account->uid, account->gid) < 0 ||
 				      fchown(STDERR_FILENO, account->uid, account->gid) < 0))
-		return buffer_line(error, "cannot give the notify socket to uid %u: %m", account->uid);
+		return buffer_line(error, "cannot give the notify socket to uid %u: %m",
+				   account->uid);
 	return account_become(account, error);
 }
 
@@ -49,8 +52,8 @@ int slurm_start_controller(char **argv)
 	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &error) == 0 &&
 	    account_find(conf_get(&conf, "SlurmUser"), &account, &error) == 0 &&
 	    make_state_directory(statedir_path(&conf), &account, &error) == 0 &&
-	    (code = upgrade_prepare(&conf, &error)) == 0 && become_slurm_user(&account, &error) == 0 &&
-	    statedir_check(&conf, &error) == 0)
+	    (code = upgrade_prepare(&conf, &error)) == 0 &&
+	    become_slurm_user(&account, &error) == 0 && statedir_check(&conf, &error) == 0)
 		program_exec(argv);
 	fprintf(stderr, "%s\n", buffer_text(&error));
 	return code != 0 ? code : EXIT_FAILURE;

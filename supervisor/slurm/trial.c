@@ -1,4 +1,5 @@
-/* The trial: a real slurmctld starts on a mockup of the candidate, in a sandbox, and stops again. */
+/* The trial: a real slurmctld starts on a mockup of the candidate, in a sandbox, and stops again.
+ */
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -119,6 +120,7 @@ int trial_run(struct review *review)
 							       : "even the least config fails it");
 	mockup_explain(review, output.data, &hook->rejections);
 	if (hook->rejections.length == 0)
-		buffer_line(&hook->rejections, "slurmctld does not start on it, and does not say why");
+		buffer_line(&hook->rejections,
+			    "slurmctld does not start on it, and does not say why");
 	return -1;
 }

@@ -20,7 +20,8 @@
 #include "slurm/statedir.h"
 
 #define START_CLEAN "SLURM_INIT_START_CLEAN"
-#define WAY_OUT_CLEAN "or set " START_CLEAN " to a new word, which moves the state aside and forgets all jobs"
+#define WAY_OUT_CLEAN                                                                              \
+	"or set " START_CLEAN " to a new word, which moves the state aside and forgets all jobs"
 /* In a state directory: it is a stale copy, left behind by a move. */
 #define MOVED_FILE "moved-by-slurm-init"
 
@@ -52,7 +53,8 @@ static int follow_move(const char *state, struct buffer *error)
 	    (release_of_state(state) == 0 || file_exists(stale))) {
 		if (release_of_state(state) > 0 && backup_move(state, "stale", error) < 0)
 			return EXIT_FAILURE;
-		if (file_write_text(stale, "", 0644) < 0 || backup_copy(former, "before-move", error) < 0 ||
+		if (file_write_text(stale, "", 0644) < 0 ||
+		    backup_copy(former, "before-move", error) < 0 ||
 		    backup_copy_to(former, state, error) < 0)
 			return EXIT_FAILURE;
 		file_write_text(left, state, 0644);
@@ -72,9 +74,11 @@ static int start_clean(const char *state, struct buffer *error)
 	AUTO_FREE char *name = path_join(state, "clustername");
 	bool wanted;
 
-	if (word == NULL || *word == '\0' || text_equal(word, used) || (text_boolean(word, &wanted) && !wanted))
+	if (word == NULL || *word == '\0' || text_equal(word, used) ||
+	    (text_boolean(word, &wanted) && !wanted))
 		return 0;
-	if ((release_of_state(state) > 0 || file_exists(name)) && backup_move(state, "start-clean", error) < 0)
+	if ((release_of_state(state) > 0 || file_exists(name)) &&
+	    backup_move(state, "start-clean", error) < 0)
 		return EXIT_FAILURE;
 	fprintf(stderr, "starting clean, as " START_CLEAN " asks\n");
 	return remember("started-clean", word, error);
@@ -83,7 +87,8 @@ static int start_clean(const char *state, struct buffer *error)
 /* If we started this state under its old name, the new one came by a forced change. */
 static int follow_rename(const struct conf *conf, const char *state, struct buffer *error)
 {
-	const char *wanted = conf_get(conf, "ClusterName") != NULL ? conf_get(conf, "ClusterName") : "";
+	const char *wanted =
+		conf_get(conf, "ClusterName") != NULL ? conf_get(conf, "ClusterName") : "";
 	AUTO_FREE char *path = path_join(state, "clustername");
 	AUTO_FREE char *saved = file_read_line(path);
 	AUTO_FREE char *ours = volume_recall("cluster-name");
@@ -92,10 +97,11 @@ static int follow_rename(const struct conf *conf, const char *state, struct buff
 		saved[strcspn(saved, "|")] = '\0';
 	if (saved != NULL && *saved != '\0' && strcasecmp(saved, wanted) != 0) {
 		if (ours == NULL || strcasecmp(ours, saved) != 0) {
-			buffer_line(error,
-				    "the state in %s belongs to the cluster %s, not %s; correct "
-				    "the volume, or ClusterName and then apply --force, " WAY_OUT_CLEAN,
-				    state, saved, wanted);
+			buffer_line(
+				error,
+				"the state in %s belongs to the cluster %s, not %s; correct "
+				"the volume, or ClusterName and then apply --force, " WAY_OUT_CLEAN,
+				state, saved, wanted);
 			return LAUNCH_EXIT_PERMANENT;
 		}
 		if (backup_copy(state, "before-rename", error) < 0)
@@ -113,14 +119,16 @@ static int check_distance(int saved, const char *version, struct buffer *error)
 
 	if (saved > running)
 		buffer_line(error,
-			    "the state was saved by Slurm %s, and %s cannot go back to it; run an image "
+			    "the state was saved by Slurm %s, and %s cannot go back to it; run an "
+			    "image "
 			    "with %s, or restore a backup from %s/backups, " WAY_OUT_CLEAN,
 			    from, version, from, paths_store());
 	else if (running - saved > release_reach(running))
-		buffer_line(error,
-			    "the state was saved by Slurm %s, which is too long a jump to %s; start an "
-			    "image with %s on it first, " WAY_OUT_CLEAN,
-			    from, version, step);
+		buffer_line(
+			error,
+			"the state was saved by Slurm %s, which is too long a jump to %s; start an "
+			"image with %s on it first, " WAY_OUT_CLEAN,
+			from, version, step);
 	return error->length > 0 ? LAUNCH_EXIT_PERMANENT : 0;
 }
 
@@ -134,11 +142,13 @@ static int check_database(const struct conf *conf, const char *version, bool mus
 	for (unsigned tries = 0; place != NULL; tries++) {
 		AUTO_BUFFER struct buffer answer = {0};
 
-		if (accounting_reach(conf) == ASK_ANSWERED && ask(LIVE_CONF, argv, &answer) == ASK_ANSWERED)
+		if (accounting_reach(conf) == ASK_ANSWERED &&
+		    ask(LIVE_CONF, argv, &answer) == ASK_ANSWERED)
 			break;
 		if (accounting_says_older(buffer_text(&answer))) {
 			buffer_line(error,
-				    "the slurmdbd at %s is older than this Slurm, %s, and cannot talk to "
+				    "the slurmdbd at %s is older than this Slurm, %s, and cannot "
+				    "talk to "
 				    "it; upgrade slurmdbd first, or run the previous image here",
 				    place, version);
 			return LAUNCH_EXIT_PERMANENT;
@@ -146,7 +156,9 @@ static int check_database(const struct conf *conf, const char *version, bool mus
 		if (!must_know)
 			break;
 		if (tries == 0)
-			fprintf(stderr, "waiting for the slurmdbd at %s, which must be upgraded first\n", place);
+			fprintf(stderr,
+				"waiting for the slurmdbd at %s, which must be upgraded first\n",
+				place);
 		clock_sleep(DATABASE_RETRY_MS);
 	}
 	return 0;
@@ -166,7 +178,8 @@ static int guard_release(const struct conf *conf, const char *state, struct buff
 	    (code = check_database(conf, version, converts, error)) != 0)
 		return code;
 	/* A start that failed before it converted anything has its backup already. */
-	if (saved > 0 && (!text_equal(version, last) || !backup_exists(label)) && backup_copy(state, label, error) < 0)
+	if (saved > 0 && (!text_equal(version, last) || !backup_exists(label)) &&
+	    backup_copy(state, label, error) < 0)
 		return EXIT_FAILURE;
 	return remember("slurm-version", version, error);
 }

@@ -59,7 +59,8 @@ static int decode_path(const struct slot *slot)
 
 static int decode_bool(const struct slot *slot)
 {
-	return text_boolean(slot->node->text, slot->target) ? 0 : expected_not(slot, "true or false");
+	return text_boolean(slot->node->text, slot->target) ? 0
+							    : expected_not(slot, "true or false");
 }
 
 static int decode_number(const struct slot *slot)
@@ -175,7 +176,8 @@ static int decode_pairs(const struct slot *slot)
 		/* Kubernetes has put such a variable into the container's environment already. */
 		if (key == NULL && node_get(item, "valueFrom") != NULL)
 			continue;
-		if (key == NULL && item->kind == NODE_SCALAR && strchr(item->text, '=') > item->text)
+		if (key == NULL && item->kind == NODE_SCALAR &&
+		    strchr(item->text, '=') > item->text)
 			list_add(slot->target, item->text);
 		else if ((key != NULL ? add_pair(slot, key, item)
 				      : add_pair(slot, node_get(item, "name"),
@@ -293,9 +295,11 @@ int decode_entries(const struct table *table, const struct node *node, struct en
 		return node_error(node, error, "expected a map of named entries here");
 	for (size_t i = 0; i < node->count; i++) {
 		const struct node *map = node->members[i].value;
-		const struct node *key = node->kind == NODE_MAP ? node->members[i].key
-								: node_get(map, "name");
-		const char *name = table->defaults != NULL ? ((const struct entry *)table->defaults)->name : NULL;
+		const struct node *key =
+			node->kind == NODE_MAP ? node->members[i].key : node_get(map, "name");
+		const char *name = table->defaults != NULL
+					   ? ((const struct entry *)table->defaults)->name
+					   : NULL;
 		struct entry *entry;
 
 		if (node->members[i].claimed || map->kind == NODE_NULL)

@@ -53,7 +53,8 @@ static void note_names(struct loader *loader, const struct node *entries)
 
 static int load_section(struct loader *loader, const struct node *section)
 {
-	const struct node *services = node_get(section, "s6"), *watches = node_get(section, "watch");
+	const struct node *services = node_get(section, "s6"),
+			  *watches = node_get(section, "watch");
 
 	if (services != NULL &&
 	    decode_entries(&service_table, services, &loader->spec->services, loader->error) < 0)
@@ -255,9 +256,9 @@ static void gather_settings(const struct loader *loader, size_t first, struct wa
 	}
 	if (json_object_object_length(values) > 0)
 		watch->settings_json = string_format(
-			"%s\n", json_object_to_json_string_ext(
-					values, JSON_C_TO_STRING_PRETTY |
-							JSON_C_TO_STRING_NOSLASHESCAPE));
+			"%s\n",
+			json_object_to_json_string_ext(
+				values, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(values);
 }
 
@@ -276,8 +277,9 @@ static int load_users(struct loader *loader, const char *directory)
 	if (loader->ignored.count > 0) {
 		AUTO_FREE char *names = list_join(&loader->ignored, ", ");
 
-		list_adopt(&loader->spec->notices,
-			   string_format("ignoring sections that are not for slurm-init: %s", names));
+		list_adopt(
+			&loader->spec->notices,
+			string_format("ignoring sections that are not for slurm-init: %s", names));
 	}
 	return 0;
 }

@@ -25,7 +25,8 @@ static int unknown(const struct resolver *resolver, const struct entry *entry, c
 	for (size_t i = 0; i < among->count; i++)
 		nearest_offer(&nearest, ((const struct entry *)among->items[i])->name);
 	node_error(entry_place(entry, key), resolver->error, "%s: %s names %s, which is not a %s",
-		   entry->name, key, name, among == &resolver->spec->services ? "service" : "watch");
+		   entry->name, key, name,
+		   among == &resolver->spec->services ? "service" : "watch");
 	nearest_suggest(&nearest, resolver->error);
 	return -1;
 }
@@ -111,10 +112,11 @@ static void drop_foreign_dependents(struct resolver *resolver)
 			i++;
 			continue;
 		}
-		list_adopt(&resolver->spec->notices,
-			   string_format("%s does not run here: it depends on %s, which the %s role "
-					 "does not have",
-					 service->entry.name, missing, resolver->role));
+		list_adopt(
+			&resolver->spec->notices,
+			string_format("%s does not run here: it depends on %s, which the %s role "
+				      "does not have",
+				      service->entry.name, missing, resolver->role));
 		drop_service(resolver, i, &resolver->foreign);
 		i = 0;
 	}
@@ -158,7 +160,8 @@ static int check_destination(const struct resolver *resolver, size_t index)
 {
 	const struct entries *watches = &resolver->spec->watches;
 	const struct watch_spec *watch = watches->items[index];
-	const struct watch_spec *base = watch->into != NULL ? entries_find(watches, watch->into) : NULL;
+	const struct watch_spec *base =
+		watch->into != NULL ? entries_find(watches, watch->into) : NULL;
 
 	if (watch->into != NULL && base == NULL)
 		return unknown(resolver, &watch->entry, "into", watch->into, watches);
@@ -212,7 +215,8 @@ static void imply_needs(const struct spec *spec)
 
 		watch_spec_services(watch, &names);
 		for (size_t j = 0; j < names.count; j++) {
-			struct service_spec *service = entries_find(&spec->services, names.items[j]);
+			struct service_spec *service =
+				entries_find(&spec->services, names.items[j]);
 
 			list_add_once(&service->needs, watch->entry.name);
 		}
@@ -287,7 +291,8 @@ static int resolve(struct resolver *resolver)
 	AUTO_LIST struct list cleared = {0};
 
 	if (services->count > ENTRY_LIMIT || resolver->spec->watches.count > ENTRY_LIMIT)
-		return buffer_line(resolver->error, "more than %d services or watches", ENTRY_LIMIT);
+		return buffer_line(resolver->error, "more than %d services or watches",
+				   ENTRY_LIMIT);
 	if (select_services(resolver) < 0)
 		return -1;
 	drop_foreign_dependents(resolver);

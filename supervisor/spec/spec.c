@@ -1,4 +1,5 @@
-/* The keys of a declaration. The loader, the JSON Schema and the docs' test all read these tables. */
+/* The keys of a declaration. The loader, the JSON Schema and the docs' test all read these tables.
+ */
 #include "spec/spec.h"
 
 #include <fnmatch.h>
@@ -19,9 +20,11 @@ static const struct table ready_table = TABLE_OF(struct ready_spec, ready_fields
 
 #define WATCHDOG(member) offsetof(struct watchdog_spec, member)
 static const struct field watchdog_fields[] = {
-	{"interval", FIELD_DURATION, WATCHDOG(interval_ms), .help = "Time between probes; 0 is off."},
+	{"interval", FIELD_DURATION, WATCHDOG(interval_ms),
+	 .help = "Time between probes; 0 is off."},
 	{"timeout", FIELD_DURATION, WATCHDOG(timeout_ms), .help = "Time for one probe."},
-	{"failures", FIELD_NUMBER, WATCHDOG(failures), .help = "Failures in a row that restart it."},
+	{"failures", FIELD_NUMBER, WATCHDOG(failures),
+	 .help = "Failures in a row that restart it."},
 	{"exec", FIELD_COMMAND, WATCHDOG(exec), .help = "The probe, if not the one for readiness."},
 };
 static const struct table watchdog_table = TABLE_OF(struct watchdog_spec, watchdog_fields, NULL);
@@ -32,7 +35,8 @@ static const struct field service_fields[] = {
 	{"type", FIELD_CHOICE, SERVICE(type), .help = "Runs once, or is kept running.",
 	 .choices = service_types},
 	{"script", FIELD_TEXT, SERVICE(script), .help = "A script to run, with its shebang."},
-	{"command", FIELD_COMMAND, SERVICE(command), .help = "A program to run, and its arguments."},
+	{"command", FIELD_COMMAND, SERVICE(command),
+	 .help = "A program to run, and its arguments."},
 	{"args", FIELD_COMMAND, SERVICE(args), .help = "More arguments."},
 	{"before", FIELD_COMMAND, SERVICE(before), .help = "A command to run before each start."},
 	{"packages", FIELD_NAMES, SERVICE(packages), .help = "Packages to install with apt first."},
@@ -51,7 +55,8 @@ static const struct field service_fields[] = {
 	{"depends", FIELD_NAMES, SERVICE(depends), .help = "Services that must be ready first."},
 	{"after", FIELD_NAMES, SERVICE(after), .help = "Services to wait for, but 10 s at most."},
 	{"needs", FIELD_NAMES, SERVICE(needs), .help = "Watches whose files must be there first."},
-	{"onlyWith", FIELD_LINE, SERVICE(only_with), .help = "It is on while this watch has files."},
+	{"onlyWith", FIELD_LINE, SERVICE(only_with),
+	 .help = "It is on while this watch has files."},
 	{"targets", FIELD_NAMES, SERVICE(targets), .help = "The roles that run it; default all."},
 	{"enabled", FIELD_BOOL, SERVICE(enabled), .help = "false leaves it out."},
 	{"optional", FIELD_BOOL, SERVICE(optional), .help = "The container is ready without it."},
@@ -103,7 +108,8 @@ static const struct field watch_fields[] = {
 	{"env", FIELD_PAIRS, WATCH(env), .help = "Variables for these commands."},
 	{"timeout", FIELD_DURATION, WATCH(timeout_ms), .help = "Time for each step."},
 	{"interval", FIELD_DURATION, WATCH(interval_ms), .help = "The least time between changes."},
-	{"rescan", FIELD_DURATION, WATCH(rescan_ms), .help = "Time between looks without an event."},
+	{"rescan", FIELD_DURATION, WATCH(rescan_ms),
+	 .help = "Time between looks without an event."},
 	{"enabled", FIELD_BOOL, WATCH(enabled), .help = "false applies changes only on request."},
 	{"declarations", FIELD_BOOL, WATCH(declarations), .help = "Its files are declarations."},
 	{"targets", FIELD_NAMES, WATCH(targets), .help = "The roles that have it; default all."},
@@ -158,7 +164,8 @@ void watch_spec_services(const struct watch_spec *watch, struct list *names)
 
 struct file_spec watch_spec_rule(const struct watch_spec *watch, const char *path)
 {
-	struct file_spec merged = {.mode = watch->mode, .user = watch->user, .secret = watch->secret};
+	struct file_spec merged = {
+		.mode = watch->mode, .user = watch->user, .secret = watch->secret};
 
 	for (size_t i = 0; i < watch->files.count; i++) {
 		const struct file_spec *rule = watch->files.items[i];
@@ -183,7 +190,8 @@ bool watch_spec_is_secret(const struct watch_spec *watch, const char *path)
 	return watch_spec_rule(watch, path).secret;
 }
 
-bool watch_spec_holds_secret(const struct watch_spec *watch, const char *path, const struct buffer *content)
+bool watch_spec_holds_secret(const struct watch_spec *watch, const char *path,
+			     const struct buffer *content)
 {
 	return watch_spec_is_secret(watch, path) || text_has_secret(content, &watch->secret_words);
 }

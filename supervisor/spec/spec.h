@@ -20,7 +20,6 @@ struct watchdog_spec {
 	struct list exec;
 };
 
-
 struct service_spec {
 	struct entry entry;
 	enum service_type type;
@@ -110,7 +109,8 @@ struct spec {
 extern const struct table service_table, watch_table;
 
 /* Loads the built-in declarations and, unless it is NULL, the user's directory over them. Keeps
- * what is enabled for the role; with no role, only `roles` is filled in. The caller calls spec_free() whatever the result. */
+ * what is enabled for the role; with no role, only `roles` is filled in. The caller calls
+ * spec_free() whatever the result. */
 int spec_load(struct spec *spec, const char *role, const char *user_directory,
 	      struct buffer *error);
 void spec_free(struct spec *spec);
@@ -125,5 +125,6 @@ void watch_spec_services(const struct watch_spec *watch, struct list *names);
  * rule that gives the interval. The strings stay the watch's. */
 struct file_spec watch_spec_rule(const struct watch_spec *watch, const char *path);
 /* By its name alone, and by its name or what it holds. */
-bool watch_spec_holds_secret(const struct watch_spec *watch, const char *path, const struct buffer *content);
+bool watch_spec_holds_secret(const struct watch_spec *watch, const char *path,
+			     const struct buffer *content);
 bool watch_spec_is_secret(const struct watch_spec *watch, const char *path);

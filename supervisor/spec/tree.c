@@ -84,7 +84,8 @@ struct json_object *node_to_json(const struct node *node)
 		const struct member *member = &node->members[i];
 
 		if (node->kind == NODE_MAP)
-			json_object_object_add(json, member->key->text, node_to_json(member->value));
+			json_object_object_add(json, member->key->text,
+					       node_to_json(member->value));
 		else
 			json_object_array_add(json, node_to_json(member->value));
 	}

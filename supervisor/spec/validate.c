@@ -109,7 +109,8 @@ int validate_watch(const struct watch_spec *watch, struct buffer *error)
 {
 	const struct entry *entry = &watch->entry;
 
-	if (validate_name(entry, error) < 0 || validate_paths(entry, "from", &watch->from, error) < 0)
+	if (validate_name(entry, error) < 0 ||
+	    validate_paths(entry, "from", &watch->from, error) < 0)
 		return -1;
 	if (watch->from.count == 0 && watch->settings.count == 0)
 		return fault(entry, "from", "needs from: the directories to watch", error);

@@ -72,7 +72,9 @@ void action_repeat(const struct watches *set, const struct watch *base)
 		struct service *service = found.items[i];
 
 		if (service->spec->remote && service->answer == ANSWER_FAILED)
-			service_reload(service, base->rollout.owed == ACTION_USUAL ? signal_for(base, service) : 0);
+			service_reload(service, base->rollout.owed == ACTION_USUAL
+							? signal_for(base, service)
+							: 0);
 		else if (service->spec->remote)
 			continue;
 		else if (service->reloading && signal_for(base, service) != 0)

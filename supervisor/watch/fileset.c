@@ -73,7 +73,8 @@ void fileset_digest(const struct fileset *set, bool keyed, char digest[DIGEST_SI
 
 	SHA256Init(&context);
 	if (keyed)
-		SHA256Update(&context, (const uint8_t *)getauxval(AT_RANDOM), 16); // NOLINT(performance-no-int-to-ptr)
+		SHA256Update(&context, (const uint8_t *)getauxval(AT_RANDOM),
+			     16); // NOLINT(performance-no-int-to-ptr)
 	for (size_t i = 0; i < set->count; i++) {
 		const struct file *file = &set->files[i];
 		AUTO_FREE char *head = string_format("%zu %zu %s", strlen(file->path),

@@ -110,7 +110,8 @@ int generation_seal(const char *directory, const struct watch_spec *base, struct
 		if (rule.user != owner_name && account_find(rule.user, &owner, error) < 0)
 			return -1;
 		owner_name = rule.user;
-		if (fd < 0 || fchmod(fd, mode_for(&rule, fd)) < 0 || fchown(fd, owner.uid, owner.gid) < 0)
+		if (fd < 0 || fchmod(fd, mode_for(&rule, fd)) < 0 ||
+		    fchown(fd, owner.uid, owner.gid) < 0)
 			return buffer_line(error, "cannot set the owner and mode of %s: %m",
 					   paths.items[i]);
 	}

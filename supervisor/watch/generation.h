@@ -4,7 +4,8 @@
 #include "watch/snapshot.h"
 
 /* Makes a new generation in which `layer` has the snapshot's files, and every other layer those
- * that it has in `current`, which may be NULL. `base` is `layer` itself or the watch it goes into. */
+ * that it has in `current`, which may be NULL. `base` is `layer` itself or the watch it goes into.
+ */
 int generation_stage(const char *directory, const char *current, const struct watch_spec *base,
 		     const struct watch_spec *layer, const struct snapshot *snapshot,
 		     struct buffer *error);

@@ -28,9 +28,9 @@ struct writer {
 bool name_is_noise(const char *name)
 {
 	static const char *const patterns[] = {
-		"..*",	     "*~",	 ".*.sw?", ".#*",	"#*#",	 "4913", "*.bak", "*.tmp",
-		"*.swp",     ".*.kate-swp", "*___jb_*___", ".goutputstream-*", ".nfs????*", ".git",
-		".DS_Store", "lost+found",
+		"..*",	     "*~",    ".*.sw?",	   ".#*",	  "#*#",	 "4913",
+		"*.bak",     "*.tmp", "*.swp",	   ".*.kate-swp", "*___jb_*___", ".goutputstream-*",
+		".nfs????*", ".git",  ".DS_Store", "lost+found",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(patterns); i++)
@@ -73,7 +73,8 @@ const char *observer_limit(int error)
 static struct writer *find_writer(const struct observer *observer, int mark, const char *name)
 {
 	for (size_t i = 0; i < observer->writer_count; i++)
-		if (observer->writers[i].mark == mark && strcmp(observer->writers[i].name, name) == 0)
+		if (observer->writers[i].mark == mark &&
+		    strcmp(observer->writers[i].name, name) == 0)
 			return &observer->writers[i];
 	return NULL;
 }
@@ -135,8 +136,8 @@ void observer_read(struct observer *observer, void (*handle)(const struct hint *
 	_Alignas(struct inotify_event) char bytes[4096];
 	ssize_t length;
 
-	for (int i = 0; i < READS_AT_ONCE && (length = read(observer->fd, bytes, sizeof(bytes))) > 0;
-	     i++) {
+	for (int i = 0;
+	     i < READS_AT_ONCE && (length = read(observer->fd, bytes, sizeof(bytes))) > 0; i++) {
 		for (size_t at = 0; at < (size_t)length;) {
 			const struct inotify_event *event = (const void *)(bytes + at);
 			struct hint hint;

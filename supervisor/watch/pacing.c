@@ -5,8 +5,8 @@
 #include "base/memory.h"
 
 enum {
-	SETTLE_MS = 50,	     /* an editor's rename, write and delete fit in this */
-	BURST_GAP_MS = 100,  /* events closer than this are one run */
+	SETTLE_MS = 50,	    /* an editor's rename, write and delete fit in this */
+	BURST_GAP_MS = 100, /* events closer than this are one run */
 	LONGEST_WAIT_MS = 1000,
 };
 

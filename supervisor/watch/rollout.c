@@ -26,8 +26,8 @@ static void describe_environment(const struct watches *set, const struct watch *
 	AUTO_FREE char *current = watch_generation(base, rollout->in_use ? former : 0);
 
 	generation_environment(candidate, current, base->spec,
-			       watch_name(rollout->member != NULL ? rollout->member : base), set->role,
-			       settings);
+			       watch_name(rollout->member != NULL ? rollout->member : base),
+			       set->role, settings);
 	if (checking && rollout->request.force)
 		list_add(settings, ENV_FORCE "=1");
 	if (checking && rollout->request.push)
@@ -124,7 +124,8 @@ static void restore_ended(struct watches *set, struct watch *base)
 		member->state = WATCH_APPLYING;
 	}
 	if (rollout->has_files && !base->spec->declarations)
-		log_info("watch %s: starting on the stored version %.8s", watch_name(base), base->live);
+		log_info("watch %s: starting on the stored version %.8s", watch_name(base),
+			 base->live);
 	/* The check may need to ask the services, so give them time to come up first. */
 	rollout->verdicts_seen = action_verdicts(set, base, &has_services);
 	if (has_services)
@@ -188,8 +189,9 @@ static void tidy_ended(struct watches *set, struct watch *base)
 	if (code == 0)
 		rollout->tidy_attempts = 0;
 	else
-		rollout->tidy_at_ms = clock_now_ms() + clock_backoff(rollout->tidy_attempts++,
-								     FIRST_RETRY_MS, LONGEST_RETRY_MS);
+		rollout->tidy_at_ms =
+			clock_now_ms() +
+			clock_backoff(rollout->tidy_attempts++, FIRST_RETRY_MS, LONGEST_RETRY_MS);
 }
 
 static int64_t member_due(const struct watch *member)

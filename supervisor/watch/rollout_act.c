@@ -56,16 +56,18 @@ static void try_later(struct watch *base, const char *why)
 {
 	struct rollout *rollout = &base->rollout;
 	struct watch *member = rollout->member;
-	AUTO_FREE char *reason = string_format("%s\nThe action is tried again.",
-					       why != NULL ? why : "the services have not answered");
+	AUTO_FREE char *reason =
+		string_format("%s\nThe action is tried again.",
+			      why != NULL ? why : "the services have not answered");
 
-	rollout->act_at_ms =
-		clock_now_ms() + clock_backoff(rollout->attempts++, FIRST_RETRY_MS, LONGEST_RETRY_MS);
+	rollout->act_at_ms = clock_now_ms() +
+			     clock_backoff(rollout->attempts++, FIRST_RETRY_MS, LONGEST_RETRY_MS);
 	/* The old files do no better, so the new ones deserve another chance. */
 	if (rollout->going_back && member->refused) {
 		member->refused = false;
 		watch_retry_at(member, clock_now_ms() + FIRST_RETRY_MS);
-		watch_report(member, WATCH_HELD, "the services answer on neither the new files nor the old");
+		watch_report(member, WATCH_HELD,
+			     "the services answer on neither the new files nor the old");
 	}
 	if (strcmp(member->wanted, member->live) == 0)
 		rollout_conclude(base, WATCH_APPLYING, reason);
@@ -96,7 +98,8 @@ void swap_back_ended(struct watches *set, struct watch *base)
 	struct rollout *rollout = &base->rollout;
 
 	if (child_code(&rollout->child) != 0) {
-		log_error("watch %s: cannot swap back; trying the new files again", watch_name(base));
+		log_error("watch %s: cannot swap back; trying the new files again",
+			  watch_name(base));
 		rollout->going_back = false;
 		try_later(base, record_get(&rollout->child.output, "reason"));
 		return;

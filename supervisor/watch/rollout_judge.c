@@ -67,7 +67,8 @@ static void conclude_unchanged(struct watch *base)
 	struct watch *member = base->rollout.member;
 	bool owes = base->rollout.owed != ACTION_NONE && base->rollout.debtor == member;
 
-	if (strcmp(member->wanted, member->live) != 0 || (owes && member->state == WATCH_APPLYING)) {
+	if (strcmp(member->wanted, member->live) != 0 ||
+	    (owes && member->state == WATCH_APPLYING)) {
 		rollout_conclude(base, member->state, member->reason);
 		return;
 	}
@@ -105,7 +106,8 @@ void stage_ended(struct watches *set, struct watch *base)
 	const char *reason;
 
 	if (result < 0) {
-		rollout_conclude_for_now(base, WATCH_WAITING, rollout_child_said(base, "reading the files"));
+		rollout_conclude_for_now(base, WATCH_WAITING,
+					 rollout_child_said(base, "reading the files"));
 		return;
 	}
 	buffer_append(&rollout->staged, rollout->child.output.data, rollout->child.output.length);
@@ -149,9 +151,10 @@ static bool wait_for_turn(struct watch *base, enum action verdict)
 				       "apply %s",
 				       watch_name(member));
 	} else if (verdict != ACTION_NONE && due_ms > clock_now_ms()) {
-		reason = string_format("%s is rate-limited and goes live when its interval is over; "
-				       "to take it now: slurm-init apply %s",
-				       record_get(&rollout->staged, "limited"), watch_name(member));
+		reason =
+			string_format("%s is rate-limited and goes live when its interval is over; "
+				      "to take it now: slurm-init apply %s",
+				      record_get(&rollout->staged, "limited"), watch_name(member));
 		watch_retry_at(member, due_ms);
 	} else {
 		return false;
@@ -166,9 +169,10 @@ static void commit_begin(const struct watches *set, struct watch *base, enum act
 
 	if (wait_for_turn(base, verdict))
 		return;
-	string_replace(&rollout->member->note, rollout->step == STEP_CHECK && rollout->child.output.length > 0
-						       ? rollout_child_said(base, "the check")
-						       : NULL);
+	string_replace(&rollout->member->note,
+		       rollout->step == STEP_CHECK && rollout->child.output.length > 0
+			       ? rollout_child_said(base, "the check")
+			       : NULL);
 	rollout->verdict = verdict;
 	rollout->going_back = false;
 	rollout->step = STEP_COMMIT;
@@ -181,7 +185,8 @@ void check_ended(struct watches *set, struct watch *base)
 	int code = child_code(&rollout->child);
 
 	rollout->tidy_at_ms = 0;
-	if (code == VERDICT_APPLY || (code == VERDICT_HOLD && rollout->request.force && rollout->in_use))
+	if (code == VERDICT_APPLY ||
+	    (code == VERDICT_HOLD && rollout->request.force && rollout->in_use))
 		commit_begin(set, base, ACTION_USUAL);
 	else if (code == VERDICT_RESTART)
 		commit_begin(set, base, ACTION_RESTART);

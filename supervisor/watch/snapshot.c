@@ -16,7 +16,12 @@
 #include "base/text.h"
 #include "watch/protocol.h"
 
-enum { FILE_COUNT_LIMIT = 10000, ENTRY_LIMIT = 20000, TOTAL_SIZE_LIMIT = 64 << 20, DEPTH_LIMIT = 16 };
+enum {
+	FILE_COUNT_LIMIT = 10000,
+	ENTRY_LIMIT = 20000,
+	TOTAL_SIZE_LIMIT = 64 << 20,
+	DEPTH_LIMIT = 16
+};
 
 struct reading {
 	struct snapshot *snapshot;
@@ -56,9 +61,11 @@ static enum snapshot_result trouble(const struct reading *reading, const char *p
 	bool vanished = errno == ENOENT || errno == ESTALE;
 
 	if (errno == EFBIG)
-		buffer_line(&reading->snapshot->error, "%s is larger than the limit of 16 MiB", path);
+		buffer_line(&reading->snapshot->error, "%s is larger than the limit of 16 MiB",
+			    path);
 	else
-		buffer_line(&reading->snapshot->error, "cannot read %s as uid %u: %m", path, geteuid());
+		buffer_line(&reading->snapshot->error, "cannot read %s as uid %u: %m", path,
+			    geteuid());
 	return vanished ? SNAPSHOT_UNSTEADY : SNAPSHOT_BAD;
 }
 
@@ -104,7 +111,8 @@ static enum snapshot_result read_file(struct reading *reading, const char *path,
 			   string_format("%s is a single-file (subPath) mount, which never gets "
 					 "updates; mount its directory instead",
 					 path));
-	if (!reading->atomic && has_writer(reading, fd, directory_mark, path, before.stx_size == 0)) {
+	if (!reading->atomic &&
+	    has_writer(reading, fd, directory_mark, path, before.stx_size == 0)) {
 		buffer_line(&snapshot->error, "%s is still open for writing", path);
 		return SNAPSHOT_BUSY;
 	}
@@ -207,7 +215,8 @@ static enum snapshot_result read_mount(struct reading *reading, const char *path
 	struct stat status;
 
 	if (real == NULL || stat(real, &status) < 0)
-		return errno == ENOENT || errno == ENOTDIR ? SNAPSHOT_TAKEN : trouble(reading, path);
+		return errno == ENOENT || errno == ENOTDIR ? SNAPSHOT_TAKEN
+							   : trouble(reading, path);
 	reading->mount = real;
 	if (S_ISDIR(status.st_mode))
 		result = read_directory(reading, path, "", 0);
@@ -258,9 +267,10 @@ static enum snapshot_result merge_twins(struct snapshot *snapshot)
 			continue;
 		}
 		if (!buffer_equal(&set->files[kept - 1].content, &file->content))
-			buffer_line(&snapshot->error,
-				    "%s is in two of the merged volumes, and they differ; rename one",
-				    file->path);
+			buffer_line(
+				&snapshot->error,
+				"%s is in two of the merged volumes, and they differ; rename one",
+				file->path);
 		free(file->path);
 		buffer_free(&file->content);
 	}
@@ -280,10 +290,12 @@ enum snapshot_result snapshot_take(struct snapshot *snapshot, const struct watch
 	if (result != SNAPSHOT_TAKEN)
 		return result;
 	if (watch->settings_json != NULL)
-		buffer_add(&fileset_add(&snapshot->set, SETTINGS_FILE)->content, watch->settings_json);
+		buffer_add(&fileset_add(&snapshot->set, SETTINGS_FILE)->content,
+			   watch->settings_json);
 	result = merge_twins(snapshot);
 	for (size_t i = 0; i < snapshot->set.count; i++)
-		secret |= watch_spec_holds_secret(watch, snapshot->set.files[i].path, &snapshot->set.files[i].content);
+		secret |= watch_spec_holds_secret(watch, snapshot->set.files[i].path,
+						  &snapshot->set.files[i].content);
 	fileset_digest(&snapshot->set, secret, snapshot->digest);
 	return result;
 }

@@ -16,9 +16,9 @@ enum snapshot_result {
 struct snapshot {
 	struct fileset set;
 	char digest[DIGEST_SIZE];
-	bool plain;	      /* some of it came from outside a kubelet's atomic directory */
-	struct list marks;    /* "MARK PREFIX": hints about names with this prefix concern it */
-	int mark_error;	      /* why a directory could not be marked, or 0 */
+	bool plain;	   /* some of it came from outside a kubelet's atomic directory */
+	struct list marks; /* "MARK PREFIX": hints about names with this prefix concern it */
+	int mark_error;	   /* why a directory could not be marked, or 0 */
 	struct list warnings;
 	struct buffer error;
 };

@@ -121,7 +121,8 @@ int store_load(const char *role, const struct watch_spec *base, enum store_slot 
 	if (file_read(path, &archive) < 0)
 		return errno == ENOENT || errno == ENOTDIR
 			       ? 0
-			       : buffer_line(error, "cannot read %s as uid %u: %m", path, geteuid());
+			       : buffer_line(error, "cannot read %s as uid %u: %m", path,
+					     geteuid());
 	if (!unpack(&archive, &set)) {
 		rename(path, aside);
 		return buffer_line(error, "%s is damaged, and is now %s", path, aside);

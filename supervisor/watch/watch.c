@@ -94,8 +94,8 @@ const char *watch_name(const struct watch *watch)
 const char *watch_state_name(enum watch_state state)
 {
 	static const char *const names[] = {
-		[WATCH_WAITING] = "waiting", [WATCH_APPLYING] = "applying",
-		[WATCH_APPLIED] = "applied", [WATCH_HELD] = "held",
+		[WATCH_WAITING] = "waiting",   [WATCH_APPLYING] = "applying",
+		[WATCH_APPLIED] = "applied",   [WATCH_HELD] = "held",
 		[WATCH_REJECTED] = "rejected",
 	};
 
@@ -126,7 +126,8 @@ void watch_remind(struct watch *watch)
 			  watch->base->rollout.current > 0
 				  ? "The last good version stays in force. Correct the files, and "
 				    "they go live by themselves."
-				  : "Nothing that needs these files starts until they are corrected.");
+				  : "Nothing that needs these files starts until they are "
+				    "corrected.");
 	else if (watch->state == WATCH_HELD)
 		log_warn("watch %s: held: %s\nIt is tried again by itself. To override the hold: "
 			 "slurm-init apply --force %s",

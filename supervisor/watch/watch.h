@@ -66,7 +66,7 @@ struct watch {
 	enum watch_state state;
 	char *reason; /* why wanted and applied differ */
 	int64_t reported_ms;
-	char *note;   /* what the check said of the applied change */
+	char *note; /* what the check said of the applied change */
 	char wanted[DIGEST_SIZE], live[DIGEST_SIZE], applied[DIGEST_SIZE];
 	unsigned applies;
 	unsigned candidate; /* the generation that has `wanted` */

@@ -28,7 +28,8 @@ static void add_secrets(const struct watch *member, const char *generation)
 	const struct watch_spec *spec = member->spec;
 	AUTO_SNAPSHOT struct snapshot snapshot = {0};
 	AUTO_FREE char *all_files = generation_files(generation);
-	AUTO_FREE char *files = path_join(all_files, member->base != member ? watch_name(member) : "");
+	AUTO_FREE char *files =
+		path_join(all_files, member->base != member ? watch_name(member) : "");
 	AUTO_FREE char *source = generation_source(generation, watch_name(member));
 
 	if (spec->secret || spec->files.count + spec->secret_words.count > 0)
@@ -37,7 +38,8 @@ static void add_secrets(const struct watch *member, const char *generation)
 		const struct fileset one = {&snapshot.set.files[i], 1};
 		AUTO_FREE char *stored = path_join(source, one.files->path);
 
-		if (watch_spec_holds_secret(spec, one.files->path, &one.files->content) && !file_exists(stored)) {
+		if (watch_spec_holds_secret(spec, one.files->path, &one.files->content) &&
+		    !file_exists(stored)) {
 			fileset_write(&one, files);
 			fileset_write(&one, source);
 		}
@@ -69,7 +71,8 @@ void worker_restore(const struct watches *set, struct watch *base)
 		return;
 	if (restore(set, base, STORE_LATEST, &error) > 0) {
 		record_put_number(&record, "latest", 1);
-		record_put_number(&record, "fallback", restore(set, base, STORE_FALLBACK, &error) > 0);
+		record_put_number(&record, "fallback",
+				  restore(set, base, STORE_FALLBACK, &error) > 0);
 	}
 	finish(EXIT_SUCCESS, &record, &error);
 }
@@ -154,7 +157,8 @@ static enum stage_result stage(const struct watches *set, const struct watch *ba
 		AUTO_FREE char *files = generation_files(candidate);
 		AUTO_SPEC struct spec spec = {0};
 
-		if (snapshot->set.count > 0 && spec_load(&spec, set->role, files, &snapshot->error) < 0)
+		if (snapshot->set.count > 0 &&
+		    spec_load(&spec, set->role, files, &snapshot->error) < 0)
 			return STAGE_BAD;
 	}
 	return STAGE_DONE;
@@ -211,7 +215,8 @@ void worker_commit(const struct watches *set, struct watch *base, unsigned numbe
 		/* Better to boot on the mount than on something older than what ran. */
 		store_forget(set->role, base->spec, STORE_LATEST);
 		buffer_add(&error, "; after a restart, it will boot on the mount");
-		record_put(&record, "warning", generation_has_files(generation) ? error.data : NULL);
+		record_put(&record, "warning",
+			   generation_has_files(generation) ? error.data : NULL);
 		buffer_free(&error);
 	}
 	finish(generation_swap(generation, base->spec, &error) < 0, &record, &error);
@@ -240,7 +245,8 @@ void worker_rescan(struct watches *set, int64_t now_ms)
 		AUTO_SNAPSHOT struct snapshot snapshot = {0};
 
 		if (watch->rescan_at_ms <= now_ms &&
-		    (snapshot_take(&snapshot, watch->spec, paths_config(), NULL) != SNAPSHOT_TAKEN ||
+		    (snapshot_take(&snapshot, watch->spec, paths_config(), NULL) !=
+			     SNAPSHOT_TAKEN ||
 		     strcmp(snapshot.digest, watch->wanted) != 0))
 			record_put(&record, "changed", watch_name(watch));
 	}

@@ -14,8 +14,8 @@ static void expand_and_contains_agree(void **state UNUSED)
 		{"r[1-2]n[1,3]x", "r1n1x|r1n3x|r2n1x|r2n3x"},
 		{"n[1,11][1-2]", "n11|n12|n111|n112"},
 	};
-	static const char *const probes[] = {"a",    "n",    "n0",   "n00",  "n1",  "n01",
-					     "n001", "n8",   "n08",  "n9",   "n09", "n010",
+	static const char *const probes[] = {"a",    "n",    "n0",   "n00",   "n1",  "n01",
+					     "n001", "n8",   "n08",  "n9",    "n09", "n010",
 					     "n12",  "n110", "r1n1", "r1n2x", ""};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -27,7 +27,9 @@ static void attempt(const struct sockaddr_in *address, struct buffer *worked)
 	AUTO_CLOSE int stream = socket(AF_INET, SOCK_STREAM, 0);
 	AUTO_CLOSE int datagram = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 
-	buffer_add(worked, connect(stream, (const struct sockaddr *)address, sizeof(*address)) == 0 ? "connect " : "");
+	buffer_add(worked, connect(stream, (const struct sockaddr *)address, sizeof(*address)) == 0
+				   ? "connect "
+				   : "");
 	buffer_add(worked, datagram >= 0 ? "datagram " : "");
 	buffer_add(worked, kill(getppid(), 0) == 0 ? "signal " : "");
 	buffer_add(worked, file_write_text("outside", "", 0644) == 0 ? "outside " : "");

@@ -1,0 +1,11 @@
+# A watch of your own: a checked copy of /config/motd, and a service that hears of each change.
+watch:
+  motd:
+    from: [/config/motd]
+    to: /run/motd
+    check: [sh, -c, 'test -s "$CANDIDATE/text" || { echo "text is missing or empty"; exit 1; }']
+    restart: [announce]
+s6:
+  announce:
+    type: oneshot
+    command: [cat, /run/motd/text]

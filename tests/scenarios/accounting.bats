@@ -1,0 +1,168 @@
+#!/usr/bin/env bats
+# The accounting and rest roles, against a real MariaDB.
+
+load ../lib/servers
+
+JWT=('AuthAltTypes=auth/jwt' 'AuthAltParameters=jwt_key=/config/jwt/jwt_hs256.key')
+
+dbd_conf() {
+	printf '%s\n' DbdHost=dbd StorageType=accounting_storage/mysql StorageHost=db StorageUser=slurm \
+		'Include password.conf' "${JWT[@]}" "$@" | put slurmdbd/slurmdbd.conf
+}
+
+# The worst order: each part starts before what it needs.
+setup_file() {
+	open_cluster
+	start_client
+	add_conf AccountingStorageType=accounting_storage/slurmdbd AccountingStorageHost=dbd "${JWT[@]}"
+	put jwt/jwt_hs256.key <<<"first-jwt-sesame-$RANDOM-0123456789abcdef"
+	put slurmdbd/password.conf <<<StoragePass=db-sesame
+	dbd_conf
+	put init/rest.yaml <<<'rest: {port: 7820, args: [-v], env: [{name: SLURMRESTD_JSON, value: compact}]}'
+	for mount in munge slurm jwt; do publish "$mount" ctl; done
+	for mount in munge slurmdbd jwt; do publish "$mount" dbd; done
+	publish init rest
+	boot rest controller -- run rest
+	boot c1 compute
+	boot c2 compute
+	launch ctl controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume state):/var/lib/slurm"
+	await_service ctl slurmctld starting
+	launch dbd controller "${LOCKED_DOWN[@]}" -- run accounting
+	await_service dbd slurmdbd starting
+	serve db /servers/mariadb
+	DEADLINE=90 await_ready dbd
+	DEADLINE=90 await_ready ctl
+	await nodes_in_service
+}
+
+accounted() { prints COMPLETED on ctl sacct -n -P -X -j "$1" -o State; }
+token() { on ctl scontrol token | sed 's/^SLURM_JWT=//'; }
+
+# api TOKEN PATH [CURL_OPTION...]
+api() { on client curl -sS --fail-with-body -H "X-SLURM-USER-TOKEN: $1" "${@:3}" "http://rest:7820/$2"; }
+
+submit_over_http() {
+	api "$1" slurm/v0.0.41/job/submit -H 'Content-Type: application/json' -d \
+		'{"job": {"script": "#!/bin/sh\ntrue", "environment": ["A=1"], "current_working_directory": "/", "standard_output": "/dev/null"}}'
+}
+
+@test "started in any order, sacct shows a finished job" {
+	await accounted "$(submit --wrap true)"
+}
+
+@test "slurmrestd runs as its own user with its settings, and a job submitted over HTTP runs" {
+	same "$(on rest ps -o user:12=,args= -C slurmrestd | xargs)" 'slurmrestd slurmrestd -a rest_auth/jwt -v 0.0.0.0:7820'
+	run -0 submit_over_http "$(token)"
+	same "${#lines[@]}" 1
+	local job
+	job=$(jq .job_id <<<"$output")
+	await accounted "$job"
+	same "$(api "$(token)" "slurmdb/v0.0.41/job/$job" | jq '.jobs[0].job_id')" "$job"
+}
+
+@test "a junk token can neither list nor submit jobs" {
+	local before
+	before=$(on ctl squeue -h -t all -o %i)
+	run ! api junk slurm/v0.0.41/jobs
+	lacks "$output" job_id
+	run ! submit_over_http junk
+	same "$(on ctl squeue -h -t all -o %i)" "$before"
+}
+
+@test "a just-created QOS and a new TRES are applied; a QOS that is not there yet is held" {
+	start_job -w c1 >/dev/null
+	local before
+	before=$(on c1 pgrep -x sleep)
+	add_conf 'PartitionName=special Nodes=c1 QOS=gold TRESBillingWeights=gres/gpu=2' AccountingStorageTRES=gres/gpu
+	change slurm ctl
+	await_watch ctl slurm held 'there is no QOS gold yet'
+	on ctl sacctmgr -i add qos gold
+	await_watch ctl slurm applied AccountingStorageTRES
+	lacks "$(field ctl .watch.slurm.note)" inconclusive
+	contains "$(on ctl scontrol show partition special)" QoS=gold
+	same "$(on c1 pgrep -x sleep)" "$before"
+}
+
+@test "a slurmdbd that does not answer at a new address holds the change" {
+	conf 's/AccountingStorageHost=dbd/AccountingStorageHost=client/'
+	change slurm ctl
+	await_watch ctl slurm held 'slurmdbd does not answer at client:6819'
+	conf 's/AccountingStorageHost=client/AccountingStorageHost=dbd/'
+	change slurm ctl
+}
+
+@test "the rest role checks its slurm.conf, and restarts slurmrestd for a good one" {
+	local before
+	before=$(pid_of rest slurmrestd)
+	add_conf Nonsense=1
+	change slurm rest
+	await_watch rest slurm rejected Nonsense
+	conf '$d'
+	change slurm rest
+	await_restart rest slurmrestd "$before"
+	api "$(token)" slurm/v0.0.41/jobs
+}
+
+@test "slurmdbd.conf is checked, applied, and swapped back if the database refuses it" {
+	local before
+	before=$(pid_of dbd slurmdbd)
+	dbd_conf PurgeJobAftr=12month
+	change slurmdbd dbd
+	await_watch dbd slurmdbd rejected 'slurmdbd.conf:8: unknown key PurgeJobAftr'
+	same "$(pid_of dbd slurmdbd)" "$before"
+	dbd_conf
+	put init/dbd.yaml <<<$'accounting: {config: {slurmdbdExtraConfig: "PurgeJobAfter=12month\\n"}}\nwatch: {slurmdbd: {timeout: 6s}}'
+	change slurmdbd dbd
+	change init dbd
+	await mentions 'PurgeJobAfter *= 12' on ctl sacctmgr show config
+
+	put slurmdbd/password.conf <<<StoragePass=wrong-sesame
+	publish slurmdbd dbd
+	await_watch dbd slurmdbd rejected 'slurmdbd does not answer'
+	await_ready dbd
+	assert_secret_kept dbd sesame
+	put slurmdbd/password.conf <<<StoragePass=db-sesame
+	change slurmdbd dbd
+}
+
+@test "a new JWT key is checked, ends the old tokens, and is neither shown nor stored" {
+	local old
+	old=$(token)
+	put jwt/jwt_hs256.key <<<short
+	change jwt ctl
+	await_watch ctl jwt rejected 'too short'
+	api "$old" slurm/v0.0.41/jobs
+	put jwt/jwt_hs256.key <<<"second-jwt-sesame-$RANDOM-0123456789abcdef"
+	change jwt ctl dbd
+	run ! api "$old" slurm/v0.0.41/jobs
+	await api "$(token)" slurmdb/v0.0.41/qos
+	assert_secret_kept ctl jwt-sesame
+	engine restart "$CLUSTER-ctl"
+	await_ready ctl
+	api "$(token)" slurm/v0.0.41/jobs
+}
+
+@test "a database outage heals by itself, and the jobs that ran in it are accounted" {
+	local job
+	halt db
+	job=$(submit --wrap true)
+	await prints COMPLETED job_state "$job"
+	engine start "$CLUSTER-db"
+	DEADLINE=90 await accounted "$job"
+	is_running dbd
+}
+
+@test "a controller of a new release refuses a slurmdbd that is older" {
+	printf '%s\n' DbdHost=localhost StorageType=accounting_storage/mysql StorageHost=localhost StorageUser=root \
+		StorageLoc=old PluginDir="$(on db sh -c 'echo /opt/old/usr/lib/*/slurm-wlm')" AuthType=auth/munge >"$WORK/old.conf"
+	# shellcheck disable=SC2016 # for the shell inside
+	engine exec -d "$CLUSTER-db" sh -ec 'mkdir -p /run/munge; install -m 600 /work/files/munge/munge.key /run/munge/key
+		install -m 600 /work/old.conf /etc/slurm/slurmdbd.conf; munged --force --origin=127.0.0.1 --key-file=/run/munge/key
+		LD_LIBRARY_PATH=$(echo /opt/old/usr/lib/*/slurm-wlm) exec /opt/old/usr/sbin/slurmdbd -D >/tmp/old.log 2>&1'
+	await on db grep -q 'version 22.05.* started' /tmp/old.log
+	conf 's/AccountingStorageHost=dbd/AccountingStorageHost=db/; s/^SlurmctldHost=.*/SlurmctldHost=lab/'
+	for mount in munge slurm jwt; do publish "$mount" lab; done
+	launch lab controller
+	await has_ended lab
+	contains "$(logs lab)" 'the slurmdbd at db:6819 is older than this Slurm*upgrade slurmdbd first'
+}

@@ -1,0 +1,230 @@
+#!/usr/bin/env bats
+# sssd, sshd and sudo, against a real slapd and a real ssh client.
+# shellcheck disable=SC2016 # the scripts are for the shells inside
+
+load ../lib/servers
+
+PASSWORD='open # sesame; = 1'
+
+# person NAME UID SUFFIX [LINE...]
+person() {
+	printf '%s\n' "dn: uid=$1,$3" objectClass:\ {inetOrgPerson,posixAccount,extensibleObject} "uid: $1" "cn: $1" "sn: $1" \
+		"uidNumber: $2" 'gidNumber: 5000' "homeDirectory: /home/$1" "userPassword: $1-pw" \
+		"sshPublicKey: $(<"$WORK/id.pub")" "${@:4}" ''
+}
+
+make_directories() {
+	mkdir "$WORK/ldap"
+	on client sh -ec 'cd /work; ssh-keygen -q -t ed25519 -N "" -f id; cd ldap
+		new() { openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 "$@" 2>/dev/null; }
+		new -subj /CN=authority -keyout ca.key -out ca.crt
+		leaf() { new -subj "/CN=$2" -addext "subjectAltName=DNS:$2" -addext basicConstraints=CA:FALSE -CA ca.crt -CAkey ca.key -keyout "$1.key" -out "$1.crt"; }
+		leaf server ldap; leaf tls login; chmod 644 *'
+	{
+		printf '%s\n' 'dn: dc=example' 'objectClass: domain' 'dc: example' ''
+		for user in alice:5001 bob:5002 carol:5003 dave:5004; do person "${user%:*}" "${user#*:}" dc=example; done
+		printf '%s\n' 'dn: cn=gpu admins,dc=example' 'objectClass: posixGroup' 'cn: gpu admins' 'gidNumber: 5100' 'memberUid: alice'
+	} >"$WORK/ldap/example.ldif"
+	{
+		printf '%s\n' 'dn: dc=partner' 'objectClass: domain' 'dc: partner' ''
+		person x1 6001 dc=partner 'employeeNumber: erin' 'roomNumber: 6777'
+		printf '%s\n' 'dn: cn=guests,dc=partner' 'objectClass: groupOfNames' 'objectClass: extensibleObject' 'cn: guests' \
+			'gidNumber: 6100' 'member: uid=x1,dc=partner'
+	} >"$WORK/ldap/partner.ldif"
+}
+
+# directory_settings [LINE...]: the lines go under the first directory, or add another.
+directory_settings() {
+	put init/directory.yaml <<-END
+		directoryService:
+		  debugLevel: 0x0030
+		  negativeCacheTimeout: "600"
+		  sudoGroups: [gpu admins]
+		  directories:
+		    - name: default
+		      enabled: true
+		      ldapUri: ldap://ldap
+		      schema: POSIX
+		      user: {bindDn: "cn=admin,dc=example", searchBase: dc=example, existingSecret: bind, canary: alice}
+		$(printf '    %s\n' "$@")
+	END
+}
+
+bind_secret() { printf '[domain/default]\nldap_default_authtok = %s\n' "$1" | put sssd/bind/ldap-password.conf; }
+
+# ssh_as USER HOST COMMAND: with a terminal.
+ssh_as() {
+	on client ssh -tt -q -i /work/id -o BatchMode=yes -o StrictHostKeyChecking=accept-new "$1@$2" "${@:3}" | tr -d '\r'
+	return "${PIPESTATUS[0]}"
+}
+
+setup_file() {
+	open_cluster
+	start_client
+	make_directories
+	directory_settings
+	bind_secret "$PASSWORD"
+	put init/ssh.yaml <<<'compute: {ssh: {enabled: true}}'
+	for host in ctl c1 login; do for mount in init sssd munge slurm; do publish "$mount" "$host"; done; done
+	launch c1 compute --cap-add AUDIT_WRITE,SYS_CHROOT
+	launch ctl controller
+	launch login login --cap-add AUDIT_WRITE,SYS_CHROOT -e SBATCH_ACCOUNT=lab -e PRIVATE=x -v "$(cluster_volume login):/var/lib/slurm"
+}
+
+@test "LDAP that is late ends nothing, the daemons do not wait for ever, and ready means the canary" {
+	await_log login 'sssd: not ready yet: the canary user alice does not resolve'
+	await_service ctl slurmctld ready
+	run -1 on login slurm-init ready
+	serve ldap /servers/ldap
+	for host in ctl c1 login; do DEADLINE=15 await_ready "$host"; done
+	contains "$(on ctl getent passwd bob)" '5002:5000:bob:/home/bob:/bin/bash'
+}
+
+@test "an LDAP user logs in with a terminal, gets a home directory and runs srun id" {
+	run -0 ssh_as alice login 'tty; pwd; stat -c %U .; echo "$SBATCH_ACCOUNT/$PRIVATE"; srun -Q -w c1 -D / id'
+	contains "$output" '/dev/pts/*/home/alice?alice?lab/?uid=5001(alice)*5100(gpu admins)'
+}
+
+@test "only members of a sudo group can sudo" {
+	same "$(ssh_as alice login sudo -n id -u)" 0
+	run ! ssh_as bob login sudo -n id -u
+	contains "$output" 'password is required'
+}
+
+@test "on a compute node, a user with no job there is kept out" {
+	run ! ssh_as bob c1 true
+	local job
+	job=$(start_job --uid bob -w c1)
+	same "$(ssh_as bob c1 hostname)" c1
+	run ! ssh_as alice c1 true
+	on ctl scancel "$job"
+}
+
+by_password() {
+	on client sh -c 'printf "#!/bin/sh\necho bob-pw\n" >/tmp/ask; chmod +x /tmp/ask
+		SSH_ASKPASS=/tmp/ask SSH_ASKPASS_REQUIRE=force ssh -o PubkeyAuthentication=no -o NumberOfPasswordPrompts=1 bob@login id -un'
+}
+
+@test "no password or root login until the operator turns it on; sessions outlive the reload" {
+	put ssh/authorized_keys/root <"$WORK/id.pub"
+	change ssh login
+	run ! ssh_as root login true
+	run ! by_password
+	engine exec -d "$CLUSTER-client" sh -c 'ssh -i /work/id alice@login "touch /tmp/in; until [ -e /tmp/out ]; do sleep 0.1; done; echo alive" >/tmp/session'
+	await on login test -e /tmp/in
+
+	put init/sshd.yaml <<<$'login:\n  sshdConfig: |\n    PermitRootLogin yes\n    PasswordAuthentication yes\n    Match User carol\n      DenyUsers carol'
+	directory_settings '  startTLS: true'
+	put sssd/ca.crt <"$WORK/ldap/ca.crt"
+	change sssd login
+	change init login
+	await prints root ssh_as root login id -un
+	await prints bob by_password
+	run ! ssh_as carol login true
+	on login slurm-init restart sshd
+	on login touch /tmp/out
+	await on client grep -q alive /tmp/session
+}
+
+@test "a bad sshdConfig is rejected before any reload" {
+	local before
+	before=$(pid_of login sshd)
+	put init/sshd.yaml <<<$'login:\n  sshdConfig: |\n    X11Forwarding no\n    PasswordAuthenticaton yes'
+	change init login
+	await_watch login ssh rejected 'sshdConfig: line 2: Bad configuration option: PasswordAuthenticaton'
+	same "$(pid_of login sshd)" "$before"
+	ssh_as alice login true
+	rm "$FILES/init/sshd.yaml"
+	change init login
+	await_watch login ssh applied
+}
+
+host_key() { on client ssh-keyscan -t ed25519 login 2>/dev/null | grep -v '^#' | cut -d' ' -f3; }
+
+@test "host keys are made once and kept on the volume, or come from the mount" {
+	local first
+	first=$(host_key)
+	engine stop "$CLUSTER-login"
+	remove_containers "$CLUSTER-login"
+	launch login login --cap-add AUDIT_WRITE,SYS_CHROOT -v "$(cluster_volume login):/var/lib/slurm"
+	await_ready login
+	same "$(host_key)" "${first:?}"
+
+	on client cat /work/id | put ssh/ssh_host_ed25519_key
+	chmod 660 "$FILES/ssh/ssh_host_ed25519_key"
+	change ssh login
+	await prints "$(cut -d' ' -f2 "$WORK/id.pub")" host_key
+	assert_secret_kept login "$(on client sed -n 3p /work/id)"
+	rm "$FILES/ssh/ssh_host_ed25519_key"
+	change ssh login
+}
+
+@test "a second directory works over ldaps with a client certificate, rfc2307bis and overrides" {
+	for file in tls.crt tls.key ca.crt; do put "sssd/partner-cert/$file" <"$WORK/ldap/$file"; done
+	directory_settings '  overrideHomeDir: /home/lab/%u' '- {name: partner, enabled: yes, ldapUri: "ldaps://ldap:636", schema: rfc2307bis,' \
+		'   ldapsCert: partner-cert, overrideUserNameAttr: employeeNumber, overrideUidAttr: roomNumber, defaultShell: /bin/sh,' \
+		'   groupObjectClass: groupOfNames, user: {searchBase: dc=partner, canary: erin},' \
+		'   additionalConfig: "override_gid = 4242\n"}'
+	change init login
+	await_watch login sssd held 'mount the Secret partner-cert at /config/sssd/partner-cert'
+	change sssd login
+	await_watch login sssd applied
+	contains "$(on login getent passwd erin@partner)" 'erin@partner:?:6777:4242:*:/bin/sh'
+	contains "$(on login id erin@partner)" 'guests@partner'
+	contains "$(on login getent passwd bob)" ':/home/lab/bob:'
+}
+
+@test "a wrong password is swapped back, though the cache is warm, and no password is ever shown" {
+	bind_secret wrong-sesame
+	change sssd login
+	await_watch login sssd rejected 'the canary user alice does not resolve with the new files'
+	await_service login sssd ready
+	on login getent passwd carol
+	assert_secret_kept login sesame
+	bind_secret "$PASSWORD"
+	change sssd login
+	await_watch login sssd applied
+}
+
+@test "through an outage the container lives, and logins work within seconds of LDAP's return" {
+	halt ldap
+	run ! on login getent passwd dave
+	on login slurm-init ready
+	engine start "$CLUSTER-ldap"
+	DEADLINE=15 await prints dave ssh_as dave login id -un
+}
+
+@test "a setting cannot smuggle a second one into sssd.conf or sudoers" {
+	directory_settings '  defaultShell: "/bin/sh\naccess_provider = permit"'
+	change init login
+	await_watch login init rejected 'directory.yaml:11: defaultShell must be a single line'
+	directory_settings '  additionalConfig: "[sssd]\nuser = nobody"'
+	change init login
+	await_watch login init rejected 'additionalConfig takes only lines of key = value'
+	put init/directory.yaml <<<'directoryService: {sudoGroups: ["x\" ALL=(ALL) ALL #"]}'
+	change init login
+	await_watch login init rejected 'a sudo group is a plain name'
+	put init/directory.yaml <<<'directoryService: {sudoGroups: ["x, ALL"]}'
+	change init login
+	await on login grep -q 'x, ALL' /etc/sudoers.d/slurm-init
+	on login visudo -c
+	contains "$(on login sudo -l -U nobody)" 'not allowed to run sudo'
+	await prints null field login .services.sssd
+}
+
+@test "a mounted sssd.conf with snippets is used, and checked for what sssctl lets through" {
+	rm -r "$FILES/sssd"
+	printf '%s\r\n' '[sssd]' 'services = nss' 'domains = default' '[domain/default]' 'id_provider = ldap' 'ldap_uri = ldap://ldap' \
+		'ldap_id_use_start_tls = false' 'ldap_default_bind_dn = cn=admin,dc=example' 'some_future_option = 1' | put sssd/sssd.conf
+	printf '[domain/default]\nldap_search_base = dc=example\nldap_default_authtok = %s\n' "$PASSWORD" | put sssd/password.conf
+	put init/directory.yaml <<<'directoryService: {canary: bob}'
+	change init login
+	change sssd login
+	await_service login sssd ready
+	on login getent passwd carol
+	for line in 'ldap_schema = POSIX' 'ldap_uri = ldap.example' 'ldap_tls_cacert = /etc/sssd/missing.crt'; do
+		printf '[domain/default]\n%s\n' "$line" | put sssd/conf.d/more.conf
+		change sssd login
+		await_watch login sssd rejected "conf.d/more.conf:2: ${line%% *}"
+	done
+}
