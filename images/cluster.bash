@@ -31,7 +31,9 @@ cluster_network_options() {
 	echo --dns=none
 	for index in "${!CLUSTER_HOSTS[@]}"; do
 		echo "--add-host=${CLUSTER_HOSTS[index]}:${subnet%.*}.$((10 + index))"
-		[[ ${CLUSTER_HOSTS[index]} != "$host" ]] || echo "--ip=${subnet%.*}.$((10 + index))"
+		[[ ${CLUSTER_HOSTS[index]} == "$host" ]] || continue
+		# With a new MAC at each start, the others would not find it until their ARP entries aged.
+		printf '%s\n' "--ip=${subnet%.*}.$((10 + index))" "--mac-address=02:00:00:00:00:$((10 + index))"
 	done
 }
 

@@ -11,7 +11,7 @@ static void reserve(struct buffer *buffer, size_t more)
 {
 	size_t needed = buffer->length + more + 1;
 
-	if (needed <= buffer->capacity)
+	if (buffer->data != NULL && needed <= buffer->capacity)
 		return;
 	buffer->capacity = LARGER(needed, buffer->capacity * 2);
 	buffer->data = memory_resize(buffer->data, buffer->capacity, 1);

@@ -74,15 +74,25 @@ char *program_find(const char *name)
 	return NULL;
 }
 
-static void become_child(int output)
+void streams_redirect(int fd)
 {
 	int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
 
+	if (nothing > STDERR_FILENO) {
+		dup2(nothing, STDIN_FILENO);
+		close(nothing);
+	}
+	if (fd >= 0) {
+		dup2(fd, STDOUT_FILENO);
+		dup2(fd, STDERR_FILENO);
+	}
+}
+
+static void become_child(int output)
+{
 	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	dup2(nothing, STDIN_FILENO);
-	dup2(output, STDOUT_FILENO);
-	dup2(output, STDERR_FILENO);
+	streams_redirect(output);
 	signals_reset();
 }
 

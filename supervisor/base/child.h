@@ -46,6 +46,8 @@ int child_run(const char *const *argv, const struct list *settings, int64_t time
 
 /* Each "NAME=value" sets a variable, and each bare "NAME" removes one. */
 void environment_apply(const struct list *settings);
+/* Has this process read nothing, and write both its outputs to fd unless that is negative. */
+void streams_redirect(int fd);
 /* Gives a process that is about to exec the signal handling of a new one. */
 void signals_reset(void);
 /* Replaces this process, or says why not and exits with CHILD_CANNOT_RUN. */

@@ -41,18 +41,18 @@ static void add_service(struct init *init, struct service_spec *spec)
 		log_info("%s is new", name);
 }
 
-static void change_service(struct init *init, struct service *service)
+static void change_service(struct init *init, struct service *service, struct list *awaited)
 {
 	log_info("%s has changed", service_name(service));
 	/* If a critical service dies of the edit, the edit must go, not the container. */
 	if (service->spec->critical && service->life.state != STATE_WAITING)
-		list_add(&init->watches.awaited, service_name(service));
+		list_add(awaited, service_name(service));
 	service->from_boot &= service->spec->built_in;
 	service->ever_ready = false;
 	restart_with_dependents(&init->services, service);
 }
 
-static void declare_services(struct init *init, struct entries *specs)
+static void declare_services(struct init *init, struct entries *specs, struct list *awaited)
 {
 	AUTO_LIST struct list changed = {0};
 
@@ -79,12 +79,11 @@ static void declare_services(struct init *init, struct entries *specs)
 		service->retired = false;
 	}
 	specs->count = 0;
-	list_free(&init->watches.awaited);
 	for (size_t i = 0; i < changed.count; i++)
-		change_service(init, services_find(&init->services, changed.items[i]));
+		change_service(init, services_find(&init->services, changed.items[i]), awaited);
 }
 
-static int declare(void *context, const char *directory, struct buffer *error)
+static int declare(void *context, const char *directory, struct list *awaited, struct buffer *error)
 {
 	struct init *init = context;
 	struct spec spec = {0};
@@ -101,7 +100,7 @@ static int declare(void *context, const char *directory, struct buffer *error)
 				log_info("%s", spec.notices.items[i]);
 			list_add_once(&init->notices, spec.notices.items[i]);
 		}
-		declare_services(init, &spec.services);
+		declare_services(init, &spec.services, awaited);
 		watches_declare(&init->watches, &spec.watches);
 		init->declared = true;
 	}

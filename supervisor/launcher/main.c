@@ -28,11 +28,9 @@ static int take_over(const struct buffer *launch)
 
 static void redirect_output(void)
 {
-	int fd = open(LAUNCH_OUTPUT, O_WRONLY | O_CLOEXEC);
+	AUTO_CLOSE int fd = open(LAUNCH_OUTPUT, O_WRONLY | O_CLOEXEC);
 
-	dup2(fd, STDOUT_FILENO);
-	dup2(fd, STDERR_FILENO);
-	descriptor_close(&fd);
+	streams_redirect(fd);
 }
 
 /* s6 respawns a service that had run well. A oneshot or a crash loop is for the init to judge. */

@@ -39,9 +39,7 @@ pid_t s6_scanner_start(const char *scan_directory, int output_fd)
 		return pid;
 	/* A session of its own keeps a terminal's ^C from stopping things out of order. */
 	setsid();
-	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-	dup2(output_fd, STDOUT_FILENO);
-	dup2(output_fd, STDERR_FILENO);
+	streams_redirect(output_fd);
 	signals_reset();
 	program_exec((char *const *)argv);
 }

@@ -25,8 +25,10 @@ enum ask_result ask_port(const char *host, const char *port)
 	     at = at->ai_next) {
 		AUTO_CLOSE int fd = socket(at->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
+		if (fd < 0)
+			continue;
 		setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
-		if (fd >= 0 && connect(fd, at->ai_addr, at->ai_addrlen) == 0)
+		if (connect(fd, at->ai_addr, at->ai_addrlen) == 0)
 			result = ASK_ANSWERED;
 		else if (errno == ECONNREFUSED)
 			result = ASK_NOBODY;

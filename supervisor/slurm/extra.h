@@ -10,5 +10,5 @@
 void extra_default_reserved(struct list *keys);
 /* Adds the block's settings to conf, in place of the operator's for the same keys. If anything is
  * wrong, it adds nothing and reports every problem. */
-int extra_apply(const struct buffer *block, const struct list *reserved, struct conf *conf,
+int extra_apply(const struct buffer *raw, const struct list *reserved, struct conf *conf,
 		struct buffer *problems);

@@ -257,21 +257,21 @@ int slurm_lift_fence(char **argv)
 	AUTO_CONF struct conf conf = {0};
 	AUTO_BUFFER struct buffer error = {0};
 	struct fence fence = {.watch = argv[1] != NULL ? argv[1] : "slurm"};
-	int code = EXIT_SUCCESS;
+	int code = VERDICT_HOLD;
 
 	read_note(&fence);
 	if (fence.partitions.count + fence.nodes.count == 0)
 		return EXIT_SUCCESS;
-	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &error) < 0 ||
-	    ask_controller_port(&conf) != ASK_ANSWERED)
-		code = VERDICT_HOLD;
-	else if (lift_partitions(&fence, &conf, &error) < 0 || lift_nodes(&fence, &error) < 0 ||
-		 write_note(&fence, &error) < 0)
-		code = EXIT_FAILURE;
-	else if (fence.nodes.count > 0)
-		code = VERDICT_HOLD;
-	if (code == EXIT_FAILURE)
-		puts(error.data);
+	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &error) == 0 &&
+	    ask_controller_port(&conf) == ASK_ANSWERED) {
+		if (lift_partitions(&fence, &conf, &error) < 0 || lift_nodes(&fence, &error) < 0 ||
+		    write_note(&fence, &error) < 0) {
+			puts(error.data);
+			code = EXIT_FAILURE;
+		} else if (fence.nodes.count == 0) {
+			code = EXIT_SUCCESS;
+		}
+	}
 	fence_free(&fence);
 	return code;
 }

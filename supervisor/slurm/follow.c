@@ -44,8 +44,10 @@ static bool follow_guarded(const struct review *review)
 	const char *argv[] = {"scontrol", "show", "config", NULL};
 	AUTO_BUFFER struct buffer answer = {0};
 	enum ask_result result = ask_either_way(review, argv, &answer);
+	bool turned_away = result == ASK_FAILED ? !text_equal(answer.data, ASK_TIMED_OUT)
+						: result == ASK_NOBODY && list_has(&review->guarded, "SlurmctldPort");
 
-	if (result == ASK_FAILED && !text_equal(answer.data, ASK_TIMED_OUT) && has_left_us(review))
+	if (turned_away && has_left_us(review))
 		return true;
 	for (size_t i = 0; i < review->guarded.count; i++) {
 		const char *key = review->guarded.items[i];

@@ -44,10 +44,8 @@ static void join_daemon_log(const struct script_kind *kind)
 					     kind->drain_reason != NULL ? "slurmd" : "slurmctld");
 	AUTO_CLOSE int fd = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
 
-	if (fd >= 0 && fcntl(fd, F_SETFL, 0) == 0) {
-		dup2(fd, STDOUT_FILENO);
-		dup2(fd, STDERR_FILENO);
-	}
+	if (fd >= 0 && fcntl(fd, F_SETFL, 0) == 0)
+		streams_redirect(fd);
 }
 
 /* One that an edit has removed since it was listed is no failure. */

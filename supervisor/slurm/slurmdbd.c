@@ -81,6 +81,8 @@ static int ask_slurmdbd(struct hook *hook, const struct conf *conf)
 				 : "SlurmUser StoragePass",
 		   " ");
 	mockup_render(conf, &dropped, &text);
+	if (hook->offline)
+		buffer_printf(&text, "ArchiveDir=%s\n", scratch);
 	list_adopt(&settings, string_format("SLURM_CONF=%s/slurm.conf", scratch));
 	code = write_file(hook, scratch, MAIN_FILE, &text) < 0
 		       ? 0
@@ -135,6 +137,9 @@ static void judge(struct hook *hook, const char *sources)
 	if (conf_read(&conf, sources, MAIN_FILE, &hook->rejections) < 0)
 		return;
 	conf_append(&conf, "slurmdbdExtraConfig", 1, extra != NULL ? extra : "");
+	/* It does not start unless it can write there, which by default is /tmp. */
+	if (conf_get(&conf, "ArchiveDir") == NULL && access("/tmp", W_OK) < 0)
+		conf_append(&conf, MAIN_FILE, 0, "ArchiveDir=/run");
 	if (check_lines(&conf, &hook->rejections) < 0 || jwt_render(hook, &conf, LIVE_DIR) < 0 ||
 	    ask_slurmdbd(hook, &conf) < 0)
 		return;

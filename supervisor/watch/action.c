@@ -14,20 +14,22 @@ static void forget_services(struct services *services)
 }
 
 /* One that is off or was stopped will read the new files when it starts. */
-static void find_services(const struct watches *set, const struct watch *base,
-			  struct services *found)
+static void find_named(const struct watches *set, const struct list *names, struct services *found)
 {
-	AUTO_LIST struct list names = {0};
-
-	watch_spec_services(base->spec, &names);
-	if (base->spec->declarations)
-		list_extend(&names, &set->awaited);
-	for (size_t i = 0; i < names.count; i++) {
-		struct service *service = services_find(set->services, names.items[i]);
+	for (size_t i = 0; i < names->count; i++) {
+		struct service *service = services_find(set->services, names->items[i]);
 
 		if (service != NULL && service->life.wanted)
 			*ARRAY_PUSH(found->items, found->count) = service;
 	}
+}
+
+static void find_services(const struct watches *set, const struct watch *base, struct services *found)
+{
+	AUTO_LIST struct list names = {0};
+
+	watch_spec_services(base->spec, &names);
+	find_named(set, &names, found);
 }
 
 static int signal_for(const struct watch *base, const struct service *service)
@@ -43,7 +45,7 @@ static int signal_for(const struct watch *base, const struct service *service)
 	return 0;
 }
 
-void action_begin(const struct watches *set, const struct watch *base)
+void action_begin(const struct watches *set, struct watch *base)
 {
 	AUTO_SERVICES struct services found = {0};
 
@@ -54,8 +56,9 @@ void action_begin(const struct watches *set, const struct watch *base)
 
 		if (service->life.state == STATE_WAITING ||
 		    (number == 0 && base->rollout.spare_restarts))
-			service->answer = ANSWER_YES;
-		else if (number != 0)
+			continue;
+		list_add(&base->rollout.asked, service_name(service));
+		if (number != 0)
 			service_reload(service, number);
 		else
 			service_start(service, true);
@@ -67,7 +70,7 @@ void action_repeat(const struct watches *set, const struct watch *base)
 {
 	AUTO_SERVICES struct services found = {0};
 
-	find_services(set, base, &found);
+	find_named(set, &base->rollout.asked, &found);
 	for (size_t i = 0; i < found.count; i++) {
 		struct service *service = found.items[i];
 
@@ -92,7 +95,7 @@ enum answer action_answer(const struct watches *set, const struct watch *base, c
 	enum answer worst = ANSWER_YES;
 
 	*reason = NULL;
-	find_services(set, base, &found);
+	find_named(set, &base->rollout.asked, &found);
 	for (size_t i = 0; i < found.count; i++) {
 		if (severity[found.items[i]->answer] > severity[worst]) {
 			worst = found.items[i]->answer;

@@ -4,7 +4,7 @@
 #include "watch/watch.h"
 
 /* Restarts or signals each service that is running, as the rollout owes. */
-void action_begin(const struct watches *set, const struct watch *base);
+void action_begin(const struct watches *set, struct watch *base);
 /* Asks again only those that may not have the new files yet. */
 void action_repeat(const struct watches *set, const struct watch *base);
 /* The worst of their answers. *reason, which stays the service's, says why it is not yes. */

@@ -8,6 +8,8 @@
 
 #include "base/files.h"
 
+enum { KEY_SIZE = 16 };
+
 struct file *fileset_add(struct fileset *set, const char *path)
 {
 	struct file *file = ARRAY_PUSH(set->files, set->count);
@@ -66,15 +68,15 @@ int fileset_write(const struct fileset *set, const char *directory)
 	return 0;
 }
 
-/* The key is the 16 random bytes that the kernel gives each program, which forks share. */
+/* The key is the random bytes that the kernel gives each program, which forks share. */
 void fileset_digest(const struct fileset *set, bool keyed, char digest[DIGEST_SIZE])
 {
+	// NOLINTNEXTLINE(performance-no-int-to-ptr)
+	const uint8_t *key = (const uint8_t *)getauxval(AT_RANDOM);
 	SHA2_CTX context;
 
 	SHA256Init(&context);
-	if (keyed)
-		SHA256Update(&context, (const uint8_t *)getauxval(AT_RANDOM),
-			     16); // NOLINT(performance-no-int-to-ptr)
+	SHA256Update(&context, key, keyed ? KEY_SIZE : 0);
 	for (size_t i = 0; i < set->count; i++) {
 		const struct file *file = &set->files[i];
 		AUTO_FREE char *head = string_format("%zu %zu %s", strlen(file->path),

@@ -123,9 +123,10 @@ void act_begin(struct watches *set, struct watch *base)
 	AUTO_FREE char *files = generation_files(generation);
 	AUTO_BUFFER struct buffer error = {0};
 
+	list_free(&base->rollout.asked);
 	if (base->rollout.owed == ACTION_NONE) {
 		confirm(set, base);
-	} else if (base->spec->declarations && set->declare(set->context, files, &error) < 0) {
+	} else if (base->spec->declarations && set->declare(set->context, files, &base->rollout.asked, &error) < 0) {
 		refuse(set, base, error.data);
 	} else {
 		if (!base->spec->declarations)
@@ -137,7 +138,7 @@ void act_begin(struct watches *set, struct watch *base)
 void act_again(struct watches *set, struct watch *base)
 {
 	base->rollout.member = base->rollout.debtor;
-	if (base->spec->declarations) {
+	if (base->spec->declarations && base->rollout.asked.count == 0) {
 		act_begin(set, base);
 		return;
 	}

@@ -77,6 +77,7 @@ void watch_free(struct watch *watch)
 		tree_remove(directory);
 	}
 	buffer_free(&watch->rollout.staged);
+	list_free(&watch->rollout.asked);
 	watch_spec_free(watch->spec);
 	list_free(&watch->marks);
 	list_free(&watch->warned);

@@ -46,6 +46,7 @@ struct rollout {
 	enum action verdict;
 	enum action owed; /* swapped in, and not confirmed yet */
 	struct watch *debtor;
+	struct list asked; /* the services whose answers it is owed */
 	bool spare_restarts;
 	bool first_look;
 	bool going_back;
@@ -97,10 +98,9 @@ struct watches {
 	bool warned_of_limit;
 	struct child rescan;
 	struct list stray_marks; /* hinted at while a worker may have been adding them */
-	/* Puts the declarations in a directory into force, or says why not. It names in `awaited`
+	/* Puts the declarations in a directory into force, or says why not. It adds to `awaited`
 	 * the services that must come up on them. */
-	struct list awaited;
-	int (*declare)(void *context, const char *directory, struct buffer *error);
+	int (*declare)(void *context, const char *directory, struct list *awaited, struct buffer *error);
 	void *context;
 };
 

@@ -12,8 +12,8 @@ bats_require_minimum_version 1.5.0
 open_cluster() {
 	umask 022
 	engine_setup
-	export CLUSTER=${TEST_RUN:-slurm-test-$$}-$(basename "$BATS_TEST_FILENAME" .bats)
-	export WORK=$BATS_FILE_TMPDIR
+	CLUSTER=${TEST_RUN:-slurm-test-$$}-$(basename "$BATS_TEST_FILENAME" .bats)
+	export CLUSTER WORK=$BATS_FILE_TMPDIR
 	export FILES=$WORK/files
 	cluster_create
 	mkdir -p "$FILES/munge"
@@ -28,10 +28,10 @@ reset_slurm_files() {
 
 # podman takes a fifth of a second to start each command, and its runtime a hundredth.
 on() {
-	local id=''
-	[[ $ENGINE != podman || ! -e $WORK/.id-$1 ]] || id=$(<"$WORK/.id-$1")
+	local id='' user=''
+	[[ $ENGINE != podman || ! -e $WORK/.id-$1 ]] || read -r id user <"$WORK/.id-$1"
 	if [[ -n $id && -d /run/crun/$id ]]; then
-		"$ROOT/images/runtime/crun" exec "$id" "${@:2}" </dev/null
+		"$ROOT/images/runtime/crun" exec ${user:+--user "$user"} "$id" "${@:2}" </dev/null
 	else
 		engine exec "$CLUSTER-$1" "${@:2}"
 	fi
@@ -68,7 +68,7 @@ put() {
 launch() {
 	mkdir -p "$WORK/$1"
 	cluster_run "$1" "$2" -v "$WORK/$1:/config:ro" "${@:3}"
-	engine inspect -f '{{.Id}}' "$CLUSTER-$1" >"$WORK/.id-$1"
+	engine inspect -f '{{.Id}} {{.Config.User}}' "$CLUSTER-$1" >"$WORK/.id-$1"
 }
 
 # boot HOST IMAGE ...: the same, with the key and Slurm's files, and wait until it is ready.
@@ -87,7 +87,7 @@ discard() {
 	done
 }
 
-await_ready() { await on "$1" slurm-init ready || { logs "$1" | tail -n 40 && return 1; }; }
+await_ready() { await on "$1" slurm-init ready || { logs "$1" | grep ^slurm-init | tail -n 40 && return 1; }; }
 logs() { engine logs "$CLUSTER-$1" 2>&1; }
 is_running() { [[ $(engine inspect -f '{{.State.Running}}' "$CLUSTER-$1") == true ]]; }
 has_ended() { ! is_running "$1"; }
@@ -130,7 +130,7 @@ prints_other_than() { differs "$("${@:2}")" "$1"; }
 mentions() { contains "$("${@:2}" 2>&1)" "$1"; }
 
 await_log() { await mentions "$2" logs "$1"; }
-await_service() { await prints "$3" field "$1" ".services[\"$2\"].state"; }
+await_service() { await prints "$3" field "$1" ".services[\"$2\"].state" || { on "$1" slurm-init status && return 1; }; }
 
 # await_watch HOST WATCH STATE [GLOB]: with the glob in its reason, or in its note if it is applied.
 await_watch() {

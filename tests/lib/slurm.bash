@@ -6,6 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/harness.bash"
 
 EVERY_HOST=(ctl c1 c2 login)
 
+# shellcheck disable=SC2120 # some scenarios give options
 boot_controller() { boot ctl controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume state):/var/lib/slurm" "$@"; }
 
 boot_cluster() {

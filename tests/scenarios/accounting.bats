@@ -97,7 +97,7 @@ submit_over_http() {
 	add_conf Nonsense=1
 	change slurm rest
 	await_watch rest slurm rejected Nonsense
-	conf '$d'
+	conf '/Nonsense/d'
 	change slurm rest
 	await_restart rest slurmrestd "$before"
 	api "$(token)" slurm/v0.0.41/jobs

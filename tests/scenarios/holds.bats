@@ -42,7 +42,7 @@ gpu_job_runs() { same "$(on login timeout 30 srun -N2 --gres "gpu:$1" hostname |
 @test "so is the same by a rename, or by a file cut short" {
 	conf 's/^PartitionName=batch/PartitionName=Batch/'
 	held 'partition batch would be removed'
-	conf '/^NodeName=c2/,$d'
+	conf '/^NodeName=c2/,/^PartitionName=batch/d'
 	held "partition main would be removed*node c2 would be removed while it has jobs: $BATCH"
 	await_watch login slurm held 'the removal of c2 waits until the controller runs it'
 }

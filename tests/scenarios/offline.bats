@@ -42,7 +42,7 @@ accepted() {
 	printf '%s\r\n' '# größer – UTF-8' 'include head.conf' 'ControlMachine=ctl' $'\tslurmuser\t=\tslurm' \
 		'ProctrackType=proctrack/linuxproc' 'PrEpPlugins=script' 'TaskPlugin=affinity,cgroup' 'JobSubmitPlugins=all_partitions' \
 		'MpiDefault=none' 'SwitchType=switch/none' 'JobCompType=jobcomp/none' \
-		'PartitionName=DEFAULT Nodes=r2i[4-5]n[0-8] \' '  MaxTime=60' 'PartitionName=early Default=YES' \
+		"PartitionName=DEFAULT Nodes=r2i[4-5]n[0-8] \\" '  MaxTime=60' 'PartitionName=early Default=YES' \
 		'PartitionName=empty Nodes=""' 'NodeSet=large Feature=big' 'PartitionName=set Nodes=large' \
 		'INCLUDE /etc/slurm/conf.d/nodes-%c.conf' | put slurm/slurm.conf
 	printf 'MinJobAge = 10' >>"$FILES/slurm/slurm.conf"
