@@ -158,7 +158,8 @@ submit_over_http() {
 	# shellcheck disable=SC2016 # for the shell inside
 	engine exec -d "$CLUSTER-db" sh -ec 'mkdir -p /run/munge; install -m 600 /work/files/munge/munge.key /run/munge/key
 		install -m 600 /work/old.conf /etc/slurm/slurmdbd.conf; munged --force --origin=127.0.0.1 --key-file=/run/munge/key
-		LD_LIBRARY_PATH=$(echo /opt/old/usr/lib/*/slurm-wlm) exec /opt/old/usr/sbin/slurmdbd -D >/tmp/old.log 2>&1'
+		export LD_LIBRARY_PATH=$(echo /opt/old/usr/lib/*/slurm-wlm)
+		for attempt in make-the-database run; do /opt/old/usr/sbin/slurmdbd -D >/tmp/old.log 2>&1 || true; done'
 	await on db grep -q 'version 22.05.* started' /tmp/old.log
 	conf 's/AccountingStorageHost=dbd/AccountingStorageHost=db/; s/^SlurmctldHost=.*/SlurmctldHost=lab/'
 	for mount in munge slurm jwt; do publish "$mount" lab; done
