@@ -3,6 +3,7 @@ s6:
     targets: [compute]
     type: longrun
     main: true
+    before: [slurm-init-hook, prepare-slurmd]
     command: [slurmd, --systemd]
     depends: [munge]
     after: [sssd]

@@ -7,6 +7,7 @@ int settings_check(char **argv);
 int slurm_check(char **argv);
 int slurm_check_scripts(char **argv);
 int slurm_lift_fence(char **argv);
+int slurm_prepare_node(char **argv);
 int slurm_run_scripts(char **argv);
 int slurm_start_controller(char **argv);
 int slurmdbd_check(char **argv);

@@ -45,7 +45,8 @@ static bool follow_guarded(const struct review *review)
 	AUTO_BUFFER struct buffer answer = {0};
 	enum ask_result result = ask_either_way(review, argv, &answer);
 	bool turned_away = result == ASK_FAILED ? !text_equal(answer.data, ASK_TIMED_OUT)
-						: result == ASK_NOBODY && list_has(&review->guarded, "SlurmctldPort");
+						: result == ASK_NOBODY && list_has(&review->guarded,
+										   "SlurmctldPort");
 
 	if (turned_away && has_left_us(review))
 		return true;

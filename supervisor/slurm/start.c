@@ -1,5 +1,5 @@
-/* Seeing to the state, then becoming slurmctld. With --systemd it does not change to SlurmUser by
- * itself. */
+/* What the daemons need just before they start. With --systemd, slurmctld does not change to
+ * SlurmUser by itself. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -30,11 +30,38 @@ static int make_state_directory(const char *path, const struct account *account,
 	return 0;
 }
 
+/* The daemons make at most the last part of a path. %n and %h are theirs to fill in. */
+static void make_parent_of(const struct conf *conf, const char *key, const struct account *owner)
+{
+	const char *path = conf_get(conf, key);
+	AUTO_FREE char *parent = path != NULL && path[0] == '/' ? path_parent(path) : NULL;
+
+	if (parent == NULL || strchr(parent, '%') != NULL || file_exists(parent))
+		return;
+	if (directory_make(parent, 0755) < 0 ||
+	    (owner != NULL && chown(parent, owner->uid, owner->gid) < 0))
+		fprintf(stderr, "cannot make %s for %s: %m\n", parent, key);
+}
+
+int slurm_prepare_node(char **argv)
+{
+	AUTO_CONF struct conf conf = {0};
+	AUTO_BUFFER struct buffer configless = {0};
+
+	(void)argv;
+	conf_read(&conf, "/etc/slurm", "slurm.conf", &configless);
+	make_parent_of(&conf, "SlurmdSpoolDir", NULL);
+	make_parent_of(&conf, "SlurmdLogFile", NULL);
+	return EXIT_SUCCESS;
+}
+
 /* So that it can say that it is ready, and its runners can write to the log. */
-static int become_slurm_user(const struct account *account, struct buffer *error)
+static int become_slurm_user(const struct conf *conf, const struct account *account,
+			     struct buffer *error)
 {
 	const char *notify_socket = getenv("NOTIFY_SOCKET");
 
+	make_parent_of(conf, "SlurmctldLogFile", account);
 	if (notify_socket != NULL && (chown(notify_socket, account->uid, account->gid) < 0 ||
 				      fchown(STDERR_FILENO, account->uid, account->gid) < 0))
 		return buffer_line(error, "cannot give the notify socket to uid %u: %m",
@@ -53,7 +80,7 @@ int slurm_start_controller(char **argv)
 	    account_find(conf_get(&conf, "SlurmUser"), &account, &error) == 0 &&
 	    make_state_directory(statedir_path(&conf), &account, &error) == 0 &&
 	    (code = upgrade_prepare(&conf, &error)) == 0 &&
-	    become_slurm_user(&account, &error) == 0 && statedir_check(&conf, &error) == 0)
+	    become_slurm_user(&conf, &account, &error) == 0 && statedir_check(&conf, &error) == 0)
 		program_exec(argv);
 	fprintf(stderr, "%s\n", buffer_text(&error));
 	return code != 0 ? code : EXIT_FAILURE;

@@ -24,7 +24,8 @@ static void find_named(const struct watches *set, const struct list *names, stru
 	}
 }
 
-static void find_services(const struct watches *set, const struct watch *base, struct services *found)
+static void find_services(const struct watches *set, const struct watch *base,
+			  struct services *found)
 {
 	AUTO_LIST struct list names = {0};
 

@@ -126,7 +126,8 @@ void act_begin(struct watches *set, struct watch *base)
 	list_free(&base->rollout.asked);
 	if (base->rollout.owed == ACTION_NONE) {
 		confirm(set, base);
-	} else if (base->spec->declarations && set->declare(set->context, files, &base->rollout.asked, &error) < 0) {
+	} else if (base->spec->declarations &&
+		   set->declare(set->context, files, &base->rollout.asked, &error) < 0) {
 		refuse(set, base, error.data);
 	} else {
 		if (!base->spec->declarations)

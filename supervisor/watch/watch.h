@@ -100,7 +100,8 @@ struct watches {
 	struct list stray_marks; /* hinted at while a worker may have been adding them */
 	/* Puts the declarations in a directory into force, or says why not. It adds to `awaited`
 	 * the services that must come up on them. */
-	int (*declare)(void *context, const char *directory, struct list *awaited, struct buffer *error);
+	int (*declare)(void *context, const char *directory, struct list *awaited,
+		       struct buffer *error);
 	void *context;
 };
 

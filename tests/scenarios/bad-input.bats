@@ -88,6 +88,18 @@ says_once() {
 	same "$(on ctl ps -o user= -C slurmctld)" slurm
 }
 
+@test "directories that slurm.conf names are made, and log files leave the container's log whole" {
+	conf 's|^SlurmdSpoolDir=.*|SlurmdSpoolDir=/var/spool/slurm/d|; s|^StateSaveLocation=.*|StateSaveLocation=/var/spool/slurm/ctld|'
+	conf 's/NodeName=c2/NodeName=c3/; s/c\[1-2\]/c3/'
+	add_conf SlurmdLogFile=/var/log/site/slurmd.log SlurmctldLogFile=/var/log/site/slurmctld.log
+	boot c3 compute
+	boot ctl controller
+	same "$(on ctl timeout 30 srun hostname)" c3
+	on ctl test -s /var/log/site/slurmctld.log
+	contains "$(logs ctl)" 'slurmctld: *Running as primary controller'
+	contains "$(logs c3)" 'slurmd: *slurmd version'
+}
+
 @test "a hostname that slurm.conf does not know is told with both names" {
 	for mount in munge slurm; do publish "$mount" c3 lab; done
 	launch c3 compute

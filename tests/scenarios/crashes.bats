@@ -199,6 +199,7 @@ spare_state() { on ctl sinfo -h -p spare -o %a; }
 	assert_unharmed
 
 	# Killed before slurmctld could refuse it, the container finds that out at boot and goes back.
+	on ctl scontrol reconfigure # saves the state, which could otherwise be 5 s behind
 	send STOP ctl "$(pid_of ctl slurmctld)"
 	echo '# again' >>"$FILES/slurm/topology.conf"
 	publish slurm ctl

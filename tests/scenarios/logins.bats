@@ -77,6 +77,7 @@ setup_file() {
 	run -1 on login slurm-init ready
 	serve ldap /servers/ldap
 	for host in ctl c1 login; do DEADLINE=15 await_ready "$host"; done
+	contains "$(on ctl cat /etc/sssd/sssd.conf)" 'entry_negative_timeout = 600?debug_level = 0x0030'
 	contains "$(on ctl getent passwd bob)" '5002:5000:bob:/home/bob:/bin/bash'
 }
 

@@ -15,8 +15,9 @@ static struct sockaddr_in listen_on_loopback(void)
 	socklen_t length = sizeof(address);
 	int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
-	assert_true(fd >= 0 && bind(fd, (struct sockaddr *)&address, length) == 0 && listen(fd, 2) == 0 &&
- getsockname(fd, (struct sockaddr *)&address, &length) == 0);
+	assert_true(fd >= 0 && bind(fd, (struct sockaddr *)&address, length) == 0 &&
+		    listen(fd, 2) == 0 &&
+		    getsockname(fd, (struct sockaddr *)&address, &length) == 0);
 	return address;
 }
 
@@ -26,7 +27,8 @@ static void attempt(const struct sockaddr_in *address, struct buffer *worked)
 	AUTO_CLOSE int stream = socket(AF_INET, SOCK_STREAM, 0);
 	AUTO_CLOSE int datagram = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 
-	buffer_add(worked, stream >= 0 && connect(stream, (const struct sockaddr *)address, sizeof(*address)) == 0
+	buffer_add(worked, stream >= 0 && connect(stream, (const struct sockaddr *)address,
+						  sizeof(*address)) == 0
 				   ? "connect "
 				   : "");
 	buffer_add(worked, datagram >= 0 ? "datagram " : "");
