@@ -62,10 +62,14 @@ char *text_next_line(char **rest)
 
 void text_normalise(struct buffer *text)
 {
+	bool only_cr = strchr(buffer_text(text), '\n') == NULL;
 	size_t kept = 0;
 
 	if (text_starts(buffer_text(text), "\xef\xbb\xbf"))
 		buffer_drop_front(text, 3);
+	for (size_t i = 0; only_cr && i < text->length; i++)
+		if (text->data[i] == '\r')
+			text->data[i] = '\n';
 	for (size_t i = 0; i < text->length; i++)
 		if (text->data[i] != '\r' || (i + 1 < text->length && text->data[i + 1] != '\n'))
 			text->data[kept++] = text->data[i];

@@ -16,7 +16,7 @@ bool text_same_word(const char *a, const char *b);
 char *text_trim(char *text);
 /* Returns the next line of *rest, ended in place, or NULL after the last one. */
 char *text_next_line(char **rest);
-/* Drops a UTF-8 byte-order mark and turns CRLF into LF. */
+/* Drops a UTF-8 byte-order mark and turns CRLF, or CR in a text with no LF, into LF. */
 void text_normalise(struct buffer *text);
 /* Whether a key that ends in one of the words is given a value, as in "rootPassword: x". */
 bool text_has_secret(const struct buffer *text, const struct list *words);

@@ -2,6 +2,7 @@
  * SlurmUser by itself. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -38,7 +38,7 @@ run_job() {
 }
 
 @test "removing a line removes the setting" {
-	block 'KillWait=61\n'
+	block '# with the line ends of an old Mac\rKillWait=61\r'
 	same "$(setting MinJobAge)/$(setting KillWait)/$(setting DebugFlags)" '300 sec/61 sec/(null)'
 }
 

@@ -65,8 +65,8 @@ static void each_rule_has_its_message(void **state UNUSED)
 		{"NodeSet=x", "(it stands for NodeName)"},
 		{"BcastParameters=a\nSbcastParameters=b", "is set more than once; line 1"},
 	};
-	static const char *const values[] = {"A=1 B=2", "A=1\tB=2", "A=1\rB=2", "A=1#",
-					     "A=1\\",	"A=1;",	    "A=`",	"A=\xc3\xa9"};
+	static const char *const values[] = {"A=1 B=2", "A=1\tB=2", "A=1\rB=2\n", "A=1#",
+					     "A=1\\",	"A=1;",	    "A=`",	  "A=\xc3\xa9"};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++)
 		assert_outcome(cases[i][0], cases[i][1]);
