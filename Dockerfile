@@ -1,5 +1,5 @@
 # Targets: controller, login, compute. The others build, test and lint the source.
-ARG BASE_IMAGE=docker.io/library/debian:trixie-slim
+ARG BASE_IMAGE=debian:trixie-slim
 
 FROM ${BASE_IMAGE} AS base
 COPY images/rootfs/usr/sbin/policy-rc.d /usr/sbin/
