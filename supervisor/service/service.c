@@ -250,6 +250,7 @@ static void hear_down(struct service *service, int64_t now_ms)
 	output_finish(&service->output, service_name(service));
 	lifecycle_note(&service->life, classify_down(service), now_ms);
 	service->pid = service->launcher = 0;
+	service->ending_told = false;
 	if (service->ending == ENDING_ASKED_AND_KILLED)
 		log_warn("%s did not stop in time and was killed", service_name(service));
 	if (service->life.state == STATE_DONE)
@@ -266,9 +267,12 @@ static void hear_s6(struct service *service, char kind, int64_t now_ms)
 		if (lifecycle_is_running(&service->life))
 			log_warn("%s has a new s6-supervise and starts afresh",
 				 service_name(service));
+		service->ending_told = false;
 		lifecycle_note(&service->life, EVENT_SUPERVISED, now_ms);
 	} else if (kind == S6_UP) {
-		service->ending = ENDING_UNKNOWN;
+		/* s6 tells of a start after making it, so a short run may have ended by then. */
+		if (!service->ending_told)
+			service->ending = ENDING_UNKNOWN;
 		service->held = service->was_ready = false;
 		lifecycle_note(&service->life, EVENT_UP, now_ms);
 	} else if (kind == S6_READY) {
@@ -304,6 +308,7 @@ static void hear_launcher(struct service *service, const struct s6_event *report
 		service->launcher = report->second;
 	} else if (report->kind == REPORT_ENDED) {
 		service->ending = (enum ending)report->first;
+		service->ending_told = true;
 		service->exit_status = report->second;
 		service->pid = service->launcher = 0;
 		lifecycle_note(&service->life, EVENT_ENDING, now_ms);

@@ -26,6 +26,7 @@ struct service {
 	pid_t pid;
 	pid_t launcher;
 	enum ending ending;
+	bool ending_told; /* by the launcher, and s6 has yet to count the service down */
 	int exit_status;
 	bool held;
 	bool was_ready;	 /* in this run */

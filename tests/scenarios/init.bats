@@ -147,7 +147,7 @@ chain() {
 }
 
 @test "a critical service that stays down ends the container with its name and last output" {
-	start_lab <<<'s6: {vital: {type: longrun, critical: true, budget: 1s, script: "echo the disk is on fire; exit 3"}}'
+	start_lab <<<'s6: {vital: {type: longrun, depends: [munge], critical: true, budget: 1s, script: "echo the disk is on fire; exit 3"}}'
 	await has_ended lab
 	same "$(exit_code lab)" 1
 	contains "$(logs lab)" 'ending the container: vital is critical and stays down*the disk is on fire*munge has stopped'
