@@ -151,19 +151,35 @@ static bool counts_for_readiness(const struct service *service)
 	       (service->from_boot || service->ever_ready || service->spec->critical);
 }
 
-char *order_unready(const struct init *init)
+/* A layer waits for its base without a reason of its own, so one that has a reason comes first. */
+static const struct watch *awaited_watch(const struct init *init)
 {
-	if (init->stopping)
-		return string_copy("the container is stopping");
+	const struct watch *found = NULL;
+
 	for (size_t i = 0; !init->booted && i < init->watches.count; i++) {
 		const struct watch *watch = init->watches.items[i];
 
-		if (!watch_is_usable(watch) || (!init->declared && watch->spec->declarations))
-			return string_format("the watch %s is %s%s%s", watch_name(watch),
-					     watch_state_name(watch->state),
-					     watch->reason != NULL ? ": " : "",
-					     watch->reason != NULL ? watch->reason : "");
+		if (watch_is_usable(watch) && (init->declared || !watch->spec->declarations))
+			continue;
+		if (watch->reason != NULL)
+			return watch;
+		if (found == NULL)
+			found = watch;
 	}
+	return found;
+}
+
+char *order_unready(const struct init *init)
+{
+	const struct watch *watch = awaited_watch(init);
+
+	if (init->stopping)
+		return string_copy("the container is stopping");
+	if (watch != NULL)
+		return string_format("the watch %s is %s%s%s", watch_name(watch),
+				     watch_state_name(watch->state),
+				     watch->reason != NULL ? ": " : "",
+				     watch->reason != NULL ? watch->reason : "");
 	for (size_t i = 0; i < init->services.count; i++) {
 		const struct service *service = init->services.items[i];
 
