@@ -9,6 +9,7 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "hook/settings.h"
+#include "slurm/carry.h"
 #include "slurm/fence.h"
 #include "slurm/jobs.h"
 
@@ -37,6 +38,18 @@ static int64_t delivered_at(const struct hook *hook)
 	return strtoll(strrchr(note, ' '), NULL, 10) + delivery_ms;
 }
 
+/* A partition made with scontrol goes with a restart, and its pending jobs with it. */
+static bool outlasts_restart(const struct job *job, const struct conf *conf)
+{
+	AUTO_LIST struct list partitions = {0};
+
+	list_split(&partitions, job->partitions, ",");
+	for (size_t i = 0; i < partitions.count; i++)
+		if (!carry_is_defined(conf, partitions.items[i]))
+			return conf_has_option(conf, "ReconfigFlags", "KeepPartInfo");
+	return true;
+}
+
 static void hold_for_jobs(struct hook *hook, const struct conf *conf)
 {
 	AUTO_JOBS struct jobs jobs = {0};
@@ -50,7 +63,7 @@ static void hold_for_jobs(struct hook *hook, const struct conf *conf)
 		return;
 	}
 	for (size_t i = 0; i < jobs.count; i++)
-		if (!jobs.items[i].pending)
+		if (!jobs.items[i].pending || !outlasts_restart(&jobs.items[i], conf))
 			list_add(&ids, jobs.items[i].id);
 	summary = list_summary(&ids);
 	if (ids.count > 0)

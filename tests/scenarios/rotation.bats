@@ -51,7 +51,12 @@ rotated() {
 }
 
 @test "when the running jobs end it completes by itself, and the pending ones are still there" {
+	local job
+	on ctl scontrol create PartitionName=adhoc Nodes=c1
+	job=$(submit -p adhoc --begin now+1day --wrap true)
 	on ctl scancel -t running --me
+	await_watch ctl munge held "no job runs: $job."
+	on ctl scancel "$job"
 	rotated
 	await_ready lab
 	two_node_job_runs
