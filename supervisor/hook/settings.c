@@ -7,7 +7,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "hook/commands.h"
-#include "hook/hook.h"
+#include "hook/stand_in.h"
 #include "login/directory.h"
 #include "slurm/settings.h"
 
@@ -119,5 +119,6 @@ int settings_check(char **argv)
 		check_sections(forest.documents.members[i].value, &hook.rejections);
 		check_single_values(forest.documents.members[i].value, &hook.rejections);
 	}
+	stand_ins_write(&hook);
 	return hook_conclude(&hook);
 }

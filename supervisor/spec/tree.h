@@ -32,7 +32,9 @@ struct forest {
 /* Adds the text's documents. On failure, error has "file:line: why". */
 int forest_parse(struct forest *forest, const char *file, const struct buffer *text,
 		 struct buffer *error);
-/* Adds every *.yaml and *.yml below a directory, in name order. */
+/* Whether a file is named *.yaml or *.yml. */
+bool forest_reads(const char *name);
+/* Adds every such file below a directory, in name order. */
 int forest_parse_directory(struct forest *forest, const char *directory, struct buffer *error);
 /* A new node that counts as written where `near` was. */
 struct node *forest_add(struct forest *forest, enum node_kind kind, const char *text,

@@ -211,6 +211,14 @@ int forest_parse(struct forest *forest, const char *file, const struct buffer *t
 	return result;
 }
 
+bool forest_reads(const char *name)
+{
+	const char *ending = strrchr(name, '.');
+
+	return ending != NULL &&
+	       (strcasecmp(ending, ".yaml") == 0 || strcasecmp(ending, ".yml") == 0);
+}
+
 int forest_parse_directory(struct forest *forest, const char *directory, struct buffer *error)
 {
 	AUTO_LIST struct list names = {0};
@@ -218,12 +226,10 @@ int forest_parse_directory(struct forest *forest, const char *directory, struct 
 	if (tree_list(directory, &names) < 0)
 		return buffer_line(error, "cannot read %s: %m", directory);
 	for (size_t i = 0; i < names.count; i++) {
-		const char *ending = strrchr(names.items[i], '.');
 		AUTO_FREE char *path = path_join(directory, names.items[i]);
 		AUTO_BUFFER struct buffer text = {0};
 
-		if (ending == NULL ||
-		    (strcasecmp(ending, ".yaml") != 0 && strcasecmp(ending, ".yml") != 0))
+		if (!forest_reads(names.items[i]))
 			continue;
 		if (file_read(path, &text) < 0)
 			return buffer_line(error, "cannot read %s: %m", path);

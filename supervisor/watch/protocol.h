@@ -26,6 +26,8 @@ enum { EXIT_REFUSED = 65 };
 #define GENERATION_FILES "files"   /* what goes live; the check may rewrite it */
 #define GENERATION_SOURCE "source" /* source/WATCH: each layer's files as they were mounted */
 #define GENERATION_NOTES "notes"   /* the check's own, stored with the generation */
+/* Files that go live at boot in place of secret ones, which are not stored. */
+#define GENERATION_STAND_INS GENERATION_NOTES "/stand-ins"
 /* In source/WATCH, as JSON by dotted path. No mounted file can have such a name. */
 #define SETTINGS_FILE "..settings"
 /* In source/WATCH: the digest of the rest. */

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/paths.h"
 #include "watch/generation.h"
+#include "watch/protocol.h"
 #include "watch/store.h"
 
 enum { RESCAN_TIMEOUT_MS = 60000 };
@@ -46,6 +47,16 @@ static void add_secrets(const struct watch *member, const char *generation)
 	}
 }
 
+static void add_stand_ins(const char *generation)
+{
+	AUTO_FREE char *directory = path_join(generation, GENERATION_STAND_INS);
+	AUTO_FREE char *files = generation_files(generation);
+	AUTO_FILESET struct fileset set = {0};
+
+	if (fileset_read(&set, directory) == 0)
+		fileset_write(&set, files);
+}
+
 static int restore(const struct watches *set, const struct watch *base, enum store_slot slot,
 		   struct buffer *error)
 {
@@ -57,6 +68,7 @@ static int restore(const struct watches *set, const struct watch *base, enum sto
 	for (size_t i = 0; i < set->count; i++)
 		if (set->items[i]->base == base)
 			add_secrets(set->items[i], generation);
+	add_stand_ins(generation);
 	if (generation_seal(generation, base->spec, error) < 0 ||
 	    (slot == STORE_LATEST && generation_swap(generation, base->spec, error) < 0))
 		return -1;

@@ -48,6 +48,10 @@ nginx_answers() { on apt curl -fsS http://lab/ | grep -q nginx; }
 	echo 'broken: [' >>"$FILES/init/values.yml"
 	change init lab
 	assert_secret_kept lab sesame-4711
+	engine restart "$CLUSTER-lab"
+	await_ready lab
+	await_watch lab init rejected
+	await nginx_answers
 	on lab slurm-init stop nginx
 	run -1 on lab pgrep nginx
 }

@@ -1,0 +1,7 @@
+/* A declarations file with a password is not stored. So that a container can still boot while that
+ * file is broken, a copy without the password is stored in its place. */
+#pragma once
+
+#include "hook/hook.h"
+
+void stand_ins_write(const struct hook *hook);
