@@ -62,6 +62,15 @@ bool hook_is_stopped(const struct hook *hook)
 	return hook->rejections.length > 0 || is_held(hook);
 }
 
+int hook_write(struct hook *hook, const char *name, const char *text, mode_t mode)
+{
+	AUTO_FREE char *path = path_join(hook->candidate, name);
+
+	if (file_write_text(path, text, mode) < 0)
+		return buffer_line(&hook->rejections, "cannot write %s: %m", name);
+	return 0;
+}
+
 void hook_turn_off(struct hook *hook, const char *why)
 {
 	tree_remove(hook->candidate);

@@ -1,6 +1,8 @@
 /* What the commands of slurm-init-hook share: their side of the check protocol. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/buffer.h"
 #include "watch/protocol.h"
 
@@ -25,6 +27,8 @@ char *hook_beside(const char *files, const char *relative);
 void hook_require(struct hook *hook, enum verdict action);
 /* Whether it is already plain that the change will not go live. */
 bool hook_is_stopped(const struct hook *hook);
+/* Writes a file of the candidate. A failure is a rejection. */
+int hook_write(struct hook *hook, const char *name, const char *text, mode_t mode);
 /* Empties the candidate, which turns off a service that is on only with it. why may be NULL. */
 void hook_turn_off(struct hook *hook, const char *why);
 void hook_forget(struct hook *hook);

@@ -5,6 +5,7 @@
 
 #define DIRECTORY_SETTING "directoryService"
 #define SSSD_DIR "/etc/sssd"
+#define USUAL_PASSWORD_FILE "ldap-password.conf"
 
 struct directory_user {
 	char *bind_dn, *password, *search_base, *group_search_base, *canary;

@@ -72,7 +72,7 @@ static void put_password(const struct directory *directory, const char *files, s
 			 struct buffer *missing)
 {
 	const struct directory_user *user = &directory->user;
-	const char *name = or_else(user->existing_secret_file, "ldap-password.conf");
+	const char *name = or_else(user->existing_secret_file, USUAL_PASSWORD_FILE);
 	AUTO_FREE char *relative =
 		user->existing_secret != NULL
 			? need_from_secret(files, user->existing_secret, name, missing)

@@ -34,7 +34,7 @@ static bool is_snippet(const struct directory_settings *settings, const char *na
 		const char *key = directory->user.existing_secret_file;
 
 		if (directory->user.existing_secret != NULL &&
-		    text_equal(name, key != NULL ? key : "ldap-password.conf"))
+		    text_equal(name, key != NULL ? key : USUAL_PASSWORD_FILE))
 			return false;
 	}
 	return text_ends(name, ".conf") && strcmp(name, MAIN_FILE) != 0 &&
@@ -102,14 +102,6 @@ static void check_domains(struct hook *hook, struct ini *ini)
 	}
 }
 
-static void write_file(struct hook *hook, const char *name, const char *text)
-{
-	AUTO_FREE char *path = path_join(hook->candidate, name);
-
-	if (file_write_text(path, text, 0600) < 0)
-		buffer_line(&hook->rejections, "cannot write %s: %m", name);
-}
-
 static void assemble(struct hook *hook, struct directory_settings *settings,
 		     const struct list *names)
 {
@@ -137,10 +129,10 @@ static void assemble(struct hook *hook, struct directory_settings *settings,
 	check_domains(hook, &ini);
 	buffer_truncate(&text, 0);
 	ini_render(&ini, &text);
-	write_file(hook, MAIN_FILE, buffer_text(&text));
+	hook_write(hook, MAIN_FILE, buffer_text(&text), 0600);
 	directory_make(snippets, 0711);
 	canaries = list_join(&settings->canaries, "\n");
-	write_file(hook, SSSD_CANARY_FILE, canaries);
+	hook_write(hook, SSSD_CANARY_FILE, canaries, 0600);
 	/* Secrets are not in a repository, so their absence is no fault of the tree. */
 	if (hook->offline && hook->holds.length > 0) {
 		buffer_line(&hook->notes, "%s", hook->holds.data);

@@ -1,5 +1,4 @@
 /* The check of the sudo watch, which writes the sudoers file for directoryService.sudoGroups. */
-#include "base/files.h"
 #include "hook/commands.h"
 #include "hook/hook.h"
 #include "hook/settings.h"
@@ -8,7 +7,6 @@
 int sudo_check(char **argv)
 {
 	AUTO_FREE char *sources = NULL;
-	AUTO_FREE char *path = NULL;
 	AUTO_LIST struct list groups = {0};
 	AUTO_BUFFER struct buffer text = {0};
 	struct hook hook;
@@ -16,13 +14,12 @@ int sudo_check(char **argv)
 	(void)argv;
 	hook_begin(&hook);
 	sources = hook_beside(hook.candidate, GENERATION_SOURCE "/sudo");
-	path = path_join(hook.candidate, "sudoers");
 	settings_list(sources, DIRECTORY_SETTING ".sudoGroups", &groups);
 	/* directory_validate() has refused what could end the quotes. Users who log in with a key
 	 * have no password to give. */
 	for (size_t i = 0; i < groups.count; i++)
 		buffer_printf(&text, "\"%%%s\" ALL=(ALL:ALL) NOPASSWD: ALL\n", groups.items[i]);
-	if (groups.count > 0 && file_write(path, text.data, text.length, 0440) < 0)
-		buffer_line(&hook.rejections, "cannot write sudoers: %m");
+	if (groups.count > 0)
+		hook_write(&hook, "sudoers", text.data, 0440);
 	return hook_conclude(&hook);
 }

@@ -9,15 +9,18 @@
 #include "slurm/identity.h"
 #include "slurm/stakes.h"
 
+static bool changes_auth(const struct review *review)
+{
+	return list_has(&review->guarded, "AuthType") || list_has(&review->guarded, "slurm.key");
+}
+
 /* The controller is asked with the new files first: it may already be at a new port. */
 static enum ask_result ask_either_way(const struct review *review, const char *const *argv,
 				      struct buffer *answer)
 {
 	AUTO_FREE char *current = path_join(review->now.directory, SLURM_CONF);
-	bool new_auth =
-		list_has(&review->guarded, "AuthType") || list_has(&review->guarded, "slurm.key");
 
-	if (!new_auth &&
+	if (!changes_auth(review) &&
 	    ask_controller(&review->next.conf, review->path, argv, answer) == ASK_ANSWERED)
 		return ASK_ANSWERED;
 	buffer_free(answer);
@@ -34,9 +37,7 @@ static void wait_for(const struct review *review, const struct conf_line *line, 
 /* A controller that has gone over to another AuthType or key can no longer be asked by the old. */
 static bool has_left_us(const struct review *review)
 {
-	return (list_has(&review->guarded, "AuthType") ||
-		list_has(&review->guarded, "slurm.key")) &&
-	       ask_controller_port(&review->next.conf) == ASK_ANSWERED;
+	return changes_auth(review) && ask_controller_port(&review->next.conf) == ASK_ANSWERED;
 }
 
 static bool follow_guarded(const struct review *review)

@@ -38,17 +38,6 @@ static int probe(struct buffer *error)
 	return 0;
 }
 
-static int write_file(struct hook *hook, const char *directory, const char *name,
-		      const struct buffer *text)
-{
-	AUTO_FREE char *path = path_join(directory, name);
-
-	if (directory_make(directory, 0700) < 0 ||
-	    file_write(path, text->data, text->length, 0600) < 0)
-		return buffer_line(&hook->rejections, "cannot write %s: %m", name);
-	return 0;
-}
-
 static int check_lines(const struct conf *conf, struct buffer *error)
 {
 	for (size_t i = 0; i < conf->count; i++) {
@@ -70,11 +59,12 @@ static int ask_slurmdbd(struct hook *hook, const struct conf *conf)
 {
 	const char *argv[] = {"slurmdbd", "-V", NULL};
 	AUTO_FREE char *scratch = hook_beside(hook->candidate, "scratch");
+	AUTO_FREE char *path = path_join(scratch, MAIN_FILE);
 	AUTO_LIST struct list dropped = {0};
 	AUTO_LIST struct list settings = {0};
 	AUTO_BUFFER struct buffer text = {0};
 	AUTO_BUFFER struct buffer output = {0};
-	int code;
+	int code = 0;
 
 	list_split(&dropped,
 		   hook->offline ? "SlurmUser StoragePass Archive[DS][ic]r*"
@@ -84,9 +74,10 @@ static int ask_slurmdbd(struct hook *hook, const struct conf *conf)
 	if (hook->offline)
 		buffer_printf(&text, "ArchiveDir=%s\n", scratch);
 	list_adopt(&settings, string_format("SLURM_CONF=%s/slurm.conf", scratch));
-	code = write_file(hook, scratch, MAIN_FILE, &text) < 0
-		       ? 0
-		       : child_run(argv, &settings, PARSE_TIMEOUT_MS, &output);
+	if (directory_make(scratch, 0700) < 0 || file_write(path, text.data, text.length, 0600) < 0)
+		buffer_line(&hook->rejections, "cannot write " MAIN_FILE ": %m");
+	else
+		code = child_run(argv, &settings, PARSE_TIMEOUT_MS, &output);
 	tree_remove(scratch);
 	if (code == 0 || code == CHILD_CANNOT_RUN)
 		return 0;
@@ -118,14 +109,14 @@ static void write_live_files(struct hook *hook, struct conf *conf)
 		      "localhost\nAccountingStorageType=accounting_storage/slurmdbd\n"
 		      "AccountingStorageHost=localhost\nAccountingStoragePort=%s\n",
 		      port != NULL ? port : "6819");
-	write_file(hook, hook->candidate, "slurm.conf", &text);
+	hook_write(hook, "slurm.conf", text.data, 0600);
 	if (conf_get(conf, "SlurmUser") == NULL)
 		conf_append(conf, MAIN_FILE, 0, "SlurmUser=slurm");
 	if (conf_get(conf, "PidFile") == NULL)
 		conf_append(conf, MAIN_FILE, 0, "PidFile=/run/slurmdbd/slurmdbd.pid");
 	buffer_truncate(&text, 0);
 	conf_render(conf, &text);
-	write_file(hook, hook->candidate, MAIN_FILE, &text);
+	hook_write(hook, MAIN_FILE, text.data, 0600);
 }
 
 static void judge(struct hook *hook, const char *sources)
