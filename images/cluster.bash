@@ -54,7 +54,7 @@ cluster_run() {
 		shift
 	done
 	engine run -d --name "$CLUSTER-$host" --label "slurm-init.cluster=$CLUSTER" "${options[@]}" \
-		"localhost/slurm-init/$image:latest" "${@:2}" >/dev/null
+		"$(image "$image")" "${@:2}" >/dev/null
 }
 
 # cluster_volume NAME: print the name of a volume that goes with the cluster, making it if need be.

@@ -69,6 +69,9 @@ engine_setup() {
 
 engine() { "$ENGINE" "$@"; }
 
+# image TARGET: its name. IMAGE_TAG keeps the images of two checkouts apart.
+image() { echo "localhost/slurm-init/$1:${IMAGE_TAG:-latest}"; }
+
 engine_has_image() { engine image inspect "$1" >/dev/null 2>&1; }
 
 # engine_build TARGET TAG [OPTION...]

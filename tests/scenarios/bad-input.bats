@@ -137,7 +137,7 @@ says_once() {
 
 @test "no image holds a key or sets SLURM_CONF, and munge and slurm have their ids" {
 	for image in controller login compute; do
-		run -0 engine run --rm --network none --entrypoint sh "localhost/slurm-init/$image:latest" -c \
+		run -0 engine run --rm --network none --entrypoint sh "$(image "$image")" -c \
 			'find / -xdev -name munge.key -o -name "ssh_host_*"; env | grep SLURM_CONF; id -u munge; id -g munge; id -u slurm; id -g slurm'
 		same "$(xargs <<<"$output")" '400 400 401 401'
 	done

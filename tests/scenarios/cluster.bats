@@ -162,7 +162,7 @@ kill_part() {
 	local options=(--user 401:401 --read-only --cap-drop ALL -v "$(cluster_volume state):/var/lib/slurm"
 		-v "$(cluster_volume run):/run" --entrypoint sh -- -c 'umask 077; exec slurm-init run controller')
 	engine run --rm --network none -v "$(cluster_volume run):/run" --entrypoint chmod \
-		localhost/slurm-init/controller:latest 777 /run
+		"$(image controller)" 777 /run
 	engine stop "$CLUSTER-ctl"
 	discard ctl
 	boot ctl controller "${options[@]}"

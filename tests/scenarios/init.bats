@@ -239,7 +239,7 @@ chain() {
 }
 
 @test "wrong usage exits 2 and says what is right" {
-	once() { engine run --rm --network none localhost/slurm-init/login:latest "$@"; }
+	once() { engine run --rm --network none "$(image login)" "$@"; }
 	run -0 once --help
 	contains "$output" 'run *ROLE*apply ?--force? ?WATCH?'
 	run -0 once --version

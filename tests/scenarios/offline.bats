@@ -26,7 +26,7 @@ accepted() {
 
 @test "a valid tree is accepted with no network, on a read-only root" {
 	run -0 engine run --rm --network none --read-only --user 4321 -v "$FILES:/config:ro" \
-		localhost/slurm-init/controller:latest check
+		"$(image controller)" check
 	same "$output" 'slurm: accepted'
 }
 

@@ -34,7 +34,7 @@ setup_file() {
 
 teardown_file() {
 	cluster_remove
-	engine run --rm --network none -v "$WORK/run:/left" --entrypoint find localhost/slurm-init/controller:latest /left -mindepth 1 -delete
+	engine run --rm --network none -v "$WORK/run:/left" --entrypoint find "$(image controller)" /left -mindepth 1 -delete
 }
 
 @test "the daemon awaits what other containers provide, in whatever order they come" {
@@ -95,6 +95,6 @@ change_in_pod() {
 }
 
 @test "a share that the role does not have is wrong usage" {
-	run -2 engine run --rm --network none localhost/slurm-init/controller:latest run controller --only mnuge
+	run -2 engine run --rm --network none "$(image controller)" run controller --only mnuge
 	contains "$output" 'did you mean munge?'
 }

@@ -20,7 +20,7 @@ setup() {
 
 on_volume() {
 	engine run --rm --network none --user 401 -v "$(cluster_volume state):/var/lib/slurm" -w /var/lib/slurm \
-		--entrypoint "$1" localhost/slurm-init/controller:latest "${@:2}"
+		--entrypoint "$1" "$(image controller)" "${@:2}"
 }
 
 # saved_by PROTOCOL: 42 is 24.11, and each release is one more.
