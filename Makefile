@@ -19,7 +19,7 @@ LIBRARIES := -lyaml -ljson-c -lmd -lmunge -lseccomp
 PROGRAMS := $(addprefix $(BUILD)/bin/,slurm-init slurm-init-launch slurm-init-hook)
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all help install images demo demo-down test bench unit unit-programs print-language lint format clean
+.PHONY: all help install images demo demo-down test test-cgroups bench unit unit-programs print-language lint format clean
 
 all: $(PROGRAMS) $(BUILD)/resolver.so ## build the programs; needs the -dev packages that the Dockerfile names
 
@@ -62,6 +62,9 @@ demo-down: ## remove the example cluster
 
 test: ## run the unit tests, and the scenarios on real containers (ONLY=name for one file)
 	@tests/run $(ONLY)
+
+test-cgroups: ## run the cgroup scenarios in an emulated machine (slow)
+	@tests/machine/run cgroups
 
 bench: images ## measure what docs/performance.md reports
 	@tests/bench/run

@@ -21,6 +21,7 @@ static const struct {
 	{"check-sssd", sssd_check},
 	{"check-sudo", sudo_check},
 	{"lift-fence", slurm_lift_fence},
+	{"maintenance", maintenance_command},
 	{"prepare-slurmd", slurm_prepare_node},
 	{"prepare-sshd", sshd_prepare},
 	{"prepare-sssd", sssd_prepare},
