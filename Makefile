@@ -13,7 +13,7 @@ LINKING := -pie -Wl,-z,relro,-z,now,--as-needed
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(addprefix supervisor/,$(1))))
 # The init is linked without HOOKS, so it cannot come to know of Slurm.
 CORE := $(call objects,base/*.c spec/*.c service/*.c watch/*.c init/*.c cli/*.c)
-HOOKS := $(filter-out %/main.o,$(call objects,hook/*.c slurm/*.c node/*.c maintenance/*.c munge/*.c login/*.c))
+HOOKS := $(filter-out %/main.o,$(call objects,hook/*.c slurm/*.c node/*.c roster/*.c maintenance/*.c munge/*.c login/*.c))
 LAUNCHER := $(filter-out %/main.o,$(call objects,launcher/*.c))
 LIBRARIES := -lyaml -ljson-c -lmd -lmunge -lseccomp
 PROGRAMS := $(addprefix $(BUILD)/bin/,slurm-init slurm-init-launch slurm-init-hook)

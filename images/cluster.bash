@@ -18,6 +18,9 @@ cluster_create() {
 	engine network create "${options[@]}" "$CLUSTER" >/dev/null
 }
 
+# The first three numbers of its addresses.
+cluster_subnet() { engine network inspect -f '{{(index .Subnets 0).Subnet}}' "$CLUSTER" | cut -d. -f1-3; }
+
 # Docker names the hosts on an internal network and asks nobody outside. podman's resolver would,
 # so there they get fixed addresses and no resolver at all.
 cluster_network_options() {
@@ -27,13 +30,13 @@ cluster_network_options() {
 		printf '%s\n' --network-alias "$host"
 		return
 	fi
-	subnet=$(engine network inspect -f '{{(index .Subnets 0).Subnet}}' "$CLUSTER")
+	subnet=$(cluster_subnet)
 	echo --dns=none
 	for index in "${!CLUSTER_HOSTS[@]}"; do
-		echo "--add-host=${CLUSTER_HOSTS[index]}:${subnet%.*}.$((10 + index))"
+		echo "--add-host=${CLUSTER_HOSTS[index]}:$subnet.$((10 + index))"
 		[[ ${CLUSTER_HOSTS[index]} == "$host" ]] || continue
 		# With a new MAC at each start, the others would not find it until their ARP entries aged.
-		printf '%s\n' "--ip=${subnet%.*}.$((10 + index))" "--mac-address=02:00:00:00:00:$((10 + index))"
+		printf '%s\n' "--ip=$subnet.$((10 + index))" "--mac-address=02:00:00:00:00:$((10 + index))"
 	done
 }
 

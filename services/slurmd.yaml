@@ -4,7 +4,7 @@ s6:
     type: longrun
     main: true
     before: [slurm-init-hook, prepare-slurmd]
-    command: [slurmd, --systemd]
+    command: [slurm-init-hook, slurmd, --systemd]
     depends: [munge]
     after: [sssd]
     needs: [prolog, epilog]

@@ -19,6 +19,8 @@ static const struct command commands[] = {
 	{"start", "SERVICE", "", command_ask, "start a service, and wait until it is ready"},
 	{"stop", "SERVICE", "", command_ask, "stop a service, and wait until it is gone"},
 	{"restart", "SERVICE", "", command_ask, "stop it, then start it"},
+	{"drain", "", "w", command_hook, "take this compute node out of service"},
+	{"undrain", "", "", command_hook, "call that off"},
 	{"schema", "", "", command_schema, "print the JSON Schema of /config/init"},
 };
 

@@ -10,6 +10,7 @@
 #include "base/text.h"
 
 #define CONFIG_ROOT "/config"
+#define USUAL_STORE "/var/lib/slurm/init"
 #define RUN_DIR_VARIABLE "SLURM_INIT_RUN_DIR"
 #define USUAL_RUN_DIR "/run/slurm-init"
 #define CONTAINER_IDENTITY "/proc/self/ns/mnt"
@@ -82,7 +83,7 @@ const char *paths_runtime(void)
 
 const char *paths_store(void)
 {
-	return setting("SLURM_INIT_STORE_DIR", "/var/lib/slurm/init");
+	return setting("SLURM_INIT_STORE_DIR", USUAL_STORE);
 }
 
 char *paths_installed(const char *relative)
@@ -96,6 +97,8 @@ char *paths_installed(const char *relative)
 
 char *paths_rebase(const char *path, const char *root)
 {
+	if (text_starts(path, USUAL_STORE "/"))
+		return path_join(paths_store(), path + strlen(USUAL_STORE "/"));
 	if (!text_starts(path, CONFIG_ROOT "/"))
 		return string_copy(path);
 	return path_join(root, path + strlen(CONFIG_ROOT "/"));

@@ -10,7 +10,8 @@ const char *paths_store(void);	 /* SLURM_INIT_STORE_DIR, /var/lib/slurm/init */
 
 /* A path below the prefix that this program is installed in. The caller frees it. */
 char *paths_installed(const char *relative);
-/* A declared path, with a leading /config moved to root. The caller frees it. */
+/* A declared path, with a leading /config moved to root, and the store to where it is.
+ * The caller frees it. */
 char *paths_rebase(const char *path, const char *root);
 
 /* Sidecars share /run, so each has a run directory of its own, named after its share. */

@@ -10,9 +10,9 @@
 static const struct option options[] = {
 	{"json", no_argument, NULL, 'j'},	{"force", no_argument, NULL, 'f'},
 	{"role", required_argument, NULL, 'r'}, {"against", required_argument, NULL, 'a'},
-	{"only", required_argument, NULL, 'o'}, {0},
+	{"only", required_argument, NULL, 'o'}, {"wait", no_argument, NULL, 'w'}, {0},
 };
-static const char *const value_names[] = {"", "", " ROLE", " DIR", " SERVICE,..."};
+static const char *const value_names[] = {"", "", " ROLE", " DIR", " SERVICE,...", ""};
 
 char *arguments_usage(const struct command *command)
 {
@@ -46,6 +46,7 @@ int arguments_parse(struct arguments *arguments, const struct command *command, 
 		if (strchr(command->options, letter) == NULL)
 			return wrong(command, "unknown option near", argv[optind - 1]);
 		arguments->json |= letter == 'j';
+		arguments->wait |= letter == 'w';
 		arguments->force |= letter == 'f';
 		arguments->role = letter == 'r' ? optarg : arguments->role;
 		arguments->against = letter == 'a' ? optarg : arguments->against;

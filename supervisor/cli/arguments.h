@@ -8,6 +8,7 @@ struct arguments {
 	const char *operand; /* or NULL, as are the values of options not given */
 	bool json;
 	bool force;
+	bool wait;
 	const char *role;
 	const char *against;
 	const char *only;

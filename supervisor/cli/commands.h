@@ -7,6 +7,8 @@ int command_run(const struct arguments *arguments);
 int command_status(const struct arguments *arguments);
 /* Those that are only a request to the init, whose reply is printed. */
 int command_ask(const struct arguments *arguments);
+/* Those that know Slurm, and so are slurm-init-hook's. */
+int command_hook(const struct arguments *arguments);
 int command_diff(const struct arguments *arguments);
 int command_check(const struct arguments *arguments);
 int command_schema(const struct arguments *arguments);

@@ -4,6 +4,14 @@
 int maintenance_command(char **argv);
 int munge_check(char **argv);
 int munge_rejoin(char **argv);
+int node_agent(char **argv);
+int node_await_controller(char **argv);
+int node_check(char **argv);
+int node_drain(char **argv);
+int node_start_slurmd(char **argv);
+int node_undrain(char **argv);
+int roster_survey(char **argv);
+int sackd_is_current(char **argv);
 int settings_check(char **argv);
 int slurm_check(char **argv);
 int slurm_check_scripts(char **argv);

@@ -9,6 +9,7 @@
 #include "hook/commands.h"
 #include "hook/stand_in.h"
 #include "login/directory.h"
+#include "node/settings.h"
 #include "slurm/settings.h"
 
 static const struct {
@@ -29,10 +30,13 @@ static const struct {
 	{"compute.ssh.enabled", FIELD_BOOL},
 	{"accounting.config.slurmdbdExtraConfig", FIELD_TEXT},
 	{"munge.deliveryTime", FIELD_DURATION},
+	{"compute.generateTopology", FIELD_BOOL},
+	{"compute.autoPartition.enabled", FIELD_BOOL},
+	{"compute.removeAfter", FIELD_DURATION},
 };
 
 /* JSON is YAML. */
-static const struct node *find(struct forest *forest, const char *sources, const char *path)
+const struct node *settings_document(struct forest *forest, const char *sources)
 {
 	AUTO_FREE char *file = path_join(sources, SETTINGS_FILE);
 	AUTO_BUFFER struct buffer text = {0};
@@ -42,7 +46,19 @@ static const struct node *find(struct forest *forest, const char *sources, const
 	    forest_parse(forest, "/config/init", &text, &ignored) < 0 ||
 	    forest->documents.count == 0)
 		return NULL;
-	return node_get(forest->documents.members[0].value, path);
+	return forest->documents.members[0].value;
+}
+
+const struct node *settings_find(const struct node *document, const char *path)
+{
+	const struct node *value = node_get(document, path);
+
+	return value != NULL ? value : node_find(document, path);
+}
+
+static const struct node *find(struct forest *forest, const char *sources, const char *path)
+{
+	return node_get(settings_document(forest, sources), path);
 }
 
 int settings_read(const char *sources, const char *path, const struct table *table, void *target,
@@ -118,6 +134,7 @@ int settings_check(char **argv)
 	for (size_t i = 0; i < forest.documents.count; i++) {
 		check_sections(forest.documents.members[i].value, &hook.rejections);
 		check_single_values(forest.documents.members[i].value, &hook.rejections);
+		node_settings_validate(forest.documents.members[i].value, &hook.rejections);
 	}
 	stand_ins_write(&hook);
 	return hook_conclude(&hook);

@@ -92,6 +92,18 @@ static void mark_stop_order(const struct services *services)
 	}
 }
 
+static bool one_stops_first(const struct init *init)
+{
+	for (size_t i = 0; init->stopping && i < init->services.count; i++) {
+		const struct service *service = init->services.items[i];
+
+		if (service->spec->stops_first && !service->spec->remote && !service->holds_up &&
+		    lifecycle_is_running(&service->life))
+			return true;
+	}
+	return false;
+}
+
 static void follow_content(const struct init *init, struct service *service)
 {
 	const char *name = service->spec->only_with;
@@ -121,7 +133,7 @@ static void remove_retired(struct init *init)
 
 bool order_advance(struct init *init, int64_t now_ms)
 {
-	bool moved = false;
+	bool moved = false, others_wait;
 
 	for (size_t i = 0; i < init->services.count; i++) {
 		follow_content(init, init->services.items[i]);
@@ -129,9 +141,10 @@ bool order_advance(struct init *init, int64_t now_ms)
 			service_stop(init->services.items[i]);
 	}
 	mark_stop_order(&init->services);
+	others_wait = one_stops_first(init);
 	for (size_t i = 0; i < init->services.count; i++) {
 		struct service *service = init->services.items[i];
-		struct surroundings around = {.may_stop = !service->holds_up};
+		struct surroundings around = {.may_stop = !service->holds_up && (!others_wait || service->spec->stops_first)};
 		bool is_watch;
 
 		around.may_start = !lifecycle_is_running(&service->life) &&

@@ -67,6 +67,8 @@ void status_write(const struct init *init, struct buffer *out)
 	json_put_text(json, "role", init->role);
 	json_object_object_add(json, "ready", json_object_new_boolean(unready == NULL));
 	json_put_text(json, "reason", unready);
+	if (init->stopping)
+		json_object_object_add(json, "stopping", json_object_new_boolean(true));
 	json_object_object_add(json, "services", services);
 	json_object_object_add(json, "watch", watches);
 	json_write(json, out);

@@ -11,38 +11,11 @@
 #include "base/text.h"
 #include "hook/commands.h"
 #include "munge/rotation.h"
+#include "node/self.h"
 #include "slurm/ask.h"
 #include "slurm/fence.h"
-#include "slurm/identity.h"
 
 enum { SIDE_LIFETIME_MS = 30000, SIDE_START_MS = 3000, PING_TIMEOUT_MS = 3000 };
-
-/* The mount is the last resort: at boot nothing is staged yet, and slurmdbd has no copy at all. */
-static bool find_controller(struct conf *conf)
-{
-	AUTO_FREE char *mount = path_join(paths_config(), "slurm");
-	const char *places[] = {"/etc/slurm", "/run/slurm/conf", mount};
-	const char *server = getenv("SLURM_CONF_SERVER");
-	AUTO_BUFFER struct buffer text = {0};
-	AUTO_LIST struct list parts = {0};
-
-	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		if (conf_read(conf, places[i], "slurm.conf", &text) == 0)
-			return true;
-		conf_free(conf);
-	}
-	if (server == NULL)
-		return false;
-	buffer_truncate(&text, 0);
-	buffer_append(&text, server, strcspn(server, ",\n "));
-	list_split(&parts, text.data, ":");
-	buffer_truncate(&text, 0);
-	buffer_printf(&text, "SlurmctldHost=%s\nSlurmctldPort=%s\n",
-		      parts.count > 0 ? parts.items[0] : "localhost",
-		      parts.count > 1 ? parts.items[1] : "6817");
-	conf_append(conf, "SLURM_CONF_SERVER", 1, text.data);
-	return true;
-}
 
 /* Returns the exit code of a ping through the munged at this socket, or NULL for the usual one. */
 static int ping_as(const struct conf *conf, const char *user, const char *scratch,
@@ -128,7 +101,7 @@ void rotation_follow(struct hook *hook)
 	AUTO_CONF struct conf conf = {0};
 	const char *auth;
 
-	if (!find_controller(&conf))
+	if (!ask_find_controller(&conf))
 		return;
 	auth = conf_get(&conf, "AuthType");
 	if ((auth == NULL || strstr(auth, "munge") != NULL) && directory_make(scratch, 0711) == 0)
@@ -139,16 +112,7 @@ void rotation_follow(struct hook *hook)
 /* The controller asks a silent node again only every third of SlurmdTimeout. */
 int munge_rejoin(char **argv)
 {
-	AUTO_CONF struct conf conf = {0};
-	AUTO_NODES struct nodes nodes = {0};
-	AUTO_BUFFER struct buffer error = {0};
-	const struct slurm_node *node;
-
 	(void)argv;
-	if (!find_controller(&conf))
-		return EXIT_SUCCESS;
-	nodes_read(&nodes, &conf, &error);
-	node = identity_node(&nodes);
-	fence_leave(node != NULL ? node->name : identity_host());
+	fence_leave(self_name());
 	return EXIT_SUCCESS;
 }

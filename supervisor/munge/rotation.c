@@ -45,7 +45,7 @@ static bool outlasts_restart(const struct job *job, const struct conf *conf)
 
 	list_split(&partitions, job->partitions, ",");
 	for (size_t i = 0; i < partitions.count; i++)
-		if (!carry_is_defined(conf, partitions.items[i]))
+		if (!conf_has_partition(conf, partitions.items[i]))
 			return conf_has_option(conf, "ReconfigFlags", "KeepPartInfo");
 	return true;
 }

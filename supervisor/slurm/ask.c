@@ -3,14 +3,20 @@
 
 #include <errno.h>
 #include <netdb.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/socket.h>
 
 #include "base/child.h"
+#include "base/clock.h"
+#include "base/files.h"
+#include "base/paths.h"
 #include "base/text.h"
 
 enum { CONNECT_TIMEOUT_S = 2, ANSWER_TIMEOUT_MS = 15000 };
+
+static int64_t last_moment_ms = NEVER;
 
 enum ask_result ask_port(const char *host, const char *port)
 {
@@ -60,11 +66,44 @@ enum ask_result ask_controller_port(const struct conf *conf)
 	return ask_port(address, port != NULL ? port : "6817");
 }
 
+/* The mount is the last resort: at boot nothing is staged yet, and slurmdbd has no copy at all. */
+bool ask_find_controller(struct conf *conf)
+{
+	AUTO_FREE char *mount = path_join(paths_config(), "slurm");
+	const char *places[] = {"/etc/slurm", "/run/slurm/conf", mount};
+	const char *server = getenv("SLURM_CONF_SERVER");
+	AUTO_BUFFER struct buffer text = {0};
+	AUTO_LIST struct list parts = {0};
+
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		if (conf_read(conf, places[i], "slurm.conf", &text) == 0)
+			return true;
+		conf_free(conf);
+	}
+	if (server == NULL)
+		return false;
+	buffer_truncate(&text, 0);
+	buffer_append(&text, server, strcspn(server, ",\n "));
+	list_split(&parts, text.data, ":");
+	buffer_truncate(&text, 0);
+	buffer_printf(&text, "SlurmctldHost=%s\nSlurmctldPort=%s\n",
+		      parts.count > 0 ? parts.items[0] : "localhost",
+		      parts.count > 1 ? parts.items[1] : "6817");
+	conf_append(conf, "SLURM_CONF_SERVER", 1, text.data);
+	return true;
+}
+
+void ask_until(int64_t deadline_ms)
+{
+	last_moment_ms = deadline_ms;
+}
+
 enum ask_result ask(const char *conf_path, const char *const *argv, struct buffer *answer)
 {
 	AUTO_LIST struct list settings = {0};
 	AUTO_BUFFER struct buffer output = {0};
 	AUTO_FREE char *prefix = string_format("%s: ", argv[0]);
+	int64_t left_ms = LARGER(last_moment_ms - clock_now_ms(), 1);
 	char *rest, *line;
 	int code;
 
@@ -74,8 +113,9 @@ enum ask_result ask(const char *conf_path, const char *const *argv, struct buffe
 		   "SQUEUE_STATES SQUEUE_USERS SQUEUE_FORMAT2 SLURM_CLUSTERS SLURM_JWT SLURM_JSON "
 		   "SLURM_YAML",
 		   " ");
-	list_adopt(&settings, string_format("SLURM_CONF=%s", conf_path));
-	code = child_run(argv, &settings, ANSWER_TIMEOUT_MS, &output);
+	if (conf_path != NULL)
+		list_adopt(&settings, string_format("SLURM_CONF=%s", conf_path));
+	code = child_run(argv, &settings, SMALLER(left_ms, ANSWER_TIMEOUT_MS), &output);
 	if (code != 0) {
 		buffer_printf(answer, "%s",
 			      code == CHILD_TIMED_OUT ? ASK_TIMED_OUT : buffer_text(&output));

@@ -1,6 +1,8 @@
 /* Asking the running cluster, through Slurm's own clients. */
 #pragma once
 
+#include <stdint.h>
+
 #include "slurm/conf.h"
 
 #define LIVE_CONF "/etc/slurm/slurm.conf"
@@ -18,7 +20,13 @@ enum ask_result ask_port(const char *host, const char *port);
 /* The primary's name or address. The caller frees it. */
 char *ask_controller_address(const struct conf *conf);
 enum ask_result ask_controller_port(const struct conf *conf);
-/* Runs a client with that slurm.conf. `answer` gets its output, or why it failed. */
+/* Reads the slurm.conf that clients here use or, with none yet, as much as says where the
+ * controller is. False if nothing does. */
+bool ask_find_controller(struct conf *conf);
+/* From now on, no answer is awaited past this time. */
+void ask_until(int64_t deadline_ms);
+/* Runs a client with that slurm.conf, or with NULL the one that it finds. `answer` gets its output,
+ * or why it failed. */
 enum ask_result ask(const char *conf_path, const char *const *argv, struct buffer *answer);
 /* The same, after ask_controller_port(). */
 enum ask_result ask_controller(const struct conf *conf, const char *conf_path,

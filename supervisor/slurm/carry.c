@@ -19,14 +19,6 @@ void carry_separate(struct conf *conf, struct conf *carried)
 	}
 }
 
-bool carry_is_defined(const struct conf *conf, const char *partition)
-{
-	for (size_t i = 0; i < conf->count; i++)
-		if (text_equal(conf_line_name(&conf->lines[i], "PartitionName"), partition))
-			return true;
-	return false;
-}
-
 static void add_nodes(const char *shown, const struct list *gone, struct buffer *line)
 {
 	AUTO_FREE char *members = ask_field(shown, "Nodes");
@@ -75,7 +67,7 @@ void carry_again(struct review *review)
 	for (size_t i = 0; i < review->carried.count; i++) {
 		const struct conf_line *line = &review->carried.lines[i];
 
-		if (!carry_is_defined(&review->next.conf, conf_line_name(line, "PartitionName")))
+		if (!conf_has_partition(&review->next.conf, conf_line_name(line, "PartitionName")))
 			conf_append(&review->next.conf, SLURM_CONF, 0, line->text);
 	}
 	if (review->carried.count > 0)

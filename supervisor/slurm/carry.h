@@ -11,5 +11,3 @@ void carry_separate(struct conf *conf, struct conf *carried);
 void carry_partition(struct review *review, const char *shown, const struct list *gone);
 /* Adds those that were carried before, for when the controller is not asked anew. */
 void carry_again(struct review *review);
-/* Whether the conf has a line for this partition. */
-bool carry_is_defined(const struct conf *conf, const char *partition);

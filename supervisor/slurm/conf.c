@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/text.h"
+
 static void forget_meaning(struct conf_line *line)
 {
 	for (size_t i = 0; i < line->count; i++) {
@@ -160,6 +162,14 @@ char *conf_get_option(const struct conf *conf, const char *key, const char *opti
 			return string_copy(item + length + (item[length] == '='));
 	}
 	return NULL;
+}
+
+bool conf_has_partition(const struct conf *conf, const char *partition)
+{
+	for (size_t i = 0; i < conf->count; i++)
+		if (text_equal(conf_line_name(&conf->lines[i], "PartitionName"), partition))
+			return true;
+	return false;
 }
 
 bool conf_has_option(const struct conf *conf, const char *key, const char *option)

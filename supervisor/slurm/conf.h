@@ -54,6 +54,7 @@ const char *conf_get(const struct conf *conf, const char *key);
 const struct conf_line *conf_find(const struct conf *conf, const char *key);
 /* Every value of a key that may be repeated. */
 void conf_get_all(const struct conf *conf, const char *key, struct list *values);
+bool conf_has_partition(const struct conf *conf, const char *partition);
 /* Whether a comma-separated setting has this item, alone or as "item=value". */
 bool conf_has_option(const struct conf *conf, const char *key, const char *option);
 /* The value of "option=value" in such a setting, which the caller frees, or NULL. */

@@ -12,8 +12,6 @@
 #include "hook/commands.h"
 #include "hook/hook.h"
 
-#define OUR_REASON "slurm-init: config change"
-
 enum { NODES_IN_ONE_COMMAND = 2000 };
 
 void fence_free(struct fence *fence)
@@ -145,7 +143,7 @@ int fence_raise(const struct fence *fence, const char *conf_path, struct buffer 
 		result = update(conf_path, target, "INACTIVE", NULL, error);
 	}
 	return result < 0 ? -1
-			  : update_nodes(conf_path, &nodes, "DRAIN", "Reason=" OUR_REASON, error);
+			  : update_nodes(conf_path, &nodes, "DRAIN", "Reason=" FENCE_REASON, error);
 }
 
 static bool is_inactive_by_config(const struct conf *conf, const char *partition)
@@ -191,7 +189,7 @@ static bool is_our_drain(const char *line)
 	const char *reason = strstr(line, " Reason=");
 
 	reason = reason != NULL ? reason + strlen(" Reason=") : "";
-	return text_starts(reason, OUR_REASON) || text_starts(reason, "gres/") ||
+	return text_starts(reason, FENCE_REASON) || text_starts(reason, "gres/") ||
 	       text_starts(reason, "Low ") || text_starts(reason, "CoreSpec differ");
 }
 
@@ -240,12 +238,12 @@ void fence_leave(const char *node)
 	AUTO_FREE char *state = NULL;
 
 	if (ask(conf_path, argv, &answer) != ASK_ANSWERED ||
-	    strstr(buffer_text(&answer), " Reason=" OUR_REASON) == NULL)
+	    strstr(buffer_text(&answer), " Reason=" FENCE_REASON) == NULL)
 		return;
 	state = ask_field(answer.data, "State");
 	if ((text_starts(state, "IDLE") && strstr(state, "COMPLETING") == NULL) ||
 	    text_starts(state, "DOWN")) {
-		update(conf_path, target, "DOWN", "Reason=" OUR_REASON, &ignored);
+		update(conf_path, target, "DOWN", "Reason=" FENCE_REASON, &ignored);
 		update(conf_path, target, "RESUME", NULL, &ignored);
 	} else {
 		update(conf_path, target, "UNDRAIN", NULL, &ignored);

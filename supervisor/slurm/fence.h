@@ -5,6 +5,8 @@
 
 #include "slurm/ask.h"
 
+#define FENCE_REASON "slurm-init: config change"
+
 struct fence {
 	const char *watch; /* whose change it is for */
 	bool every_node;

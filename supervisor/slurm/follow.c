@@ -169,12 +169,27 @@ static bool finds_controller(const struct review *review)
 	return false;
 }
 
+/* slurmd is static or dynamic from its start. One whose line is taken out was meant to go. */
+static void follow_listing(const struct review *review, bool listed)
+{
+	if (!hook_is_role(review->hook, "compute") || identity_has_own_arguments() ||
+	    listed == (identity_node(&review->now.nodes) != NULL))
+		return;
+	hook_require(review->hook, VERDICT_RESTART);
+	if (!listed)
+		conf_say(NULL, &review->hook->holds,
+			 "it no longer lists this node, %s, which joins as a dynamic one only if that "
+			 "is forced; else stop its container",
+			 identity_host());
+}
+
 void follow_check(struct review *review)
 {
 	const struct slurm_node *own =
 		hook_is_role(review->hook, "compute") ? identity_node(&review->next.nodes) : NULL;
 	AUTO_STAKES struct stakes stakes = {0};
 
+	follow_listing(review, own != NULL);
 	if (!finds_controller(review) || hook_is_role(review->hook, "rest"))
 		return;
 	if (review->guarded.count > 0 && (follow_guarded(review) || hook_is_stopped(review->hook)))

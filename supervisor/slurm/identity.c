@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <netdb.h>
 #include <pwd.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -114,20 +115,28 @@ static const struct slurm_node *find_by_hostname(const struct nodes *nodes, cons
 	return NULL;
 }
 
-const struct slurm_node *identity_node(const struct nodes *nodes)
+static char *given_name(void)
 {
 	AUTO_LIST struct list arguments = {0};
-	const struct slurm_node *node;
-	const struct hostent *host;
 
 	read_slurmd_arguments(&arguments);
 	for (size_t i = 0; i < arguments.count; i++) {
 		const char *word = arguments.items[i];
 
 		if (text_starts(word, "-N") && (word[2] != '\0' || i + 1 < arguments.count))
-			return nodes_find(nodes,
-					  word[2] != '\0' ? word + 2 : arguments.items[i + 1]);
+			return string_copy(word[2] != '\0' ? word + 2 : arguments.items[i + 1]);
 	}
+	return NULL;
+}
+
+const struct slurm_node *identity_node(const struct nodes *nodes)
+{
+	AUTO_FREE char *given = given_name();
+	const struct slurm_node *node;
+	const struct hostent *host;
+
+	if (given != NULL || nodes->count == 0)
+		return given != NULL ? nodes_find(nodes, given) : NULL;
 	if ((node = find_by_hostname(nodes, identity_host())) != NULL ||
 	    (node = find_by_hostname(nodes, full_host())) != NULL)
 		return node;
@@ -138,24 +147,42 @@ const struct slurm_node *identity_node(const struct nodes *nodes)
 	return node != NULL ? node : find_by_hostname(nodes, "localhost");
 }
 
-int identity_check_node(const struct nodes *nodes, struct buffer *error)
+char *identity_name(const struct nodes *nodes)
+{
+	const struct slurm_node *node = identity_node(nodes);
+	char *given = given_name();
+
+	return given != NULL ? given : string_copy(node != NULL ? node->name : identity_host());
+}
+
+bool identity_has_own_arguments(void)
 {
 	AUTO_LIST struct list arguments = {0};
-	AUTO_LIST struct list known = {0};
-	AUTO_FREE char *summary = NULL;
 
 	read_slurmd_arguments(&arguments);
 	for (size_t i = 0; i < arguments.count; i++)
 		if (text_starts(arguments.items[i], "-Z") || text_starts(arguments.items[i], "-F"))
-			return 0;
-	if (identity_node(nodes) != NULL)
+			return true;
+	return false;
+}
+
+int identity_check_node(const struct conf *conf, const struct nodes *nodes, struct buffer *error)
+{
+	const char *limit = conf_get(conf, "MaxNodeCount"), *select = conf_get(conf, "SelectType");
+	bool has_room = limit != NULL && strtoll(limit, NULL, 10) > (int64_t)nodes->count;
+	AUTO_LIST struct list known = {0};
+	AUTO_FREE char *summary = NULL;
+
+	if (identity_has_own_arguments() || identity_node(nodes) != NULL ||
+	    (has_room && (select == NULL || strstr(select, "cons_tres") != NULL)))
 		return 0;
 	for (size_t i = 0; i < nodes->count; i++)
 		list_add(&known, nodes->items[i].hostname);
 	summary = known.count > 0 ? list_summary(&known) : string_copy("no node at all");
-	return conf_say(
-		NULL, error,
-		"this container's hostname is %s, but the NodeName lines name %s; add it, or "
-		"change the hostname",
-		identity_host(), summary);
+	return conf_say(NULL, error,
+			"this container's hostname is %s, but the NodeName lines name %s; add it, "
+			"change the hostname, or let it join as a dynamic node with %s",
+			identity_host(), summary,
+			has_room ? "SelectType=select/cons_tres"
+				 : "a MaxNodeCount above the number of those");
 }

@@ -9,8 +9,12 @@ int identity_check_controller(const struct conf *conf, struct buffer *error);
 void identity_controllers(const struct conf *conf, struct list *names);
 /* The node that this container's slurmd will be, or NULL. */
 const struct slurm_node *identity_node(const struct nodes *nodes);
-/* Fails if slurmd would not find itself. A dynamic node need not. */
-int identity_check_node(const struct nodes *nodes, struct buffer *error);
+/* That node's name, or else the one that it joins under. The caller frees it. */
+char *identity_name(const struct nodes *nodes);
+/* Whether the user's own arguments to slurmd make it a dynamic node. */
+bool identity_has_own_arguments(void);
+/* Fails if slurmd would neither find itself nor be able to join as a dynamic node. */
+int identity_check_node(const struct conf *conf, const struct nodes *nodes, struct buffer *error);
 /* This host's name up to the first dot. It is never freed. */
 const char *identity_host(void);
 bool identity_is_this_host(const char *name);

@@ -121,7 +121,7 @@ static int check_node(struct review *review)
 	struct buffer *rejections = &review->hook->rejections;
 	const struct slurm_node *node = identity_node(&review->next.nodes);
 
-	if (identity_check_node(&review->next.nodes, rejections) < 0)
+	if (identity_check_node(&review->next.conf, &review->next.nodes, rejections) < 0)
 		return -1;
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		check_programs(review, keys[i], "so jobs would fail and the node drain",

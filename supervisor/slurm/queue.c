@@ -69,8 +69,8 @@ static bool has_jobs(const struct jobs *jobs, const char *partition)
 
 static bool is_made_with_scontrol(const struct review *review, const char *partition)
 {
-	return *partition != '\0' && !carry_is_defined(&review->now.conf, partition) &&
-	       !carry_is_defined(&review->next.conf, partition) &&
+	return *partition != '\0' && !conf_has_partition(&review->now.conf, partition) &&
+	       !conf_has_partition(&review->next.conf, partition) &&
 	       !conf_has_option(&review->next.conf, "ReconfigFlags", "KeepPartInfo");
 }
 

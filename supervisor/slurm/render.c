@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "roster/roster.h"
 #include "slurm/extra.h"
 #include "slurm/jwt.h"
 #include "slurm/review.h"
@@ -138,6 +139,7 @@ int render_candidate(struct review *review, bool with_extra)
 				   SLURM_CONF ":1: the file is empty; it needs at least "
 					      "ClusterName and SlurmctldHost");
 	if ((with_extra && add_extra(review) < 0) || render_others(review) < 0 ||
+	    (hook_is_role(review->hook, "controller") && roster_render(review) < 0) ||
 	    jwt_render(review->hook, conf, "/etc/slurm") < 0 ||
 	    scripts_add_runners(conf, review->hook->candidate, rejections) < 0)
 		return -1;

@@ -52,7 +52,7 @@ void stakes_find(struct stakes *stakes, const struct review *review)
 		const char *name = conf_line_name(&review->now.conf.lines[i], "PartitionName");
 
 		if (name != NULL && strcasecmp(name, "DEFAULT") != 0 &&
-		    !carry_is_defined(&review->next.conf, name))
+		    !conf_has_partition(&review->next.conf, name))
 			list_add_once(&stakes->partitions, name);
 	}
 	find_nodes(stakes, review);

@@ -249,8 +249,9 @@ static void gather_settings(const struct loader *loader, size_t first, struct wa
 		for (size_t j = first; j < documents->count; j++) {
 			const struct node *value = node_find(documents->members[j].value, path);
 
+			/* A watch of one role that asks for another's setting means it. */
 			if (value != NULL && value->kind != NODE_NULL &&
-			    !is_for_another_role(loader, path))
+			    (watch->targets.count == 1 || !is_for_another_role(loader, path)))
 				overlay(values, path, value);
 		}
 	}

@@ -2,6 +2,7 @@
 #include "spec/resolve.h"
 
 #include <stdlib.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -62,6 +63,13 @@ static void drop_service(struct resolver *resolver, size_t index, struct list *i
 	service_spec_free(service);
 }
 
+static bool is_enabled(const struct service_spec *service)
+{
+	const char *value = service->only_with_env != NULL ? getenv(service->only_with_env) : "set";
+
+	return service->enabled && value != NULL && *value != '\0';
+}
+
 static int select_services(struct resolver *resolver)
 {
 	struct entries *services = &resolver->spec->services;
@@ -76,7 +84,7 @@ static int select_services(struct resolver *resolver)
 			targeted = 0;
 		if (targeted == 0)
 			drop_service(resolver, i, &resolver->foreign);
-		else if (targeted > 0 && !service->enabled)
+		else if (targeted > 0 && !is_enabled(service))
 			drop_service(resolver, i, &resolver->disabled);
 		else if (targeted < 0 || validate_service(service, resolver->error) < 0)
 			return -1;

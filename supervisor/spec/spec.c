@@ -57,12 +57,16 @@ static const struct field service_fields[] = {
 	{"needs", FIELD_NAMES, SERVICE(needs), .help = "Watches whose files must be there first."},
 	{"onlyWith", FIELD_LINE, SERVICE(only_with),
 	 .help = "It is on while this watch has files."},
+	{"onlyWithEnv", FIELD_LINE, SERVICE(only_with_env),
+	 .help = "It is left out unless the container has this variable."},
 	{"targets", FIELD_NAMES, SERVICE(targets), .help = "The roles that run it; default all."},
 	{"enabled", FIELD_BOOL, SERVICE(enabled), .help = "false leaves it out."},
 	{"optional", FIELD_BOOL, SERVICE(optional), .help = "The container is ready without it."},
 	{"critical", FIELD_BOOL, SERVICE(critical), .help = "The container ends if it stays down."},
 	{"budget", FIELD_DURATION, SERVICE(budget_ms), .help = "How long it may stay down."},
 	{"main", FIELD_BOOL, SERVICE(main), .help = "It is the role's daemon."},
+	{"stopsFirst", FIELD_BOOL, SERVICE(stops_first),
+	 .help = "When the container stops, the others wait for it."},
 	{"description", FIELD_TEXT, SERVICE(description), .help = "A note for people."},
 };
 static const struct service_spec service_defaults = {

@@ -41,11 +41,13 @@ struct service_spec {
 	struct list after;
 	struct list needs;
 	char *only_with;
+	char *only_with_env;
 	struct list targets;
 	bool enabled;
 	bool optional;
 	bool critical;
 	bool main;
+	bool stops_first;
 	int64_t budget_ms;
 	char *description;
 

@@ -201,6 +201,7 @@ void check_ended(struct watches *set, struct watch *base)
 
 static void stamp_rate_limits(struct watch *member, const struct buffer *staged)
 {
+	struct watch *keeper = watch_rule_keeper(member);
 	AUTO_LIST struct list rules = {0};
 
 	member->acted_ms = clock_now_ms();
@@ -208,8 +209,8 @@ static void stamp_rate_limits(struct watch *member, const struct buffer *staged)
 	for (size_t i = 0; i < rules.count; i++) {
 		size_t index = strtoul(rules.items[i], NULL, 10);
 
-		if (index < member->spec->files.count)
-			member->rule_acted_ms[index] = member->acted_ms;
+		if (index < keeper->spec->files.count)
+			keeper->rule_acted_ms[index] = member->acted_ms;
 	}
 }
 

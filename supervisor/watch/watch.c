@@ -115,6 +115,11 @@ char *watch_generation(const struct watch *watch, unsigned number)
 	return number > 0 ? string_format("%s/%u", directory, number) : NULL;
 }
 
+struct watch *watch_rule_keeper(const struct watch *watch)
+{
+	return watch->spec->files.count > 0 ? (struct watch *)watch : watch->base;
+}
+
 void watch_remind(struct watch *watch)
 {
 	const char *name = watch_name(watch);

@@ -115,6 +115,8 @@ const char *watch_state_name(enum watch_state state);
 /* The caller frees it. Generation 0 gives NULL. */
 char *watch_generation(const struct watch *watch, unsigned number);
 char *watch_directory(const struct watch *watch);
+/* The watch whose `files` limit the rate of this one's changes: for a layer with none, its base. */
+struct watch *watch_rule_keeper(const struct watch *watch);
 /* Sets the state, and logs it if it is news. */
 void watch_report(struct watch *watch, enum watch_state state, const char *reason);
 void watch_remind(struct watch *watch);

@@ -98,20 +98,21 @@ static int64_t allowed_at(int64_t acted_ms, int64_t interval_ms)
 static void put_rate_limit(const struct watch *member, const char *current,
 			   const struct snapshot *snapshot, struct buffer *record)
 {
-	const struct entries *rules = &member->spec->files;
+	const struct watch *keeper = watch_rule_keeper(member);
+	const struct entries *rules = &keeper->spec->files;
 	AUTO_LIST struct list paths = {0};
 	AUTO_FREE char *names = NULL;
 	int64_t due_ms = NEVER;
 
 	generation_changes(current, watch_name(member), &snapshot->set, &paths);
 	for (size_t i = 0; i < paths.count; i++) {
-		const struct file_spec rule = watch_spec_rule(member->spec, paths.items[i]);
+		const struct file_spec rule = watch_spec_rule(keeper->spec, paths.items[i]);
 		int64_t file_due_ms = 0;
 
 		for (size_t j = 0; j < rules->count; j++) {
 			if (((const struct entry *)rules->items[j])->name != rule.entry.name)
 				continue;
-			file_due_ms = allowed_at(member->rule_acted_ms[j], rule.interval_ms);
+			file_due_ms = allowed_at(keeper->rule_acted_ms[j], rule.interval_ms);
 			record_put_number(record, "rule", (int64_t)j);
 		}
 		due_ms = SMALLER(due_ms, file_due_ms);

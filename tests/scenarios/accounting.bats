@@ -167,3 +167,17 @@ submit_over_http() {
 	await has_ended lab
 	contains "$(logs lab)" 'the slurmdbd at db:6819 is older than this Slurm*upgrade slurmdbd first'
 }
+
+@test "a draining node requeues the jobs of the QOS that its policy names" {
+	local spot normal
+	await on ctl sacctmgr -i add qos spot
+	put init-c2/values.yaml <<<'syncer: {config: {syncer: {nodesetUpdateJobPreemption: {enabled: true, method: qos, qos: "x,Spot"}}}}'
+	"$ROOT/tests/lib/publish" "$FILES/init-c2" "$WORK/c2/init"
+	await prints 2 applies c2 slurm-node
+	cancel_all_jobs
+	spot=$(start_job -w c2 --qos spot)
+	normal=$(start_job -w c2)
+	on c2 slurm-init drain
+	await prints PENDING job_state "$spot"
+	same "$(job_state "$normal")" RUNNING
+}

@@ -101,10 +101,11 @@ says_once() {
 }
 
 @test "a hostname that slurm.conf does not know is told with both names" {
+	conf '/^MaxNodeCount/d'
 	for mount in munge slurm; do publish "$mount" c3 lab; done
 	launch c3 compute
 	launch lab controller
-	says_once c3 'hostname is c3, but the NodeName lines name c1, c2'
+	says_once c3 'hostname is c3, but the NodeName lines name c1, c2; *MaxNodeCount'
 	says_once lab 'slurm.conf:2: SlurmctldHost is ctl, but this container?s hostname is lab'
 }
 

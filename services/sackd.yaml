@@ -1,0 +1,16 @@
+# Keeps a configless login container's copy of the config. Until it has one, each client fetches its
+# own, so the container is ready without it.
+s6:
+  sackd:
+    targets: [login]
+    type: longrun
+    onlyWithEnv: SLURM_CONF_SERVER
+    before: [slurm-init-hook, await-controller]
+    command: [sackd, --systemd]
+    directories: [/run/slurm]
+    depends: [munge]
+    needs: [slurm]
+    ready: {notify: true}
+    watchdog: {interval: 30s, timeout: 20s, failures: 2, exec: [slurm-init-hook, probe-sackd]}
+    optional: true
+    timeoutDown: 2s

@@ -1,0 +1,25 @@
+/* What a node tells the controller of itself. It travels as the node's InstanceId, which Slurm
+ * takes with each first registration, keeps in its state and shows, but does not act on. */
+#pragma once
+
+#include <stdbool.h>
+
+/* A dynamic node has this, and its group's name, as a feature. */
+#define GROUP_FEATURE_PREFIX "group_"
+
+/* Zero-initialise it. It owns the strings, of which none is NULL once it is filled in. */
+struct badge {
+	char *shape;  /* a digest of the CPUs, memory and GRES; "" on a static node */
+	char *labels; /* the same for the features and the weight */
+	char *group;
+	char *switch_path;
+};
+
+#define AUTO_BADGE __attribute__((cleanup(badge_free)))
+
+/* The caller frees these. */
+char *badge_format(const struct badge *badge);
+char *badge_digest(const char *text);
+/* From a line of `scontrol -o show node`. False if the node has none of ours. */
+bool badge_read(struct badge *badge, const char *shown);
+void badge_free(struct badge *badge);

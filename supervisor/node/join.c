@@ -1,0 +1,242 @@
+/* Starting slurmd: as the node that slurm.conf lists, or else as a dynamic one. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/child.h"
+#include "base/clock.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "hook/commands.h"
+#include "node/profile.h"
+#include "node/reasons.h"
+#include "node/self.h"
+#include "slurm/identity.h"
+
+#define JOINING "slurm-init: joining"
+
+enum { FIRST_RETRY_MS = 20, LONGEST_RETRY_MS = 1000, REMINDER_MS = 30000 };
+
+struct joining {
+	struct node_settings settings;
+	struct buffer former; /* NOTE_NODE, if slurmd has run in this container before */
+	char *name;
+	bool dynamic;
+	struct badge badge;
+	struct buffer attributes;
+};
+
+/* Left to themselves, slurmd and sackd would try only every 10 s, and slurmd later every 128. */
+static void await_answer(struct shown *shown, const char *name)
+{
+	int64_t since_ms = clock_now_ms(), remind_at_ms = since_ms + LONGEST_RETRY_MS;
+
+	for (unsigned attempts = 0; self_ask(shown, name) != ASK_ANSWERED; attempts++) {
+		if (clock_now_ms() >= remind_at_ms) {
+			fprintf(stderr, "waiting for %jd s: %s\n",
+				(intmax_t)(clock_now_ms() - since_ms) / 1000, buffer_text(&shown->text));
+			remind_at_ms = clock_now_ms() + REMINDER_MS;
+		}
+		shown_free(shown);
+		clock_sleep(clock_backoff(attempts, FIRST_RETRY_MS, LONGEST_RETRY_MS));
+	}
+}
+
+int node_await_controller(char **argv)
+{
+	AUTO_SHOWN struct shown shown = {0};
+
+	(void)argv;
+	await_answer(&shown, identity_host());
+	return EXIT_SUCCESS;
+}
+
+/* A client finds the node that slurm.conf gives this host just as slurmd would. */
+static void identify_configless(struct joining *joining)
+{
+	const char *argv[] = {"scontrol", "show", "aliases", NULL};
+	AUTO_NODES struct nodes none = {0};
+	AUTO_BUFFER struct buffer aliases = {0};
+	AUTO_SHOWN struct shown shown = {0};
+
+	joining->name = identity_name(&none);
+	await_answer(&shown, joining->name);
+	joining->dynamic = shown.count == 0 || shown_is(&shown.items[0], "DYNAMIC_NORM");
+	if (shown.count == 0 && ask(NULL, argv, &aliases) == ASK_ANSWERED && aliases.length > 0) {
+		aliases.data[strcspn(aliases.data, " \n")] = '\0';
+		joining->dynamic = text_equal(aliases.data, joining->name);
+		string_replace(&joining->name, aliases.data);
+	}
+}
+
+static void identify(struct joining *joining)
+{
+	AUTO_CONF struct conf conf = {0};
+	AUTO_NODES struct nodes nodes = {0};
+	AUTO_BUFFER struct buffer ignored = {0};
+	bool mounted = conf_read(&conf, "/etc/slurm", "slurm.conf", &ignored) == 0;
+
+	nodes_read(&nodes, &conf, &ignored);
+	if (identity_has_own_arguments() || (!mounted && getenv("SLURM_CONF_SERVER") == NULL)) {
+		joining->name = identity_name(&nodes);
+	} else if (mounted) {
+		joining->name = identity_name(&nodes);
+		joining->dynamic = identity_node(&nodes) == NULL;
+	} else {
+		identify_configless(joining);
+	}
+}
+
+/* Only DRAIN holds whatever ReturnToService says, and only a plain reason is safe in this line.
+ * The agent puts the real ones in their place. */
+static void join_out_of_service(struct joining *joining, const char *state, const char *reason)
+{
+	AUTO_BUFFER struct buffer note = {0};
+
+	record_put(&note, "state", state);
+	record_put(&note, "reason", reason);
+	self_note(NOTE_FIRST, &note);
+	buffer_add(&joining->attributes, " State=DRAIN Reason=\"" JOINING "\"");
+}
+
+static void join_first(struct joining *joining)
+{
+	const char *state = node_setting(&joining->settings, SETTING_INITIAL_STATE);
+
+	if (!text_same_word(state, "idle"))
+		join_out_of_service(joining, text_same_word(state, "drained") ? "drain" : state,
+				    node_setting(&joining->settings, SETTING_INITIAL_REASON));
+}
+
+/* The controller keeps the CPUs, memory and GRES that a node first came with. In a new container
+ * its jobs are dead already; in the same one, a live job is worth more than the new shape. */
+static int reshape(struct joining *joining, const struct shown_node *node)
+{
+	AUTO_FREE char *target = string_format("NodeName=%s", node->name);
+	AUTO_FREE char *reason = reasons_given(node);
+	const char *argv[] = {"scontrol", "delete", target, NULL};
+	AUTO_BUFFER struct buffer answer = {0};
+	bool foreign = reasons_is_foreign(node);
+
+	if (joining->former.length == 0 && shown_has_jobs(node))
+		shown_set_state(NULL, node->name, "DOWN", foreign ? reason : REASON_STOPPED, &answer);
+	if (ask(NULL, argv, &answer) != ASK_ANSWERED) {
+		fprintf(stderr,
+			"the controller keeps this node's old CPUs, memory and GRES until slurmd "
+			"restarts with no job or reservation on it: %s\n",
+			buffer_text(&answer));
+		return -1;
+	}
+	fputs("this node's CPUs, memory or GRES have changed, so it joins anew\n", stderr);
+	if (foreign)
+		join_out_of_service(joining, "drain", reason);
+	return 0;
+}
+
+static int relabel(const struct joining *joining)
+{
+	const char *given = node_setting(&joining->settings, SETTING_WEIGHT);
+	AUTO_FREE char *list = profile_features(&joining->settings);
+	AUTO_FREE char *target = string_format("NodeName=%s", joining->name);
+	AUTO_FREE char *features = string_format("AvailableFeatures=%s", list);
+	AUTO_FREE char *active = string_format("ActiveFeatures=%s", list);
+	AUTO_FREE char *weight = string_format("Weight=%s", *given != '\0' ? given : "1");
+	const char *argv[] = {"scontrol", "update", target, features, active, weight, NULL};
+	AUTO_BUFFER struct buffer answer = {0};
+
+	if (ask(NULL, argv, &answer) == ASK_ANSWERED)
+		return 0;
+	fprintf(stderr, "cannot update the features and the weight: %s\n", buffer_text(&answer));
+	return -1;
+}
+
+/* What could not be changed keeps its old digest, so that the next start tries again. */
+static void join_again(struct joining *joining, const struct shown_node *node)
+{
+	AUTO_BADGE struct badge known = {0};
+	struct badge *badge = &joining->badge;
+
+	badge_read(&known, node->line);
+	if (text_equal(node->reason, JOINING))
+		join_first(joining);
+	if (!text_equal(known.shape, badge->shape)) {
+		if (reshape(joining, node) == 0)
+			return;
+		string_replace(&badge->shape, known.shape);
+	}
+	if (!text_equal(known.labels, badge->labels) && relabel(joining) < 0)
+		string_replace(&badge->labels, known.labels);
+}
+
+/* Jobs may be running here, and they need a slurmd more than the controller needs our news. */
+static void join_dynamic(struct joining *joining)
+{
+	const char *former = record_get(&joining->former, "badge");
+	AUTO_FREE char *as_shown = string_format("InstanceId=%s", former != NULL ? former : "");
+	AUTO_SHOWN struct shown shown = {0};
+
+	profile_describe(&joining->settings, &joining->attributes, &joining->badge);
+	if (former == NULL || !record_get_number(&joining->former, "dynamic")) {
+		await_answer(&shown, joining->name);
+	} else if (self_ask(&shown, joining->name) != ASK_ANSWERED) {
+		badge_read(&joining->badge, as_shown);
+		return;
+	}
+	if (shown.count == 0)
+		join_first(joining);
+	else if (shown_is(&shown.items[0], "DYNAMIC_NORM"))
+		join_again(joining, &shown.items[0]);
+}
+
+static void remember(const struct joining *joining, const char *badge)
+{
+	int64_t first = record_get_number(&joining->former, "first");
+	AUTO_BUFFER struct buffer note = {0};
+
+	record_put(&note, "name", joining->name);
+	record_put_number(&note, "dynamic", joining->dynamic);
+	record_put_number(&note, "first", first != 0 ? first : time(NULL));
+	record_put_number(&note, "started", time(NULL));
+	record_put(&note, "badge", badge);
+	if (self_note(NOTE_NODE, &note) < 0)
+		fprintf(stderr, "cannot note which node this is: %m\n");
+}
+
+/* Ours come first, so that the user's own arguments win. */
+static void add_arguments(const struct joining *joining, const char *badge, struct list *command)
+{
+	if (joining->dynamic) {
+		list_split(command, "-Z -N", " ");
+		list_add(command, joining->name);
+	}
+	if (joining->attributes.length > 0)
+		list_adopt(command, string_format("--conf=%s", joining->attributes.data + 1));
+	if (joining->dynamic || *joining->badge.group != '\0' || *joining->badge.switch_path != '\0')
+		list_adopt(command, string_format("--instance-id=%s", badge));
+}
+
+int node_start_slurmd(char **argv)
+{
+	static struct joining joining;
+	static struct list command;
+	AUTO_FREE char *badge = NULL;
+
+	node_settings_read(&joining.settings, NODE_SETTINGS_DIRECTORY);
+	self_recall(NOTE_NODE, &joining.former);
+	identify(&joining);
+	if (joining.dynamic)
+		join_dynamic(&joining);
+	else
+		profile_describe_static(&joining.settings, &joining.badge);
+	badge = badge_format(&joining.badge);
+	remember(&joining, badge);
+	if (joining.former.length > 0 && joining.dynamic)
+		self_prod(AGENT_SERVICE, SIGHUP);
+	list_add(&command, *argv++);
+	add_arguments(&joining, badge, &command);
+	while (*argv != NULL)
+		list_add(&command, *argv++);
+	program_exec(command.items);
+}

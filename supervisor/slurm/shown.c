@@ -1,0 +1,95 @@
+/* The nodes as a controller shows them. */
+#include "slurm/shown.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+
+/* Slurm ends a reason with " [user@time]". */
+static char *read_reason(const char *line)
+{
+	const char *start = strstr(line, " Reason=");
+
+	if (start == NULL)
+		return string_copy("");
+	start += strlen(" Reason=");
+	for (const char *at = start; (at = strstr(at, " [")) != NULL; at++) {
+		const char *sign = at + 2 + strcspn(at + 2, "@] ");
+
+		if (*sign == '@' && strchr(sign, ']') != NULL)
+			return string_copy_part(start, (size_t)(at - start));
+	}
+	return string_copy(start);
+}
+
+void shown_parse(struct shown *shown)
+{
+	char *rest = shown->text.data, *line;
+
+	while ((line = text_next_line(&rest)) != NULL)
+		if (text_starts(line, "NodeName="))
+			*ARRAY_PUSH(shown->items, shown->count) =
+				(struct shown_node){.name = ask_field(line, "NodeName"),
+						    .state = ask_field(line, "State"),
+						    .reason = read_reason(line),
+						    .line = line};
+}
+
+enum ask_result shown_ask(struct shown *shown, const char *conf_path, const char *name)
+{
+	const char *argv[] = {"scontrol", "-a", "-o", "show", "nodes", name, NULL};
+	AUTO_FREE char *unknown = string_format("Node %s not found", name != NULL ? name : "");
+	enum ask_result result = ask(conf_path, argv, &shown->text);
+
+	if (result == ASK_ANSWERED)
+		shown_parse(shown);
+	return strstr(buffer_text(&shown->text), unknown) != NULL ? ASK_ANSWERED : result;
+}
+
+void shown_free(struct shown *shown)
+{
+	for (size_t i = 0; i < shown->count; i++) {
+		free(shown->items[i].name);
+		free(shown->items[i].state);
+		free(shown->items[i].reason);
+	}
+	free(shown->items);
+	buffer_free(&shown->text);
+	*shown = (struct shown){0};
+}
+
+bool shown_is(const struct shown_node *node, const char *flag)
+{
+	AUTO_LIST struct list flags = {0};
+
+	list_split(&flags, node->state, "+*");
+	return list_has(&flags, flag);
+}
+
+bool shown_is_out_of_service(const struct shown_node *node)
+{
+	return shown_is(node, "DRAIN") || shown_is(node, "DOWN") || shown_is(node, "FAIL");
+}
+
+bool shown_has_jobs(const struct shown_node *node)
+{
+	return shown_is(node, "ALLOCATED") || shown_is(node, "MIXED") ||
+	       shown_is(node, "COMPLETING");
+}
+
+int shown_set_state(const char *conf_path, const char *nodes, const char *state, const char *reason,
+		    struct buffer *error)
+{
+	AUTO_FREE char *target = string_format("NodeName=%s", nodes);
+	AUTO_FREE char *setting = string_format("State=%s", state);
+	/* scontrol takes one pair of quotes off, which must not be the text's own. */
+	AUTO_FREE char *why = reason != NULL ? string_format("Reason=\"%s\"", reason) : NULL;
+	const char *argv[] = {"scontrol", "update", target, setting, why, NULL};
+	AUTO_BUFFER struct buffer answer = {0};
+
+	if (ask(conf_path, argv, &answer) == ASK_ANSWERED)
+		return 0;
+	return buffer_line(error, "scontrol update %.80s %s failed: %s", target, setting,
+			   buffer_text(&answer));
+}

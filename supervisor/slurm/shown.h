@@ -1,0 +1,33 @@
+/* The nodes as a controller shows them. */
+#pragma once
+
+#include "slurm/ask.h"
+
+struct shown_node {
+	char *name, *state;
+	char *reason;	  /* without who gave it and when; "" if there is none */
+	const char *line; /* all of it, for ask_field() */
+};
+
+/* Zero-initialise it. */
+struct shown {
+	struct shown_node *items;
+	size_t count;
+	struct buffer text; /* why not, unless they could be listed */
+};
+
+#define AUTO_SHOWN __attribute__((cleanup(shown_free)))
+
+/* Asks for one node, or with NULL for all. One that the controller does not know gives none. */
+enum ask_result shown_ask(struct shown *shown, const char *conf_path, const char *name);
+/* Reads `text`, as `scontrol -o show nodes` prints it. */
+void shown_parse(struct shown *shown);
+void shown_free(struct shown *shown);
+
+/* Whether a state or flag, such as DRAIN, is among the node's. */
+bool shown_is(const struct shown_node *node, const char *flag);
+bool shown_is_out_of_service(const struct shown_node *node);
+bool shown_has_jobs(const struct shown_node *node);
+/* `scontrol update` of a node or a list of them. `reason` may be NULL. */
+int shown_set_state(const char *conf_path, const char *nodes, const char *state, const char *reason,
+		    struct buffer *error);
