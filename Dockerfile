@@ -18,7 +18,10 @@ COPY Makefile ./
 COPY supervisor supervisor
 RUN make -j"$(nproc)"
 COPY services services
-RUN make install PREFIX=/usr DESTDIR=/out
+COPY images/shell images/shell
+# The images have no bash-completion package, which would load the file by its name.
+RUN make install PREFIX=/usr DESTDIR=/out && install -D -m 644 -t /out/etc /etc/bash.bashrc \
+	&& echo '. /usr/share/bash-completion/completions/slurm-init' >>/out/etc/bash.bashrc
 
 FROM build AS unit-tests
 COPY tests/unit tests/unit

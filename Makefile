@@ -48,6 +48,9 @@ install: all ## install under DESTDIR and PREFIX
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/slurm-init/services services/*.yaml
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/slurm-init services/schema.json
 	install -D -s -m 644 -t $(DESTDIR)$(PREFIX)/lib/slurm-init $(BUILD)/resolver.so
+	install -D -t $(DESTDIR)$(PREFIX)/bin images/shell/bin/*
+	install -D -m 644 images/shell/completion.bash \
+		$(DESTDIR)$(PREFIX)/share/bash-completion/completions/slurm-init
 	for runner in prolog epilog prolog-slurmctld epilog-slurmctld; do \
 		ln -sf ../../bin/slurm-init-hook $(DESTDIR)$(PREFIX)/lib/slurm-init/$$runner; done
 
