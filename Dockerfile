@@ -67,5 +67,8 @@ CMD ["run", "login"]
 FROM interactive AS compute
 RUN add-packages slurmd libpam-slurm \
 	&& echo 'account required pam_slurm.so' >>/etc/pam.d/slurm-init-access
+# For maintenance jobs from a controller that is not root. slurmd already obeys this user in all.
+RUN echo 'slurm ALL=(root) NOPASSWD: /usr/bin/slurm-init-hook maintenance job *' \
+	| install -m 440 /dev/stdin /etc/sudoers.d/slurm-init-maintenance
 COPY --from=build /out/ /
 CMD ["run", "compute"]
