@@ -1,11 +1,11 @@
 /* What this very container must have for a config to work in it. */
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "base/child.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "node/cgroup_conf.h"
 #include "slurm/gres.h"
 #include "slurm/identity.h"
 #include "slurm/mockup.h"
@@ -38,47 +38,6 @@ static void check_programs(const struct review *review, const char *key, const c
 	}
 }
 
-static bool uses_cgroups(const struct conf *conf, const char **key)
-{
-	static const char *const keys[] = {"ProctrackType", "TaskPlugin", "JobAcctGatherType"};
-
-	for (size_t i = 0; i < COUNT_OF(keys); i++) {
-		const char *value = conf_get(conf, keys[i]);
-
-		*key = keys[i];
-		if (value != NULL ? strcasestr(value, "cgroup") != NULL : i == 0)
-			return true;
-	}
-	return false;
-}
-
-static int check_cgroups(struct review *review)
-{
-	AUTO_CONF struct conf cgroup = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
-	const char *key, *plugin, *mount, *lack;
-
-	if (!uses_cgroups(&review->next.conf, &key))
-		return 0;
-	conf_read(&cgroup, review->next.directory, "cgroup.conf", &ignored);
-	plugin = conf_get(&cgroup, "CgroupPlugin");
-	mount = conf_get(&cgroup, "CgroupMountpoint");
-	if (plugin != NULL && strcasecmp(plugin, "disabled") == 0)
-		lack = "cgroup.conf disables them";
-	else if (access(mount != NULL ? mount : "/sys/fs/cgroup", W_OK) < 0)
-		lack = "this container has no cgroup that it may write to";
-	else
-		return 0;
-	return conf_say(
-		conf_find(&review->next.conf, key), &review->hook->rejections,
-		"%s%s needs cgroups, and %s; without them, use ProctrackType=proctrack/linuxproc",
-		key,
-		conf_get(&review->next.conf, key) != NULL
-			? ""
-			: ", which is proctrack/cgroup unless set,",
-		lack);
-}
-
 static int run_slurmd(const struct review *review, const struct config *config, const char *name,
 		      const char *node, struct buffer *output)
 {
@@ -86,7 +45,8 @@ static int run_slurmd(const struct review *review, const struct config *config, 
 	AUTO_FREE char *directory = path_join(review->scratch, name);
 	AUTO_LIST struct list settings = {0};
 
-	if (mockup_write(review, config, MOCKUP_SLURMD, directory) < 0)
+	if (mockup_write(review, config, MOCKUP_SLURMD, directory) < 0 ||
+	    cgroup_conf_disarm(directory) < 0)
 		return CHILD_CANNOT_RUN;
 	list_adopt(&settings, string_format("SLURM_CONF=%s/" SLURM_CONF, directory));
 	return child_run(argv, &settings, SLURMD_TIMEOUT_MS, output);
@@ -108,10 +68,6 @@ static int ask_slurmd(struct review *review, const char *node)
 		return 0;
 	}
 	mockup_explain(review, buffer_text(&output), &review->hook->rejections);
-	if (strstr(buffer_text(&output), "cgroup") != NULL &&
-	    strstr(buffer_text(&output), "parse") == NULL)
-		buffer_line(&review->hook->rejections, "in a container with no cgroup of its own, "
-						       "put CgroupPlugin=disabled in cgroup.conf");
 	return -1;
 }
 
@@ -128,7 +84,7 @@ static int check_node(struct review *review)
 			       rejections);
 	gres_check_devices(&review->next.gres, node != NULL ? node->name : identity_host(),
 			   rejections);
-	check_cgroups(review);
+	cgroup_conf_check(review, "");
 	if (rejections->length > 0)
 		return -1;
 	return node != NULL ? ask_slurmd(review, node->name) : 0;
@@ -160,6 +116,8 @@ int local_check(struct review *review)
 {
 	if (review->hook->offline)
 		return 0;
+	if (cgroup_conf_adapt(review) < 0)
+		return -1;
 	if (hook_is_role(review->hook, "compute"))
 		return check_node(review);
 	return hook_is_role(review->hook, "controller") ? check_controller(review) : 0;

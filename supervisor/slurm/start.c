@@ -10,6 +10,7 @@
 #include "base/child.h"
 #include "base/files.h"
 #include "hook/commands.h"
+#include "node/cgroup_conf.h"
 #include "slurm/statedir.h"
 #include "slurm/upgrade.h"
 
@@ -44,16 +45,25 @@ static void make_parent_of(const struct conf *conf, const char *key, const struc
 		fprintf(stderr, "cannot make %s for %s: %m\n", parent, key);
 }
 
+/* A configless node has at most the config of slurmd's last run. That may be out of date, and only
+ * slurmd fetches a newer one, so nothing that follows from it keeps slurmd from starting. */
 int slurm_prepare_node(char **argv)
 {
+	bool configless = !file_exists("/etc/slurm/slurm.conf");
+	const char *directory = configless ? "/run/slurm/conf" : "/etc/slurm";
 	AUTO_CONF struct conf conf = {0};
-	AUTO_BUFFER struct buffer configless = {0};
+	AUTO_BUFFER struct buffer ignored = {0};
+	AUTO_BUFFER struct buffer report = {0};
+	int result;
 
 	(void)argv;
-	conf_read(&conf, "/etc/slurm", "slurm.conf", &configless);
+	conf_read(&conf, directory, "slurm.conf", &ignored);
 	make_parent_of(&conf, "SlurmdSpoolDir", NULL);
 	make_parent_of(&conf, "SlurmdLogFile", NULL);
-	return EXIT_SUCCESS;
+	result = cgroup_conf_prepare(&conf, directory, &report);
+	if (report.length > 0)
+		fprintf(stderr, "%s\n", report.data);
+	return result == 0 || configless ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 /* So that it can say that it is ready, and its runners can write to the log. */
