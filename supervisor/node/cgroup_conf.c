@@ -165,7 +165,8 @@ static void check_devices(const struct conf *conf, const struct conf *gres, stru
 static void note_ignored(const struct conf *conf, const struct conf *slurm, struct buffer *notes)
 {
 	bool counts_memory = conf_get(slurm, "SelectTypeParameters") != NULL
-		? mentions(slurm, "SelectTypeParameters", "_Memory") : !mentions(slurm, "SelectType", "linear");
+				     ? mentions(slurm, "SelectTypeParameters", "_Memory")
+				     : !mentions(slurm, "SelectType", "linear");
 
 	for (size_t i = 0; i < COUNT_OF(constraints); i++) {
 		const char *key = constraints[i].key;
@@ -210,20 +211,17 @@ int cgroup_conf_check(struct review *review, const char *root)
 	return rejections->length > before ? -1 : 0;
 }
 
-/* The names that slurmd may go by: its line's, or as a dynamic node the host's. */
+/* The names that slurmd may go by: with the user's own -Z and no -N, it takes the whole hostname.
+ */
 static void list_node_names(const struct conf *slurm, struct list *names)
 {
 	AUTO_BUFFER struct buffer ignored = {0};
 	char host[HOST_NAME_MAX + 1] = "";
 	struct nodes nodes = {0};
-	const struct slurm_node *node;
 
 	nodes_read(&nodes, slurm, &ignored);
-	node = identity_node(&nodes);
-	if (node != NULL)
-		list_add(names, node->name);
+	list_adopt(names, identity_name(&nodes));
 	nodes_free(&nodes);
-	list_add_once(names, identity_host());
 	if (gethostname(host, sizeof(host) - 1) == 0)
 		list_add_once(names, host);
 }

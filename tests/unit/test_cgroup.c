@@ -106,7 +106,8 @@ static void a_limit_needs_its_controller(void **state UNUSED)
 static void only_disabling_them_does_without_cgroups(void **state UNUSED)
 {
 	assert_owned(checked("ProctrackType=linuxproc\n", "CgroupPlugin=disabled\n"), "|");
-	assert_says(checked("ProctrackType=linuxproc\n", ""), "slurmd needs cgroups, and cgroup v2");
+	assert_says(checked("ProctrackType=linuxproc\n", ""),
+		    "slurmd needs cgroups, and cgroup v2");
 	assert_says(checked("", "CgroupPlugin=disabled\n"),
 		    "proctrack/cgroup unless set, needs cgroups, and cgroup.conf disables them");
 }
