@@ -72,7 +72,7 @@ completes() {
 
 @test "an interactive bash completes in every image" {
 	same "$(completes ctl 'slurm-init apply mai')" 'slurm-init apply maintenance'
-	same "$(completes c1 'slurm-init restart sl')" 'slurm-init restart slurmd'
+	same "$(completes c1 'slurm-init restart mu')" 'slurm-init restart munge'
 	same "$(completes login 'slurm-init sch')" 'slurm-init schema'
 }
 
