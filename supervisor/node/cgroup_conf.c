@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "node/cgroup.h"
+#include "slurm/hostlist.h"
 #include "slurm/identity.h"
 
 #define CGROUP_CONF "cgroup.conf"
@@ -144,18 +145,27 @@ static void check_controllers(const struct conf *conf, const struct cgroup *cgro
 	}
 }
 
-/* Slurm loads a filter only where a GRES has a device. */
-static void check_devices(const struct conf *conf, const struct conf *gres, struct buffer *findings)
+static bool gives_devices(const struct conf_line *line, const char *node)
 {
+	const char *nodes = conf_line_get(line, "NodeName");
+	const char *detect = conf_line_get(line, "AutoDetect");
+
+	if (nodes != NULL && !hostlist_contains(nodes, node))
+		return false;
+	return conf_line_get(line, "File") != NULL ||
+	       conf_line_get(line, "MultipleFiles") != NULL ||
+	       (detect != NULL && strcasecmp(detect, "off") != 0);
+}
+
+/* Slurm loads a filter only where a GRES has a device. */
+static void check_devices(const struct conf *conf, const struct config *config,
+			  struct buffer *findings)
+{
+	AUTO_FREE char *node = identity_name(&config->nodes);
 	bool has_devices = false;
 
-	for (size_t i = 0; i < gres->count; i++) {
-		const char *detect = conf_line_get(&gres->lines[i], "AutoDetect");
-
-		has_devices |= conf_line_get(&gres->lines[i], "File") != NULL ||
-			       conf_line_get(&gres->lines[i], "MultipleFiles") != NULL ||
-			       (detect != NULL && strcasecmp(detect, "off") != 0);
-	}
+	for (size_t i = 0; i < config->gres.count; i++)
+		has_devices |= gives_devices(&config->gres.lines[i], node);
 	if (has_devices && is_on(conf, "ConstrainDevices") && !cgroup_can_filter_devices())
 		conf_say(conf_find(conf, "ConstrainDevices"), findings,
 			 "ConstrainDevices needs a BPF program, which this container may not load "
@@ -206,7 +216,7 @@ int cgroup_conf_check(struct review *review, const char *root)
 				"this host has cgroup v2; use CgroupPlugin=autodetect");
 	if (mentions(slurm, "TaskPlugin", "cgroup")) {
 		check_controllers(&conf, &cgroup, rejections);
-		check_devices(&conf, &review->next.gres, rejections);
+		check_devices(&conf, &review->next, rejections);
 	}
 	return rejections->length > before ? -1 : 0;
 }
