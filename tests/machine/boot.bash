@@ -1,0 +1,20 @@
+# shellcheck shell=bash
+# Runs the emulated machine. It has no network, and nothing that it writes is kept.
+
+# boot_machine ROOT_DIRECTORY PAYLOAD_DISK CONSOLE_FILE SUITE: what the suite prints comes to
+# standard output as it runs. The kernel's own lines go to the file.
+boot_machine() {
+	local start='/sbin/modprobe virtio_blk && mount /dev/vda /mnt && exec /mnt/source/tests/machine/init'
+	# With random addresses, qemu would translate a program's code anew each time that it runs.
+	local speed='norandmaps mitigations=off init_on_alloc=0 audit=0 loglevel=5'
+	need qemu-system-x86
+	timeout --foreground "${MACHINE_TIMEOUT:-3600}" qemu-system-x86_64 \
+		-accel tcg -cpu Nehalem,+rdrand -smp 2 -m 4G -nic none -nodefaults -display none -no-reboot \
+		-kernel "$1/kernel" \
+		-append "root=/dev/nvme0n1 rootwait rw devtmpfs.mount=1 console=ttyS0 panic=-1 $speed init=/bin/sh -- -c \"$start $4\"" \
+		-drive "id=root,file=$1/disk,format=raw,if=none,snapshot=on" \
+		-drive "file=$2,format=raw,if=virtio,snapshot=on" \
+		-device nvme,serial=machine,drive=root \
+		-serial "file:$3" -chardev file,id=output,path=/dev/stdout \
+		-device virtio-serial -device virtserialport,chardev=output,nr=1 </dev/null
+}
