@@ -5,9 +5,7 @@ s6:
     targets: [login]
     type: longrun
     onlyWithEnv: SLURM_CONF_SERVER
-    before: [slurm-init-hook, await-controller]
-    command: [sackd, --systemd]
-    directories: [/run/slurm]
+    command: [slurm-init-hook, sackd, --systemd]
     depends: [munge]
     needs: [slurm]
     ready: {notify: true}

@@ -12,7 +12,6 @@ static const struct {
 	int (*run)(char **argv);
 } commands[] = {
 	{"authorized-keys", sshd_authorized_keys},
-	{"await-controller", node_await_controller},
 	{"check-munge", munge_check},
 	{"check-node", node_check},
 	{"check-scripts", slurm_check_scripts},
@@ -33,6 +32,7 @@ static const struct {
 	{"probe-slurmdbd", slurmdbd_ready},
 	{"probe-sssd", sssd_ready},
 	{"rejoin", munge_rejoin},
+	{"sackd", sackd_start},
 	{"slurmctld", slurm_start_controller},
 	{"slurmd", node_start_slurmd},
 	{"tend-node", node_agent},

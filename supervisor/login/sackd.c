@@ -1,22 +1,66 @@
-/* sackd's watchdog. The controller pushes a change to it once, and forgets it if that fails. */
+/* sackd, which keeps a configless login container's copy of the config. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
+#include "base/account.h"
+#include "base/child.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "hook/commands.h"
-#include "slurm/ask.h"
+#include "node/self.h"
+#include "slurm/identity.h"
 
-/* With the controller away, the copy is the best there is. */
+#define CACHE "/run/slurm"
+
+/* The caller frees it. */
+static char *controller_setting(const char *key)
+{
+	const char *argv[] = {"scontrol", "show", "config", NULL};
+	AUTO_BUFFER struct buffer answer = {0};
+
+	if (!self_finds_controller(&answer) || ask(NULL, argv, &answer) != ASK_ANSWERED)
+		return NULL;
+	return ask_setting(answer.data, key);
+}
+
+/* Only SlurmUser can read what the controller pushes, and only the controller knows who that is. */
+int sackd_start(char **argv)
+{
+	const char *notify_socket = getenv("NOTIFY_SOCKET");
+	AUTO_BUFFER struct buffer error = {0};
+	AUTO_SHOWN struct shown shown = {0};
+	AUTO_FREE char *program = program_find(argv[0]);
+	AUTO_FREE char *user = NULL;
+	struct account account;
+
+	/* It runs itself again on a reconfigure, for which it needs its whole path. */
+	argv[0] = program != NULL ? program : argv[0];
+	self_await_answer(&shown, identity_host());
+	user = controller_setting("SlurmUser");
+	if (user != NULL)
+		user[strcspn(user, "(")] = '\0';
+	if (user == NULL)
+		buffer_line(&error, "the controller does not say who SlurmUser is");
+	else if (account_find(user, &account, &error) < 0)
+		buffer_add(&error, ", which is SlurmUser");
+	else if (directory_make(CACHE, 0755) < 0 || chown(CACHE, account.uid, account.gid) < 0 ||
+		 (notify_socket != NULL && chown(notify_socket, account.uid, account.gid) < 0))
+		buffer_line(&error, "cannot give " CACHE " and the notify socket to %s: %m", user);
+	else if (account_become(&account, &error) == 0)
+		program_exec(argv);
+	fprintf(stderr, "%s\n", buffer_text(&error));
+	return EXIT_FAILURE;
+}
+
+/* The controller pushes a change once, and forgets a sackd that misses it. With the controller
+ * away, the copy is the best there is. */
 int sackd_is_current(char **argv)
 {
-	const char *command[] = {"scontrol", "show", "config", NULL};
-	AUTO_BUFFER struct buffer answer = {0};
-	AUTO_CONF struct conf conf = {0};
-	AUTO_FREE char *hash = NULL;
+	AUTO_FREE char *hash = controller_setting("HASH_VAL");
 
 	(void)argv;
-	if (ask_find_controller(&conf) && ask_controller(&conf, NULL, command, &answer) == ASK_ANSWERED)
-		hash = ask_setting(answer.data, "HASH_VAL");
 	if (hash == NULL || !text_starts(hash, "Different"))
 		return EXIT_SUCCESS;
 	puts("its copy of slurm.conf is not the controller's");

@@ -11,6 +11,7 @@
 struct badge {
 	char *shape;  /* a digest of the CPUs, memory and GRES; "" on a static node */
 	char *labels; /* the same for the features and the weight */
+	char *joined; /* when the controller's record of it was made */
 	char *group;
 	char *switch_path;
 };

@@ -6,7 +6,6 @@
 #include <time.h>
 
 #include "base/child.h"
-#include "base/clock.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "hook/commands.h"
@@ -17,8 +16,6 @@
 
 #define JOINING "slurm-init: joining"
 
-enum { FIRST_RETRY_MS = 20, LONGEST_RETRY_MS = 1000, REMINDER_MS = 30000 };
-
 struct joining {
 	struct node_settings settings;
 	struct buffer former; /* NOTE_NODE, if slurmd has run in this container before */
@@ -27,31 +24,6 @@ struct joining {
 	struct badge badge;
 	struct buffer attributes;
 };
-
-/* Left to themselves, slurmd and sackd would try only every 10 s, and slurmd later every 128. */
-static void await_answer(struct shown *shown, const char *name)
-{
-	int64_t since_ms = clock_now_ms(), remind_at_ms = since_ms + LONGEST_RETRY_MS;
-
-	for (unsigned attempts = 0; self_ask(shown, name) != ASK_ANSWERED; attempts++) {
-		if (clock_now_ms() >= remind_at_ms) {
-			fprintf(stderr, "waiting for %jd s: %s\n",
-				(intmax_t)(clock_now_ms() - since_ms) / 1000, buffer_text(&shown->text));
-			remind_at_ms = clock_now_ms() + REMINDER_MS;
-		}
-		shown_free(shown);
-		clock_sleep(clock_backoff(attempts, FIRST_RETRY_MS, LONGEST_RETRY_MS));
-	}
-}
-
-int node_await_controller(char **argv)
-{
-	AUTO_SHOWN struct shown shown = {0};
-
-	(void)argv;
-	await_answer(&shown, identity_host());
-	return EXIT_SUCCESS;
-}
 
 /* A client finds the node that slurm.conf gives this host just as slurmd would. */
 static void identify_configless(struct joining *joining)
@@ -62,7 +34,7 @@ static void identify_configless(struct joining *joining)
 	AUTO_SHOWN struct shown shown = {0};
 
 	joining->name = identity_name(&none);
-	await_answer(&shown, joining->name);
+	self_await_answer(&shown, joining->name);
 	joining->dynamic = shown.count == 0 || shown_is(&shown.items[0], "DYNAMIC_NORM");
 	if (shown.count == 0 && ask(NULL, argv, &aliases) == ASK_ANSWERED && aliases.length > 0) {
 		aliases.data[strcspn(aliases.data, " \n")] = '\0';
@@ -166,6 +138,7 @@ static void join_again(struct joining *joining, const struct shown_node *node)
 			return;
 		string_replace(&badge->shape, known.shape);
 	}
+	string_replace(&badge->joined, known.joined);
 	if (!text_equal(known.labels, badge->labels) && relabel(joining) < 0)
 		string_replace(&badge->labels, known.labels);
 }
@@ -179,7 +152,7 @@ static void join_dynamic(struct joining *joining)
 
 	profile_describe(&joining->settings, &joining->attributes, &joining->badge);
 	if (former == NULL || !record_get_number(&joining->former, "dynamic")) {
-		await_answer(&shown, joining->name);
+		self_await_answer(&shown, joining->name);
 	} else if (self_ask(&shown, joining->name) != ASK_ANSWERED) {
 		badge_read(&joining->badge, as_shown);
 		return;

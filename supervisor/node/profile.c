@@ -1,6 +1,7 @@
 /* A node's settings as the attributes of its NodeName line. */
 #include "node/profile.h"
 
+#include <time.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -40,6 +41,7 @@ void profile_describe_static(const struct node_settings *settings, struct badge 
 	*badge = (struct badge){
 		.shape = string_copy(""),
 		.labels = string_copy(""),
+		.joined = string_copy(""),
 		.group = string_copy(node_setting(settings, SETTING_GROUP)),
 		.switch_path = string_copy(node_setting(settings, SETTING_SWITCH_PATH)),
 	};
@@ -63,6 +65,7 @@ void profile_describe(const struct node_settings *settings, struct buffer *attri
 	*badge = (struct badge){
 		.shape = badge_digest(shape.data),
 		.labels = badge_digest(buffer_text(&labels)),
+		.joined = string_format("%jd", (intmax_t)time(NULL)),
 		.group = string_copy(node_setting(settings, SETTING_GROUP)),
 		.switch_path = string_copy(node_setting(settings, SETTING_SWITCH_PATH)),
 	};

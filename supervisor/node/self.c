@@ -9,12 +9,14 @@
 #include <unistd.h>
 
 #include "base/child.h"
+#include "base/clock.h"
 #include "base/files.h"
 #include "base/paths.h"
+#include "base/text.h"
 #include "service/peer.h"
 #include "slurm/identity.h"
 
-enum { INIT_TIMEOUT_S = 5, LOOK_UP_TIMEOUT_MS = 2500 };
+enum { INIT_TIMEOUT_S = 5, LOOK_UP_TIMEOUT_MS = 2500, FIRST_RETRY_MS = 20, LONGEST_RETRY_MS = 1000, REMINDER_MS = 30000, };
 
 static char *note_path(const char *name)
 {
@@ -102,6 +104,22 @@ enum ask_result self_ask(struct shown *shown, const char *name)
 	return self_finds_controller(&shown->text) ? shown_ask(shown, NULL, name) : ASK_NOBODY;
 }
 
+/* Left to themselves, slurmd and sackd would try only every 10 s, and slurmd later every 128. */
+void self_await_answer(struct shown *shown, const char *name)
+{
+	int64_t since_ms = clock_now_ms(), remind_at_ms = since_ms + LONGEST_RETRY_MS;
+
+	for (unsigned attempts = 0; self_ask(shown, name) != ASK_ANSWERED; attempts++) {
+		if (clock_now_ms() >= remind_at_ms) {
+			fprintf(stderr, "waiting for %jd s: %s\n",
+				(intmax_t)(clock_now_ms() - since_ms) / 1000, buffer_text(&shown->text));
+			remind_at_ms = clock_now_ms() + REMINDER_MS;
+		}
+		shown_free(shown);
+		clock_sleep(clock_backoff(attempts, FIRST_RETRY_MS, LONGEST_RETRY_MS));
+	}
+}
+
 int self_set_state(const char *state, const char *reason)
 {
 	AUTO_BUFFER struct buffer error = {0};
@@ -116,7 +134,11 @@ void self_prod(const char *service, int signal_number)
 {
 	AUTO_BUFFER struct buffer request = {0};
 	AUTO_BUFFER struct buffer reply = {0};
+	AUTO_FREE char *pointer = string_format("/services/%s/state", service);
+	AUTO_FREE char *state = self_status(pointer);
 
+	if (!text_equal(state, "ready"))
+		return;
 	record_put(&request, "command", "take-change");
 	record_put(&request, "name", service);
 	record_put_number(&request, "signal", signal_number);

@@ -23,10 +23,12 @@ const char *self_name(void);
 bool self_finds_controller(struct buffer *why);
 /* Asks the controller about a node. If it answers and knows the node, that is items[0]. */
 enum ask_result self_ask(struct shown *shown, const char *name);
+/* The same, until it answers. */
+void self_await_answer(struct shown *shown, const char *name);
 /* Changes this node's state, or says on stderr why not. */
 int self_set_state(const char *state, const char *reason);
 
-/* Has the init signal a service, or with 0 restart it, and waits for that. */
+/* Has the init signal a service, or with 0 restart it, if it is ready, and waits for that. */
 void self_prod(const char *service, int signal_number);
 /* One value of `slurm-init status --json`, by its JSON pointer, or "". The caller frees it. */
 char *self_status(const char *pointer);

@@ -45,12 +45,9 @@ static bool has_registered(const struct shown *shown, const struct buffer *self)
 /* Only a restart decides anew whether this is a first join. */
 static void hurry_slurmd(const struct shown *shown, struct buffer *why)
 {
-	AUTO_FREE char *state = self_status("/services/slurmd/state");
-
 	if (shown->count == 0)
 		explain_refusal(why);
-	if (text_equal(state, "ready"))
-		self_prod("slurmd", shown->count == 0 ? 0 : SIGHUP);
+	self_prod("slurmd", shown->count == 0 ? 0 : SIGHUP);
 }
 
 /* The controller looks a static node's name up only once, unless it is told the name again. */

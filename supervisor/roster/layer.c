@@ -25,6 +25,10 @@ static void read_lines(const char *layer, const char *name, struct list *lines)
 
 	file_read(path, &text);
 	list_split(lines, buffer_text(&text), "\n");
+	for (size_t i = 0; i < lines->count; i++) {
+		lines->items[i][strcspn(lines->items[i], "#")] = '\0';
+		text_trim(lines->items[i]);
+	}
 }
 
 /* A dynamic node comes in by its feature, and so with no reconfigure. */
@@ -71,6 +75,35 @@ static bool any_has_path(const struct list *placements)
 	return false;
 }
 
+/* Slurm fails a job that needs a node outside the tree, and a new node may be outside it for as long
+ * as the rate limit lasts. So unless the operator has chosen the plugin, jobs have to ask for it. */
+static void choose_plugin(struct conf *conf)
+{
+	const struct conf_line *line = conf_find(conf, "TopologyParam");
+	const char *given = conf_get(conf, "TopologyParam");
+	AUTO_FREE char *text = string_format("TopologyPlugin=topology/tree" GENERATED
+					     "\nTopologyParam=%s%sTopoOptional" GENERATED,
+					     given != NULL ? given : "", given != NULL ? "," : "");
+
+	if (line != NULL && line->count == 1)
+		conf_disable(&conf->lines[line - conf->lines]);
+	conf_append(conf, SLURM_CONF, 0, text);
+}
+
+/* A node that was deleted and has joined again is out of the tree, though the file still names it. */
+static void notice_rejoins(struct hook *hook)
+{
+	const char *place = GENERATION_SOURCE "/" ROSTER_WATCH "/" ROSTER_TOPOLOGY;
+	AUTO_FREE char *before = hook->current != NULL ? hook_beside(hook->current, place) : NULL;
+	AUTO_FREE char *after = hook_beside(hook->candidate, place);
+	AUTO_BUFFER struct buffer old = {0};
+	AUTO_BUFFER struct buffer new = {0};
+
+	if (before != NULL && file_read(before, &old) == 0 && file_read(after, &new) == 0 &&
+	    !buffer_equal(&old, &new))
+		hook_require(hook, VERDICT_APPLY);
+}
+
 static int add_topology(struct review *review, const struct nodes *nodes, struct list *placements)
 {
 	AUTO_FREE char *own = path_join(review->sources, "topology.conf");
@@ -88,11 +121,13 @@ static int add_topology(struct review *review, const struct nodes *nodes, struct
 	if (plugin == NULL && !declared)
 		return 0;
 	if (plugin == NULL)
-		conf_append(&review->next.conf, SLURM_CONF, 0, "TopologyPlugin=topology/tree" GENERATED);
+		choose_plugin(&review->next.conf);
+	notice_rejoins(review->hook);
 	add_static_nodes(nodes, placements);
 	/* Slurm dies of a tree with no node, but passes over a node that it does not know. */
 	if (placements->count == 0)
 		list_add(placements, "none-has-joined");
+	review->draws_topology = true;
 	buffer_printf(&text, "%s\n", &GENERATED[1]);
 	roster_draw_topology(placements, &text);
 	return hook_write(review->hook, "topology.conf", text.data, 0644);

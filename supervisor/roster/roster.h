@@ -6,7 +6,7 @@
 
 #define ROSTER_WATCH "slurm-roster"
 #define ROSTER_DIRECTORY "roster"
-/* Lines of "NODE" or "NODE SWITCH/PATH". Its name puts it under that file's rate limit. */
+/* Lines of "NODE SWITCH/PATH #JOINED", where the path may be empty. Its name puts it under that file's rate limit. */
 #define ROSTER_TOPOLOGY "topology.conf"
 /* Lines of "GROUP", followed by any static nodes that are in it. */
 #define ROSTER_GROUPS "groups"
@@ -17,5 +17,5 @@ struct review;
 
 /* layer.c: adds the partitions and the topology to the candidate. */
 int roster_render(struct review *review);
-/* topology.c: writes a topology.conf. Each of `placements` is a line of ROSTER_TOPOLOGY. */
+/* topology.c: writes a topology.conf. Each of `placements` is "NODE" or "NODE SWITCH/PATH". */
 void roster_draw_topology(const struct list *placements, struct buffer *text);

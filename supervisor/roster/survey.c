@@ -81,10 +81,9 @@ static void gather(const struct shown *shown, const struct conf *conf, struct fa
 		AUTO_BADGE struct badge badge = {0};
 
 		badge_read(&badge, node->line);
-		if (*badge.switch_path != '\0')
-			list_adopt(&placements, string_format("%s %s", node->name, badge.switch_path));
-		else if (dynamic)
-			list_add(&placements, node->name);
+		if (dynamic || *badge.switch_path != '\0')
+			list_adopt(&placements, string_format("%s %s #%s", node->name,
+							      badge.switch_path, badge.joined));
 		if (*badge.group != '\0')
 			list_add(&members, badge.group);
 		if (*badge.group != '\0' && !dynamic)

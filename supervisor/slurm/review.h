@@ -24,6 +24,7 @@ struct review {
 	bool has_now;
 	struct conf carried;   /* partitions made with scontrol that `now` carries */
 	struct conf stand_ins; /* NodeName lines for the dynamic nodes that `next` names */
+	bool draws_topology;   /* from the roster, whose newest nodes the trial does not know */
 	struct list guarded;   /* the guarded keys that change */
 };
 

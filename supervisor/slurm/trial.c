@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/paths.h"
+#include "base/text.h"
 #include "slurm/mockup.h"
 #include "slurm/sandbox.h"
 
@@ -100,6 +101,17 @@ static int give_no_verdict(struct review *review, const char *why)
 	return 0;
 }
 
+static void pass_on_warnings(struct review *review, char *output)
+{
+	AUTO_BUFFER struct buffer kept = {0};
+	char *line;
+
+	while ((line = text_next_line(&output)) != NULL)
+		if (!review->draws_topology || strstr(line, "lookup failure for node") == NULL)
+			buffer_printf(&kept, "%s\n", line);
+	mockup_explain(review, buffer_text(&kept), &review->hook->notes);
+}
+
 int trial_run(struct review *review)
 {
 	struct hook *hook = review->hook;
@@ -112,7 +124,7 @@ int trial_run(struct review *review)
 	if (outcome == TRIAL_INCONCLUSIVE)
 		return give_no_verdict(review, output.data);
 	if (outcome == TRIAL_PASSED) {
-		mockup_explain(review, output.data, &hook->notes);
+		pass_on_warnings(review, output.data);
 		return 0;
 	}
 	if (!control_passes(review))

@@ -89,6 +89,10 @@ void watches_declare(struct watches *set, struct entries *specs)
 			*ARRAY_PUSH(set->items, set->count) = watch_new(spec);
 	}
 	specs->count = 0;
+	/* A layer may be waiting under its base's rate limit, which may be another now. */
+	for (size_t i = 0; i < first_new; i++)
+		if (set->items[i]->state == WATCH_WAITING && set->items[i]->spec->into != NULL)
+			watch_retry_at(set->items[i], 0);
 	for (size_t i = first_new; i < set->count; i++)
 		attach(set, set->items[i]);
 	for (size_t i = first_new; i < set->count; i++)

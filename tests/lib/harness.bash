@@ -42,7 +42,7 @@ teardown_file() { cluster_remove; }
 show_logs_on_failure() {
 	local name
 	[[ -z ${BATS_TEST_COMPLETED:-} ]] || return 0
-	for name in $(engine ps -a --filter "label=slurm-init.cluster=$CLUSTER" --format '{{.Names}}'); do
+	for name in $(engine ps -a --filter "label=slurm-init.cluster=$CLUSTER" --format '{{.Names}}' | head -n 12); do
 		echo "--- $name"
 		engine logs "$name" 2>&1 | grep -E '^slurm-init|error|fatal' | tail -n 6
 	done

@@ -6,7 +6,7 @@ load ../lib/nodes
 setup_file() {
 	open_cluster
 	conf 's/^MaxNodeCount=16/MaxNodeCount=56/'
-	add_conf SlurmctldParameters=enable_configless
+	add_conf SlurmctldParameters=enable_configless 'PartitionName=every Nodes=ALL'
 }
 
 topology() { on ctl scontrol show topology | sed -E 's/ (Level|LinkSpeed)=[0-9]+//g' | sort; }
@@ -52,6 +52,7 @@ name_appears() { on "$1" sh -c 'cat /tmp/hosts >/etc/hosts'; }
 	await prints c1 partition_nodes old
 	await mentions 'SwitchName=leaf1 Nodes=c1,n1*SwitchName=no+switch Nodes=c2*SwitchName=spine1 *Switches=leaf1' topology
 	await on login grep -q 'PartitionName=gpu' /run/slurm/conf/slurm.conf
+	same "$(field login .services.sackd.restarts)" 0
 	same "$(on login timeout 30 srun -p gpu printenv SLURM_TOPOLOGY_ADDR)" 'all+switches.spine1.leaf1.n1'
 	start_job -p gpu >"$WORK/job"
 }
@@ -63,26 +64,27 @@ name_appears() { on "$1" sh -c 'cat /tmp/hosts >/etc/hosts'; }
 	for number in $(seq 50); do on "w$number" sh -c "echo $address late >>/etc/hosts"; done
 	DEADLINE=120 await prints 50 on ctl sinfo -h -p wave -t idle -o %D
 	await on ctl slurm-init apply slurm-roster
-	await mentions 'SwitchName=rack0 Nodes=w\[1-25\]*SwitchName=rack1 Nodes=w\[26-50\]' topology
+	await mentions 'SwitchName=rack1 Nodes=w26,*w50*SwitchName=spine2 Nodes=w?1-50? Switches=rack0,rack1' topology
 	echo "# $(($(reconfigures) - before)) reconfigures" >&3
 	(($(reconfigures) > before && $(reconfigures) - before <= 4))
 	same "$(on login timeout 60 srun -p wave -N50 hostname | sort -u | wc -l)" 50
 	same "$(job_history "$(<"$WORK/job")")" 'RUNNING 0'
 }
 
-@test "a new switch path alone waits for the rate limit of topology.conf" {
+@test "a new node or switch path waits for the rate limit of topology.conf, and takes jobs meanwhile" {
 	local before
 	before=$(reconfigures)
-	settings w1 <<<'compute: {staticFeatures: [moved]}'
 	settings c1 <<<'compute: {group: old, switchPath: [spine1, leaf2]}'
+	join x1 -e SLURM_INIT_SWITCH_PATH=spine1/leaf2
 	await_watch ctl slurm-roster waiting 'topology.conf is rate-limited'
+	same "$(on login timeout 30 srun -p every -w x1,n1 hostname | sort | xargs)" 'n1 x1'
 	same "$(reconfigures)" "$before"
 	controller_settings <<<'controller: {watch: {topologyFileInterval: 1}}'
-	await mentions 'SwitchName=leaf2 Nodes=c1' topology
+	await mentions 'SwitchName=leaf2 Nodes=c1,x1' topology
 }
 
 @test "a node beyond MaxNodeCount is not ready, and says why" {
-	for host in x1 x2 x3; do join "$host"; done
+	for host in x2 x3; do join "$host"; done
 	launch_node x4
 	await_log x4 'has not taken x4 as a node; if MaxNodeCount=56 leaves no room'
 	run -1 on x4 slurm-init ready
@@ -92,8 +94,7 @@ name_appears() { on "$1" sh -c 'cat /tmp/hosts >/etc/hosts'; }
 @test "nodes that are gone are removed after the delay, but not those that something still needs" {
 	local pending asked
 	pending=$(submit -p wave --begin now+1day --wrap true)
-	on ctl scontrol create PartitionName=made Nodes=x1
-	asked=$(submit -p made -w x1 --begin now+1day --wrap true)
+	asked=$(submit -p every -w x1 --begin now+1day --wrap true)
 	on ctl scontrol update NodeName=x2 State=DOWN Reason='bad fan'
 	# shellcheck disable=SC2046 # names have no spaces
 	engine stop "$CLUSTER"-x{1,2,3} $(seq -f "$CLUSTER-w%g" 50) >/dev/null

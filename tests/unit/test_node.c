@@ -1,0 +1,146 @@
+/* A node's settings, badge, reasons and requeue policy, and the tree that the roster draws. */
+#include "unit.h"
+
+#include "node/profile.h"
+#include "node/reasons.h"
+#include "node/work.h"
+#include "roster/roster.h"
+
+/* Returns the error, which the caller frees. */
+static char *resolve(const char *yaml, struct node_settings *settings)
+{
+	AUTO_FOREST struct forest forest = {0};
+	AUTO_BUFFER struct buffer text = {0};
+	AUTO_BUFFER struct buffer notes = {0};
+	struct buffer error = {0};
+
+	buffer_add(&text, yaml);
+	assert_int_equal(forest_parse(&forest, "a.yaml", &text, &error), 0);
+	node_settings_resolve(settings, forest.documents.members[0].value, &notes, &error);
+	return buffer_take(&error);
+}
+
+static void the_only_enabled_group_is_built_from_its_definitions(UNUSED void **state)
+{
+	AUTO_NODE_SETTINGS struct node_settings settings = {0};
+
+	assert_owned(resolve("compute:\n  staticFeatures: ib\n  gres: 'nic:2'\n  nodes:\n"
+			     "    a: {definitions: [b], staticFeatures: [x], config: {weight: 3}}\n"
+			     "    b: {enabled: yes, definitions: [a, c], gresGpu: 'h100:8',\n"
+			     "        config: {weight: 4}, switchPath: '/s1/ l2/', image: {}}\n",
+			     &settings),
+		     "");
+	assert_owned(profile_features(&settings), "group_b,ib,x");
+	assert_owned(profile_gres(&settings), "gpu:h100:8,nic:2");
+	assert_string_equal(node_setting(&settings, SETTING_WEIGHT), "4");
+	assert_string_equal(node_setting(&settings, SETTING_SWITCH_PATH), "s1/l2");
+	assert_int_equal(node_setting_ms(&settings, SETTING_GRACE), 25000);
+}
+
+static void what_could_break_a_config_line_is_refused(UNUSED void **state)
+{
+	static const char *const cases[][2] = {
+		{"compute: {staticFeatures: ['a\"b']}", "a.yaml:1: staticFeatures must be"},
+		{"compute: {switchPath: 'a#b'}", "switchPath must be"},
+		{"compute: {group: default}", "group must be"},
+		{"compute: {config: {weight: -1}}", "weight must be a whole number"},
+		{"compute: {gres: {gpu: 1}}", "gres must be"},
+		{"syncer: {nodesetUpdateJobPreemption: {enabled: true}}", "lacks method"},
+		{"syncer: {nodesetUpdateJobPreemption: {partition: a}}", "did you mean partitions"},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		AUTO_NODE_SETTINGS struct node_settings settings = {0};
+		AUTO_FREE char *error = resolve(cases[i][0], &settings);
+
+		assert_contains(error, cases[i][1]);
+	}
+}
+
+static bool is_due(const char *policy, int64_t drained_ms)
+{
+	AUTO_FREE char *yaml = string_format("syncer: {nodesetUpdateJobPreemption: {%s}}", policy);
+	const struct work_item job = {.partition = "cpu", .qos = "spot"};
+	AUTO_NODE_SETTINGS struct node_settings settings = {0};
+
+	assert_owned(resolve(yaml, &settings), "");
+	return work_is_due(&job, &settings, drained_ms);
+}
+
+static void each_method_picks_its_own_jobs(UNUSED void **state)
+{
+	assert_true(is_due("enabled: true, method: partition, partitions: 'all,cpu'", 0));
+	assert_false(is_due("enabled: true, method: partition, partitions: cpu2, qos: spot", 0));
+	assert_false(is_due("enabled: false, method: partition, partitions: cpu", 0));
+	assert_true(is_due("enabled: true, method: QoS, qos: [normal, SPOT]", 0));
+	assert_false(is_due("enabled: true, method: time, timeLimit: 30", 29999));
+	assert_true(is_due("enabled: true, method: time, timeLimit: 30s", 30000));
+}
+
+static char whose(const char *state, const char *reason)
+{
+	AUTO_SHOWN struct shown shown = {0};
+
+	buffer_printf(&shown.text, "NodeName=n State=%s Reason=%s [root@2026-01-01T00:00:00] Comment=x",
+		      state, reason);
+	shown_parse(&shown);
+	assert_string_equal(shown.items[0].reason, reason);
+	return reasons_is_own(shown.items)	 ? 'o'
+	       : reasons_is_absence(shown.items) ? 'a'
+	       : reasons_is_foreign(shown.items) ? 'f'
+						 : '-';
+}
+
+static void only_our_own_reasons_are_ours(UNUSED void **state)
+{
+	assert_int_equal(whose("IDLE+DRAIN", REASON_LEAVING), 'o');
+	assert_int_equal(whose("DOWN+DRAIN+NOT_RESPONDING", REASON_STOPPED " : Not responding"), 'o');
+	assert_int_equal(whose("DOWN+DRAIN", REASON_STOPPED " : Prolog error"), 'f');
+	assert_int_equal(whose("DOWN", "Not responding"), 'a');
+	assert_int_equal(whose("DOWN+DRAIN", "fan [2] : Not responding"), 'f');
+	assert_int_equal(whose("IDLE+DRAIN", "slurm-init: config change"), '-');
+}
+
+static void a_forged_badge_puts_nothing_in_the_config(UNUSED void **state)
+{
+	AUTO_BADGE struct badge badge = {0};
+
+	assert_true(badge_read(&badge, "NodeName=n InstanceId=slurm-init:a:b:1:gpu:s/l Other=1"));
+	assert_owned(badge_format(&badge), "slurm-init:a:b:1:gpu:s/l");
+	assert_true(badge_read(&badge, "InstanceId=slurm-init::::x=y:a#b"));
+	assert_owned(badge_format(&badge), "slurm-init:::::");
+	assert_false(badge_read(&badge, "InstanceId=i-0123"));
+}
+
+static char *draw(const char *lines)
+{
+	AUTO_LIST struct list placements = {0};
+	struct buffer text = {0};
+
+	list_split(&placements, lines, "|");
+	roster_draw_topology(&placements, &text);
+	return buffer_take(&text);
+}
+
+static void any_paths_make_one_valid_tree(UNUSED void **state)
+{
+	assert_owned(draw("a s/l|b s/l"), "SwitchName=s Switches=l\nSwitchName=l Nodes=a,b\n");
+	assert_owned(draw("a s/l|b t/l|c s|d"),
+		     "SwitchName=all+switches Switches=no+switch,s,t\nSwitchName=no+switch Nodes=d\n"
+		     "SwitchName=s+nodes Nodes=c\nSwitchName=s Switches=s+l,s+nodes\n"
+		     "SwitchName=s+l Nodes=a\nSwitchName=t Switches=t+l\nSwitchName=t+l Nodes=b\n");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(the_only_enabled_group_is_built_from_its_definitions),
+		TEST(what_could_break_a_config_line_is_refused),
+		TEST(each_method_picks_its_own_jobs),
+		TEST(only_our_own_reasons_are_ours),
+		TEST(a_forged_badge_puts_nothing_in_the_config),
+		TEST(any_paths_make_one_valid_tree),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
