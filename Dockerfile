@@ -61,6 +61,7 @@ COPY images/rootfs/etc/ /etc/
 RUN ln -s /run/config/sudo/sudoers /etc/sudoers.d/slurm-init
 
 FROM interactive AS login
+RUN add-packages sackd
 COPY --from=build /out/ /
 CMD ["run", "login"]
 

@@ -8,9 +8,13 @@
 #include "base/log.h"
 
 static const struct option options[] = {
-	{"json", no_argument, NULL, 'j'},	{"force", no_argument, NULL, 'f'},
-	{"role", required_argument, NULL, 'r'}, {"against", required_argument, NULL, 'a'},
-	{"only", required_argument, NULL, 'o'}, {"wait", no_argument, NULL, 'w'}, {0},
+	{"json", no_argument, NULL, 'j'},
+	{"force", no_argument, NULL, 'f'},
+	{"role", required_argument, NULL, 'r'},
+	{"against", required_argument, NULL, 'a'},
+	{"only", required_argument, NULL, 'o'},
+	{"wait", no_argument, NULL, 'w'},
+	{0},
 };
 static const char *const value_names[] = {"", "", " ROLE", " DIR", " SERVICE,...", ""};
 

@@ -144,7 +144,9 @@ bool order_advance(struct init *init, int64_t now_ms)
 	others_wait = one_stops_first(init);
 	for (size_t i = 0; i < init->services.count; i++) {
 		struct service *service = init->services.items[i];
-		struct surroundings around = {.may_stop = !service->holds_up && (!others_wait || service->spec->stops_first)};
+		struct surroundings around = {.may_stop =
+						      !service->holds_up &&
+						      (!others_wait || service->spec->stops_first)};
 		bool is_watch;
 
 		around.may_start = !lifecycle_is_running(&service->life) &&

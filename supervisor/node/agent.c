@@ -52,13 +52,15 @@ static void announce_ready(struct agent *agent)
 /* In a process of its own, so that a controller that hangs cannot keep us from a SIGTERM. */
 static void begin_look(struct agent *agent)
 {
-	bool impatient = agent->standing == STANDING_UNKNOWN && clock_now_ms() >= agent->hurry_at_ms;
+	bool impatient =
+		agent->standing == STANDING_UNKNOWN && clock_now_ms() >= agent->hurry_at_ms;
 	struct buffer why = {0};
 	enum standing standing;
 
 	if (impatient)
-		agent->hurry_at_ms = clock_now_ms() + clock_backoff(++agent->hurries, FIRST_PATIENCE_MS,
-								    LONGEST_PATIENCE_MS);
+		agent->hurry_at_ms =
+			clock_now_ms() +
+			clock_backoff(++agent->hurries, FIRST_PATIENCE_MS, LONGEST_PATIENCE_MS);
 	agent->look = fork();
 	agent->look_at_ms = agent->look > 0 ? NEVER : clock_now_ms() + LONGEST_LOOK_MS;
 	if (agent->look != 0)
@@ -98,7 +100,8 @@ static void end_look(struct agent *agent)
 	}
 	agent->standing = standing;
 	agent->look = 0;
-	agent->look_at_ms = agent->look_again ? 0 : clock_deadline(clock_now_ms(), pause_after(agent));
+	agent->look_at_ms =
+		agent->look_again ? 0 : clock_deadline(clock_now_ms(), pause_after(agent));
 	agent->look_again = false;
 }
 

@@ -15,8 +15,8 @@ enum { DIGEST_LENGTH = 8 };
 
 char *badge_format(const struct badge *badge)
 {
-	return string_format(MARK "%s:%s:%s:%s:%s", badge->shape, badge->labels, badge->joined, badge->group,
-			     badge->switch_path);
+	return string_format(MARK "%s:%s:%s:%s:%s", badge->shape, badge->labels, badge->joined,
+			     badge->group, badge->switch_path);
 }
 
 char *badge_digest(const char *text)
@@ -30,7 +30,8 @@ char *badge_digest(const char *text)
 /* Anyone with scontrol can write a badge, and its names go into the config. */
 bool badge_read(struct badge *badge, const char *shown)
 {
-	char **parts[] = {&badge->shape, &badge->labels, &badge->joined, &badge->group, &badge->switch_path};
+	char **parts[] = {&badge->shape, &badge->labels, &badge->joined, &badge->group,
+			  &badge->switch_path};
 	AUTO_FREE char *text = ask_field(shown, "InstanceId");
 	bool ours = text_starts(text, MARK);
 	char *rest = ours ? text + strlen(MARK) : NULL;

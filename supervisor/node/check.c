@@ -26,7 +26,8 @@ static void decide(struct hook *hook, const struct node_settings *next)
 	node_settings_read(&now, hook->current);
 	if (differs(&now, next, SETTING_GROUP) || differs(&now, next, SETTING_SWITCH_PATH))
 		hook_require(hook, VERDICT_APPLY);
-	if (dynamic && (differs(&now, next, SETTING_FEATURES) || differs(&now, next, SETTING_WEIGHT)))
+	if (dynamic &&
+	    (differs(&now, next, SETTING_FEATURES) || differs(&now, next, SETTING_WEIGHT)))
 		hook_require(hook, VERDICT_APPLY);
 	if (!dynamic || !(differs(&now, next, SETTING_GRES) || differs(&now, next, SETTING_GPUS)))
 		return;

@@ -19,7 +19,8 @@ static bool may_act(const char *command)
 	AUTO_FREE char *agent = self_status("/services/" AGENT_SERVICE "/state");
 
 	if (*agent == '\0')
-		fprintf(stderr, "slurm-init %s works only in a running compute container\n", command);
+		fprintf(stderr, "slurm-init %s works only in a running compute container\n",
+			command);
 	else if (geteuid() != 0)
 		fprintf(stderr, "permission denied: only root may %s\n", command);
 	return *agent != '\0' && geteuid() == 0;

@@ -93,7 +93,8 @@ static int reshape(struct joining *joining, const struct shown_node *node)
 	bool foreign = reasons_is_foreign(node);
 
 	if (joining->former.length == 0 && shown_has_jobs(node))
-		shown_set_state(NULL, node->name, "DOWN", foreign ? reason : REASON_STOPPED, &answer);
+		shown_set_state(NULL, node->name, "DOWN", foreign ? reason : REASON_STOPPED,
+				&answer);
 	if (ask(NULL, argv, &answer) != ASK_ANSWERED) {
 		fprintf(stderr,
 			"the controller keeps this node's old CPUs, memory and GRES until slurmd "
@@ -186,7 +187,8 @@ static void add_arguments(const struct joining *joining, const char *badge, stru
 	}
 	if (joining->attributes.length > 0)
 		list_adopt(command, string_format("--conf=%s", joining->attributes.data + 1));
-	if (joining->dynamic || *joining->badge.group != '\0' || *joining->badge.switch_path != '\0')
+	if (joining->dynamic || *joining->badge.group != '\0' ||
+	    *joining->badge.switch_path != '\0')
 		list_adopt(command, string_format("--instance-id=%s", badge));
 }
 

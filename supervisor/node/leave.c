@@ -88,7 +88,8 @@ static enum leaving wait_until_empty(int64_t end_ms, bool grace_is_over)
 	for (unsigned looks = 0; looks == 0 || clock_now_ms() < end_ms; looks++) {
 		int64_t pause_ms = clock_backoff(looks, FIRST_LOOK_MS, LONGEST_LOOK_MS);
 
-		ask_until(steps_any() ? end_ms : SMALLER(end_ms, clock_now_ms() + IDLE_PATIENCE_MS));
+		ask_until(steps_any() ? end_ms
+				      : SMALLER(end_ms, clock_now_ms() + IDLE_PATIENCE_MS));
 		state = look(grace_is_over);
 		if (state == LEAVING_EMPTY || (state == LEAVING_UNHEARD && !steps_any()))
 			break;

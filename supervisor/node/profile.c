@@ -13,7 +13,8 @@ char *profile_gres(const struct node_settings *settings)
 	AUTO_LIST struct list items = {0};
 
 	if (*gpus != '\0')
-		list_adopt(&items, string_format("%s%s", text_starts(gpus, "gpu:") ? "" : "gpu:", gpus));
+		list_adopt(&items,
+			   string_format("%s%s", text_starts(gpus, "gpu:") ? "" : "gpu:", gpus));
 	list_split(&items, node_setting(settings, SETTING_GRES), ",");
 	return list_join(&items, ",");
 }

@@ -16,7 +16,13 @@
 #include "service/peer.h"
 #include "slurm/identity.h"
 
-enum { INIT_TIMEOUT_S = 5, LOOK_UP_TIMEOUT_MS = 2500, FIRST_RETRY_MS = 20, LONGEST_RETRY_MS = 1000, REMINDER_MS = 30000, };
+enum {
+	INIT_TIMEOUT_S = 5,
+	LOOK_UP_TIMEOUT_MS = 2500,
+	FIRST_RETRY_MS = 20,
+	LONGEST_RETRY_MS = 1000,
+	REMINDER_MS = 30000,
+};
 
 static char *note_path(const char *name)
 {
@@ -94,8 +100,9 @@ bool self_finds_controller(struct buffer *why)
 	address = ask_controller_address(&conf);
 	if (code != ASK_ANSWERED)
 		buffer_printf(why, "the controller %s %s", address,
-			      code == ASK_NOBODY ? "is not running"
-						 : "cannot be reached, or its name does not resolve");
+			      code == ASK_NOBODY
+				      ? "is not running"
+				      : "cannot be reached, or its name does not resolve");
 	return code == ASK_ANSWERED;
 }
 
@@ -112,7 +119,8 @@ void self_await_answer(struct shown *shown, const char *name)
 	for (unsigned attempts = 0; self_ask(shown, name) != ASK_ANSWERED; attempts++) {
 		if (clock_now_ms() >= remind_at_ms) {
 			fprintf(stderr, "waiting for %jd s: %s\n",
-				(intmax_t)(clock_now_ms() - since_ms) / 1000, buffer_text(&shown->text));
+				(intmax_t)(clock_now_ms() - since_ms) / 1000,
+				buffer_text(&shown->text));
 			remind_at_ms = clock_now_ms() + REMINDER_MS;
 		}
 		shown_free(shown);

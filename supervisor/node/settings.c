@@ -99,7 +99,8 @@ static const struct key {
 	const char *joint; /* between the items, if it may be a list */
 } keys[SETTING_COUNT] = {
 	{"group", node_is_group, NAME_RULE, "", NULL},
-	{"switchPath", node_is_switch_path, "up to 8 switches, as in spine1/leaf2, each " NAME_RULE, "", "/"},
+	{"switchPath", node_is_switch_path, "up to 8 switches, as in spine1/leaf2, each " NAME_RULE,
+	 "", "/"},
 	{"staticFeatures", is_words, "a list of words", "", ","},
 	{"gres", is_words, "a list such as gpu:a100:8,nic:2", "", ","},
 	{"gresGpu", is_words, "a count, or a type and a count as in h100:8", "", NULL},
@@ -120,7 +121,8 @@ static const char *const policy_paths[] = {"syncer.config.syncer.nodesetUpdateJo
 
 static char *flatten(const struct key *key, const struct node *value)
 {
-	AUTO_FREE char *separators = string_format("%s \t\r\n", key->joint != NULL ? key->joint : "");
+	AUTO_FREE char *separators =
+		string_format("%s \t\r\n", key->joint != NULL ? key->joint : "");
 	AUTO_FREE char *copy = string_copy(value->text);
 	AUTO_LIST struct list items = {0};
 
@@ -162,7 +164,8 @@ static void find_typos(const struct node *map, size_t first, size_t end, bool on
 		       struct buffer *error)
 {
 	if (map->kind != NODE_MAP && map->kind != NODE_NULL)
-		node_error(map, error, "expected a map with keys such as %s here", keys[first].name);
+		node_error(map, error, "expected a map with keys such as %s here",
+			   keys[first].name);
 	for (size_t i = 0; map->kind == NODE_MAP && i < map->count; i++) {
 		struct nearest nearest = {.typo = map->members[i].key->text};
 		bool known = false;
@@ -190,10 +193,10 @@ static void take_policy(struct node_settings *settings, const struct node *map,
 	for (size_t which = SETTING_REQUEUES; which < SETTING_COUNT; which++)
 		take(settings, which, node_get(map, keys[which].name), error);
 	text_boolean(node_setting(settings, SETTING_REQUEUES), &enabled);
-	needed = settings->values[SETTING_METHOD] == NULL		   ? SETTING_METHOD
+	needed = settings->values[SETTING_METHOD] == NULL	       ? SETTING_METHOD
 		 : is_one_of(settings->values[SETTING_METHOD], "time") ? SETTING_TIME_LIMIT
 		 : is_one_of(settings->values[SETTING_METHOD], "qos")  ? SETTING_QOS
-									   : SETTING_PARTITIONS;
+								       : SETTING_PARTITIONS;
 	if (enabled && settings->values[needed] == NULL && node_get(map, "enabled") != NULL &&
 	    error->length == 0)
 		node_error(map, error, "nodesetUpdateJobPreemption is enabled, but lacks %s",
@@ -260,8 +263,8 @@ static void take_with_bases(struct node_settings *settings, const struct node *g
 		buffer_line(notes, "compute.nodes has no definition %s", name);
 	for (size_t i = 0; bases != NULL && i < bases->count; i++)
 		if (bases->members[i].value->text != NULL)
-			take_with_bases(settings, groups, bases->members[i].value->text, seen, notes,
-					error);
+			take_with_bases(settings, groups, bases->members[i].value->text, seen,
+					notes, error);
 	if (definition != NULL)
 		take_definition(settings, definition, error);
 }

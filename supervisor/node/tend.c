@@ -29,7 +29,8 @@ static void explain_refusal(struct buffer *why)
 	if (select != NULL && strstr(select, "cons_tres") == NULL)
 		buffer_add(why, ": dynamic nodes need SelectType=select/cons_tres");
 	else if (limit != NULL)
-		buffer_printf(why, "; if MaxNodeCount=%s leaves no room, raise it in slurm.conf", limit);
+		buffer_printf(why, "; if MaxNodeCount=%s leaves no room, raise it in slurm.conf",
+			      limit);
 }
 
 /* SlurmdStartTime is by this node's own clock. */

@@ -11,8 +11,14 @@
 enum ask_result work_ask(struct work *work)
 {
 	AUTO_FREE char *node = string_format("--nodelist=%s", self_name());
-	const char *argv[] = {"squeue", "--all", "--local", "--noheader", "--array",
-			      node,	"--format=%i|%A|%t|%P|%q|%B|%S", NULL};
+	const char *argv[] = {"squeue",
+			      "--all",
+			      "--local",
+			      "--noheader",
+			      "--array",
+			      node,
+			      "--format=%i|%A|%t|%P|%q|%B|%S",
+			      NULL};
 	enum ask_result result = ask(NULL, argv, &work->text);
 	char *rest = result == ASK_ANSWERED ? work->text.data : NULL, *line;
 
@@ -38,7 +44,8 @@ void work_free(struct work *work)
 	*work = (struct work){0};
 }
 
-static bool is_listed(const char *list, const char *name, int (*compare)(const char *, const char *))
+static bool is_listed(const char *list, const char *name,
+		      int (*compare)(const char *, const char *))
 {
 	AUTO_LIST struct list names = {0};
 
@@ -58,7 +65,8 @@ bool work_is_due(const struct work_item *job, const struct node_settings *settin
 	if (!text_boolean(node_setting(settings, SETTING_REQUEUES), &enabled) || !enabled)
 		return false;
 	if (text_same_word(method, "partition"))
-		return is_listed(node_setting(settings, SETTING_PARTITIONS), job->partition, strcmp);
+		return is_listed(node_setting(settings, SETTING_PARTITIONS), job->partition,
+				 strcmp);
 	if (text_same_word(method, "qos"))
 		return is_listed(node_setting(settings, SETTING_QOS), job->qos, strcasecmp);
 	return text_same_word(method, "time") && settings->values[SETTING_TIME_LIMIT] != NULL &&

@@ -25,6 +25,6 @@ enum ask_result work_ask(struct work *work);
 void work_free(struct work *work);
 /* Whether nodesetUpdateJobPreemption wants the job gone, once the node has drained for so long. */
 bool work_is_due(const struct work_item *job, const struct node_settings *settings,
-		   int64_t drained_ms);
+		 int64_t drained_ms);
 /* Says how it went. A job that Slurm will not requeue runs on, and is asked about only once. */
 void work_requeue(const struct work_item *job, const char *why);

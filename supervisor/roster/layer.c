@@ -75,8 +75,9 @@ static bool any_has_path(const struct list *placements)
 	return false;
 }
 
-/* Slurm fails a job that needs a node outside the tree, and a new node may be outside it for as long
- * as the rate limit lasts. So unless the operator has chosen the plugin, jobs have to ask for it. */
+/* Slurm fails a job that needs a node outside the tree, and a new node may be outside it for as
+ * long as the rate limit lasts. So unless the operator has chosen the plugin, jobs have to ask for
+ * it. */
 static void choose_plugin(struct conf *conf)
 {
 	const struct conf_line *line = conf_find(conf, "TopologyParam");
@@ -90,7 +91,8 @@ static void choose_plugin(struct conf *conf)
 	conf_append(conf, SLURM_CONF, 0, text);
 }
 
-/* A node that was deleted and has joined again is out of the tree, though the file still names it. */
+/* A node that was deleted and has joined again is out of the tree, though the file still names it.
+ */
 static void notice_rejoins(struct hook *hook)
 {
 	const char *place = GENERATION_SOURCE "/" ROSTER_WATCH "/" ROSTER_TOPOLOGY;
@@ -113,9 +115,10 @@ static int add_topology(struct review *review, const struct nodes *nodes, struct
 
 	if (file_exists(own) || (plugin != NULL && !text_same_word(path_name(plugin), "tree"))) {
 		if (declared)
-			buffer_line(&review->hook->notes, "the nodes' switch paths are not used: %s",
-				    file_exists(own) ? "/config/slurm has a topology.conf of its own"
-						     : "TopologyPlugin is not topology/tree");
+			buffer_line(
+				&review->hook->notes, "the nodes' switch paths are not used: %s",
+				file_exists(own) ? "/config/slurm has a topology.conf of its own"
+						 : "TopologyPlugin is not topology/tree");
 		return 0;
 	}
 	if (plugin == NULL && !declared)

@@ -131,7 +131,8 @@ void removal_advance(struct absences *absences, const struct shown *shown, const
 		if (fresh.count == 0)
 			read_rules(&rules);
 		if (absences->count > 0)
-			known = bsearch(&key, absences->items, absences->count, sizeof(key), compare);
+			known = bsearch(&key, absences->items, absences->count, sizeof(key),
+					compare);
 		absence = ARRAY_PUSH(fresh.items, fresh.count);
 		*absence = (struct absence){string_copy(key.name),
 					    known != NULL ? known->since_ms : clock_now_ms(),

@@ -9,7 +9,7 @@ struct absences {
 		char *name;
 		int64_t since_ms;
 		char *excuse; /* why it stays, as last told */
-	} *items; /* sorted */
+	} *items;	      /* sorted */
 	size_t count;
 };
 

@@ -6,7 +6,8 @@
 
 #define ROSTER_WATCH "slurm-roster"
 #define ROSTER_DIRECTORY "roster"
-/* Lines of "NODE SWITCH/PATH #JOINED", where the path may be empty. Its name puts it under that file's rate limit. */
+/* Lines of "NODE SWITCH/PATH #JOINED", where the path may be empty. Its name puts it under that
+ * file's rate limit. */
 #define ROSTER_TOPOLOGY "topology.conf"
 /* Lines of "GROUP", followed by any static nodes that are in it. */
 #define ROSTER_GROUPS "groups"

@@ -141,7 +141,8 @@ static void settle(struct survey *survey, struct facts *facts)
 	buffer_free(&survey->seen.topology);
 	buffer_free(&survey->seen.groups);
 	survey->seen = *facts;
-	if (is_written(ROSTER_TOPOLOGY, &facts->topology) && is_written(ROSTER_GROUPS, &facts->groups)) {
+	if (is_written(ROSTER_TOPOLOGY, &facts->topology) &&
+	    is_written(ROSTER_GROUPS, &facts->groups)) {
 		survey->unwritten_since_ms = 0;
 		return;
 	}
@@ -184,9 +185,11 @@ int roster_survey(char **argv)
 		clock_sleep(pause_ms);
 		began_ms = clock_now_ms();
 		look(&survey);
-		pause_ms = SMALLER((clock_now_ms() - began_ms) * PAUSE_FOR_EACH_MS_ASKED, LONGEST_PAUSE_MS);
-		pause_ms = LARGER(pause_ms, survey.seen.topology.length + survey.seen.groups.length > 0
-						    ? PAUSE_MS
-						    : PAUSE_WITHOUT_BADGES_MS);
+		pause_ms = SMALLER((clock_now_ms() - began_ms) * PAUSE_FOR_EACH_MS_ASKED,
+				   LONGEST_PAUSE_MS);
+		pause_ms =
+			LARGER(pause_ms, survey.seen.topology.length + survey.seen.groups.length > 0
+						 ? PAUSE_MS
+						 : PAUSE_WITHOUT_BADGES_MS);
 	}
 }

@@ -33,8 +33,8 @@ static void add_placement(struct tree *tree, const char *placement)
 		list_add(&tree->paths, path.data);
 		list_adopt(&tree->links, string_format("%s s %s", parent, path.data));
 	}
-	list_adopt(&tree->links, string_format("%s n %.*s", path.data,
-					       (int)strcspn(placement, " "), placement));
+	list_adopt(&tree->links,
+		   string_format("%s n %.*s", path.data, (int)strcspn(placement, " "), placement));
 }
 
 /* A name that is in two places of the tree is given with the switches above it. */

@@ -178,7 +178,8 @@ static void follow_listing(const struct review *review, bool listed)
 	hook_require(review->hook, VERDICT_RESTART);
 	if (!listed)
 		conf_say(NULL, &review->hook->holds,
-			 "it no longer lists this node, %s, which joins as a dynamic one only if that "
+			 "it no longer lists this node, %s, which joins as a dynamic one only if "
+			 "that "
 			 "is forced; else stop its container",
 			 identity_host());
 }

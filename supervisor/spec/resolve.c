@@ -2,7 +2,6 @@
 #include "spec/resolve.h"
 
 #include <stdlib.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"

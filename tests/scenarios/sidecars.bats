@@ -55,7 +55,7 @@ teardown_file() {
 	daemons() { on "$1" ps -e -o comm= | grep -oE '^(munged|sssd$|slurmctld)' | sort -u | xargs; }
 	same "$(daemons ctl)/$(daemons munge)/$(daemons sssd)/$(daemons watcher)" slurmctld/munged/sssd/
 	same "$(on ctl id -u alice)" 5001
-	same "$(field watcher '.watch | keys | join(" ")')" 'epilog-slurmctld extra init jwt prolog-slurmctld slurm'
+	same "$(field watcher '.watch | keys | join(" ")')" 'epilog-slurmctld extra init jwt maintenance prolog-slurmctld slurm slurm-roster'
 	assert_secret_kept watcher sesame
 }
 

@@ -81,8 +81,9 @@ static char whose(const char *state, const char *reason)
 {
 	AUTO_SHOWN struct shown shown = {0};
 
-	buffer_printf(&shown.text, "NodeName=n State=%s Reason=%s [root@2026-01-01T00:00:00] Comment=x",
-		      state, reason);
+	buffer_printf(&shown.text,
+		      "NodeName=n State=%s Reason=%s [root@2026-01-01T00:00:00] Comment=x", state,
+		      reason);
 	shown_parse(&shown);
 	assert_string_equal(shown.items[0].reason, reason);
 	return reasons_is_own(shown.items)	 ? 'o'
@@ -94,7 +95,8 @@ static char whose(const char *state, const char *reason)
 static void only_our_own_reasons_are_ours(UNUSED void **state)
 {
 	assert_int_equal(whose("IDLE+DRAIN", REASON_LEAVING), 'o');
-	assert_int_equal(whose("DOWN+DRAIN+NOT_RESPONDING", REASON_STOPPED " : Not responding"), 'o');
+	assert_int_equal(whose("DOWN+DRAIN+NOT_RESPONDING", REASON_STOPPED " : Not responding"),
+			 'o');
 	assert_int_equal(whose("DOWN+DRAIN", REASON_STOPPED " : Prolog error"), 'f');
 	assert_int_equal(whose("DOWN", "Not responding"), 'a');
 	assert_int_equal(whose("DOWN+DRAIN", "fan [2] : Not responding"), 'f');
@@ -125,10 +127,11 @@ static char *draw(const char *lines)
 static void any_paths_make_one_valid_tree(UNUSED void **state)
 {
 	assert_owned(draw("a s/l|b s/l"), "SwitchName=s Switches=l\nSwitchName=l Nodes=a,b\n");
-	assert_owned(draw("a s/l|b t/l|c s|d"),
-		     "SwitchName=all+switches Switches=no+switch,s,t\nSwitchName=no+switch Nodes=d\n"
-		     "SwitchName=s+nodes Nodes=c\nSwitchName=s Switches=s+l,s+nodes\n"
-		     "SwitchName=s+l Nodes=a\nSwitchName=t Switches=t+l\nSwitchName=t+l Nodes=b\n");
+	assert_owned(
+		draw("a s/l|b t/l|c s|d"),
+		"SwitchName=all+switches Switches=no+switch,s,t\nSwitchName=no+switch Nodes=d\n"
+		"SwitchName=s+nodes Nodes=c\nSwitchName=s Switches=s+l,s+nodes\n"
+		"SwitchName=s+l Nodes=a\nSwitchName=t Switches=t+l\nSwitchName=t+l Nodes=b\n");
 }
 
 int main(void)
