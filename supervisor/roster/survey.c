@@ -17,8 +17,8 @@
 enum {
 	PAUSE_MS = 2000,
 	PAUSE_WITHOUT_BADGES_MS = 5000,
-	PAUSE_FOR_EACH_MS_ASKED = 30, /* so that a large or busy controller is asked less often */
-	LONGEST_PAUSE_MS = 60000,
+	PAUSE_FOR_EACH_MS_ASKED = 20, /* so that a large cluster is asked less often */
+	LONGEST_PAUSE_MS = 15000,
 	LONGEST_SETTLING_MS = 30000,
 };
 
@@ -177,19 +177,21 @@ static void look(struct survey *survey)
 int roster_survey(char **argv)
 {
 	static struct survey survey;
+	int64_t pause_ms = PAUSE_MS, took_ms = 0;
 
 	(void)argv;
-	for (int64_t pause_ms = PAUSE_MS;;) {
-		int64_t began_ms;
+	for (;;) {
+		int64_t began_ms, former_ms = took_ms;
+		bool any;
 
 		clock_sleep(pause_ms);
 		began_ms = clock_now_ms();
 		look(&survey);
-		pause_ms = SMALLER((clock_now_ms() - began_ms) * PAUSE_FOR_EACH_MS_ASKED,
-				   LONGEST_PAUSE_MS);
-		pause_ms =
-			LARGER(pause_ms, survey.seen.topology.length + survey.seen.groups.length > 0
-						 ? PAUSE_MS
-						 : PAUSE_WITHOUT_BADGES_MS);
+		took_ms = clock_now_ms() - began_ms;
+		any = survey.seen.topology.length + survey.seen.groups.length > 0;
+		/* One slow answer, as during a reconfigure, says nothing of the size. */
+		pause_ms = SMALLER(took_ms, former_ms) * PAUSE_FOR_EACH_MS_ASKED;
+		pause_ms = SMALLER(pause_ms, LONGEST_PAUSE_MS);
+		pause_ms = LARGER(pause_ms, any ? PAUSE_MS : PAUSE_WITHOUT_BADGES_MS);
 	}
 }
