@@ -73,3 +73,19 @@ RUN echo 'slurm ALL=(root) NOPASSWD: /usr/bin/slurm-init-hook maintenance job *'
 	| install -m 440 /dev/stdin /etc/sudoers.d/slurm-init-maintenance
 COPY --from=build /out/ /
 CMD ["run", "compute"]
+
+# The accounting database of the chart and the Compose file.
+FROM base AS database
+RUN groupadd -g 403 mysql && useradd -r -u 403 -g 403 -d /nonexistent -s /usr/sbin/nologin mysql \
+	&& add-packages mariadb-server \
+	&& rm -rf /var/lib/mysql && install -d -o mysql -g mysql /var/lib/mysql
+COPY images/database /usr/local/bin/
+USER 403:403
+ENTRYPOINT ["database"]
+
+# What the chart's jobs run. No Slurm pod has kubectl or a token.
+FROM base AS kube
+RUN add-packages kubectl openssh-client \
+	&& groupadd -g 404 kube && useradd -r -u 404 -g 404 -d /tmp -s /usr/sbin/nologin kube
+COPY images/kube/ /usr/local/bin/
+USER 404:404

@@ -2,6 +2,7 @@ VERSION := 0.1.0
 PREFIX ?= /usr/local
 BUILD ?= build/c
 ROLES := controller login compute
+IMAGES := $(ROLES) database kube
 
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wswitch-enum -Wvla -Wundef \
@@ -19,7 +20,7 @@ LIBRARIES := -lyaml -ljson-c -lmd -lmunge -lseccomp
 PROGRAMS := $(addprefix $(BUILD)/bin/,slurm-init slurm-init-launch slurm-init-hook)
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all help install images demo demo-down test test-cgroups bench unit unit-programs print-language lint format clean
+.PHONY: all help install images demo demo-down test test-cgroups test-kubernetes bench unit unit-programs print-language lint format clean
 
 all: $(PROGRAMS) $(BUILD)/resolver.so ## build the programs; needs the -dev packages that the Dockerfile names
 
@@ -54,10 +55,11 @@ install: all ## install under DESTDIR and PREFIX
 	for runner in prolog epilog prolog-slurmctld epilog-slurmctld; do \
 		ln -sf ../../bin/slurm-init-hook $(DESTDIR)$(PREFIX)/lib/slurm-init/$$runner; done
 
-images: ## build localhost/slurm-init/{controller,login,compute}
-	@images/build $(ROLES)
+images: ## build localhost/slurm-init/{controller,login,compute,database,kube}
+	@images/build $(IMAGES)
 
-demo: images ## start the example cluster and show a change go live
+demo: ## start the example cluster and show a change go live
+	@images/build $(ROLES)
 	@images/demo up
 
 demo-down: ## remove the example cluster
@@ -69,7 +71,11 @@ test: ## run the unit tests, and the scenarios on real containers (ONLY=name for
 test-cgroups: ## run the cgroup scenarios in an emulated machine (slow)
 	@tests/machine/run cgroups
 
-bench: images ## measure what docs/performance.md reports
+test-kubernetes: ## run the chart on a real kubelet: that of KUBECONFIG=FILE, or an emulated one (slow)
+	@tests/kubernetes/run
+
+bench: ## measure what docs/performance.md reports
+	@images/build $(ROLES)
 	@tests/bench/run
 
 $(BUILD)/unit/%: tests/unit/%.c tests/unit/unit.h $(HOOKS) $(LAUNCHER) $(BUILD)/core.a

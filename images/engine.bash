@@ -30,6 +30,21 @@ need() {
 		apt-get -qq install -y --no-install-recommends "${missing[@]}" >&2
 }
 
+# need_program PROGRAM PACKAGE: for what Debian lacks. Unless PATH has the program, install that
+# package of conda-forge's under build/tools, and add it to PATH.
+need_program() {
+	local prefix=${TOOLS_DIR:-$ROOT/build/tools}/$2
+	command -v "$1" >/dev/null && return
+	if [[ ! -x $prefix/bin/$1 ]]; then
+		command -v micromamba >/dev/null ||
+			die "put $1 in PATH, or install micromamba so that it can be had from conda-forge"
+		say "installing from conda-forge: $2"
+		mkdir -p "$(dirname "$prefix")"
+		flock "$(dirname "$prefix")" micromamba create -q -y -p "$prefix" -c conda-forge "$2" >&2
+	fi
+	export PATH=$PATH:$prefix/bin
+}
+
 # Containers stay in the caller's cgroup and within the caller's limits, so this also works
 # on a build host that is itself a sandbox.
 write_containers_conf() {
