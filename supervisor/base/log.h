@@ -12,6 +12,10 @@ void log_error(const char *format, ...) PRINTF_LIKE(1);
 /* One line of another program's output. Control characters are escaped. */
 void log_relay(const char *source, const char *line, size_t length);
 
+/* Takes the format from SLURM_INIT_LOG_FORMAT. Only the init does, as the commands that inherit the
+ * variable write for people. An unknown value is logged, and gives -1 and text. */
+int log_choose_format(void);
+
 /* Lines go straight to stderr until this is called. From then on they queue for stdout and
  * nothing waits for the reader; what overflows the queue is dropped and counted. */
 void log_start_queue(void);
