@@ -1,4 +1,4 @@
-# Targets: controller, login, compute. The others build, test and lint the source.
+# Targets: controller, login, compute, database, kube. The others build, test and lint the source.
 ARG BASE_IMAGE=debian:trixie-slim
 
 FROM ${BASE_IMAGE} AS base
@@ -11,8 +11,10 @@ RUN add-packages gcc libc6-dev make pkgconf \
 
 FROM toolchain AS lint
 RUN add-packages clang-format clang-tidy shellcheck
+RUN add-packages libmicrohttpd-dev
 
 FROM toolchain AS build
+RUN add-packages libmicrohttpd-dev
 WORKDIR /src
 COPY Makefile ./
 COPY supervisor supervisor
@@ -43,15 +45,17 @@ RUN groupadd -g 400 munge && useradd -r -u 400 -g 400 -d /nonexistent -s /usr/sb
 	&& install -d /config && install -d -o slurm -g slurm /var/lib/slurm
 ENTRYPOINT ["slurm-init"]
 
-# slapd, MariaDB, an ssh client, a package repository and an old slurmdbd, for the scenarios.
+# slapd, MariaDB, an ssh client, a package repository, an old slurmdbd and promtool, for the scenarios.
 FROM runtime AS test-servers
 COPY tests/servers/install /usr/local/sbin/install-test-servers
 RUN install-test-servers
+RUN add-packages promtool
 ENTRYPOINT []
 
 FROM runtime AS controller
 RUN groupadd -g 402 slurmrestd && useradd -r -u 402 -g 402 -d /nonexistent -s /usr/sbin/nologin slurmrestd \
 	&& add-packages slurmctld slurmdbd slurmrestd slurm-wlm-jwt-plugin
+RUN add-packages libmicrohttpd12t64
 COPY --from=build /out/ /
 CMD ["run", "controller"]
 
@@ -62,6 +66,7 @@ RUN ln -s /run/config/sudo/sudoers /etc/sudoers.d/slurm-init
 
 FROM interactive AS login
 RUN add-packages sackd
+RUN add-packages libmicrohttpd12t64
 COPY --from=build /out/ /
 CMD ["run", "login"]
 
@@ -71,6 +76,7 @@ RUN add-packages slurmd libpam-slurm \
 # For maintenance jobs from a controller that is not root. slurmd already obeys this user in all.
 RUN echo 'slurm ALL=(root) NOPASSWD: /usr/bin/slurm-init-hook maintenance job *' \
 	| install -m 440 /dev/stdin /etc/sudoers.d/slurm-init-maintenance
+RUN add-packages libmicrohttpd12t64
 COPY --from=build /out/ /
 CMD ["run", "compute"]
 

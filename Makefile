@@ -17,7 +17,7 @@ CORE := $(call objects,base/*.c spec/*.c service/*.c watch/*.c init/*.c cli/*.c)
 HOOKS := $(filter-out %/main.o,$(call objects,hook/*.c slurm/*.c node/*.c roster/*.c maintenance/*.c munge/*.c login/*.c))
 LAUNCHER := $(filter-out %/main.o,$(call objects,launcher/*.c))
 LIBRARIES := -lyaml -ljson-c -lmd -lmunge -lseccomp
-PROGRAMS := $(addprefix $(BUILD)/bin/,slurm-init slurm-init-launch slurm-init-hook)
+PROGRAMS := $(addprefix $(BUILD)/bin/,slurm-init slurm-init-launch slurm-init-hook slurm-init-metrics)
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 
 .PHONY: all help install images demo demo-down test test-cgroups test-kubernetes bench unit unit-programs print-language lint format clean
@@ -37,6 +37,8 @@ $(BUILD)/core.a: $(CORE)
 $(BUILD)/bin/slurm-init: $(BUILD)/supervisor/main.o
 $(BUILD)/bin/slurm-init-launch: $(BUILD)/supervisor/launcher/main.o $(LAUNCHER)
 $(BUILD)/bin/slurm-init-hook: $(BUILD)/supervisor/hook/main.o $(HOOKS)
+$(BUILD)/bin/slurm-init-metrics: $(call objects,metrics/*.c)
+$(BUILD)/bin/slurm-init-metrics: LIBRARIES += -lmicrohttpd
 $(PROGRAMS): $(BUILD)/core.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LINKING) $(LDFLAGS) -o $@ $(filter %.o,$^) $(BUILD)/core.a $(LIBRARIES)

@@ -2,6 +2,7 @@
 #include "init/status.h"
 
 #include <json-c/json.h>
+#include <stdlib.h>
 
 #include "base/json.h"
 #include "init/order.h"
@@ -34,6 +35,14 @@ static void put_digest(struct json_object *json, const char *key, const char *di
 					       : NULL);
 }
 
+static struct json_object *describe_time(const struct timespec *time)
+{
+	AUTO_FREE char *text =
+		string_format("%jd.%03ld", (intmax_t)time->tv_sec, time->tv_nsec / 1000000);
+
+	return json_object_new_double_s(strtod(text, NULL), text);
+}
+
 static struct json_object *describe_watch(const struct watch *watch)
 {
 	struct json_object *json = json_object_new_object();
@@ -42,6 +51,8 @@ static struct json_object *describe_watch(const struct watch *watch)
 	put_digest(json, "wanted", watch->wanted);
 	put_digest(json, "applied", watch->applied);
 	json_object_object_add(json, "applies", json_object_new_int64(watch->applies));
+	json_object_object_add(json, "appliedAt",
+			       watch->applies > 0 ? describe_time(&watch->applied_at) : NULL);
 	json_put_text(json, "reason", watch->reason);
 	json_put_text(json, "note", watch->note);
 	return json;

@@ -12,11 +12,13 @@ struct alias {
 	struct entry entry;
 	struct list to; /* the keys that lead there; none means that it is not for us */
 	char *unit;	/* of a bare number */
+	bool port;	/* the value must be one, though it goes where any text may */
 };
 
 static const struct field alias_fields[] = {
 	{"to", FIELD_LIST, offsetof(struct alias, to), .help = NULL},
 	{"unit", FIELD_LINE, offsetof(struct alias, unit), .help = NULL},
+	{"port", FIELD_BOOL, offsetof(struct alias, port), .help = NULL},
 };
 static const struct table alias_table = TABLE_OF(struct alias, alias_fields, NULL);
 
@@ -79,11 +81,24 @@ static int load_document(struct loader *loader, const struct node *document)
 	return load_section(loader, node_get(document, loader->role));
 }
 
+static bool is_port(const struct node *value)
+{
+	int64_t number;
+
+	return value->kind == NODE_SCALAR && text_number(value->text, &number) && number > 0 &&
+	       number <= UINT16_MAX;
+}
+
 /* Builds the document that the user would have written without the alias, and loads that. */
 static int load_alias(struct loader *loader, const struct alias *alias, struct node *value)
 {
 	int64_t number;
 
+	if (alias->port && value->kind == NODE_NULL)
+		return 0;
+	if (alias->port && !is_port(value))
+		return node_error(value, loader->error, "%s must be a port number, from 1 to 65535",
+				  alias->entry.name);
 	if (alias->unit != NULL && text_number(value->text, &number)) {
 		AUTO_FREE char *text = string_format("%s%s", value->text, alias->unit);
 

@@ -41,6 +41,7 @@ static void confirm(const struct watches *set, struct watch *base)
 	}
 	if (!rollout->going_back && strcmp(changed->wanted, changed->live) == 0) {
 		changed->applies++;
+		clock_gettime(CLOCK_REALTIME, &changed->applied_at);
 		changed->candidate = 0;
 		log_applied(base, changed);
 		rollout_conclude(base, WATCH_APPLIED, NULL);

@@ -1,6 +1,8 @@
 /* A watch: what is wanted of it, what is applied, and the change on its way between them. */
 #pragma once
 
+#include <time.h>
+
 #include "base/child.h"
 #include "service/service.h"
 #include "watch/fileset.h"
@@ -70,10 +72,11 @@ struct watch {
 	char *note; /* what the check said of the applied change */
 	char wanted[DIGEST_SIZE], live[DIGEST_SIZE], applied[DIGEST_SIZE];
 	unsigned applies;
-	unsigned candidate; /* the generation that has `wanted` */
-	bool judged;	    /* it has had a first verdict */
-	bool refused;	    /* by a service, so the same bytes are not tried again */
-	bool impossible;    /* no edit can cure it */
+	struct timespec applied_at; /* of the last of them, by the wall clock */
+	unsigned candidate;	    /* the generation that has `wanted` */
+	bool judged;		    /* it has had a first verdict */
+	bool refused;		    /* by a service, so the same bytes are not tried again */
+	bool impossible;	    /* no edit can cure it */
 
 	struct pacing pacing;
 	bool touched; /* since staging began */
