@@ -16,6 +16,7 @@ static const struct command commands[] = {
 	{"check", "[DIR]", "jra", command_check, "judge a tree laid out like /config"},
 	{"diff", "[WATCH]", "", command_diff, "show wanted against applied"},
 	{"apply", "[WATCH]", "f", command_ask, "apply now, and wait for the outcome"},
+	{"settle", "[WATCH]", "", command_ask, "wait for the verdict on what is mounted now"},
 	{"start", "SERVICE", "", command_ask, "start a service, and wait until it is ready"},
 	{"stop", "SERVICE", "", command_ask, "stop a service, and wait until it is gone"},
 	{"restart", "SERVICE", "", command_ask, "stop it, then start it"},

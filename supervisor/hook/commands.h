@@ -1,6 +1,7 @@
 /* The commands of slurm-init-hook. argv starts at the command's name. Each gives the exit code. */
 #pragma once
 
+int kube_await_configmaps(char **argv);
 int maintenance_command(char **argv);
 int munge_check(char **argv);
 int munge_rejoin(char **argv);

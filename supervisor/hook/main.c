@@ -12,6 +12,7 @@ static const struct {
 	int (*run)(char **argv);
 } commands[] = {
 	{"authorized-keys", sshd_authorized_keys},
+	{"await-configmaps", kube_await_configmaps},
 	{"check-munge", munge_check},
 	{"check-node", node_check},
 	{"check-scripts", slurm_check_scripts},

@@ -117,12 +117,8 @@ static void begin_apply(const struct init *init, struct call *call)
 	}
 }
 
-static int serve_apply(struct init *init, struct call *call)
+static int gather_outcomes(const struct init *init, struct call *call)
 {
-	if (!call->begun && check_watch_name(init, call) < 0)
-		return EXIT_FAILURE;
-	if (!call->begun)
-		begin_apply(init, call);
 	while (call->awaited.count > 0) {
 		char *name;
 		unsigned long serial = strtoul(call->awaited.items[0], &name, 10);
@@ -140,6 +136,45 @@ static int serve_apply(struct init *init, struct call *call)
 		list_remove(&call->awaited, 0);
 	}
 	return call->code;
+}
+
+static int serve_apply(struct init *init, struct call *call)
+{
+	if (!call->begun && check_watch_name(init, call) < 0)
+		return EXIT_FAILURE;
+	if (!call->begun)
+		begin_apply(init, call);
+	return gather_outcomes(init, call);
+}
+
+/* A look with no push: the same files cause no action, and rate limits hold. */
+static void begin_look(const struct init *init, struct call *call, bool declarations)
+{
+	for (size_t i = 0; i < init->watches.count; i++) {
+		struct watch *watch = init->watches.items[i];
+
+		if (!is_meant(call, watch) || watch->spec->declarations != declarations ||
+		    (watch->base != watch && watch->base->rollout.current == 0))
+			continue;
+		watch_retry_at(watch, 0);
+		list_adopt(&call->awaited,
+			   string_format("%u %s", ++watch->request.serial, watch_name(watch)));
+	}
+}
+
+/* The declarations come first, since they hold the other watches' settings. */
+static int serve_settle(struct init *init, struct call *call)
+{
+	if (!call->begun && check_watch_name(init, call) < 0)
+		return EXIT_FAILURE;
+	if (!call->begun)
+		begin_look(init, call, true);
+	if (gather_outcomes(init, call) == REQUEST_PENDING)
+		return REQUEST_PENDING;
+	if (!call->past_declarations)
+		begin_look(init, call, false);
+	call->past_declarations = true;
+	return gather_outcomes(init, call);
 }
 
 static struct service *named_service(const struct init *init, struct call *call)
@@ -251,7 +286,7 @@ int request_serve(struct init *init, struct call *call)
 		{"live", serve_live, true},	{"diff", serve_diff, false},
 		{"apply", serve_apply, false},	{"start", serve_start, false},
 		{"stop", serve_stop, false},	{"restart", serve_start, false},
-		{"await", serve_await, true},	{"take-change", serve_change, false},
+		{"settle", serve_settle, false}, {"await", serve_await, true},	{"take-change", serve_change, false},
 	};
 	const char *name = record_get(&call->request, "command");
 

@@ -13,6 +13,7 @@ struct call {
 	bool privileged;
 	struct buffer reply;
 	bool begun;
+	bool past_declarations;
 	struct list awaited; /* "SERIAL WATCH" */
 	int code;
 };

@@ -1,0 +1,152 @@
+{{/* [root, values]: where a pod may run, for the StatefulSets and the jobs. */}}
+{{- define "slurm.placement" -}}
+{{- $root := index . 0 }}{{ $v := index . 1 }}{{ $selector := $v.nodeSelector | default dict }}
+{{- $spec := pick $v "tolerations" "priorityClassName" "runtimeClassName" "topologySpreadConstraints" "hostAliases" "dnsPolicy" "serviceAccountName" }}
+{{- $_ := set $spec "affinity" ($v.affinity | default $selector.affinity | default $root.Values.global.nodeSelector.affinity) }}
+{{- $_ := set $spec "nodeSelector" (omit $selector "affinity") }}
+{{- $_ := set $spec "imagePullSecrets" $root.Values.imagePullSecrets -}}
+enableServiceLinks: false
+{{- range $key, $value := $spec }}{{ if $value }}
+{{ $key }}: {{ toJson $value }}
+{{- end }}{{ end }}
+{{- end }}
+
+{{/* The security context of a container that needs nothing, as this uid. */}}
+{{- define "slurm.lockedDown" -}}
+{{- dict "runAsUser" . "runAsGroup" . "runAsNonRoot" true "readOnlyRootFilesystem" true "allowPrivilegeEscalation" false
+  "capabilities" (dict "drop" (list "ALL")) "seccompProfile" (dict "type" "RuntimeDefault") | toJson }}
+{{- end }}
+
+{{/* [values, key, command] */}}
+{{- define "slurm.probe" -}}
+{{- with get (index . 0) (index . 1) }}
+{{- $probe := deepCopy . }}
+{{- if not (or .exec .httpGet .tcpSocket .grpc) }}{{ $_ := set $probe "exec" (dict "command" (list "slurm-init" (index $ 2))) }}{{ end }}
+{{ index $ 1 }}: {{ toJson $probe }}
+{{- end }}
+{{- end }}
+
+{{/*
+A part of the cluster. All are StatefulSets, so that their pods' names are known beforehand. Nothing
+here may depend on a setting that lives in a ConfigMap, or a change to it would roll the pods.
+
+  root, name, values    the part's name, and its own section of the values
+  container, target     the container's name, and its image
+  args, env, ports      the container's
+  uid                   if it runs locked down; else it is root, with the runtime's usual capabilities
+  mounts                [{path, and one of a volume's sources}]
+  claim                 {path, size, class}
+  initContainers, updateStrategy, replicas
+*/}}
+{{- define "slurm.statefulSet" -}}
+{{- $root := .root }}{{ $v := .values }}{{ $global := $root.Values.global }}
+{{- $mounts := .mounts | default list }}
+{{- $security := dict }}
+{{- if .uid }}
+{{- $security = include "slurm.lockedDown" .uid | fromJson }}
+{{- $mounts = concat $mounts (list (dict "path" "/run" "emptyDir" (dict "medium" "Memory")) (dict "path" "/tmp" "emptyDir" dict)) }}
+{{- end }}
+{{- range $key, $value := $v.securityContext }}{{ $_ := set $security $key $value }}{{ end }}
+{{- $volumes := $v.volumes | default list }}{{ $volumeMounts := $v.volumeMounts | default list }}
+{{- if .shared }}{{ $volumes = concat $global.volumes $volumes }}{{ $volumeMounts = concat $global.volumeMounts $volumeMounts }}{{ end }}
+{{- $taken := list }}{{ range $volumeMounts }}{{ $taken = append $taken .mountPath }}{{ end }}
+{{- range $mounts }}{{ if not (has .path $taken) }}
+{{- $name := printf "slurm-%s" (regexReplaceAll "[^a-z0-9]+" (.path | trimPrefix "/" | lower) "-") }}
+{{- if gt (len $name) 40 }}{{ $name = printf "%s-%s" (trunc 40 $name) (sha256sum .path | trunc 8) }}{{ end }}
+{{- $volumes = append $volumes (set (omit . "path") "name" $name) }}
+{{- $volumeMounts = append $volumeMounts (dict "name" $name "mountPath" .path "readOnly" (hasPrefix "/config/" .path)) }}
+{{- end }}{{ end }}
+{{- with .claim }}{{ $volumeMounts = append $volumeMounts (dict "name" "state" "mountPath" .path) }}{{ end }}
+{{- $env := .env | default list }}
+{{- if ne $root.Values.logFormat "text" }}{{ $env = append $env (dict "name" "SLURM_INIT_LOG_FORMAT" "value" $root.Values.logFormat) }}{{ end }}
+{{- $dns := deepCopy ($v.dnsConfig | default dict) }}
+{{- $searches := list (printf "%s.%s.svc.%s" $root.Release.Name $root.Release.Namespace $global.clusterDomain) }}
+{{- range $global.dnsConfig.additionalSearches }}{{ $searches = append $searches (contains "." . | ternary . (printf "%s.svc.%s" . $global.clusterDomain)) }}{{ end }}
+{{- $_ := set $dns "searches" (concat $searches ($dns.searches | default list)) }}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {{- include "slurm.metadata" (list $root (printf "%s-%s" $root.Release.Name .name) $v) | nindent 2 }}
+spec:
+  serviceName: {{ $root.Release.Name | quote }}
+  replicas: {{ hasKey $v "replicas" | ternary $v.replicas 1 | int }}
+  podManagementPolicy: Parallel
+  {{- with .updateStrategy | default $v.updateStrategy }}
+  updateStrategy: {{ toJson . }}
+  {{- end }}
+  selector:
+    matchLabels: {{- include "slurm.selector" (list $root .name) | nindent 6 }}
+  template:
+    metadata:
+      labels: {{ merge (include "slurm.selector" (list $root .name) | fromYaml) (dict "app.kubernetes.io/name" $root.Chart.Name
+        "app.kubernetes.io/instance" $root.Release.Name) ($v.labels | default dict) $global.labels | toJson }}
+      annotations: {{ merge (dict "kubectl.kubernetes.io/default-container" .container) ($v.annotations | default dict) $global.annotations | toJson }}
+    spec:
+      automountServiceAccountToken: {{ $v.automountServiceAccountToken | default false }}
+      terminationGracePeriodSeconds: {{ int $v.terminationGracePeriodSeconds }}
+      dnsConfig: {{ toJson $dns }}
+      {{- include "slurm.placement" (list $root $v) | nindent 6 }}
+      {{- if and .uid .claim }}
+      securityContext: {fsGroup: {{ int $security.runAsGroup }}, fsGroupChangePolicy: OnRootMismatch}
+      {{- end }}
+      {{- with concat (.initContainers | default list) ($v.initContainers | default list) }}
+      initContainers: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      containers:
+        - name: {{ .container }}
+          {{- include "slurm.image" (list $root .target $v.image) | nindent 10 }}
+          args: {{ toJson .args }}
+          {{- with concat $env ($v.env | default list) }}
+          env: {{- toYaml . | nindent 12 }}
+          {{- end }}
+          ports: {{ concat (.ports | default list) ($v.ports | default list) | toJson }}
+          resources: {{ toJson ($v.resources | default dict) }}
+          securityContext: {{ toJson $security }}
+          {{- include "slurm.probe" (list $v "readinessProbe" "ready") | indent 10 }}
+          {{- include "slurm.probe" (list $v "livenessProbe" "live") | indent 10 }}
+          {{- include "slurm.probe" (list $v "startupProbe" "live") | indent 10 }}
+          volumeMounts: {{- toYaml $volumeMounts | nindent 12 }}
+        {{- with $v.containers }}{{ toYaml . | nindent 8 }}{{ end }}
+      volumes: {{- toYaml $volumes | nindent 8 }}
+  {{- with .claim }}
+  volumeClaimTemplates:
+    - apiVersion: v1
+      kind: PersistentVolumeClaim
+      metadata: {name: state}
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources: {requests: {storage: {{ .size | quote }}}}
+        {{- if kindIs "string" .class }}
+        storageClassName: {{ .class | quote }}
+        {{- end }}
+  {{- end }}
+{{- end }}
+
+{{/* What every container with munge and the user database mounts, under "mounts". A Secret's files
+are 0644 unless told, and the pod's users could then read them. */}}
+{{- define "slurm.commonMounts" -}}
+{{- $root := index . 0 }}{{ $mode := index . 1 | ternary 0444 0400 }}{{ $name := $root.Release.Name }}
+{{- $mounts := list (dict "path" "/config/init" "configMap" (dict "name" (printf "%s-init" $name)))
+  (dict "path" "/config/init.d/directory" "secret" (dict "secretName" (printf "%s-directory" $name) "defaultMode" $mode))
+  (dict "path" "/config/munge" "secret" (dict "secretName" (include "slurm.secrets" $root | fromJson).munge "defaultMode" $mode)) }}
+{{- range (include "slurm.directories" $root | fromJson).secrets }}
+{{- $mounts = append $mounts (dict "path" (printf "/config/sssd/%s" .) "secret" (dict "secretName" . "defaultMode" $mode)) }}
+{{- end }}
+{{- dict "mounts" $mounts | toJson }}
+{{- end }}
+
+{{/*
+[root, part, port]: a Service with the name of the part's one pod. In that pod the name is its own
+address, and elsewhere one that outlasts the pod, so no cache or hairpin route is involved.
+*/}}
+{{- define "slurm.podService" -}}
+{{- $root := index . 0 }}
+---
+apiVersion: v1
+kind: Service
+metadata: {{- include "slurm.metadata" (list $root (printf "%s-%s-0" $root.Release.Name (index . 1)) dict) | nindent 2 }}
+spec:
+  publishNotReadyAddresses: true
+  selector: {{- include "slurm.selector" (list $root (index . 1)) | nindent 4 }}
+  ports: [{name: {{ index . 1 }}, port: {{ index . 2 }}}]
+{{- end }}

@@ -1,0 +1,16 @@
+{{- $name := .Release.Name }}{{ $v := .Values.controller }}
+{{- /* sssd needs root. */}}
+{{- $locked := not (include "slurm.directories" . | fromJson).enabled }}
+{{- $mounts := concat (include "slurm.commonMounts" (list . $locked) | fromJson).mounts (list
+  (dict "path" "/config/slurm" "configMap" (dict "name" (printf "%s-slurm" $name)))
+  (dict "path" "/config/maintenance" "configMap" (dict "name" (printf "%s-maintenance" $name)))
+  (dict "path" "/config/extra" "configMap" (dict "name" (printf "%s-extra" $name) "optional" true))
+  (dict "path" "/config/jwt" "secret" (dict "secretName" (include "slurm.secrets" . | fromJson).jwt "defaultMode" 0440))) }}
+{{- with .Values.slurmConfig.slurmCtld.etcConfigMap }}
+{{- $mounts = append $mounts (dict "path" "/config/slurm.d/etc" "configMap" (dict "name" .)) }}
+{{- end }}
+{{- include "slurm.statefulSet" (dict "root" . "name" "controller" "values" $v "shared" true
+  "container" "slurmctld" "target" "controller" "args" (list "run" "controller") "uid" ($locked | ternary 401 0)
+  "ports" (list (dict "name" "slurmctld" "containerPort" 6817)) "mounts" $mounts
+  "claim" (dict "path" "/var/lib/slurm" "size" $v.stateVolume.size "class" $v.stateVolume.storageClassName)) }}
+{{- include "slurm.podService" (list . "controller" 6817) }}

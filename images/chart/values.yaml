@@ -1,0 +1,210 @@
+# docs/kubernetes.md explains these, and lists how they differ from SUNK's.
+# A probe runs `slurm-init ready` or `live` unless it is given a handler. null turns it off.
+
+# The images are REPOSITORY/controller, login, compute, database and kube. Each part's own `image`
+# may name another repository, in full, or another tag.
+image:
+  repository: localhost/slurm-init
+  tag: ""  # the chart's appVersion
+imagePullSecrets: []
+clusterName: ""  # the release's name
+logFormat: text  # or json
+
+global:
+  imagePullPolicy: IfNotPresent
+  clusterDomain: cluster.local
+  annotations: {}
+  labels: {}
+  dnsConfig:
+    additionalSearches: []
+  nodeSelector:
+    affinity: null
+  volumes: []
+  volumeMounts: []
+
+slurmConfig:
+  maxNodeCount: 1024
+  treeWidth: null
+  resumeRate: null
+  defMemPerCPU: null
+  inactiveLimit: 0
+  killWait: 30
+  waitTime: 0
+  selectTypeParameters: CR_Core
+  extraConfig: ""  # appended to slurm.conf, where it wins
+  gresConfig: ""  # gres.conf; AutoDetect=nvidia if a group has gresGpu
+  cgroupConfig: |
+    CgroupPlugin=autodetect
+    IgnoreSystemd=yes
+    ConstrainCores=yes
+    ConstrainDevices=yes
+    ConstrainRAMSpace=yes
+  slurmCtld:
+    procTrackType: proctrack/linuxproc  # proctrack/cgroup needs privileged compute pods
+    taskPlugin: task/none
+    timeout: 60
+    additionalParameters: []
+    accountingStorageEnforce: ""
+    jobSubmitPlugins: ""
+    etcConfigMap: null  # more files for the controller's /etc/slurm
+  slurmd:
+    timeout: 60
+    suspendTime: null
+    prologConfigMap: []
+    epilogConfigMap: []
+
+# These go to /config/init, or to /config/maintenance, as they are.
+s6: {}
+watch: {}
+extra: {}
+directoryService: {}
+maintenance: {}
+syncer:
+  nodesetUpdateJobPreemption:
+    enabled: false
+
+munge:
+  existingSecret: null  # with munge.key
+  args: [--num-threads, "10"]
+jwt:
+  existingSecret: null  # with jwt_hs256.key
+
+metrics:
+  enabled: false
+  port: 9344
+  # These two need the Prometheus Operator.
+  serviceMonitor: {enabled: false, labels: {}}
+  prometheusRule: {enabled: false, labels: {}}
+
+controller:
+  stateVolume:
+    size: 32Gi
+    storageClassName: null
+  watch:
+    topologyFileInterval: 3600
+  s6: {}
+  image: {}
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+  readinessProbe: {periodSeconds: 5, timeoutSeconds: 6}
+  livenessProbe: {periodSeconds: 30, timeoutSeconds: 6, failureThreshold: 4}
+  terminationGracePeriodSeconds: 130
+
+login:
+  enabled: true
+  replicas: 1
+  sshKeys:
+    existingSecret: null  # with ssh_host_*_key
+  authorizedKeys: {}  # USER: [KEY, ...]
+  sshdConfig: ""
+  s6: {}
+  service:
+    enabled: true
+    type: ClusterIP
+    port: 22
+    externalTrafficPolicy: Local
+    loadBalancerClass: null
+    additionalPorts: []
+    metadata: {}  # global, common, 0, 1, ...: {annotations, labels}
+  image: {}
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+  readinessProbe: {periodSeconds: 5, timeoutSeconds: 6}
+  livenessProbe: {periodSeconds: 30, timeoutSeconds: 6, failureThreshold: 4}
+  terminationGracePeriodSeconds: 30
+
+compute:
+  partitions: |
+    PartitionName=all Nodes=ALL Default=YES MaxTime=INFINITE State=UP
+  autoPartition:
+    enabled: true
+  generateTopology: true
+  removeAfter: 1h
+  initialState: idle
+  initialStateReason: Node added to the cluster for the first time
+  plugstackConfig: []
+  maxUnavailable: 10%
+  ports: []
+  ssh:
+    enabled: false
+  s6: {}
+  image: {}
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+  readinessProbe: {periodSeconds: 5, timeoutSeconds: 6}
+  livenessProbe: {periodSeconds: 30, timeoutSeconds: 6, failureThreshold: 10}
+  # Jobs get all of this but the last 5 s to finish.
+  terminationGracePeriodSeconds: 30
+  # Each group may set any of the pod's keys above for itself.
+  nodes:
+    cpu:
+      enabled: true
+      replicas: 2
+
+accounting:
+  enabled: false
+  external:  # a slurmdbd elsewhere, with the same munge key
+    enabled: false
+    host: null
+    port: null
+    user: null
+  config:
+    slurmdbdExtraConfig: ""
+  s6: {}
+  image: {}
+  resources:
+    requests: {cpu: 50m, memory: 128Mi}
+  readinessProbe: {periodSeconds: 5, timeoutSeconds: 6}
+  livenessProbe: {periodSeconds: 30, timeoutSeconds: 6, failureThreshold: 4}
+  terminationGracePeriodSeconds: 30
+
+mysql:
+  external:  # a MariaDB or MySQL elsewhere; it needs auth.existingSecret
+    enabled: false
+    host: null
+    port: 3306
+  auth:
+    username: slurm
+    database: slurm_acct_db
+    existingSecret: null  # with mysql-password
+  primary:
+    persistence:
+      size: 8Gi
+      storageClass: null
+    args: [--innodb-buffer-pool-size=256M]
+    image: {}
+    resources:
+      requests: {cpu: 50m, memory: 384Mi}
+    terminationGracePeriodSeconds: 60
+
+rest:
+  enabled: false
+  replicas: 1
+  args: []
+  service:
+    type: ClusterIP
+    port: 6820
+    annotations: {}
+    labels: {}
+    additionalPorts: []
+  s6: {}
+  image: {}
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+  readinessProbe: {periodSeconds: 5, timeoutSeconds: 6}
+  livenessProbe: {periodSeconds: 30, timeoutSeconds: 6, failureThreshold: 4}
+  terminationGracePeriodSeconds: 5
+
+# Makes the keys that no existingSecret gives, once.
+secretJob:
+  image: {}
+  resources:
+    requests: {cpu: 10m, memory: 64Mi}
+
+# After an upgrade or a rollback: has the change delivered, and waits for the verdict.
+syncJob:
+  enabled: true
+  timeoutSeconds: 240
+  image: {}
+  resources:
+    requests: {cpu: 10m, memory: 64Mi}

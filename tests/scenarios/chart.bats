@@ -1,0 +1,177 @@
+#!/usr/bin/env bats
+# The Helm chart against a real API server, and its config in real containers. No pod runs here:
+# `make test-kubernetes` has the kubelet.
+
+load ../lib/slurm
+load ../lib/apiserver
+
+CHART=$ROOT/images/chart
+EVERYTHING=(-f "$ROOT/tests/fixtures/chart/everything.yaml")
+
+setup_file() {
+	open_cluster
+	need openssl openssh-client
+	need_program helm kubernetes-helm
+	need_program kubectl kubernetes-client
+	need_program kube-apiserver kubernetes-server
+	need_program etcd etcd
+	export HELM_CACHE_HOME=$WORK/helm KUBECACHEDIR=$WORK/kubectl
+	start_apiserver
+}
+
+teardown_file() {
+	stop_apiserver
+	cluster_remove
+}
+
+upgrade() { helm upgrade --install --no-hooks slurm "$CHART" "$@" >/dev/null; }
+get() { kubectl get "$1" -o json | jq -r "$2"; }
+generations() { get statefulsets '[.items[] | "\(.metadata.name)=\(.metadata.generation)"] | join(" ")'; }
+
+# admits LEVEL STATEFULSET: the API server takes its pod in a namespace of that pod security level.
+admits() {
+	get "statefulset/$2" '{apiVersion: "v1", kind: "Pod", metadata: {name: "p"}, spec: .spec.template.spec}
+		| .spec.volumes += [{name: "state", emptyDir: {}}]' | kubectl -n "$1" create --dry-run=server -f -
+}
+
+# mount_map CONFIGMAP MOUNT HOST: what the kubelet would do.
+mount_map() {
+	local key
+	rm -rf "${FILES:?}/$2"
+	mkdir -p "$FILES/$2"
+	for key in $(get "configmap/$1" '.data // {} | keys[]'); do
+		kubectl get "configmap/$1" -o json | jq -j --arg key "$key" '.data[$key]' >"$FILES/$2/$key"
+	done
+	publish "$2" "$3"
+}
+
+mount_maps() { for mount in init slurm maintenance; do mount_map "slurm-$mount" "$mount" "$1"; done; }
+
+# What `kubectl slurm-sync` has the controller do.
+verdict() {
+	{
+		get statefulset/slurm-controller '.spec.template + {kind: "Pod"}'
+		get configmaps '.items[]'
+	} | jq -s '{items: .}' | engine exec -i "$CLUSTER-slurm-controller-0" slurm-init-hook await-configmaps
+}
+
+@test "the chart lints, and its schema and templates name what is wrong with a value" {
+	helm lint --strict "$CHART"
+	helm lint --strict "$CHART" "${EVERYTHING[@]}"
+	refuses() { run -1 helm template slurm "$CHART" --set "$1" && contains "$output" "$2"; }
+	refuses compute.partition=x "'partition' not allowed"
+	refuses compute.nodes.cpu.initialState=asleep /compute/nodes/cpu/initialState
+	refuses 'slurmConfig.selectTypeParameters=CR_Core Prolog=/x' selectTypeParameters
+	refuses compute.nodes.login.enabled=true 'not that of another part'
+	refuses 'compute.nodes.cpu.definitions={nope}' 'has no definition nope'
+	refuses 'compute.nodes.cpu.definitions={cpu}' 'name each other'
+	refuses slurmConfig.slurmCtld.procTrackType=proctrack/cgroup 'privileged: true, which the group cpu lacks'
+	refuses accounting.enabled=true,mysql.external.enabled=true 'mysql.external needs a host'
+}
+
+@test "the API server takes all that the chart renders, hooks too" {
+	accepted() { helm template slurm "$CHART" "$@" | kubectl apply --server-side --dry-run=server --validate=strict -f -; }
+	contains "$(accepted)" 'job.batch/slurm-sync'
+	contains "$(accepted "${EVERYTHING[@]}")" 'service/slurm-login-1*statefulset.apps/slurm-h100'
+	run -0 accepted --set accounting.enabled=true,mysql.external.enabled=true,mysql.external.host=db \
+		--set mysql.auth.existingSecret=a,munge.existingSecret=b,jwt.existingSecret=c,login.sshKeys.existingSecret=d
+	lacks "$output" slurm-database
+	lacks "$output" slurm-secrets
+	lacks "$(accepted --set accounting.enabled=true,accounting.external.enabled=true,accounting.external.host=dbd)" slurm-accounting
+}
+
+@test "no pod is privileged, has a token or mounts by subPath, and the servers are restricted" {
+	upgrade --set accounting.enabled=true,rest.enabled=true
+	for level in baseline restricted; do
+		kubectl create namespace "$level"
+		kubectl label namespace "$level" "pod-security.kubernetes.io/enforce=$level"
+	done
+	for part in controller accounting database rest; do admits restricted "slurm-$part"; done
+	for part in login cpu; do admits baseline "slurm-$part"; done
+	run -1 admits restricted slurm-cpu
+	same "$(get statefulsets '[.items[].spec.template.spec.automountServiceAccountToken] | unique | tojson')" '[false]'
+	lacks "$(helm template slurm "$CHART" "${EVERYTHING[@]}")" subPath
+}
+
+@test "a change to the config touches no pod, and one to an image only its own" {
+	local before
+	upgrade
+	before=$(generations)
+	upgrade --set slurmConfig.killWait=5,slurmConfig.treeWidth=9,metrics.enabled=true,compute.generateTopology=false \
+		--set 'compute.nodes.cpu.staticFeatures={x},compute.nodes.cpu.config.weight=3,munge.args={-v},compute.ssh.enabled=true' \
+		--set 'compute.s6.a.type=oneshot,compute.s6.a.script=:,compute.plugstackConfig={x},login.authorizedKeys.a={k}' \
+		--set 'maintenance.w.nodes=a,directoryService.sudoGroups={g},syncer.nodesetUpdateJobPreemption.method=qos'
+	same "$(generations)" "$before"
+	upgrade --set compute.image.tag=next
+	same "$(generations | tr ' ' '\n' | grep -vxF "${before// /$'\n'}" | cut -d= -f1)" slurm-cpu
+}
+
+@test "keys are made once, by an account that cannot read them" {
+	local account=system:serviceaccount:default:slurm-secrets first
+	helm template slurm "$CHART" -s templates/secret-job.yaml | kubectl apply -f -
+	make_secrets() { "$ROOT/images/kube/make-secrets" munge=slurm-munge ssh=slurm-ssh jwt=slurm-jwt; }
+	make_secrets
+	first=$(get secret/slurm-munge '.data["munge.key"]')
+	same "$(base64 -d <<<"$first" | wc -c)" 128
+	contains "$(make_secrets)" 'slurm-munge is kept'
+	same "$(get secret/slurm-munge '.data["munge.key"]')" "$first"
+	kubectl auth can-i --as "$account" create secrets
+	run -1 kubectl auth can-i --as "$account" get secret/slurm-munge
+	lacks "$(helm upgrade slurm "$CHART" --dry-run=server)" 'name: "slurm-secrets"'
+}
+
+@test "the hook may touch the cluster's own pods, and nothing else" {
+	helm template slurm "$CHART" -s templates/sync-job.yaml | kubectl apply -f -
+	may() { kubectl auth can-i --as system:serviceaccount:default:slurm-sync "$@" || true; }
+	same "$(may patch pod/slurm-cpu-1) $(may create pod/slurm-controller-0 --subresource exec)" 'yes yes'
+	same "$(may patch pod/other) $(may list pods) $(may delete pod/slurm-cpu-1) $(may get secret/slurm-munge)" 'no no no no'
+	same "$(may create pod/slurm-login-0 --subresource exec) $(may patch configmap/slurm-slurm)" 'no no'
+}
+
+@test "with every value set, slurm-init accepts the config for every role" {
+	upgrade "${EVERYTHING[@]}"
+	mount_maps lab
+	mount_map slurm-slurmdbd slurmdbd lab
+	get secret/slurm-directory '.data["directory.yaml"] | @base64d' >"$FILES/init/directory.yaml"
+	echo StoragePass=x >"$FILES/slurmdbd/password.conf"
+	head -c 48 /dev/urandom | put jwt/jwt_hs256.key
+	for mount in init slurmdbd jwt; do publish "$mount" lab; done
+	run -0 engine run --rm --network none -v "$WORK/lab:/config:ro" "$(image controller)" check
+	lacks "$output" 'ignoring'
+	engine run --rm --network none -v "$WORK/lab:/config:ro" -e SLURM_INIT_NODE_GROUP=h100 "$(image controller)" check --role compute
+	contains "$(<"$FILES/slurm/slurm.conf")" 'DefMemPerCPU=1000000*ResumeRate=100*TreeWidth=200'
+	contains "$(<"$FILES/init/values.yaml")" 'h100:*gracePeriod: 3595s*- ib*- nvlink'
+	same "$(<"$FILES/slurm/plugstack.conf")" 'optional /usr/lib/none.so'
+	lacks "$(get configmaps .)" sesame
+}
+
+@test "the default config runs a job, and the controller gives the hook its verdicts" {
+	local ctl=slurm-controller-0 job
+	# shellcheck disable=SC2034 # for cluster_run
+	CLUSTER_HOSTS=("$ctl" slurm-cpu-0)
+	upgrade
+	for host in "$ctl" slurm-cpu-0; do publish munge "$host"; done
+	mount_maps "$ctl"
+	mount_map slurm-init init slurm-cpu-0
+	launch "$ctl" controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume state):/var/lib/slurm"
+	launch slurm-cpu-0 compute -e "SLURM_CONF_SERVER=$ctl" -e SLURM_INIT_NODE_GROUP=cpu
+	await_ready slurm-cpu-0
+	job=$(on "$ctl" sbatch --parsable -o /dev/null -D / --wrap 'sleep 3600')
+	upgrade --set slurmConfig.killWait=7
+	run -1 verdict
+	contains "$output" 'has not delivered slurm-slurm yet'
+	mount_maps "$ctl"
+	run -0 verdict
+	contains "$(on "$ctl" scontrol show config)" 'KillWait *= 7 sec'
+	upgrade --set slurmConfig.extraConfig=MinJobAg=1
+	mount_maps "$ctl"
+	run -65 verdict
+	contains "$output" 'slurm: rejected: extraConfig.conf:1: unknown key MinJobAg'
+	upgrade --set compute.partitions=null
+	mount_maps "$ctl"
+	run -65 verdict
+	contains "$output" "slurm: held: *partition all would be removed while it has jobs: $job"
+	run -1 on "$ctl" slurm-init settle
+	run -0 on "$ctl" slurm-init settle init
+	same "$(on "$ctl" squeue -h -j "$job" -o %T)" RUNNING
+}
