@@ -24,7 +24,7 @@ teardown_file() {
 	cluster_remove
 }
 
-upgrade() { helm upgrade --install --no-hooks slurm "$CHART" "$@" >/dev/null; }
+upgrade() { helm upgrade --install --reset-values --no-hooks slurm "$CHART" "$@" >/dev/null; }
 get() { kubectl get "$1" -o json | jq -r "$2"; }
 generations() { get statefulsets '[.items[] | "\(.metadata.name)=\(.metadata.generation)"] | join(" ")'; }
 
@@ -129,6 +129,7 @@ verdict() {
 }
 
 @test "with every value set, slurm-init accepts the config for every role" {
+	helm uninstall slurm
 	upgrade "${EVERYTHING[@]}"
 	mount_maps lab
 	mount_map slurm-slurmdbd slurmdbd lab
@@ -149,6 +150,7 @@ verdict() {
 	local ctl=slurm-controller-0 job
 	# shellcheck disable=SC2034 # for cluster_run
 	CLUSTER_HOSTS=("$ctl" slurm-cpu-0)
+	helm uninstall slurm
 	upgrade
 	for host in "$ctl" slurm-cpu-0; do publish munge "$host"; done
 	mount_maps "$ctl"
