@@ -80,19 +80,24 @@ static const struct cgroup_mount *find_mount(const struct cgroup_mounts *mounts,
 	return NULL;
 }
 
+static char *without_leaf(char *directory)
+{
+	if (directory != NULL && strcmp(path_name(directory), LEAF) == 0)
+		*strrchr(directory, '/') = '\0';
+	return directory;
+}
+
 /* slurmd puts its scope beside the cgroup of PID 1, so that is the one that has to be ours. */
 static char *locate_own(const struct cgroup_mounts *mounts, const struct cgroup_mount *mount,
 			struct buffer *lack)
 {
-	AUTO_FREE char *self = cgroup_mounts_locate(mounts, mount, "self");
-	char *own = cgroup_mounts_locate(mounts, mount, "1");
+	AUTO_FREE char *self = without_leaf(cgroup_mounts_locate(mounts, mount, "self"));
+	char *own = without_leaf(cgroup_mounts_locate(mounts, mount, "1"));
 
-	if (own != NULL && strcmp(path_name(own), LEAF) == 0)
-		*strrchr(own, '/') = '\0';
 	if (self == NULL)
 		buffer_line(lack, "the cgroup mount is not of this container's cgroup namespace; "
 				  "do not mount the host's over it");
-	else if (own == NULL || !cgroup_mounts_within(self, own))
+	else if (own == NULL || strcmp(self, own) != 0)
 		buffer_line(lack, "PID 1 is not in this container's cgroup; give the container a "
 				  "PID namespace of its own");
 	else

@@ -63,6 +63,8 @@ static void what_is_missing_is_named(void **state UNUSED)
 	make_container();
 	put("proc/1/cgroup", "0::/pod/pause\n");
 	assert_says(found(), "a PID namespace of its own");
+	put("proc/1/cgroup", "0::/pod\n");
+	assert_says(found(), "a PID namespace of its own");
 	put("proc/self/mountinfo", "20 1 0:2 / /sys rw - sysfs sysfs rw\n");
 	assert_says(found(), "cgroup v2 is not mounted at /sys/fs/cgroup");
 	put("proc/self/mountinfo", UNIFIED);
