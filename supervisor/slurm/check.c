@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "hook/commands.h"
+#include "node/cgroup_conf.h"
 #include "slurm/carry.h"
 #include "slurm/extra.h"
 #include "slurm/gres.h"
@@ -46,7 +47,7 @@ static int judge_validity(struct review *review, bool with_extra)
 	    parse_with_client(&review->next.conf, review->path, &hook->rejections, &hook->notes) <
 		    0 ||
 	    nodes_read(&review->next.nodes, &review->next.conf, &hook->rejections) < 0 ||
-	    gres_check(&review->next.gres, &hook->rejections) < 0)
+	    gres_check(&review->next.gres, &hook->rejections) < 0 || cgroup_conf_adapt(review) < 0)
 		return -1;
 	nodes_drop_unlisted_gres(&review->next.nodes, &review->next.conf);
 	changes_decide(review);

@@ -116,8 +116,6 @@ int local_check(struct review *review)
 {
 	if (review->hook->offline)
 		return 0;
-	if (cgroup_conf_adapt(review) < 0)
-		return -1;
 	if (hook_is_role(review->hook, "compute"))
 		return check_node(review);
 	return hook_is_role(review->hook, "controller") ? check_controller(review) : 0;
