@@ -13,7 +13,6 @@ s6:
     targets: [controller]
     type: longrun
     command: [slurm-init-hook, keep-roster]
-    depends: [slurmctld]
     optional: true
     timeoutDown: 2s
 

@@ -6,25 +6,32 @@
 #include "cli/commands.h"
 #include "init/request.h"
 
+static int load_role(const char *role, struct spec *spec)
+{
+	AUTO_BUFFER struct buffer error = {0};
+
+	if (spec_load(spec, role, NULL, &error) == 0)
+		return EXIT_SUCCESS;
+	log_error("%s", error.data);
+	return spec->roles.count > 0 && !list_has(&spec->roles, role) ? EXIT_USAGE : EXIT_FAILURE;
+}
+
 int role_verify(const char *role)
 {
 	AUTO_SPEC struct spec spec = {0};
-	AUTO_BUFFER struct buffer error = {0};
 
-	if (spec_load(&spec, role, NULL, &error) == 0)
-		return EXIT_SUCCESS;
-	log_error("%s", error.data);
-	return spec.roles.count > 0 && !list_has(&spec.roles, role) ? EXIT_USAGE : EXIT_FAILURE;
+	return load_role(role, &spec);
 }
 
 int command_run(const struct arguments *arguments)
 {
-	int code = role_verify(arguments->operand);
+	AUTO_SPEC struct spec built_in = {0};
+	int code = load_role(arguments->operand, &built_in);
 
 	if (arguments->only != NULL && (arguments->only[strspn(arguments->only, ", ")] == '\0' ||
 					strchr(arguments->only, '/') != NULL)) {
 		log_error("--only takes the names of services, separated by commas");
 		return EXIT_USAGE;
 	}
-	return code != EXIT_SUCCESS ? code : init_run(arguments->operand, arguments->only);
+	return code != EXIT_SUCCESS ? code : init_run(arguments->operand, arguments->only, &built_in);
 }

@@ -109,12 +109,11 @@ static int declare(void *context, const char *directory, struct list *awaited, s
 	return result;
 }
 
-int declare_first(struct init *init, struct buffer *error)
+int declare_first(struct init *init, struct spec *built_in, struct buffer *error)
 {
-	AUTO_SPEC struct spec spec = {0};
+	AUTO_SPEC struct spec spec = *built_in;
 
-	if (spec_load(&spec, init->role, NULL, error) < 0)
-		return -1;
+	*built_in = (struct spec){0};
 	for (size_t i = spec.watches.count; i-- > 0;)
 		if (!((const struct watch_spec *)spec.watches.items[i])->declarations)
 			watch_spec_free(entries_take(&spec.watches, i));

@@ -3,5 +3,5 @@
 
 #include "init/init.h"
 
-/* Sets up the one watch whose files declare the rest. */
-int declare_first(struct init *init, struct buffer *error);
+/* Sets up the one watch whose files declare the rest, and empties `built_in`. */
+int declare_first(struct init *init, struct spec *built_in, struct buffer *error);

@@ -126,7 +126,7 @@ static void prepare_descriptors(void)
 	}
 }
 
-static int set_up(struct loop *loop)
+static int set_up(struct loop *loop, struct spec *built_in)
 {
 	struct init *init = &loop->init;
 	AUTO_BUFFER struct buffer error = {0};
@@ -142,7 +142,7 @@ static int set_up(struct loop *loop)
 		log_error("cannot set up %s: %m", paths_runtime());
 		return -1;
 	}
-	if (declare_first(init, &error) < 0) {
+	if (declare_first(init, built_in, &error) < 0) {
 		log_error("%s", error.data);
 		return -1;
 	}
@@ -224,7 +224,7 @@ static void turn(struct loop *loop)
 	poller_wait(&poller);
 }
 
-int init_run(const char *role, const char *only)
+int init_run(const char *role, const char *only, struct spec *built_in)
 {
 	static struct loop loop;
 	struct init *init = &loop.init;
@@ -235,7 +235,7 @@ int init_run(const char *role, const char *only)
 		paths_become_sidecar(init->only.items[0]);
 	init->watches = (struct watches){
 		.role = role, .services = &init->services, .observer.fd = -1, .rescan = CHILD_NONE};
-	if (set_up(&loop) < 0)
+	if (set_up(&loop, built_in) < 0)
 		return EXIT_FAILURE;
 	while (!(loop.sweeping && loop.childless) && loop.kill_rounds < KILL_ROUNDS)
 		turn(&loop);

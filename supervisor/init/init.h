@@ -25,7 +25,8 @@ struct init {
 	int exit_code;
 };
 
-/* `slurm-init run`. Returns the exit code once the last process is gone. */
-int init_run(const char *role, const char *only);
+/* `slurm-init run`. Returns the exit code once the last process is gone. It empties
+ * `built_in`, the role's own declarations. */
+int init_run(const char *role, const char *only, struct spec *built_in);
 /* Begins the orderly stop. */
 void init_stop(struct init *init, int exit_code);

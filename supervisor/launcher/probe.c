@@ -12,15 +12,16 @@
 #include "launcher/program.h"
 #include "service/launch.h"
 
-static int probe_munge(const char *socket_path, struct buffer *error)
+/* libmunge would retry a socket that nobody listens on for two seconds, so a start looks first.
+ * munged logs that look, which from a watchdog would wake the init each time. */
+static int probe_munge(const char *socket_path, bool starting, struct buffer *error)
 {
-	/* libmunge would retry a socket that nobody listens on for two seconds. */
-	AUTO_CLOSE int listening = socket_connect(socket_path, SOCK_STREAM);
+	AUTO_CLOSE int listening = starting ? socket_connect(socket_path, SOCK_STREAM) : -1;
 	AUTO_FREE char *credential = NULL;
 	munge_ctx_t context;
 	munge_err_t result;
 
-	if (listening < 0)
+	if (starting && listening < 0)
 		return buffer_line(error, "%s: %m", socket_path);
 	context = munge_ctx_create();
 	result = munge_ctx_set(context, MUNGE_OPT_SOCKET, socket_path);
@@ -61,7 +62,7 @@ static int probe(const struct buffer *launch, enum probe_purpose purpose, struct
 	if (purpose == PROBE_WATCHDOG)
 		record_get_list(launch, "watchdog.exec", &argv);
 	if (argv.count == 0) {
-		if ((munge != NULL && probe_munge(munge, error) < 0) ||
+		if ((munge != NULL && probe_munge(munge, purpose == PROBE_READINESS, error) < 0) ||
 		    (port != 0 && probe_tcp((uint16_t)port, error) < 0))
 			return -1;
 		record_get_list(launch, "ready.exec", &argv);

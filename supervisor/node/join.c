@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/child.h"
+#include "base/clock.h"
 #include "base/record.h"
 #include "base/text.h"
 #include "hook/commands.h"
@@ -15,6 +17,8 @@
 #include "slurm/identity.h"
 
 #define JOINING "slurm-init: joining"
+
+enum { HEAD_START_MS = 500, HEAD_START_LOOK_MS = 5 };
 
 struct joining {
 	struct node_settings settings;
@@ -164,6 +168,22 @@ static void join_dynamic(struct joining *joining)
 		join_again(joining, &shown.items[0]);
 }
 
+/* A slurmd that is refused sleeps for a second, so half of that is well spent on a controller that
+ * is just starting. One that is away delays a static node no longer than this. */
+static void let_controller_start(void)
+{
+	AUTO_CHILD struct child child = CHILD_NONE;
+	AUTO_CONF struct conf conf = {0};
+
+	if (child_fork(&child, HEAD_START_MS)) {
+		for (bool found = ask_find_controller(&conf);
+		     found && ask_controller_port(&conf) == ASK_NOBODY;)
+			clock_sleep(HEAD_START_LOOK_MS);
+		_exit(EXIT_SUCCESS);
+	}
+	child_wait(&child);
+}
+
 static void remember(const struct joining *joining, const char *badge)
 {
 	int64_t first = record_get_number(&joining->former, "first");
@@ -205,6 +225,8 @@ int node_start_slurmd(char **argv)
 		join_dynamic(&joining);
 	else
 		profile_describe_static(&joining.settings, &joining.badge);
+	if (!joining.dynamic && joining.former.length == 0)
+		let_controller_start();
 	badge = badge_format(&joining.badge);
 	remember(&joining, badge);
 	if (joining.former.length > 0 && joining.dynamic)

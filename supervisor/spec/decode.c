@@ -230,7 +230,6 @@ static int decode_member(const struct table *table, const struct member *member,
 		const struct field *field = &table->fields[i];
 		struct slot slot = {field, member->value, (char *)target + field->offset, error};
 
-		nearest_offer(&nearest, field->name);
 		if (!text_same_word(field->name, member->key->text))
 			continue;
 		if (member->value->kind == NODE_NULL)
@@ -239,6 +238,8 @@ static int decode_member(const struct table *table, const struct member *member,
 			return expected(&slot, "a single value");
 		return types[field->type].decode(&slot);
 	}
+	for (size_t i = 0; i < table->count; i++)
+		nearest_offer(&nearest, table->fields[i].name);
 	node_error(member->key, error, "unknown key %s", member->key->text);
 	nearest_suggest(&nearest, error);
 	return -1;

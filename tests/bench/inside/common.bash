@@ -34,7 +34,7 @@ halt() {
 # private_kb PID...
 private_kb() {
 	local pid
-	for pid; do cat "/proc/$pid/smaps_rollup"; done | awk '/^Private_(Clean|Dirty)/ { sum += $2 } END { print sum }'
+	for pid; do cat "/proc/$pid/smaps_rollup" 2>/dev/null || true; done | awk '/^Private_(Clean|Dirty)/ { sum += $2 } END { print sum }'
 }
 
 # The processes that supervise, as against those supervised.
