@@ -37,8 +37,9 @@ int sackd_start(char **argv)
 
 	/* It runs itself again on a reconfigure, for which it needs its whole path. */
 	argv[0] = program != NULL ? program : argv[0];
-	self_await_answer(&shown, identity_host());
-	user = controller_setting("SlurmUser");
+	if (!ask_needs_daemon())
+		self_await_answer(&shown, identity_host());
+	user = ask_needs_daemon() ? string_copy("slurm") : controller_setting("SlurmUser");
 	if (user != NULL)
 		user[strcspn(user, "(")] = '\0';
 	if (user == NULL)

@@ -16,8 +16,6 @@
 #include "node/self.h"
 #include "slurm/identity.h"
 
-#define JOINING "slurm-init: joining"
-
 enum { HEAD_START_MS = 500, HEAD_START_LOOK_MS = 5 };
 
 struct joining {
@@ -55,7 +53,7 @@ static void identify(struct joining *joining)
 	bool mounted = conf_read(&conf, "/etc/slurm", "slurm.conf", &ignored) == 0;
 
 	nodes_read(&nodes, &conf, &ignored);
-	if (identity_has_own_arguments() || (!mounted && getenv("SLURM_CONF_SERVER") == NULL)) {
+	if (identity_has_own_arguments() || (!mounted && (getenv("SLURM_CONF_SERVER") == NULL || ask_needs_daemon()))) {
 		joining->name = identity_name(&nodes);
 	} else if (mounted) {
 		joining->name = identity_name(&nodes);
@@ -74,7 +72,7 @@ static void join_out_of_service(struct joining *joining, const char *state, cons
 	record_put(&note, "state", state);
 	record_put(&note, "reason", reason);
 	self_note(NOTE_FIRST, &note);
-	buffer_add(&joining->attributes, " State=DRAIN Reason=\"" JOINING "\"");
+	buffer_add(&joining->attributes, " State=DRAIN Reason=\"" REASON_JOINING "\"");
 }
 
 static void join_first(struct joining *joining)
@@ -136,7 +134,7 @@ static void join_again(struct joining *joining, const struct shown_node *node)
 	struct badge *badge = &joining->badge;
 
 	badge_read(&known, node->line);
-	if (text_equal(node->reason, JOINING))
+	if (text_equal(node->reason, REASON_JOINING))
 		join_first(joining);
 	if (!text_equal(known.shape, badge->shape)) {
 		if (reshape(joining, node) == 0)
@@ -156,6 +154,10 @@ static void join_dynamic(struct joining *joining)
 	AUTO_SHOWN struct shown shown = {0};
 
 	profile_describe(&joining->settings, &joining->attributes, &joining->badge);
+	if (ask_needs_daemon()) {
+		join_first(joining);
+		return;
+	}
 	if (former == NULL || !record_get_number(&joining->former, "dynamic")) {
 		self_await_answer(&shown, joining->name);
 	} else if (self_ask(&shown, joining->name) != ASK_ANSWERED) {

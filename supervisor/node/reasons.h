@@ -3,10 +3,12 @@
 
 #include "slurm/shown.h"
 
+/* Only until the node has been given its initial state. */
+#define REASON_JOINING "slurm-init: joining"
 #define REASON_LEAVING "slurm-init: leaving"
 #define REASON_STOPPED "slurm-init: stopped"
 
-/* Whether the node is out of service for one of those two alone. */
+/* Whether the node is out of service only for leaving or having stopped. */
 bool reasons_is_own(const struct shown_node *node);
 /* Whether it is down only because Slurm lost touch with it. */
 bool reasons_is_absence(const struct shown_node *node);

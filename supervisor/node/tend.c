@@ -77,11 +77,12 @@ static void requeue_dead_jobs(const struct shown_node *node, int64_t first_start
 			work_requeue(&work.items[i], "it ended with this node's last container");
 }
 
-static int take_first_state(void)
+/* A node that has no such reason was known after all. */
+static int take_first_state(const struct shown_node *node)
 {
 	AUTO_BUFFER struct buffer note = {0};
 
-	if (!self_recall(NOTE_FIRST, &note))
+	if (!text_starts(node->reason, REASON_JOINING) || !self_recall(NOTE_FIRST, &note))
 		return 0;
 	if (self_set_state(record_get(&note, "state"), record_get(&note, "reason")) < 0)
 		return -1;
@@ -116,7 +117,7 @@ static enum standing tend_registered(const struct shown_node *node, const struct
 		if (reasons_is_foreign(node) && !text_starts(node->reason, "slurm-init:"))
 			fprintf(stderr, "%s stays out of service: %s\n", node->name, node->reason);
 	}
-	if (take_first_state() < 0 ||
+	if (take_first_state(node) < 0 ||
 	    (!leave_has_begun() && (reasons_is_own(node) || was_lost) && resume() < 0))
 		return STANDING_UNHEARD;
 	self_note(NOTE_ARRIVED, &note);

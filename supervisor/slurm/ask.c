@@ -93,6 +93,17 @@ bool ask_find_controller(struct conf *conf)
 	return true;
 }
 
+bool ask_needs_daemon(void)
+{
+	AUTO_CONF struct conf conf = {0};
+	AUTO_BUFFER struct buffer ignored = {0};
+
+	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &ignored) < 0)
+		return file_exists("/etc/slurm/slurm.key") || file_exists("/etc/slurm/slurm.jwks");
+	return conf_get(&conf, "AuthType") != NULL &&
+	       text_same_word(path_name(conf_get(&conf, "AuthType")), "slurm");
+}
+
 void ask_until(int64_t deadline_ms)
 {
 	last_moment_ms = deadline_ms;

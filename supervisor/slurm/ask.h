@@ -23,6 +23,8 @@ enum ask_result ask_controller_port(const struct conf *conf);
 /* Reads the slurm.conf that clients here use or, with none yet, as much as says where the
  * controller is. False if nothing does. */
 bool ask_find_controller(struct conf *conf);
+/* Whether auth/slurm is in use, with which no client can ask before slurmd or sackd runs. */
+bool ask_needs_daemon(void);
 /* From now on, no answer is awaited past this time. */
 void ask_until(int64_t deadline_ms);
 /* Runs a client with that slurm.conf, or with NULL the one that it finds. `answer` gets its output,

@@ -116,7 +116,11 @@ int local_check(struct review *review)
 {
 	if (review->hook->offline)
 		return 0;
+	if (!hook_is_role(review->hook, "rest"))
+		plugstack_check(review);
 	if (hook_is_role(review->hook, "compute"))
 		return check_node(review);
-	return hook_is_role(review->hook, "controller") ? check_controller(review) : 0;
+	if (hook_is_role(review->hook, "controller"))
+		return check_controller(review);
+	return review->hook->rejections.length > 0 ? -1 : 0;
 }

@@ -44,7 +44,7 @@ static const struct {
 };
 
 /* With no PluginDir, they are wherever the packagers of this Slurm put them. */
-static void find_directories(const struct conf *conf, struct list *directories)
+void plugins_directories(const struct conf *conf, struct list *directories)
 {
 	const char *given = conf_get(conf, "PluginDir");
 	glob_t found = {0};
@@ -84,7 +84,7 @@ bool plugins_has(const struct conf *conf, const char *plugin)
 {
 	AUTO_LIST struct list directories = {0};
 
-	find_directories(conf, &directories);
+	plugins_directories(conf, &directories);
 	return has_plugin(&directories, plugin);
 }
 
@@ -164,7 +164,7 @@ int plugins_check(struct review *review)
 	AUTO_LIST struct list directories = {0};
 	int result = 0;
 
-	find_directories(&review->next.conf, &directories);
+	plugins_directories(&review->next.conf, &directories);
 	for (size_t i = 0; i < COUNT_OF(plugin_keys); i++)
 		if (controller || plugin_keys[i].on_nodes)
 			result |= check_key(review, &directories, plugin_keys[i].key,

@@ -8,6 +8,7 @@
 #include "slurm/ask.h"
 #include "slurm/hostlist.h"
 #include "slurm/review.h"
+#include "slurm/shown.h"
 
 struct known {
 	struct list sets;
@@ -17,22 +18,14 @@ struct known {
 
 static void ask_dynamic_nodes(const struct review *review, struct known *known)
 {
-	const char *argv[] = {"scontrol", "-a", "-o", "show", "nodes", NULL};
-	AUTO_BUFFER struct buffer answer = {0};
-	AUTO_FREE char *path =
-		review->has_now ? path_join(review->now.directory, SLURM_CONF) : NULL;
-	char *rest, *line;
+	AUTO_FREE char *path = review->has_now ? path_join(review->now.directory, SLURM_CONF) : NULL;
+	AUTO_SHOWN struct shown shown = {0};
 
 	known->asked = true;
 	known->answered = path != NULL && !review->hook->offline &&
-			  ask_controller(&review->now.conf, path, argv, &answer) == ASK_ANSWERED;
-	for (rest = known->answered ? answer.data : NULL; (line = text_next_line(&rest)) != NULL;) {
-		AUTO_FREE char *state = ask_field(line, "State");
-
-		if (strstr(state, "DYNAMIC_NORM") != NULL)
-			list_adopt(&known->dynamic, ask_field(line, "NodeName"));
-	}
-	list_sort(&known->dynamic);
+			  ask_controller_port(&review->now.conf) == ASK_ANSWERED &&
+			  shown_ask(&shown, path, NULL) == ASK_ANSWERED;
+	shown_dynamic(&shown, &known->dynamic);
 }
 
 /* Only the controller knows its dynamic nodes. Where it cannot be asked, its trial goes by the

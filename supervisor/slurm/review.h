@@ -41,6 +41,11 @@ int plugins_check(struct review *review);
 /* Whether Slurm can load, say, "auth/none". Unknown counts as yes. */
 bool plugins_has(const struct conf *conf, const char *plugin);
 
+void plugins_directories(const struct conf *conf, struct list *directories);
+
+/* plugstack.c: SPANK plugins that this container lacks. */
+void plugstack_check(struct review *review);
+
 /* references.c: the nodes that partitions name, and the QOS. */
 int references_check_nodes(struct review *review);
 void references_check_accounting(struct review *review);

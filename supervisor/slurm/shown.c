@@ -47,6 +47,14 @@ enum ask_result shown_ask(struct shown *shown, const char *conf_path, const char
 	return strstr(buffer_text(&shown->text), unknown) != NULL ? ASK_ANSWERED : result;
 }
 
+void shown_dynamic(const struct shown *shown, struct list *names)
+{
+	for (size_t i = 0; i < shown->count; i++)
+		if (shown_is(&shown->items[i], "DYNAMIC_NORM"))
+			list_add(names, shown->items[i].name);
+	list_sort(names);
+}
+
 void shown_free(struct shown *shown)
 {
 	for (size_t i = 0; i < shown->count; i++) {

@@ -22,6 +22,8 @@ struct shown {
 enum ask_result shown_ask(struct shown *shown, const char *conf_path, const char *name);
 /* Reads `text`, as `scontrol -o show nodes` prints it. */
 void shown_parse(struct shown *shown);
+/* Adds the names of the dynamic nodes, and sorts. */
+void shown_dynamic(const struct shown *shown, struct list *names);
 void shown_free(struct shown *shown);
 
 /* Whether a state or flag, such as DRAIN, is among the node's. */

@@ -238,3 +238,10 @@ partitions() { on ctl sinfo -h -a -o '%R:%N' | sort -u | xargs; }
 	lacks "$(partitions)" adhoc
 	assert_unharmed
 }
+
+@test "a required SPANK plugin that is missing is rejected wherever jobs start or run" {
+	put slurm/plugstack.conf <<<$'optional /nope/a.so\nrequired /nope/b.so x=1'
+	deliver c1 c2 login
+	for host in c1 login; do await_watch "$host" slurm rejected 'plugstack.conf:2: the required plugin /nope/b.so'; done
+	assert_unharmed
+}
