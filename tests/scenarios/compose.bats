@@ -1,0 +1,134 @@
+#!/usr/bin/env bats
+# images/compose.yaml under a real Compose, with a copy of its config directory.
+
+load ../lib/harness
+
+# Compose speaks Docker's API. The service ends by itself if an interrupted run leaves it idle.
+# Without AARDVARK_NO_PROXY, the network's resolver would pass strange names on to the host's.
+serve_api() {
+	need aardvark-dns
+	export DOCKER_HOST=unix://$WORK/api.sock DOCKER_CONFIG=$WORK/docker
+	AARDVARK_NO_PROXY=1 podman system service --time 600 "$DOCKER_HOST" >"$WORK/api.log" 2>&1 3>&- &
+	echo $! >"$WORK/api.pid"
+	await test -S "$WORK/api.sock"
+}
+
+# write_override [RESOLVER]: the label by which tests/run cleans up.
+write_override() {
+	local name label="labels: {slurm-init.cluster: $CLUSTER}"
+	echo "networks: {default: {$label}}"
+	echo services:
+	echo "  keys: {$label}"
+	for name in ctl login compute database dbd rest; do echo "  $name: {$label, dns: [${1:-}]}"; done
+	echo volumes:
+	for name in munge-key jwt-key database-password state database shared; do echo "  $name: {$label}"; done
+} >"$WORK/override.yaml"
+
+compose() { docker-compose -p "$CLUSTER" -f "$ROOT/images/compose.yaml" -f "$WORK/override.yaml" "$@"; }
+
+# podman would list the host's resolver after the network's own, whose address is known only once
+# the network is made.
+keep_dns_inside() {
+	[[ $ENGINE == podman ]] || return 0
+	compose create ctl
+	write_override "$(engine network inspect -f '{{(index .Subnets 0).Gateway}}' "${CLUSTER}_default")"
+}
+
+setup_file() {
+	umask 022
+	engine_setup
+	need_program docker-compose docker-compose
+	export CLUSTER=${TEST_RUN:-slurm-test-$$}-compose WORK=$BATS_FILE_TMPDIR
+	export CONFIG_DIR=$WORK/config
+	cp -r --no-preserve=mode "$ROOT/images/compose" "$CONFIG_DIR"
+	write_override
+	[[ $ENGINE == docker ]] || serve_api
+	keep_dns_inside
+	compose up -d
+}
+
+teardown_file() {
+	cluster_remove
+	[[ ! -e $WORK/api.pid ]] || kill "$(<"$WORK/api.pid")"
+}
+
+idle_nodes() { on login-1 sinfo -h -p main -t idle -o %D; }
+setting() { on login-1 scontrol show config | sed -n "s/^$1 *= //p"; }
+keys() { on ctl-1 sha256sum /config/munge/munge.key /config/jwt/jwt_hs256.key; }
+submit() { on login-1 sbatch --parsable "$@"; }
+job_state() { on login-1 squeue -h -t all -j "$1" -O State,RestartCnt | xargs; }
+
+# api PATH: from the login container, which has no curl.
+api() {
+	# shellcheck disable=SC2016 # for the shell inside
+	on login-1 bash -c 'export "$(scontrol token)" && exec 3<>/dev/tcp/rest/6820 &&
+		printf "GET /%s HTTP/1.1\r\nHost: rest\r\nConnection: close\r\nX-SLURM-USER-TOKEN: %s\r\n\r\n" "$1" "$SLURM_JWT" >&3 &&
+		timeout 10 cat <&3' bash "$@" | sed '1,/^\r$/d'
+}
+
+recorded_id() { api "slurmdb/v0.0.41/job/$1" | jq '.jobs[0].job_id'; }
+
+@test "up is all it takes to run a job on two nodes, whose output the login node sees" {
+	await prints 2 idle_nodes
+	same "$(compose ps --services | sort | xargs)" 'compute ctl login'
+	same "$(on login-1 srun -N2 hostname | sort -u | wc -l)" 2
+	submit -o out --wrap 'echo hello'
+	await prints hello on login-1 cat /shared/out
+	keys >"$WORK/keys"
+}
+
+@test "the controller is locked down, the network is internal, and a user cannot read the key" {
+	same "$(on ctl-1 grep -E '^(Uid|CapBnd|NoNewPrivs)' /proc/1/status | xargs)" \
+		'Uid: 401 401 401 401 CapBnd: 0000000000000000 NoNewPrivs: 1'
+	same "$(engine inspect -f '{{.HostConfig.ReadonlyRootfs}}' "$CLUSTER-ctl-1")" true
+	same "$(engine network inspect -f '{{.Internal}}' "${CLUSTER}_default")" true
+	run -1 as 1000 login-1 cat /config/munge/munge.key
+	contains "$output" 'Permission denied'
+}
+
+@test "an edit goes live and reaches the nodes, and a typo is rejected" {
+	sed -i 's/^MinJobAge=.*/MinJobAge=120/' "$CONFIG_DIR/slurm/slurm.conf"
+	await prints '120 sec' setting MinJobAge
+	await on compute-1 grep -qx MinJobAge=120 /run/slurm/conf/slurm.conf
+	sed -i 's/^MinJobAge/MinJobAg/' "$CONFIG_DIR/slurm/slurm.conf"
+	await_watch ctl-1 slurm rejected 'unknown key MinJobAg'
+	sed -i 's/^MinJobAg=/MinJobAge=/' "$CONFIG_DIR/slurm/slurm.conf"
+	await_watch ctl-1 slurm applied
+}
+
+# podman's API reports a network in a way that has Compose replace every container at each `up`.
+up_again() { compose up -d --no-recreate "$@"; }
+
+@test "a node joins when they are scaled up, and says goodbye when they are scaled down" {
+	NODES=3 up_again compute
+	await prints 3 idle_nodes
+	up_again compute
+	await prints 2 idle_nodes
+	same "$(on login-1 sinfo -h -R -o %E)" 'slurm-init: stopped'
+}
+
+@test "the profile rest answers without accounting" {
+	COMPOSE_PROFILES=rest,accounting up_again
+	await_ready rest-1
+	same "$(api slurm/v0.0.41/partitions | jq -r '.partitions[].name')" main
+}
+
+@test "accounting is turned on under a running job, and both sacct and REST show its records" {
+	local running job
+	running=$(submit --wrap 'sleep 600')
+	await prints 'RUNNING 0' job_state "$running"
+	await_ready dbd-1
+	on ctl-1 rm /var/lib/slurm/slurmctld/clustername
+	sed -i 's/^#Accounting/Accounting/' "$CONFIG_DIR/slurm/slurm.conf"
+	await_watch rest-1 slurm applied AccountingStorageType
+	sed -i '/^rest:/d' "$CONFIG_DIR/init/values.yaml"
+	await_watch ctl-1 slurm applied AccountingStorageType
+	job=$(submit --wrap true)
+	await prints COMPLETED on ctl-1 sacct -n -P -X -j "$job" -o State
+	await prints "$job" recorded_id "$job"
+	same "$(job_state "$running")" 'RUNNING 0'
+}
+
+@test "the keys are still those of the first up" {
+	same "$(keys)" "$(<"$WORK/keys")"
+}
