@@ -52,6 +52,11 @@ RUN install-test-servers
 RUN add-packages promtool
 ENTRYPOINT []
 
+# A Slurm image as anyone might make one, on which a scenario follows docs/images.md.
+FROM base AS plain-slurm
+RUN apt-get -qq update && DEBIAN_FRONTEND=noninteractive \
+	apt-get -qq install -y --no-install-recommends munge slurmctld slurmd slurm-client
+
 FROM runtime AS controller
 RUN groupadd -g 402 slurmrestd && useradd -r -u 402 -g 402 -d /nonexistent -s /usr/sbin/nologin slurmrestd \
 	&& add-packages slurmctld slurmdbd slurmrestd slurm-wlm-jwt-plugin

@@ -1,4 +1,6 @@
 VERSION := 0.1.0
+# The PATCH in the images' tags. Raise it with each release.
+PATCH := 1
 PREFIX ?= /usr/local
 BUILD ?= build/c
 ROLES := controller login compute

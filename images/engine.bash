@@ -89,14 +89,11 @@ image() { echo "localhost/slurm-init/$1:${IMAGE_TAG:-latest}"; }
 
 engine_has_image() { engine image inspect "$1" >/dev/null 2>&1; }
 
-# engine_build TARGET TAG [OPTION...]
+# engine_build DIRECTORY OPTION...
 engine_build() {
-	local target=$1 tag=$2
-	shift 2
 	if [[ $ENGINE == docker ]]; then
-		docker build --target "$target" -t "$tag" "$@" "$ROOT"
+		docker build "${@:2}" "$1"
 	else
-		buildah bud --layers --isolation chroot --format docker \
-			--target "$target" -t "$tag" "$@" "$ROOT"
+		buildah bud --layers --isolation chroot --format docker "${@:2}" "$1"
 	fi
 }
