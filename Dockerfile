@@ -21,9 +21,20 @@ COPY supervisor supervisor
 RUN make -j"$(nproc)"
 COPY services services
 COPY images/shell images/shell
+COPY docs/man docs/man
 # The images have no bash-completion package, which would load the file by its name.
 RUN make install PREFIX=/usr DESTDIR=/out && install -D -m 644 -t /out/etc /etc/bash.bashrc \
 	&& echo '. /usr/share/bash-completion/completions/slurm-init' >>/out/etc/bash.bashrc
+
+FROM toolchain AS packager
+RUN add-packages dpkg-dev libmicrohttpd-dev
+
+FROM packager AS package
+WORKDIR /src
+COPY --from=build /src ./
+COPY docs docs
+COPY images/package images/package
+RUN images/package/build "$(sed -n 's/^VERSION := //p' Makefile)" /deb
 
 FROM build AS unit-tests
 COPY tests/unit tests/unit
@@ -84,6 +95,11 @@ RUN echo 'slurm ALL=(root) NOPASSWD: /usr/bin/slurm-init-hook maintenance job *'
 RUN add-packages libmicrohttpd12t64
 COPY --from=build /out/ /
 CMD ["run", "compute"]
+
+# Both daemons, and the peers that they are measured against.
+FROM runtime AS bench
+RUN add-packages slurmctld slurmd supervisor time
+COPY --from=build /out/ /
 
 # The accounting database of the chart and the Compose file.
 FROM base AS database

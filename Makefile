@@ -22,12 +22,13 @@ LIBRARIES := -lyaml -ljson-c -lmd -lmunge -lseccomp
 PROGRAMS := $(addprefix $(BUILD)/bin/,slurm-init slurm-init-launch slurm-init-hook slurm-init-metrics)
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all help install images demo demo-down test test-cgroups test-kubernetes bench unit unit-programs print-language lint format clean
+.PHONY: all help install deb images demo demo-down test test-cgroups test-kubernetes soak fuzz bench \
+	unit unit-programs print-language lint format clean
 
 all: $(PROGRAMS) $(BUILD)/resolver.so ## build the programs; needs the -dev packages that the Dockerfile names
 
 help: ## list these targets
-	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 18
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
@@ -56,8 +57,13 @@ install: all ## install under DESTDIR and PREFIX
 	install -D -t $(DESTDIR)$(PREFIX)/bin images/shell/bin/*
 	install -D -m 644 images/shell/completion.bash \
 		$(DESTDIR)$(PREFIX)/share/bash-completion/completions/slurm-init
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man8 docs/man/*.8
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man5 docs/man/*.5
 	for runner in prolog epilog prolog-slurmctld epilog-slurmctld; do \
 		ln -sf ../../bin/slurm-init-hook $(DESTDIR)$(PREFIX)/lib/slurm-init/$$runner; done
+
+deb: ## build the package for Debian 13, into build/
+	@images/package/export build
 
 images: ## build localhost/slurm-init/{controller,login,compute,database,kube}
 	@images/build $(IMAGES)
@@ -78,8 +84,13 @@ test-cgroups: ## run the cgroup scenarios in an emulated machine (slow)
 test-kubernetes: ## run the chart on a real kubelet: that of KUBECONFIG=FILE, or an emulated one (slow)
 	@tests/kubernetes/run
 
+soak: ## 1,000 edits and every kind of fault, under a stream of jobs (SEED=N EDITS=N)
+	@tests/soak/run
+
+fuzz: ## fuzz each parser (SECONDS_EACH=N)
+	@SECONDS_EACH=$(or $(SECONDS_EACH),120) tests/fuzz/run
+
 bench: ## measure what docs/performance.md reports
-	@images/build $(ROLES)
 	@tests/bench/run
 
 $(BUILD)/unit/%: tests/unit/%.c tests/unit/unit.h $(HOOKS) $(LAUNCHER) $(BUILD)/core.a

@@ -5,7 +5,7 @@ s6:
     main: true
     # It refuses to run as root or as SlurmUser.
     user: slurmrestd
-    command: [sh, -c, 'exec slurmrestd -a rest_auth/jwt "$@" "0.0.0.0:$SLURMRESTD_PORT"', slurmrestd]
+    command: [slurm-init-hook, slurmrestd, -a, rest_auth/jwt]
     env:
       SLURMRESTD_PORT: 6820
       # It only passes its callers' tokens on, so it needs neither munge nor the key.

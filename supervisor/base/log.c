@@ -155,7 +155,6 @@ void log_start_queue(void)
 {
 	struct stat status;
 
-	log_choose_format();
 	if (fstat(STDOUT_FILENO, &status) == 0 &&
 	    (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode)))
 		queue.fd = open("/proc/self/fd/1", O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);

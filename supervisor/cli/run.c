@@ -26,7 +26,7 @@ int role_verify(const char *role)
 int command_run(const struct arguments *arguments)
 {
 	AUTO_SPEC struct spec built_in = {0};
-	int code = load_role(arguments->operand, &built_in);
+	int code = log_choose_format() < 0 ? EXIT_USAGE : load_role(arguments->operand, &built_in);
 
 	if (arguments->only != NULL && (arguments->only[strspn(arguments->only, ", ")] == '\0' ||
 					strchr(arguments->only, '/') != NULL)) {

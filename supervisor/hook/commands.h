@@ -23,6 +23,7 @@ int slurm_start_controller(char **argv);
 int slurmdbd_check(char **argv);
 int slurmdbd_ready(char **argv);
 int slurmdbd_verify(char **argv);
+int slurmrestd_start(char **argv);
 int sshd_authorized_keys(char **argv);
 int sshd_check(char **argv);
 int sshd_prepare(char **argv);

@@ -36,6 +36,7 @@ static const struct {
 	{"sackd", sackd_start},
 	{"slurmctld", slurm_start_controller},
 	{"slurmd", node_start_slurmd},
+	{"slurmrestd", slurmrestd_start},
 	{"tend-node", node_agent},
 	{"undrain", node_undrain},
 	{"verify-slurmdbd", slurmdbd_verify},

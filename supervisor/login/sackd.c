@@ -25,18 +25,30 @@ static char *controller_setting(const char *key)
 	return ask_setting(answer.data, key);
 }
 
+/* It runs itself again on a reconfigure, for which it needs its whole path. Given the server only in
+ * the variable, it would then stop listening for the next. */
+static _Noreturn void become_sackd(char **argv)
+{
+	static struct list command;
+	char *program = program_find(argv[0]);
+
+	list_add(&command, program != NULL ? program : argv[0]);
+	if (!file_exists(LIVE_CONF) && getenv("SLURM_CONF_SERVER") != NULL)
+		list_adopt(&command, string_format("--conf-server=%s", getenv("SLURM_CONF_SERVER")));
+	while (*++argv != NULL)
+		list_add(&command, *argv);
+	program_exec(command.items);
+}
+
 /* Only SlurmUser can read what the controller pushes, and only the controller knows who that is. */
 int sackd_start(char **argv)
 {
 	const char *notify_socket = getenv("NOTIFY_SOCKET");
 	AUTO_BUFFER struct buffer error = {0};
 	AUTO_SHOWN struct shown shown = {0};
-	AUTO_FREE char *program = program_find(argv[0]);
 	AUTO_FREE char *user = NULL;
 	struct account account;
 
-	/* It runs itself again on a reconfigure, for which it needs its whole path. */
-	argv[0] = program != NULL ? program : argv[0];
 	if (!ask_needs_daemon())
 		self_await_answer(&shown, identity_host());
 	user = ask_needs_daemon() ? string_copy("slurm") : controller_setting("SlurmUser");
@@ -50,7 +62,7 @@ int sackd_start(char **argv)
 		 (notify_socket != NULL && chown(notify_socket, account.uid, account.gid) < 0))
 		buffer_line(&error, "cannot give " CACHE " and the notify socket to %s: %m", user);
 	else if (account_become(&account, &error) == 0)
-		program_exec(argv);
+		become_sackd(argv);
 	fprintf(stderr, "%s\n", buffer_text(&error));
 	return EXIT_FAILURE;
 }
@@ -59,7 +71,7 @@ int sackd_start(char **argv)
  * away, the copy is the best there is. */
 int sackd_is_current(char **argv)
 {
-	AUTO_FREE char *hash = controller_setting("HASH_VAL");
+	AUTO_FREE char *hash = file_exists(LIVE_CONF) ? NULL : controller_setting("HASH_VAL");
 
 	(void)argv;
 	if (hash == NULL || !text_starts(hash, "Different"))

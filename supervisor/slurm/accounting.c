@@ -2,6 +2,10 @@
 #include "slurm/accounting.h"
 
 #include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "slurm/statedir.h"
 
 char *accounting_place(const struct conf *conf)
 {
@@ -24,6 +28,18 @@ enum ask_result accounting_reach(const struct conf *conf)
 		return ASK_NOBODY;
 	*colon = '\0';
 	return ask_port(place, colon + 1);
+}
+
+/* slurmctld dies if that id is not the one that it made up and wrote to this file. It writes the file
+ * anew, and the name in it is guarded by our own check. */
+void accounting_welcome(const struct conf *now, const struct conf *next)
+{
+	AUTO_FREE char *before = accounting_place(now);
+	AUTO_FREE char *after = accounting_place(next);
+	AUTO_FREE char *path = path_join(statedir_path(now), "clustername");
+
+	if (before == NULL && after != NULL)
+		unlink(path);
 }
 
 bool accounting_says_older(const char *output)

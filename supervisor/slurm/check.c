@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "hook/commands.h"
 #include "node/cgroup_conf.h"
+#include "slurm/accounting.h"
 #include "slurm/carry.h"
 #include "slurm/extra.h"
 #include "slurm/gres.h"
@@ -72,6 +73,8 @@ static void judge_safety(struct review *review)
 		references_check_accounting(review);
 		capacity_check(review);
 		queue_check(review);
+		if (review->has_now && !hook_is_stopped(hook))
+			accounting_welcome(&review->now.conf, &review->next.conf);
 	} else if (review->has_now) {
 		follow_check(review);
 	}

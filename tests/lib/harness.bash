@@ -39,6 +39,11 @@ on() {
 
 teardown_file() { cluster_remove; }
 
+# Those that were built with IMAGE_TAG=$CLUSTER.
+remove_own_images() {
+	engine images --format '{{.Repository}}:{{.Tag}}' | grep -e "$CLUSTER\$" | xargs -r "$ENGINE" rmi --no-prune >/dev/null
+}
+
 show_logs_on_failure() {
 	local name
 	[[ -z ${BATS_TEST_COMPLETED:-} ]] || return 0

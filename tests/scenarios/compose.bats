@@ -118,13 +118,11 @@ up_again() { compose up -d --no-recreate "$@"; }
 	running=$(submit --wrap 'sleep 600')
 	await prints 'RUNNING 0' job_state "$running"
 	await_ready dbd-1
-	on ctl-1 rm /var/lib/slurm/slurmctld/clustername
 	sed -i 's/^#Accounting/Accounting/' "$CONFIG_DIR/slurm/slurm.conf"
 	await_watch rest-1 slurm applied AccountingStorageType
-	sed -i '/^rest:/d' "$CONFIG_DIR/init/values.yaml"
 	await_watch ctl-1 slurm applied AccountingStorageType
 	job=$(submit --wrap true)
-	await prints COMPLETED on ctl-1 sacct -n -P -X -j "$job" -o State
+	await prints COMPLETED on login-1 sacct -n -P -X -j "$job" -o State
 	await prints "$job" recorded_id "$job"
 	same "$(job_state "$running")" 'RUNNING 0'
 }

@@ -33,6 +33,21 @@ teardown() {
 	assert_unharmed
 }
 
+@test "sackd's copy follows each change, and one that it has missed" {
+	await_service login sackd ready
+	for wait in 41 42 43; do
+		add_conf "KillWait=$wait"
+		change slurm ctl
+		await on login grep -q "KillWait=$wait" /run/slurm/conf/slurm.conf
+	done
+	same "$(field login .services.sackd.restarts)" 0
+	on login slurm-init-hook probe-sackd
+	on login sed -i s/KillWait=43/KillWait=42/ /run/slurm/conf/slurm.conf
+	run -1 on login slurm-init-hook probe-sackd
+	on login slurm-init restart sackd
+	on login grep -q KillWait=43 /run/slurm/conf/slurm.conf
+}
+
 @test "a rejected edit never reaches a node" {
 	add_conf TaskPlugin=task/nope
 	change slurm ctl

@@ -86,5 +86,5 @@ sql() { on db mariadb --no-defaults --skip-ssl -h 127.0.0.1 -u slurm "-p$1" -N -
 
 teardown_file() {
 	cluster_remove
-	engine images --format '{{.Repository}}:{{.Tag}}' | grep -e "$CLUSTER\$" | xargs -r "$ENGINE" rmi --no-prune >/dev/null
+	remove_own_images
 }

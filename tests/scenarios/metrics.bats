@@ -169,4 +169,6 @@ declare_on() {
 @test "an unknown log format is an error that names the known ones" {
 	launch lab login -e SLURM_INIT_LOG_FORMAT=xml
 	await_log lab 'error: SLURM_INIT_LOG_FORMAT is "xml"; it must be text or json'
+	await has_ended lab
+	same "$(exit_code lab)" 2
 }

@@ -8,6 +8,8 @@ spec:
   selector: {matchLabels: {slurm-init/pods: {{ .Release.Name | quote }}}}
   endpoints:
     - port: metrics
+      # Our metrics have a label `service` of their own.
+      honorLabels: true
       relabelings:
         - {sourceLabels: [__meta_kubernetes_pod_label_app_kubernetes_io_component], regex: database, action: drop}
 {{- end }}

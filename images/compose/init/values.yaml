@@ -7,6 +7,3 @@ compute:
 
 metrics:
   enabled: false
-
-# slurmrestd cannot load its slurmdb/ paths without accounting. With it, take this line out.
-rest: {args: [-s, slurmctld]}
