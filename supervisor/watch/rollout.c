@@ -234,7 +234,7 @@ static bool begin_something(struct watches *set, struct watch *base, int64_t now
 }
 
 /* A service that has just got ready may be what a held change or a retry was waiting for. */
-static void notice_services(const struct watches *set, struct watch *base)
+static void notice_services(const struct watches *set, struct watch *base, int64_t now_ms)
 {
 	struct rollout *rollout = &base->rollout;
 	bool any;
@@ -247,8 +247,8 @@ static void notice_services(const struct watches *set, struct watch *base)
 	if (rollout->tidy_at_ms != NEVER)
 		rollout->tidy_at_ms = 0;
 	FOR_EACH_MEMBER(member, set, base)
-		if (member->state == WATCH_HELD)
-			watch_retry_at(member, 0);
+		if (member->state == WATCH_HELD) /* behind those that have waited */
+			watch_retry_at(member, now_ms);
 }
 
 static void rest(const struct watches *set, struct watch *base)
@@ -275,7 +275,7 @@ bool rollout_advance(struct watches *set, struct watch *base, int64_t now_ms)
 	struct rollout *rollout = &base->rollout;
 
 	if (rollout->step == STEP_IDLE) {
-		notice_services(set, base);
+		notice_services(set, base, now_ms);
 		return begin_something(set, base, now_ms);
 	}
 	child_enforce(&rollout->child, now_ms);
