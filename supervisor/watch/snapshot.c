@@ -175,9 +175,10 @@ static enum snapshot_result read_committed(struct reading *reading, const char *
 
 	if (before == NULL || reading->atomic)
 		return SNAPSHOT_TAKEN;
-	if (strchr(before, '/') != NULL || strcmp(before, "..") == 0)
-		return refuse(reading, link, "is a link that leaves its mount");
 	resolved = path_join(directory, before);
+	if (strchr(before, '/') != NULL || strcmp(before, "..") == 0 ||
+	    readlink(resolved, &(char){0}, 1) >= 0)
+		return refuse(reading, link, "is a link that leaves its mount");
 	reading->atomic = true;
 	result = read_directory(reading, resolved, relative, depth);
 	reading->atomic = false;

@@ -60,6 +60,10 @@ static void links_must_stay_in_the_mount(void **state)
 	assert_snapshot(*state, SNAPSHOT_BAD, "w/b is a link that leads nowhere");
 	assert_int_equal(link_replace("w/..data", "../w2"), 0);
 	assert_snapshot(*state, SNAPSHOT_BAD, "w/..data is a link that leaves its mount");
+	assert_int_equal(link_replace("w/..1", "../w2"), 0);
+	assert_int_equal(link_replace("w/..data", "..1"), 0);
+	assert_int_equal(unlink("w/b"), 0);
+	assert_snapshot(*state, SNAPSHOT_BAD, "w/..data is a link that leaves its mount");
 }
 
 static void fifo_is_refused_without_blocking(void **state)
