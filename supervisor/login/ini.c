@@ -7,6 +7,8 @@
 
 #include "base/text.h"
 
+enum { ENTRY_LIMIT = 5000, SECTION_NAME_LIMIT = 255 };
+
 int ini_parse(struct ini *ini, const char *file, const char *text, struct buffer *error)
 {
 	AUTO_FREE char *copy = string_copy(text);
@@ -30,6 +32,11 @@ int ini_parse(struct ini *ini, const char *file, const char *text, struct buffer
 			return buffer_line(error,
 					   "%s:%zu: expected [section], or key = value below one",
 					   file, number);
+		if (ini->count >= ENTRY_LIMIT || strlen(section) > SECTION_NAME_LIMIT)
+			return buffer_line(error,
+					   "%s:%zu: more than %d keys, or a section's name of over "
+					   "%d characters",
+					   file, number, ENTRY_LIMIT, SECTION_NAME_LIMIT);
 		*equals = '\0';
 		*ARRAY_PUSH(ini->entries, ini->count) = (struct ini_entry){
 			string_copy(section), string_copy(text_trim(line)),
@@ -67,7 +74,8 @@ void ini_render(const struct ini *ini, struct buffer *text)
 		for (size_t j = i; j < ini->count; j++) {
 			const struct ini_entry *entry = &ini->entries[j];
 
-			if (ini_get(ini, section, entry->key) == entry->value)
+			if (strcmp(entry->section, section) == 0 &&
+			    ini_get(ini, section, entry->key) == entry->value)
 				buffer_printf(text, "%s = %s\n", entry->key, entry->value);
 		}
 	}

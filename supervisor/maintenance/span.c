@@ -95,7 +95,7 @@ int span_parse(const char *text, int64_t *span_s, struct buffer *error)
 		return buffer_line(error, "is ambiguous: give units, as in 4h or 1h30m");
 	if (total_s < 0)
 		return buffer_line(error, "is not a length of time such as 4h, 1h30m or 04:00:00");
-	if (total_s < 1 || total_s > LONGEST_S)
+	if (total_s < 1 || total_s > (double)LONGEST_S)
 		return buffer_line(error, "is not between a second and a year");
 	*span_s = (int64_t)total_s;
 	return 0;

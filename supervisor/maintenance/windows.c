@@ -51,7 +51,7 @@ static int refuse_value(const struct window *window, const char *key, const char
 	return node_error(value, error, "%s \"%.80s\" %s", key, value->text, why);
 }
 
-static int read_nodes(struct window *window, struct buffer *error)
+static int read_nodes(struct window *window, size_t *expanded, struct buffer *error)
 {
 	const struct node *where = node_get(window->entry.node, "nodes");
 
@@ -65,6 +65,10 @@ static int read_nodes(struct window *window, struct buffer *error)
 					  "nodes \"%.80s\" is not a host list such as gpu[01-16]",
 					  pattern);
 	}
+	*expanded += window->nodes.count;
+	if (*expanded > HOSTLIST_TOTAL_LIMIT)
+		return node_error(where, error, "the host lists add up to more than %d names",
+				  HOSTLIST_TOTAL_LIMIT);
 	list_sort_unique(&window->nodes);
 	for (size_t i = 0; i < window->nodes.count; i++)
 		if (!is_plain_name(window->nodes.items[i], LONGEST_NODE_NAME))
@@ -174,8 +178,8 @@ static int add_window(struct windows *windows, const char *name, const struct no
 	window = ARRAY_PUSH(windows->items, windows->count);
 	window->entry = (struct entry){string_copy(name), key, map};
 	if (decode_struct(&table, map, window, error) < 0 ||
-	    check_name(windows, window, error) < 0 || read_nodes(window, error) < 0 ||
-	    read_times(window, error) < 0)
+	    check_name(windows, window, error) < 0 ||
+	    read_nodes(window, &windows->expanded, error) < 0 || read_times(window, error) < 0)
 		return -1;
 	return read_errand(window, error);
 }

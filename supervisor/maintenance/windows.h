@@ -22,6 +22,7 @@ struct windows {
 	struct forest forest;
 	struct window *items;
 	size_t count;
+	size_t expanded; /* names, in all their host lists */
 };
 
 #define AUTO_WINDOWS __attribute__((cleanup(windows_free)))

@@ -12,7 +12,7 @@
 #define SPACE " \t\n\v\f\r"
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."
 
-enum { INCLUDE_DEPTH_LIMIT = 16, INCLUDE_LIMIT = 10000 };
+enum { INCLUDE_DEPTH_LIMIT = 16, INCLUDE_LIMIT = 10000, NAME_LIMIT = 255, LINE_LIMIT = 1000000 };
 
 struct reader {
 	struct conf *conf;
@@ -107,18 +107,21 @@ void conf_append(struct conf *conf, const char *file, size_t number, const char 
 	}
 }
 
-/* The path that an Include names, with %c put in, and relative if it is one of our files. */
+/* The path that an Include names, with %c put in, and relative if it is one of our files. It is cut
+ * short once it is over NAME_LIMIT. */
 static char *include_name(const struct conf *conf, const char *given)
 {
 	static const char *const homes[] = {"/etc/slurm/", "/config/slurm/", "/config/slurmdbd/",
 					    "./"};
-	const char *cluster = conf->cluster != NULL ? conf->cluster : conf_get(conf, "ClusterName");
+	const char *cluster = conf->cluster;
 	struct buffer name = {0};
 
+	if (cluster == NULL && strstr(given, "%c") != NULL)
+		cluster = conf_get(conf, "ClusterName");
 	for (size_t i = 0; i < COUNT_OF(homes); i++)
 		if (text_starts(given, homes[i]))
 			given += strlen(homes[i]);
-	for (; *given != '\0'; given++) {
+	for (; *given != '\0' && name.length <= NAME_LIMIT; given++) {
 		if (cluster == NULL || !text_starts(given, "%c")) {
 			buffer_append(&name, given, 1);
 			continue;
@@ -156,6 +159,9 @@ static int follow_include(struct reader *reader, struct conf_line *line, int dep
 				"include itself?",
 				INCLUDE_DEPTH_LIMIT, INCLUDE_LIMIT);
 	name = include_name(reader->conf, words.items[1]);
+	if (strlen(name) > NAME_LIMIT)
+		return conf_say(line, reader->error, "Include of a path of over %d characters",
+				NAME_LIMIT);
 	conf_disable(line);
 	/* A copy, because reading on moves the lines. */
 	place = *line;
@@ -203,6 +209,9 @@ static int read_file(struct reader *reader, const char *name, const struct conf_
 		struct conf_line *line = add_line(reader->conf, name, number, start,
 						  (size_t)(rest - start), buffer_text(&meaning));
 
+		if (reader->conf->count > LINE_LIMIT)
+			return conf_say(line, reader->error,
+					"more than %d lines, with the Includes", LINE_LIMIT);
 		if (follow_include(reader, line, depth) < 0)
 			return -1;
 		number += count;

@@ -43,7 +43,7 @@ static bool is_shared(const char *name)
 	return strcasecmp(name, "mps") == 0 || strcasecmp(name, "shard") == 0;
 }
 
-static int check_line(const struct conf_line *line, struct buffer *error)
+static int check_line(const struct conf_line *line, size_t *expanded, struct buffer *error)
 {
 	const char *name = conf_line_get(line, "Name"), *given = conf_line_get(line, "Count");
 	const char *first = line->pairs[0].key, *nodes = conf_line_get(line, "NodeName");
@@ -62,6 +62,11 @@ static int check_line(const struct conf_line *line, struct buffer *error)
 		return conf_say(line, error, "%s is not a valid list of hosts", nodes);
 	if (files_of(line) != NULL && !hostlist_expand(files_of(line), &files))
 		return conf_say(line, error, "%s is not a valid list of files", files_of(line));
+	*expanded += hosts.count + files.count;
+	if (*expanded > HOSTLIST_TOTAL_LIMIT)
+		return conf_say(line, error,
+				"the lists of hosts and files add up to more than %d names",
+				HOSTLIST_TOTAL_LIMIT);
 	if (given != NULL && !gres_parse_count(given, &count))
 		return conf_say(line, error, "Count=%s is not a number", given);
 	if (multiple && (files.count < 2 || files_of(line) != conf_line_get(line, "MultipleFiles")))
@@ -76,8 +81,10 @@ static int check_line(const struct conf_line *line, struct buffer *error)
 
 int gres_check(const struct conf *gres, struct buffer *error)
 {
+	size_t expanded = 0;
+
 	for (size_t i = 0; i < gres->count; i++)
-		if (gres->lines[i].count > 0 && check_line(&gres->lines[i], error) < 0)
+		if (gres->lines[i].count > 0 && check_line(&gres->lines[i], &expanded, error) < 0)
 			return -1;
 	return 0;
 }

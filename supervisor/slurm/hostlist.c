@@ -46,6 +46,8 @@ static bool expand(const char *done, const char *rest, int dimension, struct lis
 	const char *open = strchr(rest, '['), *close = strchr(rest, ']');
 	struct range range;
 
+	if (strlen(done) + strcspn(rest, "[") > HOSTLIST_NAME_LIMIT)
+		return false;
 	if (open == NULL) {
 		list_adopt(names, string_format("%s%s", done, rest));
 		return close == NULL && names->count <= HOSTLIST_LIMIT;
@@ -91,10 +93,25 @@ bool hostlist_expand(const char *text, struct list *names)
 	return true;
 }
 
+/* Whether one of the ranges in a pair of brackets writes the number with these digits. */
+static bool has_number(const char *open, const char *close, const char *digits, int count)
+{
+	unsigned long long number = 0;
+	struct range range;
+
+	for (int i = 0; i < count; i++)
+		number = number * 10 + (unsigned)(digits[i] - '0');
+	while (open < close && read_range(&open, &range))
+		if ((count == range.width || (count > range.width && *digits != '0')) &&
+		    number >= range.low && number <= range.high)
+			return true;
+	return false;
+}
+
+/* The rest is tried once for each length of number, however many ranges have that number. */
 static bool matches(const char *pattern, const char *end, const char *name, int dimension)
 {
 	const char *close;
-	struct range range;
 
 	for (; pattern < end && *pattern != '['; pattern++, name++)
 		if (*pattern != *name)
@@ -102,19 +119,13 @@ static bool matches(const char *pattern, const char *end, const char *name, int 
 	if (pattern == end)
 		return *name == '\0';
 	close = memchr(pattern, ']', (size_t)(end - pattern));
-	while (close != NULL && dimension < MOST_DIMENSIONS && pattern < close &&
-	       read_range(&pattern, &range)) {
-		unsigned long long number = 0;
-
-		for (int digits = 1;
-		     digits <= MOST_DIGITS && isdigit((unsigned char)name[digits - 1]); digits++) {
-			number = number * 10 + (unsigned)(name[digits - 1] - '0');
-			if ((digits == range.width || (digits > range.width && *name != '0')) &&
-			    number >= range.low && number <= range.high &&
-			    matches(close + 1, end, name + digits, dimension + 1))
-				return true;
-		}
-	}
+	if (close == NULL || dimension == MOST_DIMENSIONS)
+		return false;
+	for (int count = 1; count <= MOST_DIGITS && isdigit((unsigned char)name[count - 1]);
+	     count++)
+		if (has_number(pattern, close, name, count) &&
+		    matches(close + 1, end, name + count, dimension + 1))
+			return true;
 	return false;
 }
 

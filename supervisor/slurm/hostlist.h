@@ -3,10 +3,14 @@
 
 #include "base/list.h"
 
-enum { HOSTLIST_LIMIT = 1 << 17 };
+enum {
+	HOSTLIST_LIMIT = 1 << 17,
+	HOSTLIST_NAME_LIMIT = 255,
+	HOSTLIST_TOTAL_LIMIT = 1 << 22, /* for callers to keep to, over all the lists of a file */
+};
 
-/* Adds the names in order. Returns false if the list is malformed, or if `names` would then hold
- * more than HOSTLIST_LIMIT. */
+/* Adds the names in order. Returns false if the list is malformed, if a name is longer than
+ * HOSTLIST_NAME_LIMIT, or if `names` would then hold more than HOSTLIST_LIMIT. */
 bool hostlist_expand(const char *text, struct list *names);
 /* The same as looking in what hostlist_expand() gives, but without making it. */
 bool hostlist_contains(const char *text, const char *name);

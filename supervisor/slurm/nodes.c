@@ -86,8 +86,9 @@ static int expand(const struct conf_line *line, const char *text, struct list *n
 {
 	if (text == NULL || hostlist_expand(text, names))
 		return 0;
-	return conf_say(line, error, "%s is not a valid list of at most %d hosts", text,
-			HOSTLIST_LIMIT);
+	return conf_say(line, error,
+			"%.200s is not a valid list of at most %d hosts, of %d characters each",
+			text, HOSTLIST_LIMIT, HOSTLIST_NAME_LIMIT);
 }
 
 static const char *item_or(const struct list *list, size_t index, const char *otherwise)
@@ -110,6 +111,10 @@ static int add_nodes(struct nodes *nodes, const struct conf_line *line,
 		return -1;
 	if (nodes->count + names.count > HOSTLIST_LIMIT)
 		return conf_say(line, error, "more than %d nodes", HOSTLIST_LIMIT);
+	nodes->expanded += names.count + hostnames.count + addresses.count;
+	if (nodes->expanded > HOSTLIST_TOTAL_LIMIT)
+		return conf_say(line, error, "the host lists add up to more than %d names",
+				HOSTLIST_TOTAL_LIMIT);
 	for (size_t i = 0; i < names.count; i++) {
 		const char *hostname = item_or(&hostnames, i, names.items[i]);
 
@@ -117,7 +122,7 @@ static int add_nodes(struct nodes *nodes, const struct conf_line *line,
 			.name = string_copy(names.items[i]),
 			.hostname = string_copy(hostname),
 			.address = string_copy(item_or(&addresses, i, hostname)),
-			.port = string_copy(attribute(line, defaults, "Port")),
+			.port = attribute(line, defaults, "Port"),
 			.shape = shape};
 	}
 	return 0;
@@ -208,7 +213,6 @@ void nodes_free(struct nodes *nodes)
 		free(nodes->items[i].name);
 		free(nodes->items[i].hostname);
 		free(nodes->items[i].address);
-		free(nodes->items[i].port);
 	}
 	for (size_t i = 0; i < nodes->shape_count; i++) {
 		free(nodes->shapes[i]->gres);

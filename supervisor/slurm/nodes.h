@@ -16,7 +16,8 @@ struct shape {
 };
 
 struct slurm_node {
-	char *name, *hostname, *address, *port;
+	char *name, *hostname, *address;
+	const char *port;
 	const struct shape *shape;
 };
 
@@ -26,6 +27,7 @@ struct nodes {
 	size_t count;
 	struct shape **shapes;
 	size_t shape_count;
+	size_t expanded; /* names and addresses so far, of which some may have been spare */
 };
 
 #define AUTO_NODES __attribute__((cleanup(nodes_free)))
