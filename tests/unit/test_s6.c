@@ -31,6 +31,16 @@ static void report_split_across_reads_waits_for_its_end(void **state UNUSED)
 	assert_false(s6_event_next(&pending, &event));
 }
 
+static void report_takes_no_numbers_from_past_its_end(void **state UNUSED)
+{
+	AUTO_BUFFER struct buffer pending = {0};
+	struct s6_event event;
+
+	buffer_add(&pending, "<>1");
+	assert_true(s6_event_next(&pending, &event));
+	assert_int_equal(event.first, 0);
+}
+
 static bool arrives(int fifo, char kind)
 {
 	struct pollfd wait = {.fd = fifo, .events = POLLIN};
@@ -72,6 +82,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(report_split_across_reads_waits_for_its_end),
+		TEST(report_takes_no_numbers_from_past_its_end),
 		TEST_IN_SCRATCH(real_supervisor_writes_events_and_status),
 	};
 

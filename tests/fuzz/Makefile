@@ -1,0 +1,17 @@
+# The fuzz targets, on top of the project's rules. tests/fuzz/run calls this from the top directory.
+CC := $(firstword $(wildcard /usr/lib/llvm-*/bin/clang) clang)
+CFLAGS := -O1 -gline-tables-only -gdwarf-4 -fsanitize=address,undefined,fuzzer-no-link \
+	-fno-sanitize-recover=all
+include Makefile
+
+$(BUILD)/hooks.a: $(HOOKS) $(LAUNCHER)
+	$(RM) $@ && $(AR) qcsP --thin $@ $^
+
+# The programs look for share/ beside their own directory.
+$(BUILD)/share/slurm-init/services: services services/*.yaml
+	$(RM) -r $@ && install -D -m 644 -t $@ services/*.yaml
+
+$(BUILD)/bin/fuzz_%: tests/fuzz/fuzz_%.c tests/fuzz/fuzz.h $(BUILD)/hooks.a $(BUILD)/core.a \
+		| $(BUILD)/share/slurm-init/services
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) -Wall $(CFLAGS) -fsanitize=fuzzer -o $@ $(filter-out %.h,$^) $(LIBRARIES)

@@ -1,0 +1,33 @@
+/* A node's settings: what goes into slurmd's --conf cannot bring another attribute with it. */
+#include "fuzz.h"
+
+#include "node/settings.h"
+
+static void require_sound(const struct node_settings *settings)
+{
+	for (int which = SETTING_GROUP; which <= SETTING_WEIGHT; which++)
+		REQUIRE(strpbrk(node_setting(settings, which), " \t\n\"#\\") == NULL);
+	REQUIRE(node_is_switch_path(node_setting(settings, SETTING_SWITCH_PATH)));
+	REQUIRE(strchr(node_setting(settings, SETTING_INITIAL_REASON), '\n') == NULL);
+	REQUIRE(node_setting_ms(settings, SETTING_GRACE) >= 0);
+}
+
+static void fuzz(const struct buffer *input)
+{
+	AUTO_FOREST struct forest forest = {0};
+	AUTO_NODE_SETTINGS struct node_settings settings = {0};
+	AUTO_BUFFER struct buffer notes = {0};
+	AUTO_BUFFER struct buffer error = {0};
+	AUTO_LIST struct list reasons = {0};
+	const struct node *document;
+
+	if (!accepted(forest_parse(&forest, "a.yaml", input, &error), &error) ||
+	    forest.documents.count == 0)
+		return;
+	document = forest.documents.members[0].value;
+	node_settings_initial_reasons(document, &reasons);
+	node_settings_validate(document, &error);
+	if (error.length == 0 &&
+	    accepted(node_settings_resolve(&settings, document, &notes, &error), &error))
+		require_sound(&settings);
+}
