@@ -20,6 +20,7 @@ static struct puppet puppet;
 static struct scene {
 	bool by_restart;
 	bool layer_is_culprit;
+	bool sluggish; /* the daemon, so that it often does not answer in time */
 	bool jobs_run;
 	bool flaky; /* `run` fails, though it refuses nothing */
 	unsigned forced_serial;
@@ -106,6 +107,11 @@ int fsync(int fd UNUSED)
 	return 0;
 }
 
+static bool is_refusable(void)
+{
+	return has("live", "poison") || has("live", "wrong");
+}
+
 static bool owes_an_action(void)
 {
 	return base->rollout.owed != ACTION_NONE;
@@ -171,7 +177,7 @@ static void judge(void)
 static void turn(void)
 {
 	for (int i = 0, moved = true; moved; i++) {
-		bool refusable = has("live", "poison") || has("live", "wrong");
+		bool refusable = is_refusable();
 		enum rollout_step before = base->rollout.step;
 
 		assert_holds(i < TURN_LIMIT);
@@ -311,8 +317,10 @@ static void happen(void)
 
 	if (event < 45)
 		reap_child();
-	else if (event < 65)
+	else if (event < (scene.sluggish ? 47 : 65))
 		daemon_go_on();
+	else if (event < 52 && scene.sluggish)
+		edit(base, "comment", "none");
 	else if (event < 77)
 		delay(10 << roll(15));
 	else if (event < 85)
@@ -361,6 +369,11 @@ static void require_recovery(void)
 	AUTO_FREE char *wanted = NULL;
 
 	scene.jobs_run = scene.flaky = false;
+	/* With no edit to help it along, an action that is owed is still carried out. */
+	if (!is_refusable()) {
+		come_to_rest();
+		assert_holds(!owes_an_action());
+	}
 	edit(base, "value", "mended");
 	edit(layer, "value", "mended");
 	own = read_in("config/base", "value");
@@ -378,10 +391,18 @@ static void require_recovery(void)
 	assert_holds(!file_exists("store/generations/role/base+fallback"));
 }
 
+static void clear_scene(void)
+{
+	die();
+	free(scene.loaded);
+	assert_int_equal(tree_remove("config") + tree_remove("store"), 0);
+}
+
 static void play(void)
 {
 	scene = (struct scene){.by_restart = roll(3) == 0};
 	scene.layer_is_culprit = roll(3) == 0;
+	scene.sluggish = roll(3) == 0;
 	scene.jobs_run = roll(2) == 0;
 	put("config/base/value", "first");
 	boot();
@@ -390,9 +411,7 @@ static void play(void)
 	for (int i = 0; i < EVENTS; i++)
 		happen();
 	require_recovery();
-	die();
-	free(scene.loaded);
-	assert_int_equal(tree_remove("config") + tree_remove("store"), 0);
+	clear_scene();
 }
 
 static void move(const char *variable, const char *scratch, const char *name)
@@ -402,19 +421,48 @@ static void move(const char *variable, const char *scratch, const char *name)
 	setenv(variable, path, 1);
 }
 
+static void set_stage(const char *scratch)
+{
+	move("SLURM_INIT_CONFIG_DIR", scratch, "config");
+	move("SLURM_INIT_RUN_DIR", scratch, "run");
+	move("SLURM_INIT_STORE_DIR", scratch, "store");
+	init.watches = (struct watches){.role = "role", .observer.fd = -1, .rescan = CHILD_NONE};
+	world_begin(0);
+}
+
 static void only_what_passed_goes_live_and_mended_files_always_do(void **state)
 {
-	move("SLURM_INIT_CONFIG_DIR", *state, "config");
-	move("SLURM_INIT_RUN_DIR", *state, "run");
-	move("SLURM_INIT_STORE_DIR", *state, "store");
-	init.watches = (struct watches){.role = "role", .observer.fd = -1, .rescan = CHILD_NONE};
+	set_stage(*state);
 	for_each_seed(30, play);
+}
+
+/* The daemon fails on the first files of the layer, and so on whatever the base tries. */
+static void held_change_does_not_keep_its_cure_waiting(void **state)
+{
+	set_stage(*state);
+	scene = (struct scene){.by_restart = true};
+	put("config/base/value", "first");
+	put("config/layer/value", "poison");
+	boot();
+	for (turn(); reap_child(); turn())
+		continue;
+	edit(base, "value", "good");
+	for (int i = 0; base->state != WATCH_HELD; i++) {
+		assert_holds(i < TURN_LIMIT);
+		pass_time(10);
+		turn();
+		if (!reap_child())
+			daemon_go_on();
+	}
+	require_recovery();
+	clear_scene();
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST_IN_SCRATCH(only_what_passed_goes_live_and_mended_files_always_do),
+		TEST_IN_SCRATCH(held_change_does_not_keep_its_cure_waiting),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

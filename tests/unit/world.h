@@ -50,6 +50,15 @@ static inline void fail_with_story(const char *condition, int line)
 	fail_msg("line %d: does not hold: %s", line, condition);
 }
 
+static inline void world_begin(unsigned long seed)
+{
+	world.chance = seed * 0x9e3779b97f4a7c15U;
+	world.now_ms = 1000000;
+	buffer_free(&world.story);
+	/* Nothing flushes the queue, which keeps the log out of the results. */
+	log_start_queue();
+}
+
 /* Seeds from 1 to `usual`, or to PROPERTY_SEEDS; PROPERTY_SEED names one alone. */
 static inline void for_each_seed(unsigned long usual, void (*play)(void))
 {
@@ -57,14 +66,10 @@ static inline void for_each_seed(unsigned long usual, void (*play)(void))
 	unsigned long seed = one != NULL ? strtoul(one, NULL, 10) : 1;
 	unsigned long last = one != NULL ? seed : count != NULL ? strtoul(count, NULL, 10) : usual;
 
-	/* Nothing flushes the queue, which keeps the log out of the results. */
-	log_start_queue();
 	for (; seed <= last; seed++) {
-		world.chance = seed * 0x9e3779b97f4a7c15U;
-		world.now_ms = 1000000;
+		world_begin(seed);
 		TELL("PROPERTY_SEED=%lu", seed);
 		play();
-		buffer_free(&world.story);
 	}
 }
 
