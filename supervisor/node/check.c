@@ -7,6 +7,7 @@
 #include "hook/hook.h"
 #include "hook/settings.h"
 #include "node/profile.h"
+#include "node/resolve.h"
 #include "node/self.h"
 #include "node/steps.h"
 

@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
+#include "base/buffer.h"
 #include "base/list.h"
-#include "spec/tree.h"
 
 /* The watch slurm-node keeps them here, as a record. */
 #define NODE_SETTINGS_DIRECTORY "/run/config/slurm-node"
@@ -29,20 +29,24 @@ enum node_setting {
 	SETTING_COUNT,
 };
 
+#define NODE_NAME_RULE "up to 48 letters, digits, '.', '_' and '-'"
+
+struct node_key {
+	const char *name;
+	bool (*is_valid)(const char *text);
+	const char *expected;
+	const char *usual;
+	const char *joint; /* between the items, if it may be a list */
+};
+
+extern const struct node_key node_keys[SETTING_COUNT];
+
 /* Zero-initialise it. Lists are joined with commas. */
 struct node_settings {
 	char *values[SETTING_COUNT];
 };
 
 #define AUTO_NODE_SETTINGS __attribute__((cleanup(node_settings_free)))
-
-/* Judges one document of /config/init, for every group. */
-void node_settings_validate(const struct node *document, struct buffer *error);
-/* Works out this container's, from a watch's settings and the environment. */
-int node_settings_resolve(struct node_settings *settings, const struct node *document,
-			  struct buffer *notes, struct buffer *error);
-/* Adds every reason that a node may have been given as it first joined. */
-void node_settings_initial_reasons(const struct node *document, struct list *reasons);
 
 int node_settings_write(const struct node_settings *settings, const char *directory);
 void node_settings_read(struct node_settings *settings, const char *directory);

@@ -11,7 +11,7 @@
 #include "hook/settings.h"
 #include "node/badge.h"
 #include "node/reasons.h"
-#include "node/settings.h"
+#include "node/resolve.h"
 #include "roster/roster.h"
 #include "slurm/hostlist.h"
 #include "slurm/jobs.h"

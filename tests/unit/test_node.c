@@ -3,6 +3,7 @@
 
 #include "node/profile.h"
 #include "node/reasons.h"
+#include "node/resolve.h"
 #include "node/work.h"
 #include "roster/roster.h"
 
