@@ -81,8 +81,10 @@ test: ## run the unit tests, and the scenarios on real containers (ONLY=name for
 test-cgroups: ## run the cgroup scenarios in an emulated machine (slow)
 	@tests/machine/run cgroups
 
+# A KUBECONFIG that is merely in the environment names no cluster to test on.
+given = $(if $(filter command line,$(origin $(1))),"$(1)=$($(1))")
 test-kubernetes: ## run the chart on a real kubelet: that of KUBECONFIG=FILE, or an emulated one (slow)
-	@tests/kubernetes/run
+	@tests/kubernetes/run $(call given,KUBECONFIG) $(call given,IMAGES)
 
 soak: ## 1,000 edits and every kind of fault, under a stream of jobs (SEED=N EDITS=N)
 	@tests/soak/run

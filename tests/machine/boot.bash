@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Runs the emulated machine. It has no network, and nothing that it writes is kept.
+# Runs the emulated machine. Nothing that it writes is kept. It has no network, but for the ports
+# that MACHINE_FORWARDS names, as qemu's hostfwd and guestfwd options.
 
 # boot_machine ROOT_DIRECTORY PAYLOAD_DISK CONSOLE_FILE SUITE: what the suite prints comes to
 # standard output as it runs. The kernel's own lines go to the file.
@@ -7,9 +8,13 @@ boot_machine() {
 	local start='/sbin/modprobe virtio_blk && mount /dev/vda /mnt && exec /mnt/source/tests/machine/init'
 	# With random addresses, qemu would translate a program's code anew each time that it runs.
 	local speed='norandmaps mitigations=off init_on_alloc=0 audit=0 loglevel=5'
+	# On a busy host the kernel would distrust the TSC, and take a clock that is far slower to read.
+	speed+=' tsc=reliable'
+	local nic=${MACHINE_FORWARDS:+user,model=virtio-net-pci,restrict=on,ipv6=off,$MACHINE_FORWARDS}
 	need qemu-system-x86
 	timeout --foreground "${MACHINE_TIMEOUT:-3600}" qemu-system-x86_64 \
-		-accel tcg -cpu Nehalem,+rdrand -smp 2 -m 4G -nic none -nodefaults -display none -no-reboot \
+		-accel tcg -cpu Nehalem,+rdrand -smp 2 -m 4G -nic "${nic:-none}" -nodefaults -display none -no-reboot \
+		-pidfile "$2.pid" \
 		-kernel "$1/kernel" \
 		-append "root=/dev/nvme0n1 rootwait rw devtmpfs.mount=1 console=ttyS0 panic=-1 $speed init=/bin/sh -- -c \"$start $4\"" \
 		-drive "id=root,file=$1/disk,format=raw,if=none,snapshot=on" \

@@ -1,0 +1,114 @@
+#!/usr/bin/env bats
+# The chart on a real kubelet. The tests share one release, and each builds on those before it.
+
+bats_require_minimum_version 1.5.0
+load await
+load release
+
+teardown() { [[ -n ${BATS_TEST_COMPLETED:-} ]] || show_cluster; }
+
+install_chart() {
+	helm -n "$NAMESPACE" install slurm "$CHART" -f "$BATS_TEST_DIRNAME/values.yaml" --timeout 10m \
+		--set "image.repository=$REPOSITORY" --set-string "image.tag=$TAG"
+	await_ready controller login cpu
+}
+
+@test "the chart installs, and its pods have no API token" {
+	timed 'install, until all is ready' install_chart
+	on cpu-0 test ! -e /var/run/secrets/kubernetes.io
+	same 4 "$(kube get pods -l slurm-init/cluster=slurm -o json |
+		jq '[.items[] | select([.spec.volumes[].projected.sources[]?.serviceAccountToken] == [])] | length')"
+	incarnations >"$WORK/incarnations"
+	keys >"$WORK/keys"
+}
+
+@test "a job runs on two nodes" {
+	two_node_job
+	start_job steady -w slurm-cpu-1
+}
+
+@test "an upgrade returns when its setting is live" {
+	timed 'upgrade with the hook' upgrade --set slurmConfig.killWait=31
+	same 31 "$(kill_wait)"
+}
+
+@test "the annotation has the kubelet deliver a change that it would otherwise sit on" {
+	upgrade --no-hooks --set slurmConfig.killWait=32
+	annotate() { kube annotate pod slurm-controller-0 test=now && await_kill_wait 32; }
+	timed 'from the ConfigMap to live, with the annotation' annotate
+	upgrade --no-hooks --set slurmConfig.killWait=33
+	timed 'from the ConfigMap to live, without it' await_kill_wait 33
+}
+
+@test "a bad upgrade fails with its reason, while a job keeps running" {
+	timed 'bad upgrade' run -1 upgrade --set slurmConfig.extraConfig=MinJobAg=120,slurmConfig.killWait=34
+	contains "$output" 'unknown key MinJobAg; did you mean MinJobAge?'
+	same 33 "$(kill_wait)"
+	job_is_unharmed
+}
+
+# edit_map KEY TEXT
+edit_map() { kube patch configmap slurm-slurm --field-manager helm -p "$(jq -n --arg text "$2" "{data: {\"$1\": \$text}}")"; }
+
+@test "kubectl slurm-sync fails for a held edit, and returns when a good one is live" {
+	local partitions
+	partitions=$(kube get configmap slurm-slurm -o 'jsonpath={.data.partitions\.conf}')
+	edit_map extraConfig.conf KillWait=35
+	edit_map partitions.conf 'PartitionName=other Nodes=ALL Default=YES'
+	run -1 kubectl slurm-sync -n "$NAMESPACE" slurm
+	contains "$output" 'the partition all would be removed while it has jobs'
+	edit_map partitions.conf "$partitions"
+	timed 'kubectl slurm-sync' kubectl slurm-sync -n "$NAMESPACE" slurm
+	same 35 "$(kill_wait)"
+	job_is_unharmed
+}
+
+@test "those changes restarted no container and replaced no key" {
+	same "$(<"$WORK/incarnations")" "$(incarnations)"
+	same "$(<"$WORK/keys")" "$(keys)"
+}
+
+@test "a job outlives the controller's pod" {
+	replace() { kube delete pod slurm-controller-0 && await says 'is UP' on login-0 scontrol ping; }
+	timed "from deleting the controller's pod to its answer" replace
+	job_is_unharmed
+	two_node_job
+}
+
+@test "a new image rolls the compute pods one at a time, through the drain" {
+	local before
+	start_job spot -p cpu -w slurm-cpu-1
+	before=$(incarnations | grep slurm-cpu)
+	upgrade --no-hooks --force-conflicts --set-string "compute.image.tag=$TAG-next"
+	await says 'slurm-init: leaving' on controller-0 sinfo -h -n slurm-cpu-1 -o %E
+	await job_is spot 'PENDING 1'
+	on controller-0 scancel -n spot
+	job_is_unharmed
+	same "$before" "$(incarnations | grep slurm-cpu)"
+	roll() { on cpu-1 touch /tmp/end && await job_is steady 'COMPLETED 0' && await_ready cpu; }
+	timed 'from the end of the last job to two new pods' roll
+	same "$TAG-next $TAG-next" "$(kube get pod slurm-cpu-{0,1} -o json | jq -r '.items[].spec.containers[0].image | sub(".*:"; "")' | xargs)"
+	two_node_job
+}
+
+@test "the login Service answers ssh with the Secret's host key" {
+	local key
+	key=$(kube get secret slurm-ssh -o json | jq -r '.data["ssh_host_ed25519_key.pub"] | @base64d | split(" ")[1] | rtrimstr("\n")')
+	contains "$key" AAAA
+	says "$key" on cpu-0 ssh-keyscan -T 60 -t ed25519 slurm-login
+}
+
+# rest_get PATH: from the login pod, which has no HTTP client but bash.
+rest_get() {
+	# shellcheck disable=SC2016 # for the pod's shell
+	on login-0 bash -c 'export "$(scontrol token)" && exec 3<>/dev/tcp/slurm-rest/6820 &&
+		printf "GET $0 HTTP/1.1\r\nHost: slurm-rest\r\nConnection: close\r\nX-SLURM-USER-TOKEN: $SLURM_JWT\r\n\r\n" >&3 &&
+		timeout 60 cat <&3' "$1"
+}
+
+@test "an upgrade turns on accounting and REST, and both answer" {
+	timed 'upgrade that adds accounting and REST' upgrade --set accounting.enabled=true,rest.enabled=true,syncJob.timeoutSeconds=540
+	await_ready rest
+	await says slurm on login-0 sacctmgr -nP show cluster format=cluster
+	await says '"slurm-cpu-1"' rest_get /slurm/v0.0.42/nodes
+}

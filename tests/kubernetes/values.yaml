@@ -1,0 +1,14 @@
+# The chart's defaults, but for times: an emulated machine takes seconds to start one probe.
+slurmConfig:
+  slurmd: {timeout: 300}
+controller: &patient
+  readinessProbe: {periodSeconds: 20, timeoutSeconds: 60}
+  livenessProbe: {periodSeconds: 120, timeoutSeconds: 60}
+login: *patient
+accounting: *patient
+rest: *patient
+compute:
+  <<: *patient
+  terminationGracePeriodSeconds: 600
+syncer:
+  nodesetUpdateJobPreemption: {enabled: true, method: partition, partitions: cpu}
