@@ -47,8 +47,11 @@ install_chart() {
 	job_is_unharmed
 }
 
-# edit_map KEY TEXT
-edit_map() { kube patch configmap slurm-slurm --field-manager helm -p "$(jq -n --arg text "$2" "{data: {\"$1\": \$text}}")"; }
+# edit_map KEY TEXT: under Helm's name, or the next upgrade would meet a conflict.
+edit_map() {
+	kube get configmap slurm-slurm -o json | jq --arg key "$1" --arg text "$2" '.data[$key] = $text' |
+		kube apply --server-side --field-manager helm --force-conflicts -f -
+}
 
 @test "kubectl slurm-sync fails for a held edit, and returns when a good one is live" {
 	local partitions
@@ -79,7 +82,7 @@ edit_map() { kube patch configmap slurm-slurm --field-manager helm -p "$(jq -n -
 	local before
 	start_job spot -p cpu -w slurm-cpu-1
 	before=$(incarnations | grep slurm-cpu)
-	upgrade --no-hooks --force-conflicts --set-string "compute.image.tag=$TAG-next"
+	upgrade --no-hooks --set-string "compute.image.tag=$TAG-next"
 	await says 'slurm-init: leaving' on controller-0 sinfo -h -n slurm-cpu-1 -o %E
 	await job_is spot 'PENDING 1'
 	on controller-0 scancel -n spot

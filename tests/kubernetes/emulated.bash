@@ -66,7 +66,7 @@ start_emulated() {
 	need_cluster_programs
 	need qemu-system-x86
 	[[ -n ${NO_BUILD:-} ]] || "$ROOT/images/build" "${TARGETS[@]}"
-	root=$(root_build iptables)
+	root=$(root_build iptables crun)
 	API_PORT=$(free_port) KUBELET_PORT=$(free_port)
 	mkdir "$WORK/api"
 	make_credentials

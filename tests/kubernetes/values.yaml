@@ -2,8 +2,8 @@
 slurmConfig:
   slurmd: {timeout: 300}
 controller: &patient
-  readinessProbe: {periodSeconds: 20, timeoutSeconds: 60}
-  livenessProbe: {periodSeconds: 120, timeoutSeconds: 60}
+  readinessProbe: {periodSeconds: 30, timeoutSeconds: 60}
+  livenessProbe: {periodSeconds: 300, timeoutSeconds: 60}
 login: *patient
 accounting: *patient
 rest: *patient
