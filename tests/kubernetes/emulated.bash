@@ -61,19 +61,19 @@ start_node() {
 }
 
 start_emulated() {
-	local root
+	local system
 	engine_setup
 	need_cluster_programs
 	need qemu-system-x86
 	[[ -n ${NO_BUILD:-} ]] || "$ROOT/images/build" "${TARGETS[@]}"
-	root=$(root_build iptables crun)
+	system=$(root_build iptables crun)
 	API_PORT=$(free_port) KUBELET_PORT=$(free_port)
 	mkdir "$WORK/api"
 	make_credentials
 	print_kubeconfig 127.0.0.1 | install -m 600 /dev/stdin "$KUBECONFIG"
-	pack_node "$root"
+	pack_node "$system"
 	say "starting the machine; its console is $CONSOLE"
-	start_node "$root"
+	start_node "$system"
 	start_control_plane
 	DEADLINE=900 await kubectl wait --for=condition=Ready node/localhost
 }

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The release "slurm" in $NAMESPACE, and its Slurm cluster.
 
-TAG=${IMAGE_TAG:-latest}
+export TAG=${IMAGE_TAG:-latest}
 CHART=$ROOT/images/chart
 PATH=$ROOT/images/kube:$PATH
 
