@@ -7,14 +7,12 @@ COPY images/add-packages /usr/local/sbin/
 
 FROM base AS toolchain
 RUN add-packages gcc libc6-dev make pkgconf \
-	libcmocka-dev libjson-c-dev libmd-dev libmunge-dev libseccomp-dev libyaml-dev s6
+	libcmocka-dev libjson-c-dev libmd-dev libmicrohttpd-dev libmunge-dev libseccomp-dev libyaml-dev s6
 
 FROM toolchain AS lint
 RUN add-packages clang-format clang-tidy shellcheck
-RUN add-packages libmicrohttpd-dev
 
 FROM toolchain AS build
-RUN add-packages libmicrohttpd-dev
 WORKDIR /src
 COPY Makefile ./
 COPY supervisor supervisor
@@ -27,7 +25,7 @@ RUN make install PREFIX=/usr DESTDIR=/out && install -D -m 644 -t /out/etc /etc/
 	&& echo '. /usr/share/bash-completion/completions/slurm-init' >>/out/etc/bash.bashrc
 
 FROM toolchain AS packager
-RUN add-packages dpkg-dev libmicrohttpd-dev
+RUN add-packages dpkg-dev
 
 FROM packager AS package
 WORKDIR /src
@@ -48,7 +46,7 @@ FROM base AS runtime
 RUN groupadd -g 400 munge && useradd -r -u 400 -g 400 -d /nonexistent -s /usr/sbin/nologin munge \
 	&& groupadd -g 401 slurm && useradd -r -u 401 -g 401 -d /nonexistent -s /usr/sbin/nologin slurm \
 	&& add-packages systemd-standalone-sysusers s6 munge slurm-client inotify-tools procps \
-		libjson-c5 libmd0 libseccomp2 libyaml-0-2 \
+		libjson-c5 libmd0 libmicrohttpd12t64 libseccomp2 libyaml-0-2 \
 		sssd-ldap libnss-sss libpam-sss libsasl2-modules ca-certificates \
 	&& rm -rf /etc/munge /etc/slurm /etc/sssd \
 	&& install -d -m 777 /run/config && mkdir /run/config/munge /run/config/slurm /run/config/sssd \
@@ -60,7 +58,6 @@ ENTRYPOINT ["slurm-init"]
 FROM runtime AS test-servers
 COPY tests/servers/install /usr/local/sbin/install-test-servers
 RUN install-test-servers
-RUN add-packages promtool
 ENTRYPOINT []
 
 # A Slurm image as anyone might make one, on which a scenario follows docs/images.md.
@@ -71,7 +68,6 @@ RUN apt-get -qq update && DEBIAN_FRONTEND=noninteractive \
 FROM runtime AS controller
 RUN groupadd -g 402 slurmrestd && useradd -r -u 402 -g 402 -d /nonexistent -s /usr/sbin/nologin slurmrestd \
 	&& add-packages slurmctld slurmdbd slurmrestd slurm-wlm-jwt-plugin
-RUN add-packages libmicrohttpd12t64
 COPY --from=build /out/ /
 CMD ["run", "controller"]
 
@@ -82,7 +78,6 @@ RUN ln -s /run/config/sudo/sudoers /etc/sudoers.d/slurm-init
 
 FROM interactive AS login
 RUN add-packages sackd
-RUN add-packages libmicrohttpd12t64
 COPY --from=build /out/ /
 CMD ["run", "login"]
 
@@ -92,7 +87,6 @@ RUN add-packages slurmd libpam-slurm \
 # For maintenance jobs from a controller that is not root. slurmd already obeys this user in all.
 RUN echo 'slurm ALL=(root) NOPASSWD: /usr/bin/slurm-init-hook maintenance job *' \
 	| install -m 440 /dev/stdin /etc/sudoers.d/slurm-init-maintenance
-RUN add-packages libmicrohttpd12t64
 COPY --from=build /out/ /
 CMD ["run", "compute"]
 

@@ -94,6 +94,7 @@ static void ask_sshd(struct hook *hook, const char *path)
 	AUTO_FREE char *program = program_find("sshd");
 	const char *argv[] = {program, hook->offline ? "-G" : "-t", "-f", path, NULL};
 	AUTO_BUFFER struct buffer output = {0};
+	int code;
 
 	if (program == NULL) {
 		buffer_line(&hook->notes,
@@ -101,11 +102,12 @@ static void ask_sshd(struct hook *hook, const char *path)
 		return;
 	}
 	directory_make("/run/sshd", 0755);
-	if (child_run(argv, NULL, SSHD_TIMEOUT_MS, &output) == 0 &&
-	    strstr(buffer_text(&output), "Unable to load host key") == NULL)
-		return;
+	code = child_run(argv, NULL, SSHD_TIMEOUT_MS, &output);
 	buffer_remove(&output, "\r");
-	buffer_line(&hook->rejections, "%s", output.length > 0 ? output.data : "sshd -t failed");
+	if (code < 0)
+		buffer_line(&hook->holds, "sshd -t timed out or was killed, and is run again");
+	else if (code != 0 || strstr(buffer_text(&output), "Unable to load host key") != NULL)
+		buffer_line(&hook->rejections, "%s", output.length > 0 ? output.data : "sshd -t failed");
 }
 
 /* The container's environment does not reach a session by itself. Only Slurm's own settings and the

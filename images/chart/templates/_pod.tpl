@@ -45,6 +45,7 @@ here may depend on a setting that lives in a ConfigMap, or a change to it would 
 {{- if .uid }}
 {{- $security = include "slurm.lockedDown" .uid | fromJson }}
 {{- $mounts = concat $mounts (list (dict "path" "/run" "emptyDir" (dict "medium" "Memory")) (dict "path" "/tmp" "emptyDir" dict)) }}
+{{- if not .claim }}{{ $mounts = append $mounts (dict "path" "/var/lib/slurm" "emptyDir" dict) }}{{ end }}
 {{- end }}
 {{- range $key, $value := $v.securityContext }}{{ $_ := set $security $key $value }}{{ end }}
 {{- $volumes := $v.volumes | default list }}{{ $volumeMounts := $v.volumeMounts | default list }}

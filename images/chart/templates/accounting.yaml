@@ -38,7 +38,7 @@ data:
     AuthAltParameters=jwt_key=/config/jwt/jwt_hs256.key
 {{- if not $mysql.external.enabled }}
 {{- $primary := merge (deepCopy $mysql.primary) (dict "readinessProbe" (dict "periodSeconds" 5 "timeoutSeconds" 6
-  "exec" (dict "command" (list "mariadb-admin" "--no-defaults" "--socket=/tmp/mariadb.sock" "ping")))) }}
+  "exec" (dict "command" (list "mariadb-admin" "--no-defaults" "--user=mysql" "--socket=/tmp/mariadb.sock" "ping")))) }}
 {{- include "slurm.statefulSet" (dict "root" . "name" "database" "values" $primary
   "container" "mariadb" "target" "database" "args" $primary.args "uid" 403 "mounts" (list $password)
   "env" (list (dict "name" "MARIADB_USER" "value" $mysql.auth.username) (dict "name" "MARIADB_DATABASE" "value" $mysql.auth.database)
