@@ -6,13 +6,14 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/files.h"
+#include "service/launch.h"
 
-#define GROUP_FILE "group"
 #define LOCK_FILE "launcher.lock"
 
 enum { LONGEST_LOOK_MS = 100 };
@@ -44,7 +45,7 @@ int group_take_over(int64_t grace_ms)
 
 	if (lock >= 0)
 		flock(lock, LOCK_EX);
-	word = file_read_line(GROUP_FILE);
+	word = file_read_line(LAUNCH_GROUP);
 	group = word != NULL ? (pid_t)strtol(word, NULL, 10) : 0;
 	if (group > 1)
 		evict(group, grace_ms);
@@ -52,16 +53,23 @@ int group_take_over(int64_t grace_ms)
 	return lock;
 }
 
+/* Only the first line counts, so what is left of a longer number does no harm. */
+static int leave_word(pid_t group)
+{
+	AUTO_FREE char *word = string_format("%d\n", group);
+	AUTO_CLOSE int fd = open(LAUNCH_GROUP, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
+
+	return fd < 0 ? -1 : file_write_fd(fd, word, strlen(word));
+}
+
 void group_found(void)
 {
-	AUTO_FREE char *word = string_format("%d\n", getpid());
-
 	setpgid(0, 0);
-	if (file_write_text(GROUP_FILE, word, 0644) < 0)
+	if (leave_word(getpid()) < 0)
 		fprintf(stderr, "cannot note the service's process group: %m\n");
 }
 
 void group_release(void)
 {
-	unlink(GROUP_FILE);
+	leave_word(0);
 }

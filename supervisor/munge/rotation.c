@@ -12,6 +12,7 @@
 #include "slurm/carry.h"
 #include "slurm/fence.h"
 #include "slurm/jobs.h"
+#include "slurm/statedir.h"
 
 enum { USUAL_DELIVERY_MS = 90000 };
 
@@ -84,6 +85,7 @@ void rotation_lead(struct hook *hook)
 	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &ignored) < 0)
 		return;
 	hold_for_jobs(hook, &conf);
+	statedir_check_room(&conf, &hook->holds);
 	if (hook_is_stopped(hook))
 		return;
 	if (clock_now_ms() < due_ms && !hook->force) {

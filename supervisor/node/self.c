@@ -1,6 +1,7 @@
 /* This container's node. */
 #include "node/self.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <json-c/json.h>
 #include <stdio.h>
@@ -34,11 +35,15 @@ int self_note(const char *name, const struct buffer *record)
 	AUTO_FREE char *path = note_path(name);
 	AUTO_FREE char *parent = path_parent(path);
 	AUTO_FREE char *draft = string_format("%s.%d", path, getpid());
+	int cause;
 
-	if (directory_make(parent, 0700) < 0 ||
-	    file_write(draft, record->data, record->length, 0600) < 0)
-		return -1;
-	return rename(draft, path);
+	if (directory_make(parent, 0700) == 0 &&
+	    file_write(draft, record->data, record->length, 0600) == 0)
+		return rename(draft, path);
+	cause = errno;
+	unlink(draft);
+	errno = cause;
+	return -1;
 }
 
 bool self_recall(const char *name, struct buffer *record)

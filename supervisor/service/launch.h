@@ -9,6 +9,9 @@
 #define LAUNCH_FILE "launch" /* a record */
 #define LAUNCH_SCRIPT "script"
 #define LAUNCH_OUTPUT "output" /* a FIFO that the init reads */
+/* The process group of the run, or 0. It is written in place, so that a full disk cannot lose it.
+ */
+#define LAUNCH_GROUP "group"
 #define LAUNCH_READY_FD 3
 
 /* Queued with the signal to reload with as its value. REPORT_RELOADED or _REFUSED answers it. */

@@ -79,10 +79,12 @@ static int lay_out(struct service *service)
 	AUTO_FREE char *launcher = paths_installed("bin/slurm-init-launch");
 	AUTO_FREE char *draft = hidden_directory(service);
 	AUTO_FREE char *output = path_join(draft, LAUNCH_OUTPUT);
+	AUTO_FREE char *group = path_join(draft, LAUNCH_GROUP);
 
 	tree_remove(draft);
 	service->events_fd = s6_service_create(draft, launcher);
-	if (service->events_fd < 0 || mkfifo(output, 0600) < 0)
+	if (service->events_fd < 0 || mkfifo(output, 0600) < 0 ||
+	    file_write_text(group, "0\n", 0644) < 0)
 		return -1;
 	/* Holding both ends keeps the FIFO alive for what outlives a run, such as slurmstepd. */
 	service->output.fd = open(output, O_RDWR | O_NONBLOCK | O_CLOEXEC);
@@ -232,6 +234,10 @@ static void note_success(struct service *service)
 	service->was_ready = service->ever_ready = true;
 	string_replace(&service->reason, NULL);
 	settle(service, ANSWER_YES);
+	if (service->signal_owed != 0 && service_is_up(service))
+		service_reload(service, service->signal_owed);
+	/* Only once: the reload may be what it dies of. */
+	service->signal_owed = 0;
 }
 
 static enum lifecycle_event classify_down(const struct service *service)
@@ -297,6 +303,8 @@ static void hear_reload(struct service *service, bool accepted, bool asked)
 			log_error("%s", service->reason);
 	}
 	output_forget(&service->output);
+	if (asked)
+		service->signal_owed = 0;
 	if (asked && service->reloading)
 		settle(service, accepted ? ANSWER_YES : ANSWER_REFUSED);
 }
@@ -381,6 +389,13 @@ void service_start(struct service *service, bool again)
 	service->answer = service_is_up(service) ? ANSWER_YES : ANSWER_PENDING;
 }
 
+/* A start is not as good as a reload: only then does slurmctld send its config to the nodes. */
+void service_owe_reload(struct service *service, int signal_number)
+{
+	if (service->spec->ready.notify && !service->spec->remote)
+		service->signal_owed = signal_number;
+}
+
 void service_reload(struct service *service, int signal_number)
 {
 	const union sigval value = {.sival_int = signal_number};
@@ -389,6 +404,7 @@ void service_reload(struct service *service, int signal_number)
 		remote_ask(service, signal_number);
 		return;
 	}
+	service_owe_reload(service, signal_number);
 	/* One that is still starting may have read either version of its files. */
 	if (service->life.state != STATE_READY || !service_is_up(service) ||
 	    service->launcher <= 0) {

@@ -32,6 +32,7 @@ struct service {
 	bool was_ready;	 /* in this run */
 	bool ever_ready; /* in any run */
 	bool reloading;
+	int signal_owed; /* a reload that this run has not answered, for the next one */
 	enum answer answer;
 	char *reason;	   /* what last went wrong, until it is put right */
 	unsigned verdicts; /* counts each time that it got ready or crashed */
@@ -70,6 +71,8 @@ void service_poll(struct service *service, struct poller *poller);
 /* Returns whether the watches may have an answer to take up. */
 bool service_advance(struct service *service, struct surroundings around, int64_t now_ms);
 
+/* Has a daemon that tells of its reloads do one when it next gets ready. */
+void service_owe_reload(struct service *service, int signal_number);
 /* Each sets `answer`. */
 void service_start(struct service *service, bool again);
 void service_reload(struct service *service, int signal_number);

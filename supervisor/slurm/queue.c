@@ -176,6 +176,7 @@ void queue_check(struct review *review)
 	stakes_find(&survey.stakes, review);
 	result = ask_partitions(&survey, &answer);
 	if (result == ASK_ANSWERED) {
+		statedir_check_room(&review->now.conf, &review->hook->holds);
 		weigh(&survey);
 	} else {
 		carry_again(review);

@@ -6,6 +6,9 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/room.h"
+
+enum { GROWTH_ROOM = 1 << 20 };
 
 const char *statedir_path(const struct conf *conf)
 {
@@ -33,4 +36,16 @@ int statedir_check(const struct conf *conf, struct buffer *error)
 		nearest = parent;
 	}
 	return 0;
+}
+
+/* Each file is there twice, with its .old, so this is room for a state of twice the size. */
+int statedir_check_room(const struct conf *conf, struct buffer *error)
+{
+	const char *path = statedir_path(conf);
+
+	if (room_check(path, GROWTH_ROOM + room_taken(path, false), error) == 0)
+		return 0;
+	return buffer_line(error,
+			   "slurmctld might not save its state, and would then forget jobs or "
+			   "run them again; make room on the volume");
 }

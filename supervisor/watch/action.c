@@ -66,6 +66,16 @@ void action_begin(const struct watches *set, struct watch *base)
 	}
 }
 
+void action_resume(const struct watches *set, struct watch *base)
+{
+	AUTO_SERVICES struct services found = {0};
+
+	watch_spec_services(base->spec, &base->rollout.asked);
+	find_named(set, &base->rollout.asked, &found);
+	for (size_t i = 0; i < found.count; i++)
+		service_owe_reload(found.items[i], signal_for(base, found.items[i]));
+}
+
 /* A restart is not repeated: a daemon with much state to load would never get up. */
 void action_repeat(const struct watches *set, const struct watch *base)
 {

@@ -11,10 +11,12 @@
 
 #include "base/account.h"
 #include "base/files.h"
+#include "base/paths.h"
+#include "base/room.h"
 #include "base/text.h"
 #include "watch/protocol.h"
 
-enum { LINKS_TO_FOLLOW = 8 };
+enum { LINKS_TO_FOLLOW = 8, CHECK_ROOM = 256 << 10 };
 
 char *generation_files(const char *directory)
 {
@@ -77,6 +79,11 @@ int generation_stage(const char *directory, const char *current, const struct wa
 	    copy_files(source, files, false) < 0 || directory_make(notes, 0755) < 0)
 		return buffer_line(error, "cannot stage the files in %s: %m", directory);
 	return generation_seal(directory, base, error);
+}
+
+int generation_check_room(const char *directory, struct buffer *error)
+{
+	return room_check(paths_runtime(), CHECK_ROOM + room_taken(directory, true), error);
 }
 
 /* Modes on a mount are the kubelet's or the umask's doing, so only rules and content count. */

@@ -9,6 +9,8 @@
 int generation_stage(const char *directory, const char *current, const struct watch_spec *base,
 		     const struct watch_spec *layer, const struct snapshot *snapshot,
 		     struct buffer *error);
+/* Fails if a check might lack the space to rewrite and try the generation. */
+int generation_check_room(const char *directory, struct buffer *error);
 /* Gives the files that go live their owners and modes. */
 int generation_seal(const char *directory, const struct watch_spec *base, struct buffer *error);
 /* Fails if something of the user's is where the watch's link has to go. */

@@ -139,7 +139,7 @@ static void restore_ended(struct watches *set, struct watch *base)
 	rollout->owed = ACTION_USUAL;
 	rollout->first_look = true;
 	memcpy(base->wanted, base->live, DIGEST_SIZE);
-	watch_spec_services(base->spec, &rollout->asked);
+	action_resume(set, base);
 	if (!base->spec->declarations)
 		act_again(set, base);
 }

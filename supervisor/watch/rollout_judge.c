@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "watch/generation.h"
 #include "watch/marks.h"
 #include "watch/protocol.h"
 #include "watch/rollout_steps.h"
@@ -183,10 +184,15 @@ void check_ended(struct watches *set, struct watch *base)
 {
 	struct rollout *rollout = &base->rollout;
 	int code = child_code(&rollout->child);
+	AUTO_FREE char *candidate = watch_generation(base, rollout->last);
+	AUTO_BUFFER struct buffer lack = {0};
 
 	rollout->tidy_at_ms = 0;
-	if (code == VERDICT_APPLY ||
-	    (code == VERDICT_HOLD && rollout->request.force && rollout->in_use))
+	/* If the space ran out meanwhile, neither a yes nor a no is about the files. */
+	if (generation_check_room(candidate, &lack) < 0)
+		rollout_conclude_for_now(base, WATCH_WAITING, lack.data);
+	else if (code == VERDICT_APPLY ||
+		 (code == VERDICT_HOLD && rollout->request.force && rollout->in_use))
 		commit_begin(set, base, ACTION_USUAL);
 	else if (code == VERDICT_RESTART)
 		commit_begin(set, base, ACTION_RESTART);

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -13,6 +15,8 @@
 #include "base/volume.h"
 #include "watch/fileset.h"
 #include "watch/protocol.h"
+
+enum { ABANDONED_AFTER_S = 60 };
 
 static char *slot_path(const char *role, const struct watch_spec *base, enum store_slot slot)
 {
@@ -140,4 +144,31 @@ void store_forget(const char *role, const struct watch_spec *base, enum store_sl
 
 	if (unlink(path) == 0)
 		file_sync(parent);
+}
+
+/* A young one may be the work of another container on this volume. */
+static void remove_drafts(const char *directory)
+{
+	AUTO_LIST struct list names = {0};
+
+	directory_list(directory, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = path_join(directory, names.items[i]);
+		struct stat status;
+
+		if (strstr(names.items[i], "+draft.") != NULL && lstat(path, &status) == 0 &&
+		    time(NULL) - status.st_mtime > ABANDONED_AFTER_S)
+			unlink(path);
+	}
+}
+
+void store_sweep(const char *role)
+{
+	AUTO_FREE char *generations = string_format("%s/generations/%s", paths_store(), role);
+	AUTO_BUFFER struct buffer ignored = {0};
+
+	if (volume_check_format(&ignored) < 0)
+		return;
+	remove_drafts(paths_store());
+	remove_drafts(generations);
 }

@@ -15,3 +15,5 @@ int store_save(const char *role, const struct watch_spec *base, enum store_slot 
 int store_load(const char *role, const struct watch_spec *base, enum store_slot slot,
 	       const char *generation, struct buffer *error);
 void store_forget(const char *role, const struct watch_spec *base, enum store_slot slot);
+/* Removes the drafts of writes that a kill has cut short. */
+void store_sweep(const char *role);

@@ -166,6 +166,8 @@ static enum stage_result stage(const struct watches *set, const struct watch *ba
 	if (generation_stage(candidate, current, base->spec, member->spec, snapshot,
 			     &snapshot->error) < 0)
 		return STAGE_WAIT;
+	if (base->spec->check.count > 0 && generation_check_room(candidate, &snapshot->error) < 0)
+		return STAGE_WAIT;
 	if (base->spec->declarations) {
 		AUTO_FREE char *files = generation_files(candidate);
 		AUTO_SPEC struct spec spec = {0};
@@ -239,8 +241,10 @@ void worker_tidy(const struct watches *set, struct watch *base, const struct lis
 {
 	if (!child_fork(&base->rollout.child, base->spec->timeout_ms))
 		return;
-	if (base->spec->persist != PERSIST_NEVER)
+	if (base->spec->persist != PERSIST_NEVER) {
 		store_forget(set->role, base->spec, STORE_FALLBACK);
+		store_sweep(set->role);
+	}
 	if (base->spec->finally.count == 0)
 		_exit(EXIT_SUCCESS);
 	environment_apply(environment);

@@ -3,7 +3,7 @@
 # in the middle of a change, and a check that has no trial to go by.
 # shellcheck disable=SC2016 # the scripts are for the shells inside
 
-load ../lib/slurm
+load ../lib/nodes
 
 setup_file() {
 	open_cluster
@@ -120,6 +120,43 @@ spare_state() { on ctl sinfo -h -p spare -o %a; }
 		await prints "$((400 + 10#${delay#*.})) sec" setting MinJobAge
 	done
 	assert_unharmed
+}
+
+@test "killed before it could send a change to a configless node, it sends it once it is back" {
+	add_conf SlurmctldParameters=enable_configless
+	change slurm ctl
+	join n1
+	local victim wait=50
+	for victim in slurmctld container; do
+		add_conf "KillWait=$((++wait))" 'PartitionName=spare Nodes=c1'
+		change slurm ctl
+		conf '/spare/d'
+		add_conf "KillWait=$((++wait))"
+		after_question 2 <<<'pkill -STOP ^slurmctld'
+		publish slurm ctl
+		await on ctl grep -q "KillWait=$wait" /etc/slurm/slurm.conf
+		rm "$WORK"/ctl/shims/after-*
+		if [[ $victim == slurmctld ]]; then
+			send KILL ctl "$(pid_of ctl slurmctld)"
+		else
+			kill_controller
+			start_controller
+		fi
+		await on n1 grep -q "KillWait=$wait" /run/slurm/conf/slurm.conf
+		await_watch ctl slurm applied
+	done
+	discard n1
+	on ctl scontrol delete NodeName=n1
+	assert_unharmed
+}
+
+@test "the draft of a write that a kill has cut short is removed, but not one that may be in use" {
+	local drafts=(/var/lib/slurm/init/{fence-slurm,generations/controller/slurm}+draft.oldOLD)
+	on ctl touch -d '-5 min' "${drafts[@]}"
+	on ctl touch -d '+5 min' /var/lib/slurm/init/format+draft.newNEW
+	add_conf KillWait=43
+	change slurm ctl
+	await prints format+draft.newNEW on ctl find /var/lib/slurm/init -name '*+draft.*' -printf %f
 }
 
 @test "a restart during a rejected or held change boots on the last good config" {
