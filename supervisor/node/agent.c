@@ -14,6 +14,7 @@
 #include "hook/commands.h"
 #include "node/leave.h"
 #include "node/self.h"
+#include "node/stranded.h"
 #include "node/tend.h"
 
 enum {
@@ -21,6 +22,7 @@ enum {
 	FIRST_LOOK_MS = 10,
 	LONGEST_LOOK_MS = 2000,
 	IDLE_LOOK_MS = 60000,
+	WARY_MS = 90000, /* so that two looks follow a reload, of which one is late enough */
 	FIRST_PATIENCE_MS = 1500,
 	LONGEST_PATIENCE_MS = 30000,
 };
@@ -33,6 +35,8 @@ struct agent {
 	int64_t hurry_at_ms, look_at_ms;
 	pid_t look;
 	bool look_again;
+	pid_t slurmd; /* it changes with each reload */
+	int64_t wary_until_ms;
 };
 
 static bool is_dynamic(void)
@@ -49,14 +53,36 @@ static void announce_ready(struct agent *agent)
 	descriptor_close(&agent->ready_fd);
 }
 
+static bool is_wary(struct agent *agent)
+{
+	AUTO_FREE char *text = self_status("/services/slurmd/pid");
+	pid_t slurmd = (pid_t)strtol(text, NULL, 10);
+
+	if (agent->slurmd != 0 && slurmd != agent->slurmd)
+		agent->wary_until_ms = clock_now_ms() + WARY_MS;
+	agent->slurmd = slurmd;
+	return clock_now_ms() < agent->wary_until_ms;
+}
+
+/* Only a dynamic node can be forgotten by the controller, so a static one need not keep asking. */
+static bool may_rest(const struct agent *agent)
+{
+	return agent->standing == STANDING_SETTLED && agent->look_at_ms != 0 && !is_dynamic();
+}
+
 /* In a process of its own, so that a controller that hangs cannot keep us from a SIGTERM. */
 static void begin_look(struct agent *agent)
 {
 	bool impatient =
 		agent->standing == STANDING_UNKNOWN && clock_now_ms() >= agent->hurry_at_ms;
 	struct buffer why = {0};
+	bool wary = is_wary(agent);
 	enum standing standing;
 
+	if (!wary && may_rest(agent)) {
+		agent->look_at_ms = clock_now_ms() + IDLE_LOOK_MS;
+		return;
+	}
 	if (impatient)
 		agent->hurry_at_ms =
 			clock_now_ms() +
@@ -67,17 +93,16 @@ static void begin_look(struct agent *agent)
 		return;
 	signals_reset();
 	standing = tend_node(impatient, &why);
+	if (wary && standing == STANDING_SETTLED)
+		stranded_report(agent->slurmd);
 	if (impatient && why.length > 0)
 		fprintf(stderr, "%s\n", why.data);
 	_exit((int)standing);
 }
 
-/* Only a dynamic node can be forgotten by the controller, so only it keeps looking. */
 static int64_t pause_after(const struct agent *agent)
 {
-	if (agent->standing == STANDING_SETTLED)
-		return is_dynamic() ? IDLE_LOOK_MS : 0;
-	if (agent->standing == STANDING_DRAINED)
+	if (agent->standing == STANDING_SETTLED || agent->standing == STANDING_DRAINED)
 		return IDLE_LOOK_MS;
 	return clock_backoff(agent->looks, FIRST_LOOK_MS, LONGEST_LOOK_MS);
 }

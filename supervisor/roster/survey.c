@@ -11,6 +11,7 @@
 #include "hook/commands.h"
 #include "node/badge.h"
 #include "roster/removal.h"
+#include "roster/rewind.h"
 #include "roster/roster.h"
 #include "slurm/stakes.h"
 
@@ -171,6 +172,7 @@ static void look(struct survey *survey)
 		return;
 	gather(&shown, &conf, &facts);
 	settle(survey, &facts);
+	rewind_mend(&shown);
 	removal_advance(&survey->absences, &shown, &conf);
 }
 

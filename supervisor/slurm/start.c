@@ -11,6 +11,7 @@
 #include "base/files.h"
 #include "hook/commands.h"
 #include "node/cgroup_conf.h"
+#include "roster/rewind.h"
 #include "slurm/statedir.h"
 #include "slurm/upgrade.h"
 
@@ -87,6 +88,7 @@ int slurm_start_controller(char **argv)
 	struct account account;
 	int code = 0;
 
+	rewind_note_start();
 	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &error) == 0 &&
 	    account_find(conf_get(&conf, "SlurmUser"), &account, &error) == 0 &&
 	    make_state_directory(statedir_path(&conf), &account, &error) == 0 &&

@@ -150,6 +150,42 @@ spare_state() { on ctl sinfo -h -p spare -o %a; }
 	assert_unharmed
 }
 
+@test "a node that Slurm drains for a job it had forgotten is put back after a start, and no other" {
+	local old
+	# So that only the start below can account for it.
+	on ctl touch -d '-11 min' /run/slurmctld.started
+	on ctl scontrol update NodeName=c1 State=DRAIN Reason='Duplicate jobid'
+	on ctl scontrol update NodeName=c2 State=DRAIN Reason=fan
+	on ctl scontrol reconfigure # saves the state
+	same "$(node_reason c1)" 'Duplicate jobid'
+	old=$(pid_of ctl slurmctld)
+	send KILL ctl "$old"
+	await_restart ctl slurmctld "$old"
+	await_node c1 mixed
+	same "$(node_state c2)" draining
+	on ctl scontrol update NodeName=c2 State=UNDRAIN
+	assert_unharmed
+}
+
+look_and_tell_history() {
+	on c1 s6-svc -h /run/slurm-init/services/slurm-node
+	sleep 1 # between the looks, which would otherwise come once a minute
+	job_history "$1"
+}
+
+@test "a batch job that a change has left with no process is requeued, and no other job is" {
+	local job step
+	job=$(start_job -w c1)
+	step=$(on c1 pgrep -f "^slurmstepd: .$job.batch")
+	on c1 kill -KILL "$step" "$(on c1 pgrep -P "$step")"
+	add_conf KillWait=42
+	change slurm ctl
+	same "$(job_history "$job")" 'RUNNING 0'
+	DEADLINE=80 await prints 'PENDING 1' look_and_tell_history "$job"
+	on ctl scancel "$job"
+	assert_unharmed
+}
+
 @test "the draft of a write that a kill has cut short is removed, but not one that may be in use" {
 	local drafts=(/var/lib/slurm/init/{fence-slurm,generations/controller/slurm}+draft.oldOLD)
 	on ctl touch -d '-5 min' "${drafts[@]}"
