@@ -1,0 +1,117 @@
+# shellcheck shell=bash
+# The soak's faults. Each one publishes the edit that goes with it.
+# shellcheck disable=SC2153 # HOSTS is from cluster.bash
+
+FAULT_KINDS=(slurmctld slurmd munged launcher s6-supervise s6-svscan container full-run nearly-full-run
+	full-volume nearly-full-volume)
+# shellcheck disable=SC2034 # dealt from by name
+FAULT_DECK=() HOST_DECK=() MOMENT_DECK=()
+declare -A LIFE=([ctl]=1)
+
+daemon_of() { if [[ $1 == ctl ]]; then echo slurmctld; else echo slurmd; fi; }
+
+# losing_state COMMAND...: it kills slurmctld, which forgets what has happened since its last save.
+losing_state() {
+	local saved
+	saved=$(inside c1 last_save) || return
+	"$@" || return
+	echo "$saved $((EPOCHSECONDS + 1))" >>"$WORK/ledger/forgotten"
+}
+
+# strike HOST SERVICE daemon|launcher|s6-supervise|s6-svscan
+strike() {
+	note "SIGKILL on $*"
+	if [[ $2 == slurmctld && $3 == daemon ]]; then
+		losing_state inside "$1" strike "$2" "$3"
+	else
+		inside "$1" strike "$2" "$3"
+	fi
+}
+
+# The engine's own kill takes so long that the change would be over.
+kill_container() {
+	kill -KILL "$1" 2>/dev/null || engine kill "$CLUSTER-ctl" >/dev/null
+	engine wait "$CLUSTER-ctl" >/dev/null
+}
+
+restart_container() {
+	losing_state kill_container "$1" && await engine start "$CLUSTER-ctl" || return
+	LIFE[ctl]=$((LIFE[ctl] + 1))
+	connect ctl
+}
+
+# at_some_moment COMMAND...
+at_some_moment() {
+	deal MOMENT_DECK just-before-a-change during-a-change during-a-change
+	tally moments "$DEALT"
+	draw 300
+	if [[ $DEALT == just-before-a-change ]]; then
+		"$@" && publish_edit
+	else
+		publish_edit
+		# Not a wait for anything: it picks the moment of the kill.
+		sleep "${DRAWN}e-3"
+		"$@"
+	fi
+}
+
+# Sets HOST and SERVICE.
+choose_service() {
+	local services
+	deal HOST_DECK ctl ctl c1 n1
+	HOST=$DEALT
+	services=("$(daemon_of "$HOST")" "$(daemon_of "$HOST")" munge slurm-node)
+	[[ $HOST != ctl ]] || services[3]=slurm-roster
+	draw 4
+	SERVICE=${services[DRAWN]}
+}
+
+# The edit gets its verdict all the same, or waits and says why.
+judge_without_room() {
+	[[ " ${JUDGES[*]} " != *" $1 "* ]] || ask_verdict "$1" 'No space left' >/dev/null
+}
+
+# fill_run KILOBYTES_LEFT: and while it is full, a service loses its daemon and then its launcher.
+fill_run() {
+	choose_service
+	note "$1 kB left in /run on $HOST"
+	inside "$HOST" fill /run "$1" && publish_edit && judge_without_room "$HOST" &&
+		strike "$HOST" "$SERVICE" daemon && inside "$HOST" fill /run "$1" &&
+		strike "$HOST" "$SERVICE" launcher && inside "$HOST" settled && inside "$HOST" free /run
+}
+
+# fill_volume KILOBYTES_LEFT: until a job has ended that Slurm may have been unable to save.
+fill_volume() {
+	local ended
+	note "$1 kB left on the volume"
+	inside ctl fill /var/lib/slurm "$1" || return
+	ended=$(wc -l <"$WORK/ledger/completions")
+	# With a full volume no job is taken, so there may be none left to end.
+	DEADLINE=2 await prints_other_than "$ended" grep -c '' "$WORK/ledger/completions" 2>/dev/null || true
+	publish_edit && judge_without_room ctl && inside ctl free /var/lib/slurm
+}
+
+inflict_fault() {
+	local kind
+	deal FAULT_DECK "${FAULT_KINDS[@]}"
+	kind=$DEALT
+	# One init must live long enough for a leak to show.
+	[[ $kind != container ]] || ((EDIT <= EDITS / 2 || LIFE[ctl] == 1)) || kind=slurmctld
+	tally faults "$kind"
+	case $kind in
+	slurmctld) at_some_moment strike ctl slurmctld daemon ;;
+	slurmd) draw 2 && at_some_moment strike "${HOSTS[1 + DRAWN]}" slurmd daemon ;;
+	munged) draw 3 && at_some_moment strike "${HOSTS[DRAWN]}" munge daemon ;;
+	launcher | s6-*) choose_service && at_some_moment strike "$HOST" "$SERVICE" "$kind" ;;
+	container) at_some_moment restart_container "$(engine inspect -f '{{.State.Pid}}' "$CLUSTER-ctl")" ;;
+	full-run) fill_run 0 ;;
+	nearly-full-run) draw 24 && fill_run $((4 + 4 * DRAWN)) ;;
+	full-volume) fill_volume 0 ;;
+	nearly-full-volume) draw 16 && fill_volume $((16 + 4 * DRAWN)) ;;
+	esac
+}
+
+await_recovery() {
+	local host
+	for host in "${HOSTS[@]}"; do inside "$host" settled || return; done
+}
