@@ -6,7 +6,7 @@
 enum {
 	HOSTLIST_LIMIT = 1 << 17,
 	HOSTLIST_NAME_LIMIT = 255,
-	HOSTLIST_TOTAL_LIMIT = 1 << 22, /* for callers to keep to, over all the lists of a file */
+	HOSTLIST_TOTAL_LIMIT = 1 << 20, /* for callers to keep to, over all the lists of a file */
 };
 
 /* Adds the names in order. Returns false if the list is malformed, if a name is longer than

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "spec/resolve.h"
 
+enum { ENTRY_LIMIT = 500, IGNORED_LIMIT = 100 };
+
 /* Another name, such as Helm's munge.args, for a key of a built-in entry. */
 struct alias {
 	struct entry entry;
@@ -53,17 +55,25 @@ static void note_names(struct loader *loader, const struct node *entries)
 	}
 }
 
+/* Counted as they come, because each is looked for among those before it. */
+static int load_entries(struct loader *loader, const struct table *table, const struct node *node,
+			struct entries *entries)
+{
+	if (node != NULL && decode_entries(table, node, entries, loader->error) < 0)
+		return -1;
+	if (node != NULL && entries->count > ENTRY_LIMIT)
+		return node_error(node, loader->error, "more than %d services or watches",
+				  ENTRY_LIMIT);
+	return 0;
+}
+
 static int load_section(struct loader *loader, const struct node *section)
 {
-	const struct node *services = node_get(section, "s6"),
-			  *watches = node_get(section, "watch");
+	struct spec *spec = loader->spec;
 
-	if (services != NULL &&
-	    decode_entries(&service_table, services, &loader->spec->services, loader->error) < 0)
+	if (load_entries(loader, &service_table, node_get(section, "s6"), &spec->services) < 0)
 		return -1;
-	if (watches == NULL)
-		return 0;
-	return decode_entries(&watch_table, watches, &loader->spec->watches, loader->error);
+	return load_entries(loader, &watch_table, node_get(section, "watch"), &spec->watches);
 }
 
 static int load_document(struct loader *loader, const struct node *document)
@@ -170,7 +180,8 @@ static int sift_keys(struct loader *loader, const struct node *map, const char *
 			nearest_suggest(&nearest, loader->error);
 			return -1;
 		}
-		if (known == NULL && !is_for_another_role(loader, path))
+		if (known == NULL && !is_for_another_role(loader, path) &&
+		    loader->ignored.count < IGNORED_LIMIT)
 			list_add_once(&loader->ignored, path);
 		else if (known != NULL && !list_has(&loader->paths, path) &&
 			 sift_keys(loader, map->members[i].value, deeper) < 0)
@@ -253,7 +264,7 @@ static void overlay(struct json_object *object, const char *key, const struct no
 		overlay(earlier, value->members[i].key->text, value->members[i].value);
 }
 
-static void gather_settings(const struct loader *loader, size_t first, struct watch_spec *watch)
+static int gather_settings(const struct loader *loader, size_t first, struct watch_spec *watch)
 {
 	const struct node *documents = &loader->forest.documents;
 	struct json_object *values = json_object_new_object();
@@ -276,6 +287,13 @@ static void gather_settings(const struct loader *loader, size_t first, struct wa
 			json_object_to_json_string_ext(
 				values, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(values);
+	/* The check reads them as YAML, and would take what it cannot read for no settings. */
+	if (watch->settings_json != NULL && strlen(watch->settings_json) > FOREST_FILE_LIMIT)
+		return buffer_line(
+			loader->error,
+			"the settings for the watch %s are larger than the limit of 1 MiB",
+			watch->entry.name);
+	return 0;
 }
 
 static int load_users(struct loader *loader, const char *directory)
@@ -289,7 +307,8 @@ static int load_users(struct loader *loader, const char *directory)
 		if (load_user_document(loader, documents->members[i].value) < 0)
 			return -1;
 	for (size_t i = 0; i < loader->spec->watches.count; i++)
-		gather_settings(loader, first, loader->spec->watches.items[i]);
+		if (gather_settings(loader, first, loader->spec->watches.items[i]) < 0)
+			return -1;
 	if (loader->ignored.count > 0) {
 		AUTO_FREE char *names = list_join(&loader->ignored, ", ");
 

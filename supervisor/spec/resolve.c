@@ -7,8 +7,6 @@
 #include "base/text.h"
 #include "spec/validate.h"
 
-enum { ENTRY_LIMIT = 500 };
-
 struct resolver {
 	struct spec *spec;
 	const char *role;
@@ -297,9 +295,6 @@ static int resolve(struct resolver *resolver)
 	AUTO_LIST struct list path = {0};
 	AUTO_LIST struct list cleared = {0};
 
-	if (services->count > ENTRY_LIMIT || resolver->spec->watches.count > ENTRY_LIMIT)
-		return buffer_line(resolver->error, "more than %d services or watches",
-				   ENTRY_LIMIT);
 	if (select_services(resolver) < 0)
 		return -1;
 	drop_foreign_dependents(resolver);

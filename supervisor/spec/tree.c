@@ -3,6 +3,7 @@
 
 #include <json-c/json.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/list.h"
 #include "base/text.h"
@@ -16,7 +17,8 @@ struct node *forest_add(struct forest *forest, enum node_kind kind, const char *
 			      .text = string_copy(text),
 			      .file = near->file,
 			      .line = near->line,
-			      .weight = 1};
+			      .weight = 1,
+			      .bytes = text != NULL ? strlen(text) : 0};
 	*ARRAY_PUSH(forest->nodes, forest->count) = node;
 	return node;
 }
@@ -37,6 +39,8 @@ void node_add(struct node *parent, struct node *key, struct node *value)
 {
 	*ARRAY_PUSH(parent->members, parent->count) = (struct member){.key = key, .value = value};
 	parent->weight += value->weight;
+	parent->bytes += value->bytes + (key != NULL ? key->bytes : 0);
+	parent->height = LARGER(parent->height, value->height + 1);
 }
 
 struct node *node_get(const struct node *map, const char *key)

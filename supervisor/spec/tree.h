@@ -3,6 +3,8 @@
 
 #include "base/buffer.h"
 
+enum { FOREST_FILE_LIMIT = 1 << 20 };
+
 enum node_kind { NODE_NULL, NODE_SCALAR, NODE_LIST, NODE_MAP };
 
 /* Aliases share nodes, and merge keys are already applied. */
@@ -17,7 +19,10 @@ struct node {
 	size_t count;
 	const char *file;
 	size_t line;
-	size_t weight; /* nodes here and below, with aliases expanded */
+	/* Here and below, with aliases expanded. */
+	size_t weight; /* nodes */
+	size_t bytes;  /* of text */
+	int height;    /* levels below this one */
 };
 
 /* Owns every node and file name. Zero-initialise it. */
@@ -25,6 +30,7 @@ struct forest {
 	struct node documents;
 	struct node **nodes;
 	size_t count;
+	size_t merged; /* the weight of all that << has gone through */
 };
 
 #define AUTO_FOREST __attribute__((cleanup(forest_free)))

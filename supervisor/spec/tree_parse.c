@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "spec/tree.h"
 
-enum { DEPTH_LIMIT = 64, WEIGHT_LIMIT = 200000, MEMBER_LIMIT = 5000, TEXT_LIMIT = 1 << 20 };
+enum { DEPTH_LIMIT = 64, WEIGHT_LIMIT = 200000, MEMBER_LIMIT = 5000, BYTE_LIMIT = 16 << 20 };
 
 struct reader {
 	yaml_parser_t parser;
@@ -80,6 +80,21 @@ static struct node *read_scalar(struct reader *reader)
 	return forest_add(reader->forest, null ? NODE_NULL : NODE_SCALAR, text, &reader->here);
 }
 
+/* With the documents before it, since many small ones cost as much as one that is large. */
+static int check_size(struct reader *reader, const struct node *node)
+{
+	const struct forest *forest = reader->forest;
+
+	if (forest->documents.weight + node->weight > WEIGHT_LIMIT || forest->merged > WEIGHT_LIMIT)
+		return node_error(node, reader->error, "expands to more than %d values",
+				  WEIGHT_LIMIT);
+	if (forest->documents.bytes + node->bytes > BYTE_LIMIT)
+		return node_error(node, reader->error, "expands to more than 16 MiB");
+	if (node->count > MEMBER_LIMIT)
+		return node_error(node, reader->error, "has more than %d entries", MEMBER_LIMIT);
+	return 0;
+}
+
 static int merge(struct reader *reader, struct node *map, const struct node *source)
 {
 	if (source->kind != NODE_MAP && source->kind != NODE_LIST)
@@ -92,6 +107,8 @@ static int merge(struct reader *reader, struct node *map, const struct node *sou
 				return -1;
 		} else if (exact_member(map, member->key->text) == NULL) {
 			node_add(map, member->key, member->value);
+			if (check_size(reader, map) < 0)
+				return -1;
 		}
 	}
 	return 0;
@@ -115,13 +132,13 @@ static int read_member(struct reader *reader, struct node *parent, struct node *
 	value = read_node(reader, depth);
 	if (value == NULL)
 		return -1;
-	node_add(key != NULL && strcmp(key->text, "<<") == 0 ? merges : parent, key, value);
-	if (parent->weight + merges->weight > WEIGHT_LIMIT)
-		return node_error(parent, reader->error, "expands to more than %d values",
-				  WEIGHT_LIMIT);
-	if (parent->count > MEMBER_LIMIT)
-		return node_error(parent, reader->error, "has more than %d entries", MEMBER_LIMIT);
-	return 0;
+	if (key != NULL && strcmp(key->text, "<<") == 0) {
+		node_add(merges, key, value);
+		reader->forest->merged += value->weight;
+	} else {
+		node_add(parent, key, value);
+	}
+	return check_size(reader, parent);
 }
 
 static struct node *read_collection(struct reader *reader, enum node_kind kind, int depth)
@@ -150,12 +167,12 @@ static struct node *read_node(struct reader *reader, int depth)
 					  ? event->data.mapping_start.anchor
 					  : event->data.sequence_start.anchor;
 	AUTO_FREE char *anchor = string_copy((const char *)name);
-	struct node *node;
+	struct node *node =
+		event->type == YAML_ALIAS_EVENT ? exact_member(&reader->anchors, anchor) : NULL;
 
-	if (depth > DEPTH_LIMIT)
+	if (depth + (node != NULL ? node->height : 0) > DEPTH_LIMIT)
 		return fail(reader, &reader->here, "nested more than 64 levels deep");
 	if (event->type == YAML_ALIAS_EVENT) {
-		node = exact_member(&reader->anchors, anchor);
 		if (node == NULL)
 			node_error(&reader->here, reader->error, "there is no anchor &%s above",
 				   anchor);
@@ -170,7 +187,7 @@ static struct node *read_node(struct reader *reader, int depth)
 	if (node == NULL || anchor == NULL)
 		return node;
 	if (reader->anchors.count == MEMBER_LIMIT)
-		return fail(reader, node, "too many anchors");
+		return fail(reader, node, "more than 5000 anchors");
 	node_add(&reader->anchors, forest_add(reader->forest, NODE_SCALAR, anchor, node), node);
 	return node;
 }
@@ -184,7 +201,8 @@ static int read_stream(struct reader *reader)
 			return 0;
 		if (reader->event.type != YAML_DOCUMENT_START_EVENT)
 			continue;
-		if (advance(reader) < 0 || (document = read_node(reader, 0)) == NULL)
+		if (advance(reader) < 0 || (document = read_node(reader, 0)) == NULL ||
+		    check_size(reader, document) < 0)
 			break;
 		node_add(&reader->forest->documents, NULL, document);
 	}
@@ -197,7 +215,7 @@ int forest_parse(struct forest *forest, const char *file, const struct buffer *t
 	struct reader reader = {.text = text, .forest = forest, .error = error};
 	int result;
 
-	if (text->length > TEXT_LIMIT)
+	if (text->length > FOREST_FILE_LIMIT)
 		return buffer_line(error, "%s: larger than the limit of 1 MiB", file);
 	if (!yaml_parser_initialize(&reader.parser))
 		return buffer_line(error, "%s: out of memory", file);

@@ -90,6 +90,23 @@ static int read_windows(const char *text, struct buffer *error)
 	return windows_read(&windows, "maintenance", error);
 }
 
+static int read_yaml(const char *text, struct buffer *error)
+{
+	AUTO_FOREST struct forest forest = {0};
+	AUTO_BUFFER struct buffer content = {0};
+
+	buffer_add(&content, text);
+	return forest_parse(&forest, "a.yaml", &content, error);
+}
+
+static int read_declarations(const char *text, struct buffer *error)
+{
+	AUTO_SPEC struct spec spec = {0};
+
+	put("init/a.yaml", text);
+	return spec_load(&spec, "login", "init", error);
+}
+
 /* Writes the files that the text names, and reads the mount. */
 static int read_mount(const char *text, struct buffer *error)
 {
@@ -184,7 +201,7 @@ static void a_host_has_so_long_a_name(void **state UNUSED)
 
 static void the_host_lists_of_a_file_add_up(void **state UNUSED)
 {
-	const char *why = "add up to more than 4194304 names";
+	const char *why = "add up to more than 1048576 names";
 	AUTO_BUFFER struct buffer conf = {0};
 	AUTO_BUFFER struct buffer gres = {0};
 	AUTO_BUFFER struct buffer windows = {0};
@@ -224,6 +241,69 @@ static void there_are_so_many_windows(void **state UNUSED)
 		     "", "a:501: more than 500 windows");
 }
 
+static void yaml_has_so_many_bytes_entries_and_anchors(void **state UNUSED)
+{
+	assert_limit(read_yaml, "", "#", 1 << 20, "", "larger than the limit of 1 MiB");
+	assert_limit(read_yaml, "", "- x\n", 5000, "", "has more than 5000 entries");
+	assert_limit(read_yaml, "", "--- &a%d x\n", 5000, "", "more than 5000 anchors");
+	assert_limit(read_yaml, "<<: {a: 1, b: 2}\n", "k%d: x\n", 4998, "",
+		     "has more than 5000 entries");
+}
+
+static void aliases_count_for_what_they_stand_for(void **state UNUSED)
+{
+	AUTO_FREE char *large = string_format("- &a %0524288d\n", 0);
+	AUTO_BUFFER struct buffer wide = {0};
+
+	assert_limit(read_yaml, "- &a x\n", "- &a [*a]\n", 63, "",
+		     "nested more than 64 levels deep");
+	assert_limit(read_yaml, large, "- *a\n", 31, "", "expands to more than 16 MiB");
+	buffer_add(&wide, "&a {");
+	add_many(&wide, "k%d: x, ", 99);
+	buffer_add(&wide, "}\n");
+	assert_limit(read_yaml, wide.data, "--- *a\n", 1999, "", "more than 200000 values");
+	buffer_add(&wide, "--- {<<: [");
+	assert_limit(read_yaml, wide.data, "*a, ", 1998, "]}", "more than 200000 values");
+}
+
+static void there_are_so_many_services_and_watches(void **state UNUSED)
+{
+	static const char *const pieces[] = {
+		"--- {s6: {s%d: {type: longrun, command: x}}}\n",
+		"--- {watch: {w%d: {from: /config/a, to: /run/w%d}}}\n"};
+
+	/* The built-in ones count too. */
+	for (size_t i = 0; i < COUNT_OF(pieces); i++) {
+		AUTO_BUFFER struct buffer text = {0};
+
+		add_many(&text, pieces[i], 450);
+		assert_taken(read_declarations, &text);
+		add_many(&text, pieces[i], 501);
+		assert_refused(read_declarations, &text, "more than 500 services or watches");
+	}
+}
+
+static void settings_that_the_check_could_not_read_are_refused(void **state UNUSED)
+{
+	AUTO_FREE char *head =
+		string_format("a: &a %0500000d\ndirectoryService:\n  sudoGroups:\n", 0);
+
+	assert_limit(read_declarations, head, "  - *a\n", 2, "",
+		     "are larger than the limit of 1 MiB");
+}
+
+static void foreign_sections_do_not_fill_the_log(void **state UNUSED)
+{
+	AUTO_SPEC struct spec spec = {0};
+	AUTO_BUFFER struct buffer text = {0};
+
+	add_many(&text, "--- {foreign%d: }\n", 20000);
+	put("init/a.yaml", text.data);
+	assert_int_equal(spec_load(&spec, "login", "init", &text), 0);
+	assert_contains(spec.notices.items[0], "foreign0, ");
+	assert_in_range(strlen(spec.notices.items[0]), 1, 2000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -238,6 +318,11 @@ int main(void)
 		TEST(ranges_that_overlap_are_matched_once),
 		TEST(sssd_has_so_many_keys),
 		TEST_IN_SCRATCH(there_are_so_many_windows),
+		TEST(yaml_has_so_many_bytes_entries_and_anchors),
+		TEST(aliases_count_for_what_they_stand_for),
+		TEST_IN_SCRATCH(there_are_so_many_services_and_watches),
+		TEST_IN_SCRATCH(settings_that_the_check_could_not_read_are_refused),
+		TEST_IN_SCRATCH(foreign_sections_do_not_fill_the_log),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

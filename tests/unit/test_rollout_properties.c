@@ -166,7 +166,9 @@ static void judge(void)
 	assert_holds(base->rollout.current == 0 || *live != '\0');
 	assert_holds(!has("live", "bad") && !file_exists("live/../held"));
 	assert_holds(base->rollout.current > 0 || !puppet_runs(&puppet));
-	if (is_settled() && puppet.phase == READY && !puppet.told_to_stop)
+	/* A commit swaps before the init hears of it. */
+	if (!owes_an_action() && base->rollout.step != STEP_COMMIT && puppet.phase == READY &&
+	    !puppet.told_to_stop)
 		assert_holds(text_equal(scene.loaded, live));
 	for (size_t i = 0; i < init.watches.count; i++)
 		if (init.watches.items[i]->state >= WATCH_HELD)
@@ -408,6 +410,7 @@ static void play(void)
 	boot();
 	if (roll(4) != 0)
 		come_to_rest();
+	scene.flaky = roll(3) == 0;
 	for (int i = 0; i < EVENTS; i++)
 		happen();
 	require_recovery();
