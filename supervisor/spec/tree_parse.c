@@ -204,6 +204,9 @@ static int read_stream(struct reader *reader)
 		if (advance(reader) < 0 || (document = read_node(reader, 0)) == NULL ||
 		    check_size(reader, document) < 0)
 			break;
+		if (reader->forest->documents.count == MEMBER_LIMIT)
+			return node_error(document, reader->error, "more than %d documents",
+					  MEMBER_LIMIT);
 		node_add(&reader->forest->documents, NULL, document);
 	}
 	return -1;

@@ -245,6 +245,7 @@ static void yaml_has_so_many_bytes_entries_and_anchors(void **state UNUSED)
 {
 	assert_limit(read_yaml, "", "#", 1 << 20, "", "larger than the limit of 1 MiB");
 	assert_limit(read_yaml, "", "- x\n", 5000, "", "has more than 5000 entries");
+	assert_limit(read_yaml, "", "---\n", 5000, "", "more than 5000 documents");
 	assert_limit(read_yaml, "", "--- &a%d x\n", 5000, "", "more than 5000 anchors");
 	assert_limit(read_yaml, "<<: {a: 1, b: 2}\n", "k%d: x\n", 4998, "",
 		     "has more than 5000 entries");
@@ -297,7 +298,7 @@ static void foreign_sections_do_not_fill_the_log(void **state UNUSED)
 	AUTO_SPEC struct spec spec = {0};
 	AUTO_BUFFER struct buffer text = {0};
 
-	add_many(&text, "--- {foreign%d: }\n", 20000);
+	add_many(&text, "foreign%d:\n", 2000);
 	put("init/a.yaml", text.data);
 	assert_int_equal(spec_load(&spec, "login", "init", &text), 0);
 	assert_contains(spec.notices.items[0], "foreign0, ");
