@@ -15,7 +15,7 @@ static void set_up(struct init *init)
 	struct service_spec *service = memory_zeroed(sizeof(*service));
 	struct watch_spec *base = memory_zeroed(sizeof(*base)),
 			  *layer = memory_zeroed(sizeof(*layer));
-	AUTO_FREE char *here = getcwd(NULL, 0);
+	AUTO_FREE char *here = get_current_dir_name();
 
 	setenv("SLURM_INIT_RUN_DIR", here, 1);
 	*service =

@@ -67,7 +67,7 @@ static void load(const struct buffer *archive)
 
 static void fuzz(const struct buffer *input)
 {
-	AUTO_FREE char *here = getcwd(NULL, 0);
+	AUTO_FREE char *here = get_current_dir_name();
 	AUTO_FREE char *store = path_join(here, "store");
 	AUTO_BUFFER struct buffer packed = {0};
 

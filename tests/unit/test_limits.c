@@ -113,7 +113,7 @@ static int read_mount(const char *text, struct buffer *error)
 	char mount[] = "/config/w";
 	char *from[] = {mount, NULL};
 	const struct watch_spec watch = {.from = {from, 1}};
-	AUTO_FREE char *here = getcwd(NULL, 0);
+	AUTO_FREE char *here = get_current_dir_name();
 	AUTO_SNAPSHOT struct snapshot snapshot = {0};
 	AUTO_LIST struct list paths = {0};
 	enum snapshot_result result;

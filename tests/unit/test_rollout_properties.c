@@ -166,6 +166,8 @@ static void judge(void)
 	assert_holds(base->rollout.current == 0 || *live != '\0');
 	assert_holds(!has("live", "bad") && !file_exists("live/../held"));
 	assert_holds(base->rollout.current > 0 || !puppet_runs(&puppet));
+	if (owes_an_action() && base->rollout.step == STEP_IDLE)
+		assert_holds(rollout_deadline(&init.watches, base) != NEVER);
 	/* A commit swaps before the init hears of it. */
 	if (!owes_an_action() && base->rollout.step != STEP_COMMIT && puppet.phase == READY &&
 	    !puppet.told_to_stop)
@@ -218,7 +220,7 @@ static void boot(void)
 {
 	AUTO_BUFFER struct buffer text = {0};
 	AUTO_SPEC struct spec spec = {0};
-	AUTO_FREE char *here = getcwd(NULL, 0);
+	AUTO_FREE char *here = get_current_dir_name();
 
 	buffer_printf(&text,
 		      "s6: {daemon: {type: longrun, command: x}}\n"
@@ -321,16 +323,14 @@ static void happen(void)
 		reap_child();
 	else if (event < (scene.sluggish ? 47 : 65))
 		daemon_go_on();
-	else if (event < 52 && scene.sluggish)
+	else if (event < (scene.sluggish ? 54 : 67))
 		edit(base, "comment", "none");
-	else if (event < 77)
+	else if (event < 79)
 		delay(10 << roll(15));
-	else if (event < 85)
+	else if (event < 87)
 		edit_at_random(base);
-	else if (event < 88)
-		edit_at_random(layer);
 	else if (event < 90)
-		edit(base, "comment", "none");
+		edit_at_random(layer);
 	else if (event < 93)
 		apply(roll(2) == 0);
 	else if (event < 95)
@@ -429,7 +429,7 @@ static void set_stage(const char *scratch)
 	move("SLURM_INIT_CONFIG_DIR", scratch, "config");
 	move("SLURM_INIT_RUN_DIR", scratch, "run");
 	move("SLURM_INIT_STORE_DIR", scratch, "store");
-	init.watches = (struct watches){.role = "role", .observer.fd = -1, .rescan = CHILD_NONE};
+	init = (struct init){.watches = {.role = "role", .observer.fd = -1, .rescan = CHILD_NONE}};
 	world_begin(0);
 }
 

@@ -39,7 +39,7 @@ int clock_gettime(clockid_t clock_id UNUSED, struct timespec *tp)
 static inline unsigned roll(size_t count)
 {
 	world.chance = world.chance * 6364136223846793005U + 1442695040888963407U;
-	return (unsigned)((world.chance >> 33) % count);
+	return (unsigned)((world.chance >> 33) % LARGER(count, 1));
 }
 
 #define TELL(...) buffer_line(&world.story, __VA_ARGS__)
