@@ -8,10 +8,10 @@ $(BUILD)/hooks.a: $(HOOKS) $(LAUNCHER)
 	$(RM) $@ && $(AR) qcsP --thin $@ $^
 
 # The programs look for share/ beside their own directory.
-$(BUILD)/share/slurm-init/services: services services/*.yaml
-	$(RM) -r $@ && install -D -m 644 -t $@ services/*.yaml
+$(BUILD)/share/slurm-init/services/built-ins.yaml: tests/fuzz/built-ins.yaml
+	install -D -m 644 $< $@
 
 $(BUILD)/bin/fuzz_%: tests/fuzz/fuzz_%.c tests/fuzz/fuzz.h $(BUILD)/hooks.a $(BUILD)/core.a \
-		| $(BUILD)/share/slurm-init/services
+		| $(BUILD)/share/slurm-init/services/built-ins.yaml
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) -Wall $(CFLAGS) -fsanitize=fuzzer -o $@ $(filter-out %.h,$^) $(LIBRARIES)
