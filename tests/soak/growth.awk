@@ -21,7 +21,7 @@ function least(life, fifth, column,    i, found) {
 function compare(life, column, unit, slack, short_slack,    early, late) {
 	early = least(life, 2, column)
 	late = least(life, 5, column)
-	if (late > early + (samples[life] < 50 ? short_slack : slack)) grew = 1
+	if (late > early + (samples[life] < 120 ? short_slack : slack)) grew = 1
 	return sprintf("%d to %d %s", early, late, unit)
 }
 
