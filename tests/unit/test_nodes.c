@@ -63,7 +63,8 @@ static void duplicates_and_bad_lists_are_refused(void **state UNUSED)
 {
 	static const char *const cases[][2] = {
 		{"NodeName=n[1-3]\n\nNodeName=n2", "f:3: the node n2 is already defined at f:1"},
-		{"NodeName=n[3-1]", "f:1: n[3-1] is not a valid list of at most 131072 hosts"},
+		{"NodeName=n[3-1]",
+		 "f:1: n[3-1] is not a valid list of at most 131072 hosts, of 255 characters each"},
 	};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
