@@ -14,7 +14,7 @@ enum { EVENTS = 150, TURN_LIMIT = 2000 };
 static const char *const kinds[] = {"good", "good", "bad", "risky", "heavy", "poison", "wrong"};
 enum { KINDS_NEVER_REFUSED = 5 };
 
-static struct init init;
+static struct init init = {.watches = {.role = "role", .observer.fd = -1, .rescan.fd = -1}};
 static struct watch *base, *layer;
 static struct puppet puppet;
 static struct scene {
@@ -230,7 +230,10 @@ static void boot(void)
 		      "    check: check, run: run, verify: verify, finally: finally}",
 		      here, scene.by_restart ? "restart: daemon" : "signal: {daemon: HUP}");
 	declare_only(&spec, &text);
+	init.services = (struct services){0};
 	init.watches.services = &init.services;
+	init.watches.items = NULL;
+	init.watches.count = 0;
 	puppet_open(&puppet, &init, entries_take(&spec.services, 0));
 	watches_declare(&init.watches, &spec.watches);
 	base = watches_find(&init.watches, "base");
@@ -247,9 +250,6 @@ static void die(void)
 	puppet_close(&puppet);
 	free(init.watches.items);
 	free(init.services.items);
-	init.watches.items = NULL;
-	init.watches.count = 0;
-	init.services = (struct services){0};
 	scene.forced_serial = 0;
 	scene.reload_asked = false;
 }
@@ -429,7 +429,6 @@ static void set_stage(const char *scratch)
 	move("SLURM_INIT_CONFIG_DIR", scratch, "config");
 	move("SLURM_INIT_RUN_DIR", scratch, "run");
 	move("SLURM_INIT_STORE_DIR", scratch, "store");
-	init = (struct init){.watches = {.role = "role", .observer.fd = -1, .rescan = CHILD_NONE}};
 	world_begin(0);
 }
 
