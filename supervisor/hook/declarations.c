@@ -71,7 +71,7 @@ int settings_check(char **argv)
 	(void)argv;
 	hook_begin(&hook);
 	hook_require(&hook, VERDICT_APPLY);
-	forest_parse_directory(&forest, hook.candidate, &hook.rejections);
+	forest_parse_directory(&forest, hook.candidate, forest_reads, &hook.rejections);
 	for (size_t i = 0; i < forest.documents.count; i++) {
 		check_sections(forest.documents.members[i].value, &hook.rejections);
 		check_single_values(forest.documents.members[i].value, &hook.rejections);

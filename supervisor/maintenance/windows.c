@@ -212,30 +212,10 @@ static int add_document(struct windows *windows, const struct node *document, st
 	return 0;
 }
 
-/* Whatever its ending: a window in a file that was passed over would be missed in silence. */
-static int parse_files(struct forest *forest, const char *directory, struct buffer *error)
-{
-	AUTO_LIST struct list names = {0};
-
-	if (tree_list(directory, &names) < 0)
-		return buffer_line(error, "cannot read %s: %m", directory);
-	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *path = path_join(directory, names.items[i]);
-		AUTO_BUFFER struct buffer text = {0};
-
-		if (!scripts_is_script(names.items[i]))
-			continue;
-		if (file_read(path, &text) < 0)
-			return buffer_line(error, "cannot read %s: %m", names.items[i]);
-		if (forest_parse(forest, names.items[i], &text, error) < 0)
-			return -1;
-	}
-	return 0;
-}
-
 int windows_read(struct windows *windows, const char *directory, struct buffer *error)
 {
-	if (parse_files(&windows->forest, directory, error) < 0)
+	/* Whatever its ending: a window in a file that was passed over would be missed in silence. */
+	if (forest_parse_directory(&windows->forest, directory, scripts_is_script, error) < 0)
 		return -1;
 	for (size_t i = 0; i < windows->forest.documents.count; i++)
 		if (add_document(windows, windows->forest.documents.members[i].value, error) < 0)

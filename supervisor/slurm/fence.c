@@ -11,6 +11,7 @@
 #include "base/volume.h"
 #include "hook/commands.h"
 #include "hook/hook.h"
+#include "slurm/shown.h"
 
 enum { NODES_IN_ONE_COMMAND = 2000 };
 
@@ -93,35 +94,29 @@ static char *partition_target(const char *entry)
 	return string_format("PartitionName=%.*s", (int)strcspn(entry, " "), entry);
 }
 
-static int ask_nodes(const char *conf_path, struct buffer *answer, struct buffer *error)
+static int ask_nodes(const char *conf_path, struct shown *shown, struct buffer *error)
 {
-	const char *argv[] = {"scontrol", "-a", "-o", "show", "nodes", NULL};
-
-	if (ask(conf_path, argv, answer) == ASK_ANSWERED)
+	if (shown_ask(shown, conf_path, NULL) == ASK_ANSWERED)
 		return 0;
 	return buffer_line(error, "the controller cannot be asked about its nodes: %s",
-			   buffer_text(answer));
+			   buffer_text(&shown->text));
 }
 
 /* A node that is already drained or down is someone else's to bring back. */
 static int pick_in_service(const struct fence *fence, const char *conf_path, struct list *picked,
 			   struct buffer *error)
 {
-	AUTO_BUFFER struct buffer answer = {0};
-	char *rest, *line;
+	AUTO_SHOWN struct shown shown = {0};
 
-	if ((fence->every_node || fence->nodes.count > 0) &&
-	    ask_nodes(conf_path, &answer, error) < 0)
+	if ((fence->every_node || fence->nodes.count > 0) && ask_nodes(conf_path, &shown, error) < 0)
 		return -1;
-	for (rest = answer.data; (line = text_next_line(&rest)) != NULL;) {
-		AUTO_FREE char *name = ask_field(line, "NodeName");
-		AUTO_FREE char *state = ask_field(line, "State");
+	for (size_t i = 0; i < shown.count; i++) {
+		const struct shown_node *node = &shown.items[i];
 
-		if ((fence->every_node ? *name != '\0' : list_sorted_has(&fence->nodes, name)) &&
-		    strstr(state, "DRAIN") == NULL && strstr(state, "DOWN") == NULL &&
-		    strstr(state, "FAIL") == NULL && strstr(state, "FUTURE") == NULL &&
-		    strstr(state, "UNKNOWN") == NULL)
-			list_add(picked, name);
+		if ((fence->every_node || list_sorted_has(&fence->nodes, node->name)) &&
+		    !shown_is_out_of_service(node) && strstr(node->state, "_DOWN") == NULL &&
+		    !shown_is(node, "FUTURE") && !shown_is(node, "UNKNOWN"))
+			list_add(picked, node->name);
 	}
 	return 0;
 }
@@ -184,11 +179,8 @@ static int lift_partitions(struct fence *fence, const struct conf *conf, struct 
 }
 
 /* When a node registers on its old copy, Slurm puts its own complaint in place of our reason. */
-static bool is_our_drain(const char *line)
+static bool is_our_drain(const char *reason)
 {
-	const char *reason = strstr(line, " Reason=");
-
-	reason = reason != NULL ? reason + strlen(" Reason=") : "";
 	return text_starts(reason, FENCE_REASON) || text_starts(reason, "gres/") ||
 	       text_starts(reason, "Low ") || text_starts(reason, "CoreSpec differ");
 }
@@ -196,25 +188,21 @@ static bool is_our_drain(const char *line)
 /* A node is given back once it has registered, and rightly, with the controller now running. */
 static int lift_nodes(struct fence *fence, struct buffer *error)
 {
-	AUTO_BUFFER struct buffer answer = {0};
+	AUTO_SHOWN struct shown shown = {0};
 	AUTO_LIST struct list ready = {0};
 	AUTO_FREE char *summary = NULL;
 	struct list waiting = {0};
-	char *rest, *line;
 
-	if (fence->nodes.count > 0 && ask_nodes(LIVE_CONF, &answer, error) < 0)
+	if (fence->nodes.count > 0 && ask_nodes(LIVE_CONF, &shown, error) < 0)
 		return -1;
-	for (rest = answer.data; (line = text_next_line(&rest)) != NULL;) {
-		AUTO_FREE char *name = ask_field(line, "NodeName");
-		AUTO_FREE char *state = ask_field(line, "State");
-		AUTO_FREE char *started = ask_field(line, "SlurmdStartTime");
+	for (size_t i = 0; i < shown.count; i++) {
+		const struct shown_node *node = &shown.items[i];
+		AUTO_FREE char *started = ask_field(node->line, "SlurmdStartTime");
+		bool registered = !text_equal(started, "None") && !shown_is(node, "INVALID_REG");
 
-		if (list_sorted_has(&fence->nodes, name) && strstr(state, "DRAIN") != NULL &&
-		    is_our_drain(line))
-			list_add(text_equal(started, "None") || strstr(state, "INVALID_REG")
-					 ? &waiting
-					 : &ready,
-				 name);
+		if (list_sorted_has(&fence->nodes, node->name) && shown_is(node, "DRAIN") &&
+		    is_our_drain(node->reason))
+			list_add(registered ? &ready : &waiting, node->name);
 	}
 	list_free(&fence->nodes);
 	fence->nodes = waiting;
@@ -230,23 +218,17 @@ static int lift_nodes(struct fence *fence, struct buffer *error)
  */
 void fence_leave(const char *node)
 {
-	const char *argv[] = {"scontrol", "-a", "-o", "show", "node", node, NULL};
-	const char *conf_path = file_exists(LIVE_CONF) ? LIVE_CONF : "/run/slurm/conf/slurm.conf";
-	AUTO_FREE char *target = string_format("NodeName=%s", node);
-	AUTO_BUFFER struct buffer answer = {0};
+	AUTO_SHOWN struct shown shown = {0};
 	AUTO_BUFFER struct buffer ignored = {0};
-	AUTO_FREE char *state = NULL;
 
-	if (ask(conf_path, argv, &answer) != ASK_ANSWERED ||
-	    strstr(buffer_text(&answer), " Reason=" FENCE_REASON) == NULL)
+	if (shown_ask(&shown, NULL, node) != ASK_ANSWERED || shown.count == 0 ||
+	    !text_starts(shown.items[0].reason, FENCE_REASON))
 		return;
-	state = ask_field(answer.data, "State");
-	if ((text_starts(state, "IDLE") && strstr(state, "COMPLETING") == NULL) ||
-	    text_starts(state, "DOWN")) {
-		update(conf_path, target, "DOWN", "Reason=" FENCE_REASON, &ignored);
-		update(conf_path, target, "RESUME", NULL, &ignored);
+	if (shown_has_jobs(&shown.items[0]) && !shown_is(&shown.items[0], "DOWN")) {
+		shown_set_state(NULL, node, "UNDRAIN", NULL, &ignored);
 	} else {
-		update(conf_path, target, "UNDRAIN", NULL, &ignored);
+		shown_set_state(NULL, node, "DOWN", FENCE_REASON, &ignored);
+		shown_set_state(NULL, node, "RESUME", NULL, &ignored);
 	}
 }
 

@@ -165,19 +165,3 @@ static void add_names(const char *normalised, const char *ends, struct list *nam
 		list_add_once(names, items.items[i]);
 	}
 }
-
-void gres_names(const char *normalised, struct list *names)
-{
-	add_names(normalised, ":=", names);
-}
-
-bool gres_is_cut(const char *before, const char *after)
-{
-	AUTO_LIST struct list kinds = {0};
-
-	add_names(before, "=", &kinds);
-	for (size_t i = 0; i < kinds.count; i++)
-		if (gres_count(after, kinds.items[i]) < gres_count(before, kinds.items[i]))
-			return true;
-	return false;
-}

@@ -10,7 +10,3 @@ int gres_check(const struct conf *gres, struct buffer *error);
 char *gres_of_node(const struct conf *gres, const char *node, bool *detected);
 /* Fails if a device that it gives the node is not here. slurmd would wait 20 s, then die. */
 int gres_check_devices(const struct conf *gres, const char *node, struct buffer *error);
-/* Adds the names, without types or counts, in a normalised list. */
-void gres_names(const char *normalised, struct list *names);
-/* Whether `after` has fewer of anything than `before`. */
-bool gres_is_cut(const char *before, const char *after);

@@ -1,10 +1,8 @@
 /* The nodes that a slurm.conf defines, following the rules of Slurm's read_config.c. */
 #include "slurm/nodes.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/text.h"
 #include "slurm/hostlist.h"
@@ -239,66 +237,4 @@ const char *node_difference(const struct slurm_node *before, const struct slurm_
 	    strcmp(before->address, after->address) != 0 || !text_equal(before->port, after->port))
 		return "address";
 	return !old->dormant && new->dormant ? "State" : NULL;
-}
-
-bool gres_parse_count(const char *text, int64_t *count)
-{
-	static const char units[] = "KMGTP";
-	char *end;
-	const char *unit;
-
-	if (!isdigit((unsigned char)*text))
-		return false;
-	*count = strtoll(text, &end, 10);
-	unit = *end != '\0' ? strchr(units, toupper((unsigned char)*end)) : NULL;
-	for (const char *step = units; unit != NULL && step <= unit && *count < INT64_MAX / 2048;
-	     step++)
-		*count *= 1024;
-	*count = SMALLER(*count, INT64_MAX >> 20);
-	return end[unit != NULL] == '\0';
-}
-
-char *gres_normalise(const char *text)
-{
-	AUTO_BUFFER struct buffer plain = {0};
-	AUTO_LIST struct list items = {0};
-	bool remark = false;
-
-	for (; text != NULL && *text != '\0';
-	     remark = *text == '(' || (remark && *text != ')'), text++)
-		if (!remark && *text != '(')
-			buffer_append(&plain, text, 1);
-	list_split(&items, buffer_text(&plain), ",");
-	for (size_t i = items.count; i-- > 0;) {
-		char *item = items.items[i], *last = strrchr(item, ':');
-		int64_t count;
-
-		if (last != NULL && gres_parse_count(last + 1, &count))
-			*last = '\0';
-		else
-			count = 1;
-		items.items[i] = string_format("%s=%jd", item, (intmax_t)count);
-		free(item);
-		if (count == 0)
-			list_remove(&items, i);
-	}
-	list_sort(&items);
-	return list_join(&items, ",");
-}
-
-int64_t gres_count(const char *normalised, const char *name)
-{
-	AUTO_LIST struct list items = {0};
-	size_t length = strlen(name);
-	int64_t total = 0;
-
-	list_split(&items, normalised, ",");
-	for (size_t i = 0; i < items.count; i++) {
-		const char *item = items.items[i];
-
-		if (strncmp(item, name, length) == 0 &&
-		    (item[length] == '=' || item[length] == ':'))
-			total += strtoll(strrchr(item, '=') + 1, NULL, 10);
-	}
-	return total;
 }

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "slurm/conf.h"
+#include "slurm/gres_list.h"
 
 /* What jobs are laid out on. All nodes of one line share one. */
 struct shape {
@@ -40,10 +41,3 @@ void nodes_free(struct nodes *nodes);
 
 /* What differs that a running job would not survive, such as "CPUs", or NULL. */
 const char *node_difference(const struct slurm_node *before, const struct slurm_node *after);
-
-/* "gpu:a100:2(S:0),nic" becomes "gpu:a100=2,nic=1", sorted. The caller frees it. */
-char *gres_normalise(const char *text);
-/* How many of "gpu", of any type, or of "gpu:a100" a normalised list has. */
-int64_t gres_count(const char *normalised, const char *name);
-/* Reads a count such as "4" or "2G". */
-bool gres_parse_count(const char *text, int64_t *count);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "slurm/carry.h"
 #include "slurm/fence.h"
+#include "slurm/shown.h"
 #include "slurm/stakes.h"
 #include "slurm/statedir.h"
 
@@ -41,19 +42,15 @@ static int64_t node_limit(const struct config *config)
 /* Dynamic nodes are not in the config, but they need room under MaxNodeCount. */
 static void add_crowded_out(struct survey *survey)
 {
-	const char *argv[] = {"scontrol", "-a", "-o", "show", "nodes", NULL};
 	const struct config *now = &survey->review->now, *next = &survey->review->next;
 	int64_t room = node_limit(next) - (int64_t)next->nodes.count;
 	AUTO_LIST struct list dynamic = {0};
-	AUTO_BUFFER struct buffer answer = {0};
-	char *rest, *line;
+	AUTO_SHOWN struct shown shown = {0};
 
 	if (node_limit(now) == 0 || room >= node_limit(now) - (int64_t)now->nodes.count ||
-	    ask(survey->conf_path, argv, &answer) != ASK_ANSWERED)
+	    shown_ask(&shown, survey->conf_path, NULL) != ASK_ANSWERED)
 		return;
-	for (rest = answer.data; (line = text_next_line(&rest)) != NULL;)
-		if (strstr(line, "DYNAMIC_NORM") != NULL)
-			list_adopt(&dynamic, ask_field(line, "NodeName"));
+	shown_dynamic(&shown, &dynamic);
 	if ((int64_t)dynamic.count > room)
 		list_extend(&survey->stakes.gone, &dynamic);
 	list_sort(&survey->stakes.gone);

@@ -228,7 +228,7 @@ static int load_built_ins(struct loader *loader)
 	const struct node *documents = &loader->forest.documents;
 	struct spec *spec = loader->spec;
 
-	if (forest_parse_directory(&loader->forest, directory, loader->error) < 0)
+	if (forest_parse_directory(&loader->forest, directory, forest_reads, loader->error) < 0)
 		return -1;
 	for (size_t i = 0; i < documents->count; i++) {
 		const struct node *roles = node_get(documents->members[i].value, "roles");
@@ -301,7 +301,7 @@ static int load_users(struct loader *loader, const char *directory)
 	const struct node *documents = &loader->forest.documents;
 	size_t first = documents->count;
 
-	if (forest_parse_directory(&loader->forest, directory, loader->error) < 0)
+	if (forest_parse_directory(&loader->forest, directory, forest_reads, loader->error) < 0)
 		return -1;
 	for (size_t i = first; i < documents->count; i++)
 		if (load_user_document(loader, documents->members[i].value) < 0)

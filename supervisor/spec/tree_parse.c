@@ -240,7 +240,7 @@ bool forest_reads(const char *name)
 	       (strcasecmp(ending, ".yaml") == 0 || strcasecmp(ending, ".yml") == 0);
 }
 
-int forest_parse_directory(struct forest *forest, const char *directory, struct buffer *error)
+int forest_parse_directory(struct forest *forest, const char *directory, bool (*reads)(const char *name), struct buffer *error)
 {
 	AUTO_LIST struct list names = {0};
 
@@ -250,7 +250,7 @@ int forest_parse_directory(struct forest *forest, const char *directory, struct 
 		AUTO_FREE char *path = path_join(directory, names.items[i]);
 		AUTO_BUFFER struct buffer text = {0};
 
-		if (!forest_reads(names.items[i]))
+		if (!reads(names.items[i]))
 			continue;
 		if (file_read(path, &text) < 0)
 			return buffer_line(error, "cannot read %s: %m", path);

@@ -9,7 +9,7 @@
 #include "watch/rollout_steps.h"
 #include "watch/worker.h"
 
-enum { FIRST_RETRY_MS = 200, LONGEST_RETRY_MS = 30000 };
+enum { FIRST_RETRY_MS = 200, LONGEST_RETRY_MS = 30000, LONGEST_SEESAW_MS = 5000 };
 
 static void log_applied(const struct watch *base, const struct watch *member)
 {
@@ -66,7 +66,7 @@ static void try_later(struct watch *base, const char *why)
 	/* The old files do no better, so the new ones deserve another chance. */
 	if (rollout->going_back && member->refused) {
 		member->refused = false;
-		watch_retry_at(member, clock_now_ms() + FIRST_RETRY_MS);
+		watch_retry_at(member, clock_now_ms() + clock_backoff(member->retries++, FIRST_RETRY_MS, LONGEST_SEESAW_MS));
 		watch_report(member, WATCH_HELD,
 			     "the services answer on neither the new files nor the old");
 	}
