@@ -7,11 +7,12 @@ HOSTS=(ctl c1 n1)
 
 declare -A REQUESTS ANSWERS
 
-# An exec for each request would cost more than the edit itself.
+# An exec for each request would cost more than the edit itself. The engine may complain when
+# the container goes, so what is said on stderr is shown only if a check fails.
 connect() {
 	local pipe=$WORK/pipe-$1-${LIFE[$1]:-1} fd
 	mkfifo "$pipe".{in,out}
-	engine exec -i "$CLUSTER-$1" /soak/inside serve <"$pipe.in" >"$pipe.out" &
+	engine exec -i "$CLUSTER-$1" /soak/inside serve <"$pipe.in" >"$pipe.out" 2>>"$WORK/ledger/complaints" &
 	exec {fd}>"$pipe.in"
 	REQUESTS[$1]=$fd
 	exec {fd}<"$pipe.out"
