@@ -33,5 +33,6 @@ int command_run(const struct arguments *arguments)
 		log_error("--only takes the names of services, separated by commas");
 		return EXIT_USAGE;
 	}
-	return code != EXIT_SUCCESS ? code : init_run(arguments->operand, arguments->only, &built_in);
+	return code != EXIT_SUCCESS ? code
+				    : init_run(arguments->operand, arguments->only, &built_in);
 }

@@ -65,8 +65,7 @@ static bool is_delivered(const char *mount, struct json_object *map)
 	directory_list(committed, &names);
 	if (data == NULL)
 		return names.count == count;
-	json_object_object_foreach(data, key, value)
-	{
+	json_object_object_foreach(data, key, value) {
 		AUTO_FREE char *path = path_join(committed, key);
 		AUTO_BUFFER struct buffer content = {0};
 
@@ -82,17 +81,20 @@ static bool is_delivered(const char *mount, struct json_object *map)
 static int await_delivery(struct json_object *items, struct list *watches, struct buffer *error)
 {
 	struct json_object *pod = find(items, NULL, "/kind", "Pod");
-	struct json_object *container = find(at(pod, "/spec/containers"), NULL, "/name", "slurmctld");
+	struct json_object *container =
+		find(at(pod, "/spec/containers"), NULL, "/name", "slurmctld");
 	struct json_object *mounts = at(container, "/volumeMounts");
 	int64_t deadline_ms = clock_now_ms() + DELIVERY_PATIENCE_MS;
 
 	if (container == NULL)
-		return buffer_line(error, "expected the controller's pod and its ConfigMaps as JSON");
+		return buffer_line(error,
+				   "expected the controller's pod and its ConfigMaps as JSON");
 	for (size_t i = 0; i < length_of(mounts); i++) {
 		struct json_object *mount = json_object_array_get_idx(mounts, i);
 		struct json_object *volume =
 			find(at(pod, "/spec/volumes"), NULL, "/name", text_at(mount, "/name"));
-		const char *name = text_at(volume, "/configMap/name"), *path = text_at(mount, "/mountPath");
+		const char *name = text_at(volume, "/configMap/name"),
+			   *path = text_at(mount, "/mountPath");
 
 		if (path == NULL || !text_starts(path, "/config/"))
 			continue;
@@ -102,7 +104,8 @@ static int await_delivery(struct json_object *items, struct list *watches, struc
 		       at(mount, "/subPath") == NULL &&
 		       !is_delivered(path, find(items, "ConfigMap", "/metadata/name", name))) {
 			if (clock_now_ms() >= deadline_ms)
-				return buffer_line(error, "the kubelet has not delivered %s yet", name);
+				return buffer_line(error, "the kubelet has not delivered %s yet",
+						   name);
 			clock_sleep(LOOK_MS);
 		}
 	}
@@ -148,10 +151,12 @@ static int gather_verdicts(const struct list *watches, struct buffer *report)
 		return EXIT_FAILURE;
 	}
 	for (size_t i = 0; i < watches->count; i++) {
-		struct json_object *watch = json_object_object_get(at(status, "/watch"), watches->items[i]);
+		struct json_object *watch =
+			json_object_object_get(at(status, "/watch"), watches->items[i]);
 		int code = watch != NULL ? judge(watches->items[i], watch, report) : EXIT_SUCCESS;
 
-		worst = worst == EXIT_REFUSED || code == EXIT_REFUSED ? EXIT_REFUSED : LARGER(worst, code);
+		worst = worst == EXIT_REFUSED || code == EXIT_REFUSED ? EXIT_REFUSED
+								      : LARGER(worst, code);
 	}
 	json_object_put(status);
 	return worst;

@@ -42,11 +42,12 @@ int request_serve(struct init *init, struct call *call)
 		int (*serve)(struct init *init, struct call *call);
 		bool for_anyone;
 	} commands[] = {
-		{"status", serve_status, true}, {"ready", serve_ready, true},
-		{"live", serve_live, true},	{"diff", serve_diff, false},
-		{"apply", serve_apply, false},	{"start", serve_start, false},
-		{"stop", serve_stop, false},	{"restart", serve_start, false},
-		{"settle", serve_settle, false}, {"await", serve_await, true},	{"take-change", serve_change, false},
+		{"status", serve_status, true},	      {"ready", serve_ready, true},
+		{"live", serve_live, true},	      {"diff", serve_diff, false},
+		{"apply", serve_apply, false},	      {"start", serve_start, false},
+		{"stop", serve_stop, false},	      {"restart", serve_start, false},
+		{"settle", serve_settle, false},      {"await", serve_await, true},
+		{"take-change", serve_change, false},
 	};
 	const char *name = record_get(&call->request, "command");
 

@@ -55,7 +55,8 @@ int serve_start(struct init *init, struct call *call)
 		return REQUEST_PENDING;
 	if (service->answer == ANSWER_YES)
 		return report_state(call, service);
-	return request_fail(call, service->reason != NULL ? service->reason : "it was stopped meanwhile");
+	return request_fail(call,
+			    service->reason != NULL ? service->reason : "it was stopped meanwhile");
 }
 
 int serve_stop(struct init *init, struct call *call)

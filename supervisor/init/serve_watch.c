@@ -77,8 +77,8 @@ static void begin_apply(const struct init *init, struct call *call)
 			log_warn("watch %s: the hold is overridden by apply --force",
 				 watch_name(watch));
 		if (watch->base != watch && watch->base->rollout.current == 0)
-			call->code =
-				request_fail(call, "a layer has to wait for the watch that it goes into");
+			call->code = request_fail(
+				call, "a layer has to wait for the watch that it goes into");
 		else
 			list_adopt(&call->awaited,
 				   string_format("%u %s", watch_request(watch, force),

@@ -25,8 +25,8 @@ static char *controller_setting(const char *key)
 	return ask_setting(answer.data, key);
 }
 
-/* It runs itself again on a reconfigure, for which it needs its whole path. Given the server only in
- * the variable, it would then stop listening for the next. */
+/* It runs itself again on a reconfigure, for which it needs its whole path. Given the server only
+ * in the variable, it would then stop listening for the next. */
 static _Noreturn void become_sackd(char **argv)
 {
 	static struct list command;
@@ -34,7 +34,8 @@ static _Noreturn void become_sackd(char **argv)
 
 	list_add(&command, program != NULL ? program : argv[0]);
 	if (!file_exists(LIVE_CONF) && getenv("SLURM_CONF_SERVER") != NULL)
-		list_adopt(&command, string_format("--conf-server=%s", getenv("SLURM_CONF_SERVER")));
+		list_adopt(&command,
+			   string_format("--conf-server=%s", getenv("SLURM_CONF_SERVER")));
 	while (*++argv != NULL)
 		list_add(&command, *argv);
 	program_exec(command.items);

@@ -107,7 +107,8 @@ static void ask_sshd(struct hook *hook, const char *path)
 	if (code < 0)
 		buffer_line(&hook->holds, "sshd -t timed out or was killed, and is run again");
 	else if (code != 0 || strstr(buffer_text(&output), "Unable to load host key") != NULL)
-		buffer_line(&hook->rejections, "%s", output.length > 0 ? output.data : "sshd -t failed");
+		buffer_line(&hook->rejections, "%s",
+			    output.length > 0 ? output.data : "sshd -t failed");
 }
 
 /* The container's environment does not reach a session by itself. Only Slurm's own settings and the

@@ -214,7 +214,8 @@ static int add_document(struct windows *windows, const struct node *document, st
 
 int windows_read(struct windows *windows, const char *directory, struct buffer *error)
 {
-	/* Whatever its ending: a window in a file that was passed over would be missed in silence. */
+	/* Whatever its ending: a window in a file that was passed over would be missed in silence.
+	 */
 	if (forest_parse_directory(&windows->forest, directory, scripts_is_script, error) < 0)
 		return -1;
 	for (size_t i = 0; i < windows->forest.documents.count; i++)

@@ -53,7 +53,8 @@ static void identify(struct joining *joining)
 	bool mounted = conf_read(&conf, "/etc/slurm", "slurm.conf", &ignored) == 0;
 
 	nodes_read(&nodes, &conf, &ignored);
-	if (identity_has_own_arguments() || (!mounted && (getenv("SLURM_CONF_SERVER") == NULL || ask_needs_daemon()))) {
+	if (identity_has_own_arguments() ||
+	    (!mounted && (getenv("SLURM_CONF_SERVER") == NULL || ask_needs_daemon()))) {
 		joining->name = identity_name(&nodes);
 	} else if (mounted) {
 		joining->name = identity_name(&nodes);

@@ -90,10 +90,10 @@ static void take_policy(struct node_settings *settings, const struct node *map,
 	for (size_t which = SETTING_REQUEUES; which < SETTING_COUNT; which++)
 		take(settings, which, node_get(map, node_keys[which].name), error);
 	text_boolean(node_setting(settings, SETTING_REQUEUES), &enabled);
-	needed = settings->values[SETTING_METHOD] == NULL	       ? SETTING_METHOD
+	needed = settings->values[SETTING_METHOD] == NULL		    ? SETTING_METHOD
 		 : text_same_word(settings->values[SETTING_METHOD], "time") ? SETTING_TIME_LIMIT
 		 : text_same_word(settings->values[SETTING_METHOD], "qos")  ? SETTING_QOS
-								       : SETTING_PARTITIONS;
+									    : SETTING_PARTITIONS;
 	if (enabled && settings->values[needed] == NULL && node_get(map, "enabled") != NULL &&
 	    error->length == 0)
 		node_error(map, error, "nodesetUpdateJobPreemption is enabled, but lacks %s",

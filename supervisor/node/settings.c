@@ -88,8 +88,8 @@ static bool is_boolean(const char *text)
 
 const struct node_key node_keys[SETTING_COUNT] = {
 	{"group", node_is_group, NODE_NAME_RULE, "", NULL},
-	{"switchPath", node_is_switch_path, "up to 8 switches, as in spine1/leaf2, each " NODE_NAME_RULE,
-	 "", "/"},
+	{"switchPath", node_is_switch_path,
+	 "up to 8 switches, as in spine1/leaf2, each " NODE_NAME_RULE, "", "/"},
 	{"staticFeatures", is_words, "a list of words", "", ","},
 	{"gres", is_words, "a list such as gpu:a100:8,nic:2", "", ","},
 	{"gresGpu", is_words, "a count, or a type and a count as in h100:8", "", NULL},
@@ -122,7 +122,8 @@ void node_settings_read(struct node_settings *settings, const char *directory)
 
 	file_read(path, &record);
 	for (size_t which = 0; which < SETTING_COUNT; which++)
-		string_replace(&settings->values[which], record_get(&record, node_keys[which].name));
+		string_replace(&settings->values[which],
+			       record_get(&record, node_keys[which].name));
 }
 
 void node_settings_free(struct node_settings *settings)

@@ -30,8 +30,8 @@ enum ask_result accounting_reach(const struct conf *conf)
 	return ask_port(place, colon + 1);
 }
 
-/* slurmctld dies if that id is not the one that it made up and wrote to this file. It writes the file
- * anew, and the name in it is guarded by our own check. */
+/* slurmctld dies if that id is not the one that it made up and wrote to this file. It writes the
+ * file anew, and the name in it is guarded by our own check. */
 void accounting_welcome(const struct conf *now, const struct conf *next)
 {
 	AUTO_FREE char *before = accounting_place(now);

@@ -108,7 +108,8 @@ static int pick_in_service(const struct fence *fence, const char *conf_path, str
 {
 	AUTO_SHOWN struct shown shown = {0};
 
-	if ((fence->every_node || fence->nodes.count > 0) && ask_nodes(conf_path, &shown, error) < 0)
+	if ((fence->every_node || fence->nodes.count > 0) &&
+	    ask_nodes(conf_path, &shown, error) < 0)
 		return -1;
 	for (size_t i = 0; i < shown.count; i++) {
 		const struct shown_node *node = &shown.items[i];

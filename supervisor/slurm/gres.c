@@ -1,8 +1,6 @@
 /* gres.conf, following the rules of Slurm's gres.c. */
 #include "slurm/gres.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 #include "base/files.h"
@@ -153,15 +151,4 @@ int gres_check_devices(const struct conf *gres, const char *node, struct buffer 
 					files.items[j]);
 	}
 	return 0;
-}
-
-static void add_names(const char *normalised, const char *ends, struct list *names)
-{
-	AUTO_LIST struct list items = {0};
-
-	list_split(&items, normalised, ",");
-	for (size_t i = 0; i < items.count; i++) {
-		items.items[i][strcspn(items.items[i], ends)] = '\0';
-		list_add_once(names, items.items[i]);
-	}
 }

@@ -4,11 +4,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/buffer.h"
-#include "base/text.h"
-#include "slurm/hostlist.h"
 
 bool gres_parse_count(const char *text, int64_t *count)
 {
@@ -70,6 +67,17 @@ int64_t gres_count(const char *normalised, const char *name)
 			total += strtoll(strrchr(item, '=') + 1, NULL, 10);
 	}
 	return total;
+}
+
+static void add_names(const char *normalised, const char *ends, struct list *names)
+{
+	AUTO_LIST struct list items = {0};
+
+	list_split(&items, normalised, ",");
+	for (size_t i = 0; i < items.count; i++) {
+		items.items[i][strcspn(items.items[i], ends)] = '\0';
+		list_add_once(names, items.items[i]);
+	}
 }
 
 void gres_names(const char *normalised, struct list *names)

@@ -1,4 +1,5 @@
-/* plugstack.conf, which each job and each sbatch reads anew, and fails on if a plugin is missing. */
+/* plugstack.conf, which each job and each sbatch reads anew, and fails on if a plugin is missing.
+ */
 #include <string.h>
 
 #include "base/files.h"
@@ -38,9 +39,10 @@ void plugstack_check(struct review *review)
 		list_split(&words, line, " \t");
 		if (words.count >= 2 && text_equal(words.items[0], "required") &&
 		    !is_installed(&review->next.conf, words.items[1]))
-			buffer_line(runs_jobs && review->has_now ? &hook->rejections : &hook->notes,
-				    "plugstack.conf:%zu: the required plugin %s is not here, and jobs "
-				    "fail wherever it is missing",
-				    number, words.items[1]);
+			buffer_line(
+				runs_jobs && review->has_now ? &hook->rejections : &hook->notes,
+				"plugstack.conf:%zu: the required plugin %s is not here, and jobs "
+				"fail wherever it is missing",
+				number, words.items[1]);
 	}
 }

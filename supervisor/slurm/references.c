@@ -18,7 +18,8 @@ struct known {
 
 static void ask_dynamic_nodes(const struct review *review, struct known *known)
 {
-	AUTO_FREE char *path = review->has_now ? path_join(review->now.directory, SLURM_CONF) : NULL;
+	AUTO_FREE char *path =
+		review->has_now ? path_join(review->now.directory, SLURM_CONF) : NULL;
 	AUTO_SHOWN struct shown shown = {0};
 
 	known->asked = true;

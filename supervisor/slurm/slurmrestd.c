@@ -5,7 +5,8 @@
 #include "hook/commands.h"
 #include "slurm/accounting.h"
 
-/* It dies of its slurmdb/ paths if there is no slurmdbd. The user's own -s wins over the variable. */
+/* It dies of its slurmdb/ paths if there is no slurmdbd. The user's own -s wins over the variable.
+ */
 int slurmrestd_start(char **argv)
 {
 	static struct list command;

@@ -41,7 +41,8 @@ int forest_parse(struct forest *forest, const char *file, const struct buffer *t
 /* Whether a file is named *.yaml or *.yml. */
 bool forest_reads(const char *name);
 /* Adds each file below a directory that `reads` takes, in name order. */
-int forest_parse_directory(struct forest *forest, const char *directory, bool (*reads)(const char *name), struct buffer *error);
+int forest_parse_directory(struct forest *forest, const char *directory,
+			   bool (*reads)(const char *name), struct buffer *error);
 /* A new node that counts as written where `near` was. */
 struct node *forest_add(struct forest *forest, enum node_kind kind, const char *text,
 			const struct node *near);

@@ -240,7 +240,8 @@ bool forest_reads(const char *name)
 	       (strcasecmp(ending, ".yaml") == 0 || strcasecmp(ending, ".yml") == 0);
 }
 
-int forest_parse_directory(struct forest *forest, const char *directory, bool (*reads)(const char *name), struct buffer *error)
+int forest_parse_directory(struct forest *forest, const char *directory,
+			   bool (*reads)(const char *name), struct buffer *error)
 {
 	AUTO_LIST struct list names = {0};
 

@@ -66,7 +66,9 @@ static void try_later(struct watch *base, const char *why)
 	/* The old files do no better, so the new ones deserve another chance. */
 	if (rollout->going_back && member->refused) {
 		member->refused = false;
-		watch_retry_at(member, clock_now_ms() + clock_backoff(member->retries++, FIRST_RETRY_MS, LONGEST_SEESAW_MS));
+		watch_retry_at(member,
+			       clock_now_ms() + clock_backoff(member->retries++, FIRST_RETRY_MS,
+							      LONGEST_SEESAW_MS));
 		watch_report(member, WATCH_HELD,
 			     "the services answer on neither the new files nor the old");
 	}
