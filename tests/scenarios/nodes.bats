@@ -220,6 +220,7 @@ policy() {
 	await_clean_exit c2
 	same "$(node_reason c2)" 'slurm-init: stopped'
 	remove_containers "$CLUSTER-c2"
+	# shellcheck disable=SC2034 # for cluster_run
 	CLUSTER_HOSTS=(ctl login c1 gone c2)
 	[[ $ENGINE != podman ]] || move_name ctl c2 "$(cluster_subnet).14"
 	boot c2 compute

@@ -22,7 +22,7 @@ in_source() { engine run --rm --network none "$(image package)" sh -ec "$1"; }
 			sed 's|^RUN rm|RUN test -s /etc/munge/munge.key \&\& test -d /etc/slurm \&\& rm|'
 		echo 'ENTRYPOINT ["slurm-init"]'
 	} >"$WORK/recipe/Dockerfile"
-	local IMAGE_TAG=$CLUSTER
+	export IMAGE_TAG=$CLUSTER
 	engine_build "$WORK/recipe" -t "$(image packaged)"
 	boot ctl packaged -v "$(cluster_volume state):/var/lib/slurm" -- run controller
 	boot c1 packaged -- run compute
@@ -36,6 +36,7 @@ in_source() { engine run --rm --network none "$(image package)" sh -ec "$1"; }
 }
 
 @test "make install keeps to DESTDIR, and what it installs works under any PREFIX" {
+	# shellcheck disable=SC2016 # for the shell inside
 	run -0 in_source 'make -s install DESTDIR=/stage PREFIX=/opt/site; ls /stage /stage/opt/site
 		mkdir -p /tree/init; echo "s6: {a: {type: oneshot, script: \":\"}}" >/tree/init/a.yaml
 		PATH=/stage/opt/site/bin:$PATH slurm-init check /tree'

@@ -8,11 +8,11 @@ tell() {
 	for host in $1; do read -r -t 120 <>"/shared/$host.out"; done
 }
 
-# new_config [SED_SCRIPT]: prepare a commit of the fixture, edited.
+# new_config SED_SCRIPT: prepare a commit of the fixture, edited.
 new_config() {
 	rm -rf /run/draft
 	cp -r /tests/fixtures/slurm /run/draft
-	sed -i -E "${1:-}" /run/draft/slurm.conf
+	sed -i -E "$1" /run/draft/slurm.conf
 	prepare_commit /shared/config/slurm /run/draft
 }
 
@@ -44,6 +44,6 @@ stop_cluster() {
 poll test -p /shared/c1.out -a -p /shared/c2.out -a -p /shared/ctl.out
 mkdir -p /shared/config/munge
 head -c 128 /dev/urandom >/shared/config/munge/munge.key
-new_config
+new_config ''
 commit /shared/config/slurm
 tell 'ctl c1 c2' configure_supervisord
