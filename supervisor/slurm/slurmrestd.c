@@ -11,15 +11,16 @@ int slurmrestd_start(char **argv)
 {
 	static struct list command;
 	const char *port = getenv("SLURMRESTD_PORT");
+	char *address = string_format("0.0.0.0:%s", port != NULL ? port : "6820");
 	AUTO_CONF struct conf conf = {0};
 	AUTO_BUFFER struct buffer ignored = {0};
-	AUTO_FREE char *slurmdbd = NULL;
+	bool is_read = conf_read(&conf, "/etc/slurm", "slurm.conf", &ignored) == 0;
+	AUTO_FREE char *slurmdbd = accounting_place(&conf);
 
-	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &ignored) == 0 &&
-	    (slurmdbd = accounting_place(&conf)) == NULL)
+	if (is_read && slurmdbd == NULL)
 		setenv("SLURMRESTD_OPENAPI_PLUGINS", "slurmctld", 0);
 	while (*argv != NULL)
 		list_add(&command, *argv++);
-	list_adopt(&command, string_format("0.0.0.0:%s", port != NULL ? port : "6820"));
+	list_adopt(&command, address);
 	program_exec(command.items);
 }
