@@ -78,7 +78,7 @@ static void each_method_picks_its_own_jobs(UNUSED void **state)
 	assert_true(is_due("enabled: true, method: time, timeLimit: 30s", 30000));
 }
 
-static char whose(const char *state, const char *reason)
+static int whose(const char *state, const char *reason)
 {
 	AUTO_SHOWN struct shown shown = {0};
 
