@@ -137,7 +137,7 @@ static void restore_ended(struct watches *set, struct watch *base)
 		return;
 	rollout->debtor = base;
 	rollout->owed = ACTION_USUAL;
-	rollout->first_look = true;
+	rollout->first_look = rollout->previous == 0;
 	memcpy(base->wanted, base->live, DIGEST_SIZE);
 	action_resume(set, base);
 	if (!base->spec->declarations)

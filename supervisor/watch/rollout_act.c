@@ -49,7 +49,7 @@ static void confirm(const struct watches *set, struct watch *base)
 		rollout_conclude(base, changed->state, changed->reason);
 	}
 	rollout->owed = ACTION_NONE;
-	rollout->going_back = false;
+	rollout->going_back = rollout->stalemate = false;
 }
 
 /* Never a swap back: a job may already run on the new files. */
@@ -66,6 +66,7 @@ static void try_later(struct watch *base, const char *why)
 	/* The old files do no better, so the new ones deserve another chance. */
 	if (rollout->going_back && member->refused) {
 		member->refused = false;
+		rollout->stalemate = true;
 		watch_retry_at(member,
 			       clock_now_ms() + clock_backoff(member->retries++, FIRST_RETRY_MS,
 							      LONGEST_SEESAW_MS));
@@ -82,7 +83,7 @@ static void refuse(const struct watches *set, struct watch *base, const char *wh
 {
 	struct rollout *rollout = &base->rollout;
 
-	if (rollout->going_back || rollout->previous == 0) {
+	if (rollout->going_back || rollout->no_way_back || rollout->previous == 0) {
 		try_later(base, why);
 		return;
 	}
@@ -163,11 +164,18 @@ bool act_is_over(const struct watches *set, const struct watch *base, int64_t no
 	       now_ms >= base->rollout.act_at_ms || superseded;
 }
 
-static void verify_or_confirm(const struct watches *set, struct watch *base)
+/* The services have the files, by their own word or by that of `verify`. */
+static void go_on(const struct watches *set, struct watch *base, bool verified)
 {
-	const struct rollout *rollout = &base->rollout;
+	struct rollout *rollout = &base->rollout;
+	/* The declaration may have changed meanwhile. */
+	bool runs = rollout->run_owed && base->spec->run.count > 0;
 
-	if (base->spec->verify.count > 0 && !rollout->first_look && !rollout->going_back)
+	rollout->run_owed = false;
+	if (runs)
+		rollout_run_command(set, base, STEP_RUN, &base->spec->run);
+	else if (!verified && base->spec->verify.count > 0 && !rollout->first_look &&
+		 !rollout->going_back)
 		rollout_run_command(set, base, STEP_VERIFY, &base->spec->verify);
 	else
 		confirm(set, base);
@@ -175,10 +183,11 @@ static void verify_or_confirm(const struct watches *set, struct watch *base)
 
 void act_ended(struct watches *set, struct watch *base)
 {
-	const struct rollout *rollout = &base->rollout;
+	struct rollout *rollout = &base->rollout;
 	const char *reason;
 	enum answer answer = action_answer(set, base, &reason);
 
+	rollout->run_owed = !rollout->first_look;
 	if (answer == ANSWER_REFUSED)
 		refuse(set, base, reason);
 	/* Silence is no refusal, but `verify` may know that it means one. */
@@ -186,10 +195,8 @@ void act_ended(struct watches *set, struct watch *base)
 		rollout_run_command(set, base, STEP_VERIFY, &base->spec->verify);
 	else if (answer != ANSWER_YES)
 		try_later(base, reason);
-	else if (base->spec->run.count > 0 && !rollout->first_look)
-		rollout_run_command(set, base, STEP_RUN, &base->spec->run);
 	else
-		verify_or_confirm(set, base);
+		go_on(set, base, false);
 }
 
 void command_ended(struct watches *set, struct watch *base)
@@ -202,8 +209,6 @@ void command_ended(struct watches *set, struct watch *base)
 		refuse(set, base, said);
 	else if (code != 0)
 		try_later(base, said);
-	else if (!verifying)
-		verify_or_confirm(set, base);
 	else
-		confirm(set, base);
+		go_on(set, base, verifying);
 }

@@ -243,6 +243,7 @@ void commit_ended(struct watches *set, struct watch *base)
 	/* Pushing the same files again is worth a reload, but not a restart. */
 	rollout->spare_restarts = same && rollout->owed == ACTION_NONE && action == ACTION_USUAL;
 	rollout->first_look = !member->judged;
+	rollout->no_way_back = rollout->stalemate && rollout->request.force;
 	rollout->owed = LARGER(rollout->owed, action);
 	rollout->debtor = member;
 	rollout->attempts = 0;

@@ -52,6 +52,9 @@ struct rollout {
 	bool spare_restarts;
 	bool first_look;
 	bool going_back;
+	bool stalemate;	  /* the services took neither the new files nor the old */
+	bool no_way_back; /* forced through that, so a refusal is not answered by a swap */
+	bool run_owed;
 	unsigned attempts;
 	int64_t act_at_ms; /* when to try again, or to stop waiting for an answer */
 	int64_t calm_until_ms;

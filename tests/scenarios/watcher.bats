@@ -292,6 +292,31 @@ let_events_pass() {
 	same "$(on lab cat /run/judged/value)" '0 retried'
 }
 
+@test "run and verify are not skipped for a silent service, nor after a kill" {
+	put init/lab.yaml <<-'END'
+		s6:
+		  mute: {type: longrun, optional: true, ready: {fd: 3}, command: [sleep, infinity]}
+		watch:
+		  silent: {from: [/config/silent], to: /run/silent, restart: mute, timeout: 1s, run: touch /tmp/ran, verify: "true"}
+		  stored:
+		    {from: [/config/stored], to: /run/stored, persist: always, verify: [sh, -c, 'test -e /tmp/asked && exit 65; touch /tmp/asked; sleep 60']}
+	END
+	for mount in silent stored; do put "$mount/a" <<<old; done
+	for mount in init silent stored; do publish "$mount" c3; done
+	boot c3 login
+	for mount in silent stored; do
+		put "$mount/a" <<<new
+		publish "$mount" c3
+	done
+	await on c3 test -e /tmp/ran -a -e /tmp/asked
+	engine kill "$CLUSTER-c3"
+	await has_ended c3
+	await engine start "$CLUSTER-c3"
+	await_watch c3 stored rejected 'verify exited with code 65'
+	await prints old on c3 cat /run/stored/a
+	discard c3
+}
+
 @test "without inotify it names the sysctl and polls" {
 	put init/lab.yaml <<<'watch: {kube: {from: [/config/kube], to: /run/kube}}'
 	for mount in init kube; do publish "$mount" c3; done

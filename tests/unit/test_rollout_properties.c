@@ -280,8 +280,8 @@ static void edit(struct watch *watch, const char *name, const char *kind)
 	pacing_touch(&watch->pacing, roll(2) == 0, world.now_ms);
 }
 
-/* Only one of the two brings files that get refused. Should both have such files in force, neither
- * can be mended, as each change is tried with the other's. */
+/* Only one of the two brings files that get refused. Should both have such files in force, it
+ * takes --force to mend them, as each change is tried with the other's. */
 static void edit_at_random(struct watch *watch)
 {
 	bool culprit = (watch == layer) == scene.layer_is_culprit;
@@ -438,25 +438,48 @@ static void only_what_passed_goes_live_and_mended_files_always_do(void **state)
 	for_each_seed(30, play);
 }
 
-/* The daemon fails on the first files of the layer, and so on whatever the base tries. */
-static void held_change_does_not_keep_its_cure_waiting(void **state)
+/* Until the base has that state, and its last request an answer. */
+static void play_until(enum watch_state state)
 {
-	set_stage(*state);
-	scene = (struct scene){.by_restart = true};
-	put("config/base/value", "first");
-	put("config/layer/value", "poison");
-	boot();
-	for (turn(); reap_child(); turn())
-		continue;
-	edit(base, "value", "good");
-	for (int i = 0; base->state != WATCH_HELD; i++) {
+	for (int i = 0; base->state != state || base->answered < base->request.serial; i++) {
 		assert_holds(i < TURN_LIMIT);
 		pass_time(10);
 		turn();
 		if (!reap_child())
 			daemon_go_on();
 	}
+}
+
+/* Boots on a layer that the daemon fails on, and so on whatever the base tries. */
+static void reach_stalemate(const char *scratch, const char *first)
+{
+	set_stage(scratch);
+	scene = (struct scene){.by_restart = true};
+	put("config/base/value", first);
+	put("config/layer/value", "poison");
+	boot();
+	for (turn(); reap_child(); turn())
+		continue;
+	edit(base, "value", "good");
+	play_until(WATCH_HELD);
+}
+
+static void held_change_does_not_keep_its_cure_waiting(void **state)
+{
+	reach_stalemate(*state, "first");
 	require_recovery();
+	clear_scene();
+}
+
+static void force_mends_a_base_and_a_layer_that_are_both_refused(void **state)
+{
+	reach_stalemate(*state, "poison");
+	apply(true);
+	play_until(WATCH_APPLYING);
+	assert_holds(has("live", "good"));
+	edit(layer, "value", "mended");
+	come_to_rest();
+	assert_holds(is_settled() && puppet.phase == READY);
 	clear_scene();
 }
 
@@ -465,6 +488,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST_IN_SCRATCH(only_what_passed_goes_live_and_mended_files_always_do),
 		TEST_IN_SCRATCH(held_change_does_not_keep_its_cure_waiting),
+		TEST_IN_SCRATCH(force_mends_a_base_and_a_layer_that_are_both_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
