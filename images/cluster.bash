@@ -4,6 +4,8 @@
 
 # shellcheck source=images/engine.bash
 source "$(dirname "${BASH_SOURCE[0]}")/engine.bash"
+# shellcheck source=images/await.bash
+source "$ROOT/images/await.bash"
 
 CLUSTER_HOSTS=(ctl login c1 c2 c3 lab db dbd rest ldap apt client)
 
@@ -84,17 +86,5 @@ cluster_remove() {
 
 # on HOST COMMAND...
 on() { engine exec "$CLUSTER-$1" "${@:2}"; }
-
-# await COMMAND...: until it succeeds, for at most DEADLINE seconds.
-await() {
-	local end=$((SECONDS + ${DEADLINE:-40})) said
-	until said=$("$@" 2>&1); do
-		if ((SECONDS >= end)); then
-			printf 'gave up waiting for: %s\n%s\n' "$*" "$said" >&2
-			return 1
-		fi
-		sleep 0.05
-	done
-}
 
 new_munge_key() { head -c 128 /dev/urandom >"$1"; }

@@ -2,7 +2,7 @@
 # The chart on a real kubelet. The tests share one release, and each builds on those before it.
 
 bats_require_minimum_version 1.5.0
-load await
+load ../../images/await
 load release
 
 teardown() { [[ -n ${BATS_TEST_COMPLETED:-} ]] || show_cluster; }

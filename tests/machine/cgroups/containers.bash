@@ -6,6 +6,8 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../../lib/slurm.bash"
 
 PODS=/sys/fs/cgroup/pods
+# Asking as often as the scenarios do would starve what is waited for.
+export DEADLINE=120 PAUSE=1
 
 open_cluster() {
 	local index
@@ -73,18 +75,6 @@ on() {
 	local runtime
 	read -ra runtime <"$WORK/$1.run/exec"
 	"${runtime[@]}" "${@:2}" </dev/null
-}
-
-# Asking as often as the scenarios do would starve what is waited for.
-await() {
-	local end=$((SECONDS + 120)) said
-	until said=$("$@" 2>&1); do
-		if ((SECONDS >= end)); then
-			printf 'gave up waiting for: %s\n%s\n' "$*" "$said" >&2
-			return 1
-		fi
-		sleep 1
-	done
 }
 
 logs() { cat "$WORK/$1.run/log"; }
