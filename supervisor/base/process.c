@@ -1,13 +1,10 @@
 /* What /proc says about other processes. */
 #include "base/process.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -76,19 +73,31 @@ static bool descends_from(pid_t pid, pid_t ancestor)
 	return false;
 }
 
-void process_signal_descendants(int signal_number)
+bool process_any(bool (*matches)(pid_t pid, const void *context), const void *context)
 {
 	AUTO_LIST struct list entries = {0};
 	int64_t pid;
 
-	if (getpid() == 1) {
-		kill(-1, signal_number);
-		return;
-	}
 	directory_list("/proc", &entries);
 	for (size_t i = 0; i < entries.count; i++)
-		if (text_number(entries.items[i], &pid) && descends_from((pid_t)pid, getpid()))
-			kill((pid_t)pid, signal_number);
+		if (text_number(entries.items[i], &pid) && matches((pid_t)pid, context))
+			return true;
+	return false;
+}
+
+static bool signal_if_descendant(pid_t pid, const void *signal_number)
+{
+	if (descends_from(pid, getpid()))
+		kill(pid, *(const int *)signal_number);
+	return false;
+}
+
+void process_signal_descendants(int signal_number)
+{
+	if (getpid() == 1)
+		kill(-1, signal_number);
+	else
+		process_any(signal_if_descendant, &signal_number);
 }
 
 char *process_describe_status(int status)

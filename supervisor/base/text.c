@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum { LONGEST_WORD = 64 };
 static const double LONGEST_DURATION_MS = 10 * 366 * 86400e3;
@@ -42,6 +41,21 @@ bool text_same_word(const char *a, const char *b)
 		if (*a == '\0')
 			return true;
 	}
+}
+
+bool text_is_made_of(const char *text, const char *punctuation)
+{
+	for (; *text != '\0'; text++)
+		if (!isascii(*text) ||
+		    (!isalnum((unsigned char)*text) && strchr(punctuation, *text) == NULL))
+			return false;
+	return true;
+}
+
+bool text_is_name(const char *text, size_t longest)
+{
+	return isalnum((unsigned char)*text) && text_is_made_of(text, "._-") &&
+	       strlen(text) <= longest;
 }
 
 char *text_trim(char *text)

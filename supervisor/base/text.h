@@ -12,6 +12,12 @@ bool text_ends(const char *text, const char *suffix);
 bool text_equal(const char *a, const char *b);
 /* Equality but for letter case, '-' and '_': timeoutUp is timeout_up. */
 bool text_same_word(const char *a, const char *b);
+/* Whether it has only ASCII letters, digits and this punctuation. */
+bool text_is_made_of(const char *text, const char *punctuation);
+/* A name that is safe in a path, a command or a config: letters, digits, '.', '_' and '-', with a
+ * letter or digit first. */
+bool text_is_name(const char *text, size_t longest);
+
 /* Cuts white space off both ends, in place. */
 char *text_trim(char *text);
 /* Returns the next line of *rest, ended in place, or NULL after the last one. */

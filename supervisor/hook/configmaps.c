@@ -3,14 +3,12 @@
  * `kubectl get -o json` prints them, so this container needs no token. */
 #include <json-c/json.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/json.h"
-#include "base/paths.h"
 #include "base/text.h"
 #include "hook/commands.h"
 #include "service/peer.h"
@@ -114,11 +112,9 @@ static int await_delivery(struct json_object *items, struct list *watches, struc
 
 static struct json_object *ask_init(const char *command)
 {
-	AUTO_BUFFER struct buffer request = {0};
 	AUTO_BUFFER struct buffer reply = {0};
 
-	record_put(&request, "command", command);
-	peer_call(paths_runtime(), &request, 0, &reply);
+	peer_ask(command, 0, &reply);
 	return json_tokener_parse(buffer_text(&reply));
 }
 

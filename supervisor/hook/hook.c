@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "watch/generation.h"
 
 static const char *variable(const char *name)
 {
@@ -43,6 +44,13 @@ char *hook_beside(const char *files, const char *relative)
 	AUTO_FREE char *generation = path_parent(files);
 
 	return path_join(generation, relative);
+}
+
+char *hook_sources(const char *files, const char *layer)
+{
+	AUTO_FREE char *generation = path_parent(files);
+
+	return generation_source(generation, layer);
 }
 
 void hook_require(struct hook *hook, enum verdict action)

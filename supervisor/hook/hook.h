@@ -23,6 +23,8 @@ void hook_begin(struct hook *hook);
 bool hook_is_role(const struct hook *hook, const char *role);
 /* A path beside a generation's files, such as "notes/x". The caller frees it. */
 char *hook_beside(const char *files, const char *relative);
+/* The same for the directory with a layer's files as they were mounted. */
+char *hook_sources(const char *files, const char *layer);
 /* Raises the action to at least this. */
 void hook_require(struct hook *hook, enum verdict action);
 /* Whether it is already plain that the change will not go live. */

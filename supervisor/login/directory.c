@@ -80,10 +80,7 @@ const struct table directory_settings_table =
 /* It becomes a section's name, or part of a path. */
 static bool is_plain_name(const char *name)
 {
-	const char *allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
-
-	return name == NULL ||
-	       (*name != '\0' && *name != '.' && name[strspn(name, allowed)] == '\0');
+	return name == NULL || (*name != '\0' && *name != '.' && text_is_made_of(name, "._-"));
 }
 
 static int validate_additional(const struct directory *directory, struct buffer *error)

@@ -17,10 +17,9 @@
 /* The caller frees it. */
 static char *controller_setting(const char *key)
 {
-	const char *argv[] = {"scontrol", "show", "config", NULL};
 	AUTO_BUFFER struct buffer answer = {0};
 
-	if (!self_finds_controller(&answer) || ask(NULL, argv, &answer) != ASK_ANSWERED)
+	if (!self_finds_controller(&answer) || ask_config(&answer) != ASK_ANSWERED)
 		return NULL;
 	return ask_setting(answer.data, key);
 }

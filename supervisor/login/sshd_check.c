@@ -1,7 +1,5 @@
-/* The check of the ssh watch, which writes sshd's config; and the commands that sshd needs. */
+/* The check of the ssh watch, which writes sshd's config. */
 #include <fnmatch.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,9 +10,8 @@
 #include "hook/hook.h"
 #include "hook/settings.h"
 #include "login/host_keys.h"
+#include "login/sshd.h"
 
-#define LIVE_DIR "/run/config/ssh"
-#define MAIN_FILE "main_config"
 #define SETTING_FILE "sshdConfig"
 
 enum { SSHD_TIMEOUT_MS = 15000 };
@@ -136,7 +133,7 @@ static void write_environment(const struct hook *hook)
 
 static void render(struct hook *hook, const char *setting, const struct list *names)
 {
-	AUTO_FREE char *path = path_join(hook->candidate, MAIN_FILE);
+	AUTO_FREE char *path = path_join(hook->candidate, SSHD_MAIN_FILE);
 	struct parts parts = {0};
 
 	gather(hook, setting, names, &parts);
@@ -144,8 +141,8 @@ static void render(struct hook *hook, const char *setting, const struct list *na
 		host_keys_provide(&parts.generated_keys, &hook->notes, &hook->rejections);
 	if (hook->rejections.length == 0 && write_main(&parts, hook->candidate, path) == 0)
 		ask_sshd(hook, path);
-	if (write_main(&parts, LIVE_DIR, path) < 0)
-		buffer_line(&hook->rejections, "cannot write " MAIN_FILE ": %m");
+	if (write_main(&parts, SSHD_DIR, path) < 0)
+		buffer_line(&hook->rejections, "cannot write " SSHD_MAIN_FILE ": %m");
 	write_environment(hook);
 	list_free(&parts.configs);
 	list_free(&parts.mounted_keys);
@@ -165,7 +162,7 @@ int sshd_check(char **argv)
 	(void)argv;
 	hook_begin(&hook);
 	hook_require(&hook, VERDICT_APPLY);
-	sources = hook_beside(hook.candidate, GENERATION_SOURCE "/ssh");
+	sources = hook_sources(hook.candidate, "ssh");
 	path = string_format("%s.sshdConfig", hook.role);
 	setting = settings_text(sources, path);
 	enabled = settings_text(sources, "compute.ssh.enabled");
@@ -180,41 +177,4 @@ int sshd_check(char **argv)
 	else
 		render(&hook, setting, &names);
 	return hook_conclude(&hook);
-}
-
-/* A stored config may name generated keys, whose modes a volume's fsGroup has changed since. */
-int sshd_prepare(char **argv)
-{
-	AUTO_BUFFER struct buffer text = {0};
-	AUTO_BUFFER struct buffer said = {0};
-	AUTO_LIST struct list paths = {0};
-
-	(void)argv;
-	directory_make("/run/sshd", 0755);
-	file_read(LIVE_DIR "/" MAIN_FILE, &text);
-	if (strstr(buffer_text(&text), "HostKey \"" LIVE_DIR) != NULL ||
-	    host_keys_provide(&paths, &said, &said) == 0)
-		return EXIT_SUCCESS;
-	fprintf(stderr, "%s\n", said.data);
-	return EXIT_FAILURE;
-}
-
-/* A command, because sshd refuses a keys file below a directory that others may write, as /run is.
- */
-int sshd_authorized_keys(char **argv)
-{
-	const char *from_directory[] = {"sss_ssh_authorizedkeys", "--", argv[1], NULL};
-	AUTO_FREE char *path =
-		argv[1] != NULL ? path_join(LIVE_DIR "/authorized_keys", argv[1]) : NULL;
-	AUTO_BUFFER struct buffer keys = {0};
-
-	if (path == NULL || strchr(argv[1], '/') != NULL)
-		return EXIT_FAILURE;
-	file_read(path, &keys);
-	text_normalise(&keys);
-	puts(buffer_text(&keys));
-	fflush(stdout);
-	if (file_exists("/var/lib/sss/pipes/ssh"))
-		program_run((char *const *)from_directory);
-	return EXIT_SUCCESS;
 }

@@ -1,7 +1,6 @@
 /* The check of the sssd watch: makes one sssd.conf of what is mounted and what is set, and judges
  * it. `sssctl config-check` would pass a bad URI, CA or schema, and fail harmless options. */
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -151,7 +150,7 @@ int sssd_check(char **argv)
 	(void)argv;
 	hook_begin(&hook);
 	hook_require(&hook, VERDICT_APPLY);
-	sources = hook_beside(hook.candidate, GENERATION_SOURCE "/sssd");
+	sources = hook_sources(hook.candidate, "sssd");
 	tree_list(hook.candidate, &names);
 	mounted = list_has(&names, MAIN_FILE);
 	directory_read(sources, &settings, &hook.rejections);

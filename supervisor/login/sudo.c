@@ -13,7 +13,7 @@ int sudo_check(char **argv)
 
 	(void)argv;
 	hook_begin(&hook);
-	sources = hook_beside(hook.candidate, GENERATION_SOURCE "/sudo");
+	sources = hook_sources(hook.candidate, "sudo");
 	settings_list(sources, DIRECTORY_SETTING ".sudoGroups", &groups);
 	/* directory_validate() has refused what could end the quotes. Users who log in with a key
 	 * have no password to give. */

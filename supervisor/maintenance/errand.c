@@ -1,15 +1,12 @@
 /* A window's command on its way to a node, and being run there. */
 #include "maintenance/errand.h"
 
-#include <fcntl.h>
 #include <pwd.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/account.h"
 #include "base/child.h"
@@ -19,12 +16,9 @@
 #include "base/record.h"
 #include "base/script.h"
 #include "base/text.h"
-#include "service/launch.h"
+#include "slurm/in_job.h"
 
-#define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 #define CARGO "\n# "
-
-enum { DRAIN_TIMEOUT_MS = 20000 };
 
 char *errand_script(const struct window *window, const char *node)
 {
@@ -75,16 +69,6 @@ static int run_as_root(const char *path)
 	return code == EXIT_FAILURE || code == CHILD_CANNOT_RUN ? ERRAND_DENIED : code;
 }
 
-/* The job's own output goes nowhere, as a node need have no place to write. */
-static void join_daemon_log(void)
-{
-	AUTO_FREE char *path = path_join(paths_runtime(), "services/slurmd/" LAUNCH_OUTPUT);
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
-
-	if (fd >= 0 && fcntl(fd, F_SETFL, 0) == 0)
-		streams_redirect(fd);
-}
-
 /* The descriptor stays open for the interpreter. */
 static int stage_script(const char *script, struct list *argv, struct buffer *error)
 {
@@ -122,14 +106,10 @@ static _Noreturn void become_command(const struct buffer *record)
 /* From inside the job, so that no other job gets onto a node that is half done. */
 static void drain(const struct buffer *record, const char *outcome)
 {
-	AUTO_FREE char *target = string_format("NodeName=%s", record_get(record, "node"));
-	AUTO_FREE char *reason = string_format("Reason=maintenance %s failed: %s",
-					       record_get(record, "window"), outcome);
-	const char *argv[] = {"scontrol", "update", target, "State=DRAIN", reason, NULL};
-	AUTO_BUFFER struct buffer output = {0};
+	AUTO_FREE char *reason =
+		string_format("maintenance %s failed: %s", record_get(record, "window"), outcome);
 
-	if (child_run(argv, NULL, DRAIN_TIMEOUT_MS, &output) != 0)
-		fprintf(stderr, "cannot drain the node: %s\n", buffer_text(&output));
+	in_job_drain(record_get(record, "node"), reason);
 }
 
 static int run_command(const struct buffer *record)
@@ -138,7 +118,8 @@ static int run_command(const struct buffer *record)
 	int status = 0;
 	pid_t child;
 
-	join_daemon_log();
+	/* The job's own output goes nowhere, as a node need have no place to write. */
+	in_job_join_log("slurmd");
 	fprintf(stderr, "maintenance %s begins\n", record_get(record, "window"));
 	child = fork();
 	if (child == 0)

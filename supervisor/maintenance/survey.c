@@ -164,8 +164,7 @@ int survey_take(struct survey *survey, struct buffer *error)
 	AUTO_CONF struct conf conf = {0};
 	AUTO_BUFFER struct buffer ignored = {0};
 
-	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &ignored) < 0 ||
-	    ask_controller_port(&conf) != ASK_ANSWERED)
+	if (conf_read_live(&conf, &ignored) < 0 || ask_controller_port(&conf) != ASK_ANSWERED)
 		return buffer_line(error, "waiting for slurmctld");
 	clear_environment();
 	if (ask_partitions(survey, error) < 0 || ask_reservations(survey, error) < 0 ||

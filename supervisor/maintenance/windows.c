@@ -1,7 +1,6 @@
 /* Reading and judging the files of /config/maintenance. */
 #include "maintenance/windows.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -34,15 +33,6 @@ static const struct field fields[] = {
 };
 static const struct table table = TABLE_OF(struct window, fields, NULL);
 
-/* Names go into Slurm's commands and into our ledger, where other characters have meanings. */
-static bool is_plain_name(const char *name, size_t longest)
-{
-	for (const char *at = name; *at != '\0'; at++)
-		if (!isalnum((unsigned char)*at) && (at == name || strchr("._-", *at) == NULL))
-			return false;
-	return *name != '\0' && strlen(name) <= longest;
-}
-
 static int refuse_value(const struct window *window, const char *key, const char *why,
 			struct buffer *error)
 {
@@ -71,7 +61,7 @@ static int read_nodes(struct window *window, size_t *expanded, struct buffer *er
 				  HOSTLIST_TOTAL_LIMIT);
 	list_sort_unique(&window->nodes);
 	for (size_t i = 0; i < window->nodes.count; i++)
-		if (!is_plain_name(window->nodes.items[i], LONGEST_NODE_NAME))
+		if (!text_is_name(window->nodes.items[i], LONGEST_NODE_NAME))
 			return node_error(where, error, "\"%.80s\" is not a node's name",
 					  window->nodes.items[i]);
 	if (window->nodes.count == 0 && !window->every_node)
@@ -153,7 +143,7 @@ static int check_name(const struct windows *windows, const struct window *window
 
 	if (window->entry.name == NULL)
 		return node_error(window->entry.key, error, "a window in a list needs a name");
-	if (!is_plain_name(window->entry.name, LONGEST_NAME))
+	if (!text_is_name(window->entry.name, LONGEST_NAME))
 		return node_error(window->entry.key, error,
 				  "\"%.80s\" cannot name a window: use up to %d letters, digits, "
 				  "'.', '_' and '-'",

@@ -2,7 +2,6 @@
  * service's output, so no page gives one. */
 #include "metrics/pages.h"
 
-#include "base/paths.h"
 #include "base/text.h"
 #include "metrics/exposition.h"
 #include "service/peer.h"
@@ -20,20 +19,13 @@ static struct page plain(unsigned status, const char *text)
 	return page;
 }
 
-static int ask(const char *command, struct buffer *reply)
-{
-	AUTO_BUFFER struct buffer request = {0};
-
-	record_put(&request, "command", command);
-	return peer_call(paths_runtime(), &request, PATIENCE_S, reply);
-}
-
 static struct page metrics(void)
 {
 	AUTO_BUFFER struct buffer reply = {0};
 	struct page page = {.status = OK, .type = EXPOSITION_TYPE};
 
-	if (ask("status", &reply) != 0 || exposition_write(buffer_text(&reply), &page.body) < 0)
+	if (peer_ask("status", PATIENCE_S, &reply) != 0 ||
+	    exposition_write(buffer_text(&reply), &page.body) < 0)
 		return plain(UNAVAILABLE, NO_ANSWER);
 	return page;
 }
@@ -41,7 +33,7 @@ static struct page metrics(void)
 static struct page probe(const char *command)
 {
 	AUTO_BUFFER struct buffer reply = {0};
-	int code = ask(command, &reply);
+	int code = peer_ask(command, PATIENCE_S, &reply);
 
 	if (code == 0)
 		return plain(OK, "ok");

@@ -9,7 +9,6 @@
 #include "base/paths.h"
 #include "base/text.h"
 #include "hook/settings.h"
-#include "slurm/carry.h"
 #include "slurm/fence.h"
 #include "slurm/jobs.h"
 #include "slurm/statedir.h"
@@ -20,7 +19,7 @@ enum { USUAL_DELIVERY_MS = 90000 };
  * digest of it, which gives nothing away, and when that was first seen. */
 static int64_t delivered_at(const struct hook *hook)
 {
-	AUTO_FREE char *sources = hook_beside(hook->candidate, GENERATION_SOURCE "/munge");
+	AUTO_FREE char *sources = hook_sources(hook->candidate, "munge");
 	AUTO_FREE char *digest_path = path_join(sources, DIGEST_FILE);
 	AUTO_FREE char *digest = file_read_line(digest_path);
 	AUTO_FREE char *setting = settings_text(sources, "munge.deliveryTime");
@@ -82,7 +81,7 @@ void rotation_lead(struct hook *hook)
 	AUTO_BUFFER struct buffer ignored = {0};
 	const struct fence fence = {.watch = "munge", .every_node = true};
 
-	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &ignored) < 0)
+	if (conf_read_live(&conf, &ignored) < 0)
 		return;
 	hold_for_jobs(hook, &conf);
 	statedir_check_room(&conf, &hook->holds);

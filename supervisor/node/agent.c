@@ -1,15 +1,12 @@
 /* The service slurm-node, which stays beside slurmd from the node's joining to its leaving. */
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/child.h"
 #include "base/clock.h"
 #include "base/files.h"
-#include "base/record.h"
 #include "base/text.h"
 #include "hook/commands.h"
 #include "node/leave.h"
@@ -39,13 +36,6 @@ struct agent {
 	int64_t wary_until_ms;
 };
 
-static bool is_dynamic(void)
-{
-	AUTO_BUFFER struct buffer self = {0};
-
-	return self_recall(NOTE_NODE, &self) && record_get_number(&self, "dynamic") != 0;
-}
-
 static void announce_ready(struct agent *agent)
 {
 	if (agent->ready_fd >= 0)
@@ -67,7 +57,7 @@ static bool is_wary(struct agent *agent)
 /* Only a dynamic node can be forgotten by the controller, so a static one need not keep asking. */
 static bool may_rest(const struct agent *agent)
 {
-	return agent->standing == STANDING_SETTLED && agent->look_at_ms != 0 && !is_dynamic();
+	return agent->standing == STANDING_SETTLED && agent->look_at_ms != 0 && !self_is_dynamic();
 }
 
 /* In a process of its own, so that a controller that hangs cannot keep us from a SIGTERM. */
@@ -171,7 +161,7 @@ int node_agent(char **argv)
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	signal(SIGHUP, never_called);
 	fcntl(READY_FD, F_SETFD, FD_CLOEXEC);
-	if (!is_dynamic())
+	if (!self_is_dynamic())
 		announce_ready(&agent);
 	for (;;) {
 		int number = await_signal(&signals, agent.look_at_ms);

@@ -1,12 +1,9 @@
 /* The check of the watch slurm-node: works this node's settings out, and says what they take. */
-#include <string.h>
 
-#include "base/record.h"
 #include "base/text.h"
 #include "hook/commands.h"
 #include "hook/hook.h"
 #include "hook/settings.h"
-#include "node/profile.h"
 #include "node/resolve.h"
 #include "node/self.h"
 #include "node/steps.h"
@@ -21,8 +18,7 @@ static bool differs(const struct node_settings *a, const struct node_settings *b
 static void decide(struct hook *hook, const struct node_settings *next)
 {
 	AUTO_NODE_SETTINGS struct node_settings now = {0};
-	AUTO_BUFFER struct buffer node = {0};
-	bool dynamic = self_recall(NOTE_NODE, &node) && record_get_number(&node, "dynamic") != 0;
+	bool dynamic = self_is_dynamic();
 
 	node_settings_read(&now, hook->current);
 	if (differs(&now, next, SETTING_GROUP) || differs(&now, next, SETTING_SWITCH_PATH))
@@ -47,7 +43,7 @@ int node_check(char **argv)
 
 	(void)argv;
 	hook_begin(&hook);
-	sources = hook_beside(hook.candidate, GENERATION_SOURCE "/" AGENT_SERVICE);
+	sources = hook_sources(hook.candidate, AGENT_SERVICE);
 	if (node_settings_resolve(&settings, settings_document(&forest, sources), &hook.notes,
 				  &hook.rejections) < 0)
 		return hook_conclude(&hook);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/child.h"
 #include "base/clock.h"
@@ -37,7 +36,7 @@ static void identify_configless(struct joining *joining)
 
 	joining->name = identity_name(&none);
 	self_await_answer(&shown, joining->name);
-	joining->dynamic = shown.count == 0 || shown_is(&shown.items[0], "DYNAMIC_NORM");
+	joining->dynamic = shown.count == 0 || shown_is_dynamic(&shown.items[0]);
 	if (shown.count == 0 && ask(NULL, argv, &aliases) == ASK_ANSWERED && aliases.length > 0) {
 		aliases.data[strcspn(aliases.data, " \n")] = '\0';
 		joining->dynamic = text_equal(aliases.data, joining->name);
@@ -50,7 +49,7 @@ static void identify(struct joining *joining)
 	AUTO_CONF struct conf conf = {0};
 	AUTO_NODES struct nodes nodes = {0};
 	AUTO_BUFFER struct buffer ignored = {0};
-	bool mounted = conf_read(&conf, "/etc/slurm", "slurm.conf", &ignored) == 0;
+	bool mounted = conf_read_live(&conf, &ignored) == 0;
 
 	nodes_read(&nodes, &conf, &ignored);
 	if (identity_has_own_arguments() ||
@@ -89,16 +88,14 @@ static void join_first(struct joining *joining)
  * its jobs are dead already; in the same one, a live job is worth more than the new shape. */
 static int reshape(struct joining *joining, const struct shown_node *node)
 {
-	AUTO_FREE char *target = string_format("NodeName=%s", node->name);
 	AUTO_FREE char *reason = reasons_given(node);
-	const char *argv[] = {"scontrol", "delete", target, NULL};
 	AUTO_BUFFER struct buffer answer = {0};
 	bool foreign = reasons_is_foreign(node);
 
 	if (joining->former.length == 0 && shown_has_jobs(node))
 		shown_set_state(NULL, node->name, "DOWN", foreign ? reason : REASON_STOPPED,
 				&answer);
-	if (ask(NULL, argv, &answer) != ASK_ANSWERED) {
+	if (shown_delete(NULL, node->name, &answer) < 0) {
 		fprintf(stderr,
 			"the controller keeps this node's old CPUs, memory and GRES until slurmd "
 			"restarts with no job or reservation on it: %s\n",
@@ -167,7 +164,7 @@ static void join_dynamic(struct joining *joining)
 	}
 	if (shown.count == 0)
 		join_first(joining);
-	else if (shown_is(&shown.items[0], "DYNAMIC_NORM"))
+	else if (shown_is_dynamic(&shown.items[0]))
 		join_again(joining, &shown.items[0]);
 }
 

@@ -2,10 +2,8 @@
 #include "node/self.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <json-c/json.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -88,6 +86,13 @@ const char *self_name(void)
 	return name;
 }
 
+bool self_is_dynamic(void)
+{
+	AUTO_BUFFER struct buffer record = {0};
+
+	return self_recall(NOTE_NODE, &record) && record_get_number(&record, "dynamic") != 0;
+}
+
 /* In a child, because nothing else puts a limit on a name look-up. */
 bool self_finds_controller(struct buffer *why)
 {
@@ -160,13 +165,11 @@ void self_prod(const char *service, int signal_number)
 
 char *self_status(const char *pointer)
 {
-	AUTO_BUFFER struct buffer request = {0};
 	AUTO_BUFFER struct buffer reply = {0};
 	struct json_object *status, *value = NULL;
 	char *text;
 
-	record_put(&request, "command", "status");
-	peer_call(paths_runtime(), &request, INIT_TIMEOUT_S, &reply);
+	peer_ask("status", INIT_TIMEOUT_S, &reply);
 	status = json_tokener_parse(buffer_text(&reply));
 	if (status != NULL)
 		json_pointer_get(status, pointer, &value);

@@ -19,6 +19,8 @@ int self_lock(void);
 
 /* The name that slurmd has here. It is never freed. */
 const char *self_name(void);
+/* As slurmd was last started. */
+bool self_is_dynamic(void);
 /* Whether the controller takes a connection. If not, `why` says so. */
 bool self_finds_controller(struct buffer *why);
 /* Asks the controller about a node. If it answers and knows the node, that is items[0]. */

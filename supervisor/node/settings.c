@@ -7,18 +7,11 @@
 #include "base/record.h"
 #include "base/text.h"
 
-#define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-
 enum { NAME_LIMIT = 48, PATH_DEPTH_LIMIT = 8 };
-
-static bool is_made_of(const char *text, const char *characters)
-{
-	return text[strspn(text, characters)] == '\0';
-}
 
 static bool is_plain_name(const char *text)
 {
-	return *text != '\0' && strlen(text) <= NAME_LIMIT && is_made_of(text, ALPHANUMERIC "._-");
+	return *text != '\0' && strlen(text) <= NAME_LIMIT && text_is_made_of(text, "._-");
 }
 
 /* A partition named DEFAULT would set the defaults of the others. */
@@ -40,7 +33,7 @@ bool node_is_switch_path(const char *text)
 
 static bool is_words(const char *text)
 {
-	return is_made_of(text, ALPHANUMERIC "._-:=/+,");
+	return text_is_made_of(text, "._-:=/+,");
 }
 
 static bool is_weight(const char *text)

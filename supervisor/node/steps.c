@@ -9,10 +9,12 @@
 #include "base/process.h"
 #include "base/text.h"
 
+#define ANY_STEP ": ["
+
 enum { ANCESTOR_LIMIT = 256 };
 
 /* It titles itself "slurmstepd: [JOB.STEP]". One that only holds a cgroup open does not. */
-static bool is_step_with(pid_t pid, const char *mark)
+static bool is_step_with(pid_t pid, const void *mark)
 {
 	AUTO_FREE char *path = string_format("/proc/%d/cmdline", pid);
 	AUTO_FREE char *title = NULL;
@@ -24,60 +26,53 @@ static bool is_step_with(pid_t pid, const char *mark)
 	return title != NULL && strstr(title, mark) != NULL;
 }
 
-static bool is_step(pid_t pid)
-{
-	return is_step_with(pid, ": [");
-}
-
-static bool is_below_a_step(pid_t pid)
+/* Whether it is a step, or below one. */
+static bool is_of_a_step(pid_t pid)
 {
 	struct process process;
 
 	for (int i = 0; i < ANCESTOR_LIMIT && pid > 1 && process_read(pid, &process); i++) {
-		pid = process.parent;
-		if (is_step(pid))
+		if (is_step_with(pid, ANY_STEP))
 			return true;
+		pid = process.parent;
 	}
 	return false;
 }
 
-static void find(bool (*matches)(pid_t pid), struct list *found)
-{
-	AUTO_LIST struct list names = {0};
-	int64_t pid;
-
-	directory_list("/proc", &names);
-	for (size_t i = 0; i < names.count; i++)
-		if (text_number(names.items[i], &pid) && matches((pid_t)pid))
-			list_add(found, names.items[i]);
-}
-
 bool steps_any(void)
 {
-	AUTO_LIST struct list steps = {0};
-
-	find(is_step, &steps);
-	return steps.count > 0;
+	return process_any(is_step_with, ANY_STEP);
 }
 
 bool steps_has_job(const char *number)
 {
-	AUTO_FREE char *mark = string_format(": [%s.", number);
-	AUTO_LIST struct list steps = {0};
+	AUTO_FREE char *mark = string_format(ANY_STEP "%s.", number);
 
-	find(is_step, &steps);
-	for (size_t i = 0; i < steps.count; i++)
-		if (is_step_with((pid_t)strtol(steps.items[i], NULL, 10), mark))
-			return true;
+	return process_any(is_step_with, mark);
+}
+
+struct victims {
+	struct list *steps, *others;
+};
+
+static bool note_victim(pid_t pid, const void *context)
+{
+	const struct victims *victims = context;
+
+	if (is_of_a_step(pid))
+		list_adopt(is_step_with(pid, ANY_STEP) ? victims->steps : victims->others,
+			   string_format("%d", pid));
 	return false;
 }
 
+/* All are found first, since a killed step leaves orphans that could not be told from others. */
 void steps_kill(void)
 {
 	AUTO_LIST struct list pids = {0};
+	AUTO_LIST struct list others = {0};
 
-	find(is_step, &pids);
-	find(is_below_a_step, &pids);
+	process_any(note_victim, &(struct victims){&pids, &others});
+	list_extend(&pids, &others);
 	for (size_t i = 0; i < pids.count; i++)
 		kill((pid_t)strtol(pids.items[i], NULL, 10), SIGKILL);
 }

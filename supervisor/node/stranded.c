@@ -3,11 +3,9 @@
 
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-#include "base/files.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "node/self.h"
@@ -17,18 +15,11 @@
 /* By default Slurm gives a launch as long. */
 enum { LAUNCH_PATIENCE_S = 20 };
 
-static bool has_children(pid_t parent)
+static bool is_child_of(pid_t pid, const void *parent)
 {
-	AUTO_LIST struct list names = {0};
 	struct process process;
-	int64_t pid;
 
-	directory_list("/proc", &names);
-	for (size_t i = 0; i < names.count; i++)
-		if (text_number(names.items[i], &pid) && process_read((pid_t)pid, &process) &&
-		    process.parent == parent)
-			return true;
-	return false;
+	return process_read(pid, &process) && process.parent == *(const pid_t *)parent;
 }
 
 /* An allocation need have no step here, nor a job that waits for another node's prolog. */
@@ -54,7 +45,7 @@ void stranded_report(pid_t slurmd)
 	AUTO_WORK struct work work = {0};
 
 	/* A child may be a slow prolog, whose job a registration would have requeued. */
-	if (slurmd <= 0 || has_children(slurmd) || work_ask(&work) != ASK_ANSWERED)
+	if (slurmd <= 0 || process_any(is_child_of, &slurmd) || work_ask(&work) != ASK_ANSWERED)
 		return;
 	for (size_t i = 0; i < work.count; i++) {
 		if (!is_stranded(&work.items[i]))

@@ -16,13 +16,12 @@
 
 static void explain_refusal(struct buffer *why)
 {
-	const char *argv[] = {"scontrol", "show", "config", NULL};
 	AUTO_BUFFER struct buffer config = {0};
 	AUTO_FREE char *select = NULL;
 	AUTO_FREE char *limit = NULL;
 
 	buffer_printf(why, "the controller has not taken %s as a node", self_name());
-	if (ask(NULL, argv, &config) != ASK_ANSWERED)
+	if (ask_config(&config) != ASK_ANSWERED)
 		return;
 	select = ask_setting(config.data, "SelectType");
 	limit = ask_setting(config.data, "MaxNodeCount");
@@ -60,7 +59,7 @@ static void refresh_address(const struct shown_node *node)
 	const char *argv[] = {"scontrol", "update", target, setting, NULL};
 	AUTO_BUFFER struct buffer ignored = {0};
 
-	if (*address != '\0' && !shown_is(node, "DYNAMIC_NORM"))
+	if (*address != '\0' && !shown_is_dynamic(node))
 		ask(NULL, argv, &ignored);
 }
 
@@ -109,7 +108,7 @@ static enum standing tend_registered(const struct shown_node *node, const struct
 	AUTO_BUFFER struct buffer note = {0};
 	bool arriving = !self_recall(NOTE_ARRIVED, &note);
 	/* A new container is how a dynamic node comes back, whatever ReturnToService says. */
-	bool was_lost = arriving && record_get_number(self, "dynamic") && reasons_is_absence(node);
+	bool was_lost = arriving && self_is_dynamic() && reasons_is_absence(node);
 
 	if (arriving) {
 		refresh_address(node);
@@ -142,7 +141,7 @@ enum standing tend_node(bool impatient, struct buffer *why)
 	if (shown.count > 0 && leave_has_begun())
 		return leave_advance(&shown.items[0]) == LEAVING_EMPTY ? STANDING_DRAINED
 								       : STANDING_BUSY;
-	if (impatient && record_get_number(&self, "dynamic") != 0)
+	if (impatient && self_is_dynamic())
 		hurry_slurmd(&shown, why);
 	return STANDING_UNKNOWN;
 }

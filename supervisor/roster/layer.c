@@ -138,8 +138,7 @@ static int add_topology(struct review *review, const struct nodes *nodes, struct
 
 int roster_render(struct review *review)
 {
-	AUTO_FREE char *layer =
-		hook_beside(review->hook->candidate, GENERATION_SOURCE "/" ROSTER_WATCH);
+	AUTO_FREE char *layer = hook_sources(review->hook->candidate, ROSTER_WATCH);
 	AUTO_LIST struct list groups = {0};
 	AUTO_LIST struct list placements = {0};
 	AUTO_NODES struct nodes nodes = {0};

@@ -28,9 +28,8 @@ struct rules {
 
 static void read_rules(struct rules *rules)
 {
-	AUTO_FREE char *live = realpath("/etc/slurm", NULL);
-	AUTO_FREE char *layer =
-		hook_beside(live != NULL ? live : "/", GENERATION_SOURCE "/" ROSTER_WATCH);
+	AUTO_FREE char *live = realpath(LIVE_CONF_DIR, NULL);
+	AUTO_FREE char *layer = hook_sources(live != NULL ? live : "/", ROSTER_WATCH);
 	AUTO_FOREST struct forest forest = {0};
 	const struct node *document = settings_document(&forest, layer);
 	const struct node *delay = settings_find(document, "compute.removeAfter");
@@ -48,7 +47,7 @@ static bool is_away(const struct shown_node *node)
 
 	return (strstr(node->state, "NOT_RESPONDING") != NULL ||
 		text_starts(node->reason, REASON_STOPPED)) &&
-	       shown_is(node, "DYNAMIC_NORM") && badge_read(&badge, node->line);
+	       shown_is_dynamic(node) && badge_read(&badge, node->line);
 }
 
 static bool is_named_in(const struct conf *conf, const char *name)
@@ -84,12 +83,10 @@ static const char *find_excuse(struct rules *rules, const struct shown_node *nod
 
 static void remove_node(struct absence *absence, struct rules *rules, const struct shown_node *node)
 {
-	AUTO_FREE char *target = string_format("NodeName=%s", node->name);
-	const char *argv[] = {"scontrol", "delete", target, NULL};
 	const char *excuse = find_excuse(rules, node);
 	AUTO_BUFFER struct buffer answer = {0};
 
-	if (excuse == NULL && ask(LIVE_CONF, argv, &answer) == ASK_ANSWERED) {
+	if (excuse == NULL && shown_delete(LIVE_CONF, node->name, &answer) == 0) {
 		fprintf(stderr, "removed %s, which has been gone for %jd s\n", node->name,
 			(intmax_t)(clock_now_ms() - absence->since_ms) / 1000);
 		return;

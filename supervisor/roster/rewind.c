@@ -28,14 +28,6 @@ static bool has_just_started(void)
 	return stat(STARTED_FILE, &status) == 0 && time(NULL) - status.st_mtime < AFTERMATH_S;
 }
 
-/* Until a node has registered with this slurmctld, an UNDRAIN fails halfway. */
-static bool has_registered(const struct shown_node *node)
-{
-	AUTO_FREE char *started = ask_field(node->line, "SlurmdStartTime");
-
-	return !text_equal(started, "None");
-}
-
 void rewind_mend(const struct shown *shown)
 {
 	for (size_t i = 0; i < shown->count; i++) {
@@ -43,12 +35,11 @@ void rewind_mend(const struct shown *shown)
 		AUTO_BUFFER struct buffer error = {0};
 
 		if (shown_is(node, "DRAIN") && text_equal(node->reason, DUPLICATE_REASON) &&
-		    has_registered(node) && has_just_started() &&
+		    shown_has_registered(node) && has_just_started() &&
 		    shown_set_state(LIVE_CONF, node->name, "UNDRAIN", NULL, &error) == 0)
 			fprintf(stderr,
 				"%s is back in service: it was drained for a job that slurmctld "
-				"had "
-				"forgotten\n",
+				"had forgotten\n",
 				node->name);
 	}
 }

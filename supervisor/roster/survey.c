@@ -78,7 +78,7 @@ static void gather(const struct shown *shown, const struct conf *conf, struct fa
 
 	for (size_t i = 0; i < shown->count; i++) {
 		const struct shown_node *node = &shown->items[i];
-		bool dynamic = shown_is(node, "DYNAMIC_NORM");
+		bool dynamic = shown_is_dynamic(node);
 		AUTO_BADGE struct badge badge = {0};
 
 		badge_read(&badge, node->line);
@@ -166,8 +166,7 @@ static void look(struct survey *survey)
 	AUTO_SHOWN struct shown shown = {0};
 	struct facts facts = {0};
 
-	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &ignored) < 0 ||
-	    ask_controller_port(&conf) != ASK_ANSWERED ||
+	if (conf_read_live(&conf, &ignored) < 0 || ask_controller_port(&conf) != ASK_ANSWERED ||
 	    shown_ask(&shown, LIVE_CONF, NULL) != ASK_ANSWERED)
 		return;
 	gather(&shown, &conf, &facts);

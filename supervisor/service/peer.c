@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/paths.h"
+#include "base/record.h"
 #include "base/sockets.h"
 
 int peer_call(const char *run_directory, const struct buffer *request, int timeout_s,
@@ -24,6 +25,14 @@ int peer_call(const char *run_directory, const struct buffer *request, int timeo
 	code = reply->data[0] - '0';
 	buffer_drop_front(reply, 1);
 	return code;
+}
+
+int peer_ask(const char *command, int timeout_s, struct buffer *reply)
+{
+	AUTO_BUFFER struct buffer request = {0};
+
+	record_put(&request, "command", command);
+	return peer_call(paths_runtime(), &request, timeout_s, reply);
 }
 
 int peer_call_about(const char *service, const struct buffer *request, struct buffer *reply)

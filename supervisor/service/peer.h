@@ -15,5 +15,7 @@ enum {
  * errno set. A timeout of 0 is no limit. */
 int peer_call(const char *run_directory, const struct buffer *request, int timeout_s,
 	      struct buffer *reply);
-/* The same, to whichever sidecar runs the service. */
+/* The same, to this container's init, of a request that is only a command. */
+int peer_ask(const char *command, int timeout_s, struct buffer *reply);
+/* As peer_call(), to whichever sidecar runs the service. */
 int peer_call_about(const char *service, const struct buffer *request, struct buffer *reply);

@@ -2,19 +2,14 @@
 #include "service/service.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/files.h"
 #include "base/log.h"
-#include "base/paths.h"
 #include "base/process.h"
+#include "service/layout.h"
 #include "service/remote.h"
 #include "service/s6.h"
 
@@ -31,68 +26,6 @@ struct service *services_find(const struct services *services, const char *name)
 	return NULL;
 }
 
-static void describe_launch(const struct service_spec *spec, struct buffer *file)
-{
-	record_put_number(file, "oneshot", spec->type == SERVICE_ONESHOT);
-	record_put(file, "script", spec->script);
-	record_put_list(file, "command", &spec->command);
-	record_put_list(file, "args", &spec->args);
-	record_put_list(file, "before", &spec->before);
-	record_put_list(file, "packages", &spec->packages);
-	record_put(file, "user", spec->user);
-	record_put_list(file, "env", &spec->env);
-	record_put_list(file, "limits", &spec->limits);
-	record_put_list(file, "directories", &spec->directories);
-	record_put_number(file, "ready.notify", spec->ready.notify);
-	record_put_number(file, "ready.fd", spec->ready.fd);
-	record_put_number(file, "ready.tcp", spec->ready.tcp);
-	record_put(file, "ready.munge", spec->ready.munge);
-	record_put_list(file, "ready.exec", &spec->ready.exec);
-	record_put_number(file, "watchdog.interval", spec->watchdog.interval_ms);
-	record_put_number(file, "watchdog.timeout", spec->watchdog.timeout_ms);
-	record_put_number(file, "watchdog.failures", spec->watchdog.failures);
-	record_put_list(file, "watchdog.exec", &spec->watchdog.exec);
-	record_put_number(file, "timeoutUp", spec->timeout_up_ms);
-	record_put_number(file, "timeoutDown", spec->timeout_down_ms);
-}
-
-static int write_launch(const struct service_spec *spec, const char *directory)
-{
-	AUTO_FREE char *path = path_join(directory, LAUNCH_FILE);
-	AUTO_FREE char *draft = string_format("%s.new", path);
-	AUTO_BUFFER struct buffer file = {0};
-
-	describe_launch(spec, &file);
-	return file_write(draft, file.data, file.length, 0600) < 0 ? -1 : rename(draft, path);
-}
-
-/* s6-svscan passes over names that start with a dot, and must not find a directory half made. */
-static char *hidden_directory(const struct service *service)
-{
-	AUTO_FREE char *parent = path_parent(service->directory);
-
-	return string_format("%s/.+%s", parent, service_name(service));
-}
-
-static int lay_out(struct service *service)
-{
-	AUTO_FREE char *launcher = paths_installed("bin/slurm-init-launch");
-	AUTO_FREE char *draft = hidden_directory(service);
-	AUTO_FREE char *output = path_join(draft, LAUNCH_OUTPUT);
-	AUTO_FREE char *group = path_join(draft, LAUNCH_GROUP);
-
-	tree_remove(draft);
-	service->events_fd = s6_service_create(draft, launcher);
-	if (service->events_fd < 0 || mkfifo(output, 0600) < 0 ||
-	    file_write_text(group, "0\n", 0644) < 0)
-		return -1;
-	/* Holding both ends keeps the FIFO alive for what outlives a run, such as slurmstepd. */
-	service->output.fd = open(output, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-	if (service->output.fd < 0 || write_launch(service->spec, draft) < 0)
-		return -1;
-	return rename(draft, service->directory);
-}
-
 struct service *service_new(struct service_spec *spec, const char *scan_directory)
 {
 	struct service *service = memory_zeroed(sizeof(*service));
@@ -105,7 +38,7 @@ struct service *service_new(struct service_spec *spec, const char *scan_director
 	service->declared_ms = clock_now_ms();
 	service->life =
 		(struct lifecycle){.oneshot = spec->type == SERVICE_ONESHOT, .wanted = true};
-	if (spec->remote || lay_out(service) == 0)
+	if (spec->remote || layout_create(service) == 0)
 		return service;
 	cause = errno;
 	service_free(service);
@@ -115,17 +48,14 @@ struct service *service_new(struct service_spec *spec, const char *scan_director
 
 bool service_redeclare(struct service *service, struct service_spec *spec)
 {
-	AUTO_BUFFER struct buffer before = {0};
-	AUTO_BUFFER struct buffer after = {0};
+	bool differs = layout_differs(service->spec, spec);
 
-	describe_launch(service->spec, &before);
-	describe_launch(spec, &after);
 	service_spec_free(service->spec);
 	service->spec = spec;
 	service->life.oneshot = spec->type == SERVICE_ONESHOT;
-	if (spec->remote || buffer_equal(&before, &after))
+	if (spec->remote || !differs)
 		return false;
-	if (write_launch(spec, service->directory) == 0)
+	if (layout_write_launch(spec, service->directory) == 0)
 		return true;
 	log_error("cannot write to %s: %m; %s keeps its old declaration", service->directory,
 		  service_name(service));
@@ -134,12 +64,8 @@ bool service_redeclare(struct service *service, struct service_spec *spec)
 
 void service_free(struct service *service)
 {
-	AUTO_FREE char *hidden = hidden_directory(service);
-
 	output_finish(&service->output, service_name(service));
-	rename(service->directory, hidden);
-	s6_service_dismiss(hidden);
-	tree_remove(hidden);
+	layout_remove(service);
 	descriptor_close(&service->events_fd);
 	child_free(&service->call);
 	buffer_free(&service->pending_events);

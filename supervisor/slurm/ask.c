@@ -5,8 +5,6 @@
 #include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-#include <sys/socket.h>
 
 #include "base/child.h"
 #include "base/clock.h"
@@ -70,13 +68,13 @@ enum ask_result ask_controller_port(const struct conf *conf)
 bool ask_find_controller(struct conf *conf)
 {
 	AUTO_FREE char *mount = path_join(paths_config(), "slurm");
-	const char *places[] = {"/etc/slurm", "/run/slurm/conf", mount};
+	const char *places[] = {LIVE_CONF_DIR, FETCHED_CONF_DIR, mount};
 	const char *server = getenv("SLURM_CONF_SERVER");
 	AUTO_BUFFER struct buffer text = {0};
 	AUTO_LIST struct list parts = {0};
 
 	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		if (conf_read(conf, places[i], "slurm.conf", &text) == 0)
+		if (conf_read(conf, places[i], SLURM_CONF, &text) == 0)
 			return true;
 		conf_free(conf);
 	}
@@ -98,8 +96,9 @@ bool ask_needs_daemon(void)
 	AUTO_CONF struct conf conf = {0};
 	AUTO_BUFFER struct buffer ignored = {0};
 
-	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &ignored) < 0)
-		return file_exists("/etc/slurm/slurm.key") || file_exists("/etc/slurm/slurm.jwks");
+	if (conf_read_live(&conf, &ignored) < 0)
+		return file_exists(LIVE_CONF_DIR "/slurm.key") ||
+		       file_exists(LIVE_CONF_DIR "/slurm.jwks");
 	return conf_get(&conf, "AuthType") != NULL &&
 	       text_same_word(path_name(conf_get(&conf, "AuthType")), "slurm");
 }
@@ -136,6 +135,11 @@ enum ask_result ask(const char *conf_path, const char *const *argv, struct buffe
 		if (!text_starts(line, prefix))
 			buffer_printf(answer, "%s\n", line);
 	return ASK_ANSWERED;
+}
+
+enum ask_result ask_config(struct buffer *answer)
+{
+	return ask(NULL, (const char *[]){"scontrol", "show", "config", NULL}, answer);
 }
 
 enum ask_result ask_controller(const struct conf *conf, const char *conf_path,

@@ -5,8 +5,6 @@
 
 #include "slurm/conf.h"
 
-#define LIVE_CONF "/etc/slurm/slurm.conf"
-
 #define ASK_TIMED_OUT "no answer in time"
 
 enum ask_result {
@@ -30,7 +28,9 @@ void ask_until(int64_t deadline_ms);
 /* Runs a client with that slurm.conf, or with NULL the one that it finds. `answer` gets its output,
  * or why it failed. */
 enum ask_result ask(const char *conf_path, const char *const *argv, struct buffer *answer);
-/* The same, after ask_controller_port(). */
+/* `scontrol show config`, with the slurm.conf that it finds. */
+enum ask_result ask_config(struct buffer *answer);
+/* As ask(), after ask_controller_port(). */
 enum ask_result ask_controller(const struct conf *conf, const char *conf_path,
 			       const char *const *argv, struct buffer *answer);
 

@@ -1,7 +1,5 @@
 /* The check of the slurm watch: cheapest step first, and every rejection before any hold. */
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -68,7 +66,7 @@ static void judge_safety(struct review *review)
 	if (hook->action == VERDICT_NO_ACTION) {
 		carry_again(review);
 	} else if (hook_is_role(hook, "controller")) {
-		jwt_require_key(hook, &review->next.conf, "/etc/slurm");
+		jwt_require_key(hook, &review->next.conf, LIVE_CONF_DIR);
 		names_check(review);
 		references_check_accounting(review);
 		capacity_check(review);
@@ -143,8 +141,8 @@ int slurm_check(char **argv)
 
 	(void)argv;
 	hook_begin(&hook);
-	sources = hook_beside(hook.candidate, GENERATION_SOURCE "/slurm");
-	layer = hook_beside(hook.candidate, GENERATION_SOURCE "/" EXTRA_WATCH);
+	sources = hook_sources(hook.candidate, "slurm");
+	layer = hook_sources(hook.candidate, EXTRA_WATCH);
 	main_file = path_join(sources, SLURM_CONF);
 	block = path_join(layer, EXTRA_FILE);
 	if (!file_exists(main_file)) {

@@ -4,6 +4,12 @@
 #include "base/buffer.h"
 #include "base/list.h"
 
+#define SLURM_CONF "slurm.conf"
+#define LIVE_CONF_DIR "/etc/slurm"
+#define LIVE_CONF LIVE_CONF_DIR "/" SLURM_CONF
+/* Where slurmd and sackd keep what a configless controller sends them. */
+#define FETCHED_CONF_DIR "/run/slurm/conf"
+
 struct pair {
 	char *key;
 	char *value;
@@ -30,6 +36,7 @@ struct conf {
 
 /* Reads `name` in a directory that stands for /etc/slurm. On failure error has "file:line: why". */
 int conf_read(struct conf *conf, const char *directory, const char *name, struct buffer *error);
+int conf_read_live(struct conf *conf, struct buffer *error);
 /* Adds text with no Include in it, as if from that line of that file. */
 void conf_append(struct conf *conf, const char *file, size_t number, const char *text);
 /* Turns a line into a comment. */

@@ -1,8 +1,6 @@
 /* Text to lines of pairs, following the rules of Slurm's parse_config.c. */
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 
 #include "base/files.h"
@@ -228,4 +226,9 @@ int conf_read(struct conf *conf, const char *directory, const char *name, struct
 	struct reader reader = {.conf = conf, .directory = directory, .error = error};
 
 	return read_file(&reader, name, NULL, 0);
+}
+
+int conf_read_live(struct conf *conf, struct buffer *error)
+{
+	return conf_read(conf, LIVE_CONF_DIR, SLURM_CONF, error);
 }

@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/text.h"
 #include "slurm/keys.h"
@@ -38,15 +37,6 @@ void extra_default_reserved(struct list *keys)
 	list_split(keys, default_reserved, " ");
 }
 
-static bool is_made_of(const char *text, const char *punctuation)
-{
-	for (; *text != '\0'; text++)
-		if (!isascii(*text) ||
-		    (!isalnum((unsigned char)*text) && !strchr(punctuation, *text)))
-			return false;
-	return true;
-}
-
 static bool is_same_setting(const char *a, const char *b)
 {
 	return strcasecmp(keys_canonical(a), keys_canonical(b)) == 0;
@@ -54,7 +44,8 @@ static bool is_same_setting(const char *a, const char *b)
 
 static void check_key(const struct block *block, const char *key)
 {
-	if (!isalpha((unsigned char)*key) || !is_made_of(key, "_") || strlen(key) > KEY_LIMIT) {
+	if (!isalpha((unsigned char)*key) || !text_is_made_of(key, "_") ||
+	    strlen(key) > KEY_LIMIT) {
 		conf_say(&block->here, block->problems,
 			 "%.80s is not a valid slurm.conf key: a letter, then letters, digits and "
 			 "underscores, %d in all at most",
@@ -100,7 +91,7 @@ static void check_line(struct block *block, char *line)
 	key = text_trim(line);
 	value = text_trim(equals + 1);
 	check_key(block, key);
-	sound = is_made_of(value, PUNCTUATION);
+	sound = text_is_made_of(value, PUNCTUATION);
 	if (!sound)
 		conf_say(
 			&block->here, block->problems,
@@ -113,7 +104,7 @@ static void check_line(struct block *block, char *line)
 			 key, VALUE_LIMIT);
 	/* Also a faulty line is kept, so that a later twin of it is reported now. */
 	setting = string_format("%s=%s", key, sound ? value : "x");
-	if (is_made_of(key, "_"))
+	if (text_is_made_of(key, "_"))
 		conf_append(&block->settings, EXTRA_FILE, block->here.number, setting);
 }
 

@@ -15,6 +15,9 @@ struct fence {
 };
 
 int fence_raise(const struct fence *fence, const char *conf_path, struct buffer *error);
+/* `entry` is a partition's name, or starts with one and a space. */
+int fence_set_partition(const char *conf_path, const char *entry, const char *state,
+			struct buffer *error);
 /* On a fenced node that is ready again: has the controller take it back now. */
 void fence_leave(const char *node);
 void fence_free(struct fence *fence);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "slurm/gres.h"
 #include "slurm/identity.h"
+#include "slurm/shown.h"
 #include "slurm/stakes.h"
 
 static bool changes_auth(const struct review *review)
@@ -123,26 +124,26 @@ static void follow_nodes(const struct review *review, const struct stakes *stake
 	const char *argv[] = {"scontrol", "-a",	   "-o",
 			      "show",	  "nodes", stakes->gone.count == 0 ? own->name : NULL,
 			      NULL};
-	AUTO_BUFFER struct buffer answer = {0};
+	AUTO_SHOWN struct shown shown = {0};
 	AUTO_LIST struct list lingering = {0};
 	AUTO_FREE char *names = NULL;
 	AUTO_FREE char *what = NULL;
-	char *rest, *line;
 
-	if (ask_either_way(review, argv, &answer) != ASK_ANSWERED) {
+	if (ask_either_way(review, argv, &shown.text) != ASK_ANSWERED) {
 		buffer_line(
 			&review->hook->holds,
 			"a change to the nodes waits for the controller, which cannot be asked: %s",
-			answer.data);
+			shown.text.data);
 		return;
 	}
-	for (rest = answer.data; (line = text_next_line(&rest)) != NULL;) {
-		AUTO_FREE char *name = ask_field(line, "NodeName");
+	shown_parse(&shown);
+	for (size_t i = 0; i < shown.count; i++) {
+		const struct shown_node *node = &shown.items[i];
 
-		if (list_sorted_has(&stakes->gone, name) && strstr(line, "DYNAMIC_NORM") == NULL)
-			list_add(&lingering, name);
-		if (own != NULL && text_equal(name, own->name) &&
-		    !own_change_is_safe(review, own, line))
+		if (list_sorted_has(&stakes->gone, node->name) && !shown_is_dynamic(node))
+			list_add(&lingering, node->name);
+		if (own != NULL && text_equal(node->name, own->name) &&
+		    !own_change_is_safe(review, own, node->line))
 			wait_for(review, own->shape->line,
 				 "the change to this node's CPUs or GRES");
 	}

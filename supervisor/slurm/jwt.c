@@ -59,7 +59,7 @@ static void point_at_copy(struct conf *conf, const char *live_directory)
 
 int jwt_render(struct hook *hook, struct conf *conf, const char *live_directory)
 {
-	AUTO_FREE char *layer = hook_beside(hook->candidate, GENERATION_SOURCE "/jwt");
+	AUTO_FREE char *layer = hook_sources(hook->candidate, "jwt");
 	AUTO_FREE char *copy = path_join(hook->candidate, "jwt");
 	AUTO_FILESET struct fileset set = {0};
 

@@ -2,7 +2,6 @@
  * none of slurmd's. */
 #include <glob.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -44,7 +43,7 @@ static const struct {
 };
 
 /* With no PluginDir, they are wherever the packagers of this Slurm put them. */
-void plugins_directories(const struct conf *conf, struct list *directories)
+static void list_directories(const struct conf *conf, struct list *directories)
 {
 	const char *given = conf_get(conf, "PluginDir");
 	glob_t found = {0};
@@ -84,8 +83,16 @@ bool plugins_has(const struct conf *conf, const char *plugin)
 {
 	AUTO_LIST struct list directories = {0};
 
-	plugins_directories(conf, &directories);
+	list_directories(conf, &directories);
 	return has_plugin(&directories, plugin);
+}
+
+bool plugins_has_file(const struct conf *conf, const char *name)
+{
+	AUTO_LIST struct list directories = {0};
+
+	list_directories(conf, &directories);
+	return name[0] == '/' ? file_exists(name) : has_file(&directories, name);
 }
 
 static bool may_go_without_kind(const char *kind)
@@ -94,8 +101,7 @@ static bool may_go_without_kind(const char *kind)
 
 	list_split(&kinds,
 		   "acct_gather_energy acct_gather_interconnect auth burst_buffer cli_filter cred "
-		   "hash "
-		   "job_container job_submit mpi node_features prep task",
+		   "hash job_container job_submit mpi node_features prep task",
 		   " ");
 	return list_has(&kinds, kind);
 }
@@ -132,44 +138,16 @@ static int check_key(struct review *review, const struct list *directories, cons
 	return 0;
 }
 
-static int check_spank(struct review *review, const struct list *directories)
-{
-	AUTO_FREE char *path = path_join(review->hook->candidate, "plugstack.conf");
-	AUTO_BUFFER struct buffer text = {0};
-	char *rest, *line;
-
-	file_read(path, &text);
-	rest = text.data;
-	for (size_t number = 1; (line = text_next_line(&rest)) != NULL; number++) {
-		AUTO_LIST struct list words = {0};
-		const char *plugin;
-
-		line[strcspn(line, "#")] = '\0';
-		list_split(&words, line, " \t");
-		plugin = words.count > 1 && strcmp(words.items[0], "required") == 0 ? words.items[1]
-										    : NULL;
-		if (plugin != NULL &&
-		    !(plugin[0] == '/' ? file_exists(plugin) : has_file(directories, plugin)))
-			return buffer_line(&review->hook->rejections,
-					   "plugstack.conf:%zu: the required plugin %s is not in "
-					   "this container",
-					   number, plugin);
-	}
-	return 0;
-}
-
 int plugins_check(struct review *review)
 {
 	bool controller = hook_is_role(review->hook, "controller");
 	AUTO_LIST struct list directories = {0};
 	int result = 0;
 
-	plugins_directories(&review->next.conf, &directories);
+	list_directories(&review->next.conf, &directories);
 	for (size_t i = 0; i < COUNT_OF(plugin_keys); i++)
 		if (controller || plugin_keys[i].on_nodes)
 			result |= check_key(review, &directories, plugin_keys[i].key,
 					    plugin_keys[i].kind);
-	if (!controller && !review->hook->offline)
-		result |= check_spank(review, &directories);
 	return result;
 }

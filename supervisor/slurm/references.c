@@ -1,6 +1,5 @@
 /* What slurm.conf names but does not define: nodes in partitions, and what accounting holds. */
 #include <string.h>
-#include <strings.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -10,10 +9,13 @@
 #include "slurm/review.h"
 #include "slurm/shown.h"
 
+enum { PARTITIONS_TOTAL_LIMIT = 1 << 22 };
+
 struct known {
 	struct list sets;
 	struct list dynamic;
 	bool asked, answered;
+	size_t expanded; /* names in all the partitions so far */
 };
 
 static void ask_dynamic_nodes(const struct review *review, struct known *known)
@@ -62,6 +64,11 @@ static int check_members(struct review *review, struct known *known, const struc
 		return 0;
 	if (!hostlist_expand(members, &names))
 		return conf_say(line, rejections, "Nodes=%s is not a valid list of hosts", members);
+	known->expanded += names.count;
+	if (known->expanded > PARTITIONS_TOTAL_LIMIT)
+		return conf_say(line, rejections,
+				"the partitions' lists add up to more than %d names",
+				PARTITIONS_TOTAL_LIMIT);
 	for (size_t i = 0; i < names.count; i++)
 		if (nodes_find(&review->next.nodes, names.items[i]) == NULL &&
 		    !list_has(&known->sets, names.items[i]) &&

@@ -1,8 +1,6 @@
 /* From the mounted files to those that go live: each self-contained, so that no reader can stall
  * on an Include or stray into another generation, and configless can ship them. */
 #include <string.h>
-#include <strings.h>
-#include <unistd.h>
 
 #include "base/files.h"
 #include "base/text.h"
@@ -97,8 +95,7 @@ static int render_others(struct review *review)
 static int add_extra(struct review *review)
 {
 	struct buffer *rejections = &review->hook->rejections;
-	AUTO_FREE char *layer =
-		hook_beside(review->hook->candidate, GENERATION_SOURCE "/" EXTRA_WATCH);
+	AUTO_FREE char *layer = hook_sources(review->hook->candidate, EXTRA_WATCH);
 	AUTO_FREE char *path = path_join(layer, EXTRA_FILE);
 	AUTO_BUFFER struct buffer block = {0};
 	AUTO_LIST struct list names = {0};
@@ -140,7 +137,7 @@ int render_candidate(struct review *review, bool with_extra)
 					      "ClusterName and SlurmctldHost");
 	if ((with_extra && add_extra(review) < 0) || render_others(review) < 0 ||
 	    (hook_is_role(review->hook, "controller") && roster_render(review) < 0) ||
-	    jwt_render(review->hook, conf, "/etc/slurm") < 0 ||
+	    jwt_render(review->hook, conf, LIVE_CONF_DIR) < 0 ||
 	    scripts_add_runners(conf, review->hook->candidate, rejections) < 0)
 		return -1;
 	if (conf_has_option(conf, "SlurmctldParameters", "enable_configless") && file_exists(hooks))

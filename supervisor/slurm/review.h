@@ -4,8 +4,6 @@
 #include "hook/hook.h"
 #include "slurm/nodes.h"
 
-#define SLURM_CONF "slurm.conf"
-
 /* A generation's Slurm files. */
 struct config {
 	const char *directory;
@@ -41,7 +39,8 @@ int plugins_check(struct review *review);
 /* Whether Slurm can load, say, "auth/none". Unknown counts as yes. */
 bool plugins_has(const struct conf *conf, const char *plugin);
 
-void plugins_directories(const struct conf *conf, struct list *directories);
+/* The same for a file, by its path or by its name among the plugins. */
+bool plugins_has_file(const struct conf *conf, const char *name);
 
 /* plugstack.c: SPANK plugins that this container lacks. */
 void plugstack_check(struct review *review);

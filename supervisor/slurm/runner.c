@@ -1,23 +1,16 @@
 /* The runner that slurm.conf names as Prolog, Epilog and their slurmctld twins. */
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/child.h"
 #include "base/files.h"
-#include "base/paths.h"
 #include "base/script.h"
 #include "base/text.h"
 #include "hook/commands.h"
-#include "service/launch.h"
+#include "slurm/in_job.h"
 #include "slurm/scripts.h"
-
-#define USUAL_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
-
-enum { DRAIN_TIMEOUT_MS = 20000 };
 
 static void list_scripts(const struct script_kind *kind, struct list *paths)
 {
@@ -27,7 +20,7 @@ static void list_scripts(const struct script_kind *kind, struct list *paths)
 	AUTO_LIST struct list names = {0};
 	char *rest, *line;
 
-	file_read("/etc/slurm/" HOOKS_FILE, &hooks);
+	file_read(LIVE_CONF_DIR "/" HOOKS_FILE, &hooks);
 	for (rest = hooks.data; (line = text_next_line(&rest)) != NULL;)
 		if (text_starts(line, prefix))
 			list_add(paths, line + strlen(prefix));
@@ -35,17 +28,6 @@ static void list_scripts(const struct script_kind *kind, struct list *paths)
 	for (size_t i = 0; i < names.count; i++)
 		if (scripts_is_script(names.items[i]))
 			list_adopt(paths, path_join(directory, names.items[i]));
-}
-
-/* Slurm shows a script's output only when it fails, so write to the daemon's own log instead. */
-static void join_daemon_log(const struct script_kind *kind)
-{
-	AUTO_FREE char *path = string_format("%s/services/%s/" LAUNCH_OUTPUT, paths_runtime(),
-					     kind->drain_reason != NULL ? "slurmd" : "slurmctld");
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
-
-	if (fd >= 0 && fcntl(fd, F_SETFL, 0) == 0)
-		streams_redirect(fd);
 }
 
 /* One that an edit has removed since it was listed is no failure. */
@@ -65,14 +47,10 @@ static int run_script(const char *path)
 static void drain(const struct script_kind *kind, const char *script)
 {
 	const char *node = getenv("SLURMD_NODENAME");
-	AUTO_FREE char *target = string_format("NodeName=%s", node != NULL ? node : "");
-	AUTO_FREE char *reason =
-		string_format("Reason=%s: %s", kind->drain_reason, path_name(script));
-	const char *argv[] = {"scontrol", "update", target, "State=DRAIN", reason, NULL};
-	AUTO_BUFFER struct buffer output = {0};
+	AUTO_FREE char *reason = string_format("%s: %s", kind->drain_reason, path_name(script));
 
-	if (node != NULL && child_run(argv, NULL, DRAIN_TIMEOUT_MS, &output) != 0)
-		fprintf(stderr, "cannot drain %s: %s\n", node, buffer_text(&output));
+	if (node != NULL)
+		in_job_drain(node, reason);
 }
 
 int slurm_run_scripts(char **argv)
@@ -83,8 +61,9 @@ int slurm_run_scripts(char **argv)
 	int result = 0;
 
 	list_scripts(kind, &paths);
+	/* Slurm itself shows a script's output only when it fails. */
 	if (paths.count > 0)
-		join_daemon_log(kind);
+		in_job_join_log(kind->drain_reason != NULL ? "slurmd" : "slurmctld");
 	setenv("PATH", USUAL_PATH, 0);
 	for (size_t i = 0; i < paths.count && (result == 0 || !kind->stops_at_failure); i++) {
 		int code = run_script(paths.items[i]);

@@ -19,3 +19,6 @@ const struct script_kind *scripts_kind(const char *name);
 int scripts_add_runners(struct conf *conf, const char *directory, struct buffer *error);
 /* Whether a file in a mount is one to run. */
 bool scripts_is_script(const char *path);
+/* Leaves a script as its interpreter can read it, and judges it if that is a shell. */
+int scripts_check_one(const char *directory, const char *name, bool runs_here,
+		      struct buffer *error);

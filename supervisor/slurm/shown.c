@@ -6,6 +6,8 @@
 
 #include "base/text.h"
 
+enum { NODES_IN_ONE_COMMAND = 2000 };
+
 /* Slurm ends a reason with " [user@time]". */
 static char *read_reason(const char *line)
 {
@@ -47,10 +49,18 @@ enum ask_result shown_ask(struct shown *shown, const char *conf_path, const char
 	return strstr(buffer_text(&shown->text), unknown) != NULL ? ASK_ANSWERED : result;
 }
 
+int shown_ask_all(struct shown *shown, const char *conf_path, struct buffer *error)
+{
+	if (shown_ask(shown, conf_path, NULL) == ASK_ANSWERED)
+		return 0;
+	return buffer_line(error, "the controller cannot be asked about its nodes: %s",
+			   buffer_text(&shown->text));
+}
+
 void shown_dynamic(const struct shown *shown, struct list *names)
 {
 	for (size_t i = 0; i < shown->count; i++)
-		if (shown_is(&shown->items[i], "DYNAMIC_NORM"))
+		if (shown_is_dynamic(&shown->items[i]))
 			list_add(names, shown->items[i].name);
 	list_sort(names);
 }
@@ -73,6 +83,18 @@ bool shown_is(const struct shown_node *node, const char *flag)
 
 	list_split(&flags, node->state, "+*");
 	return list_has(&flags, flag);
+}
+
+bool shown_is_dynamic(const struct shown_node *node)
+{
+	return shown_is(node, "DYNAMIC_NORM");
+}
+
+bool shown_has_registered(const struct shown_node *node)
+{
+	AUTO_FREE char *started = ask_field(node->line, "SlurmdStartTime");
+
+	return !text_equal(started, "None");
 }
 
 bool shown_is_out_of_service(const struct shown_node *node)
@@ -100,4 +122,26 @@ int shown_set_state(const char *conf_path, const char *nodes, const char *state,
 		return 0;
 	return buffer_line(error, "scontrol update %.80s %s failed: %s", target, setting,
 			   buffer_text(&answer));
+}
+
+int shown_set_states(const char *conf_path, const struct list *nodes, const char *state,
+		     const char *reason, struct buffer *error)
+{
+	for (size_t done = 0; done < nodes->count; done += NODES_IN_ONE_COMMAND) {
+		const struct list some = {nodes->items + done,
+					  SMALLER(nodes->count - done, NODES_IN_ONE_COMMAND)};
+		AUTO_FREE char *names = list_join(&some, ",");
+
+		if (shown_set_state(conf_path, names, state, reason, error) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int shown_delete(const char *conf_path, const char *node, struct buffer *answer)
+{
+	AUTO_FREE char *target = string_format("NodeName=%s", node);
+	const char *argv[] = {"scontrol", "delete", target, NULL};
+
+	return ask(conf_path, argv, answer) == ASK_ANSWERED ? 0 : -1;
 }

@@ -1,12 +1,10 @@
 /* The check of the slurmdbd watch, and whether slurmdbd answers. Its conf holds a password, so no
  * finding quotes a line. */
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "base/child.h"
 #include "base/files.h"
-#include "base/text.h"
 #include "hook/commands.h"
 #include "hook/settings.h"
 #include "hook/verify.h"
@@ -153,7 +151,7 @@ int slurmdbd_check(char **argv)
 	(void)argv;
 	hook_begin(&hook);
 	hook_require(&hook, VERDICT_APPLY);
-	sources = hook_beside(hook.candidate, GENERATION_SOURCE "/slurmdbd");
+	sources = hook_sources(hook.candidate, "slurmdbd");
 	path = path_join(sources, MAIN_FILE);
 	if (file_exists(path))
 		judge(&hook, sources);

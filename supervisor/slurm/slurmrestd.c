@@ -14,7 +14,7 @@ int slurmrestd_start(char **argv)
 	char *address = string_format("0.0.0.0:%s", port != NULL ? port : "6820");
 	AUTO_CONF struct conf conf = {0};
 	AUTO_BUFFER struct buffer ignored = {0};
-	bool is_read = conf_read(&conf, "/etc/slurm", "slurm.conf", &ignored) == 0;
+	bool is_read = conf_read_live(&conf, &ignored) == 0;
 	AUTO_FREE char *slurmdbd = accounting_place(&conf);
 
 	if (is_read && slurmdbd == NULL)

@@ -50,15 +50,15 @@ static void make_parent_of(const struct conf *conf, const char *key, const struc
  * slurmd fetches a newer one, so nothing that follows from it keeps slurmd from starting. */
 int slurm_prepare_node(char **argv)
 {
-	bool configless = !file_exists("/etc/slurm/slurm.conf");
-	const char *directory = configless ? "/run/slurm/conf" : "/etc/slurm";
+	bool configless = !file_exists(LIVE_CONF);
+	const char *directory = configless ? FETCHED_CONF_DIR : LIVE_CONF_DIR;
 	AUTO_CONF struct conf conf = {0};
 	AUTO_BUFFER struct buffer ignored = {0};
 	AUTO_BUFFER struct buffer report = {0};
 	int result;
 
 	(void)argv;
-	conf_read(&conf, directory, "slurm.conf", &ignored);
+	conf_read(&conf, directory, SLURM_CONF, &ignored);
 	make_parent_of(&conf, "SlurmdSpoolDir", NULL);
 	make_parent_of(&conf, "SlurmdLogFile", NULL);
 	result = cgroup_conf_prepare(&conf, directory, &report);
@@ -89,7 +89,7 @@ int slurm_start_controller(char **argv)
 	int code = 0;
 
 	rewind_note_start();
-	if (conf_read(&conf, "/etc/slurm", "slurm.conf", &error) == 0 &&
+	if (conf_read_live(&conf, &error) == 0 &&
 	    account_find(conf_get(&conf, "SlurmUser"), &account, &error) == 0 &&
 	    make_state_directory(statedir_path(&conf), &account, &error) == 0 &&
 	    (code = upgrade_prepare(&conf, &error)) == 0 &&

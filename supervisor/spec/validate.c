@@ -9,8 +9,6 @@
 #include "base/process.h"
 #include "base/text.h"
 
-#define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-
 enum { NAME_LIMIT = 48, HIGHEST_READY_FD = 255 };
 
 const struct node *entry_place(const struct entry *entry, const char *key)
@@ -25,14 +23,9 @@ static int fault(const struct entry *entry, const char *key, const char *why, st
 	return node_error(entry_place(entry, key), error, "%s: %s", entry->name, why);
 }
 
-static bool is_made_of(const char *text, const char *characters)
-{
-	return isalnum((unsigned char)*text) && text[strspn(text, characters)] == '\0';
-}
-
 static int validate_name(const struct entry *entry, struct buffer *error)
 {
-	if (is_made_of(entry->name, ALPHANUMERIC "._-") && strlen(entry->name) <= NAME_LIMIT)
+	if (text_is_name(entry->name, NAME_LIMIT))
 		return 0;
 	return node_error(entry->key, error,
 			  "the name \"%s\" must be up to %d letters, digits, '.', '_' and '-', and "
@@ -83,7 +76,8 @@ int validate_service(const struct service_spec *service, struct buffer *error)
 	if (!runs && (service->type == SERVICE_LONGRUN || service->packages.count == 0))
 		return fault(entry, "script", "needs a script or a command", error);
 	for (size_t i = 0; i < service->packages.count; i++)
-		if (!is_made_of(service->packages.items[i], ALPHANUMERIC ".+-:=~/_*"))
+		if (!isalnum((unsigned char)*service->packages.items[i]) ||
+		    !text_is_made_of(service->packages.items[i], ".+-:=~/_*"))
 			return node_error(entry_place(entry, "packages"), error,
 					  "%s: \"%s\" is not a package name", entry->name,
 					  service->packages.items[i]);

@@ -57,6 +57,9 @@ refused() {
 	add_conf 'NodeName=n[1-99999]r[1-99999]'
 	refused slurm 'slurm.conf:20: *is not a valid list of at most 131072 hosts'
 	reset_slurm_files
+	add_conf 'NodeName=n[1-65000] State=FUTURE' 'PartitionName=p'{1..65}' Nodes=n[1-65000]'
+	refused slurm "slurm.conf:85: the partitions' lists add up to more than 4194304 names"
+	reset_slurm_files
 	change slurm login
 	await_watch login slurm applied
 }
