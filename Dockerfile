@@ -92,7 +92,7 @@ CMD ["run", "compute"]
 
 # Both daemons, and the peers that they are measured against.
 FROM runtime AS bench
-RUN add-packages slurmctld slurmd supervisor time
+RUN add-packages slurmctld slurmd strace supervisor time
 COPY --from=build /out/ /
 
 # The accounting database of the chart and the Compose file.

@@ -25,6 +25,13 @@ poll() {
 	done
 }
 
+# From now on slurm-init is started under strace, which stays out of the process tree.
+TRACER=()
+trace() {
+	# shellcheck disable=SC2034 # for those who start it
+	TRACER=(strace -DDD -f --seccomp-bpf -ttt -s 40 -z -e trace=execve -o "/shared/$HOSTNAME.trace")
+}
+
 # halt PID: stop a child of this shell, and wait until it has gone.
 halt() {
 	kill "$1"

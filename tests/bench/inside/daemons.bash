@@ -32,9 +32,16 @@ stop_by_hand() {
 	halt "$MUNGED_PID"
 }
 
+# The least that a careful admin types, so that no job lands on a node that is going.
+drain_by_hand() {
+	scontrol update "NodeName=$HOSTNAME" State=DRAIN Reason=leaving
+	[[ -z $(squeue -h -w "$HOSTNAME") ]]
+	scontrol update "NodeName=$HOSTNAME" State=DOWN Reason=stopped
+}
+
 start_supervisor() {
 	if [[ $1 == slurm-init ]]; then
-		SLURM_INIT_CONFIG_DIR=/shared/config slurm-init run "$ROLE" >/tmp/log 2>&1 &
+		SLURM_INIT_CONFIG_DIR=/shared/config "${TRACER[@]}" slurm-init run "$ROLE" >/tmp/log 2>&1 &
 	else
 		supervisord -c /run/supervisord.conf >/tmp/log 2>&1 &
 	fi

@@ -28,7 +28,7 @@ start_trivial() {
 	case $1 in
 	s6-svscan) s6-svscan /run/scan >/tmp/log 2>&1 & ;;
 	supervisord) supervisord -c /run/supervisord.conf >/tmp/log 2>&1 & ;;
-	slurm-init) SLURM_INIT_CONFIG_DIR=/run/trivial slurm-init run controller >/tmp/log 2>&1 & ;;
+	slurm-init) SLURM_INIT_CONFIG_DIR=/run/trivial "${TRACER[@]}" slurm-init run controller >/tmp/log 2>&1 & ;;
 	esac
 	# shellcheck disable=SC2034 # for the caller
 	SUPERVISOR=$! PIDS=()
