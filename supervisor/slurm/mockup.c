@@ -14,6 +14,8 @@
 #include "slurm/parse.h"
 #include "slurm/statedir.h"
 
+#define PARAMETERS "SlurmctldParameters"
+
 /* Globs of the keys that a mockup leaves out. */
 #define NO_AUTH                                                                                    \
 	"Auth* CredType CryptoType TLS* Certmgr* Slurm*LogFile Slurm*Debug DebugFlags "            \
@@ -92,6 +94,17 @@ static int add_lua(const struct config *config, const char *directory, struct bu
 	return file_write(path, lua.data, lua.length, 0644);
 }
 
+/* It serves nobody, and would start and stop 64 workers. A site's own number comes last and wins.
+ */
+static void add_parameters(const struct config *config, struct buffer *text)
+{
+	const char *given = conf_get(&config->conf, PARAMETERS);
+	AUTO_FREE char *value = string_format("conmgr_threads=4,%s", given != NULL ? given : "");
+
+	add_pair(text, &(struct pair){.key = (char *)PARAMETERS, .value = value});
+	buffer_add(text, "\n");
+}
+
 /* The saved nodes tell it of the dynamic ones. The saved jobs must never come near it. */
 static void lend_node_state(const struct review *review, const struct config *config,
 			    const char *directory)
@@ -133,7 +146,7 @@ int mockup_write(const struct review *review, const struct config *config,
 	AUTO_LIST struct list dropped = {0};
 	AUTO_BUFFER struct buffer text = {0};
 
-	list_split(&dropped, controller ? NO_AUTH NO_PLACE NO_SITE_CODE : NO_AUTH, " ");
+	list_split(&dropped, controller ? NO_AUTH NO_PLACE NO_SITE_CODE PARAMETERS : NO_AUTH, " ");
 	list_split(&dropped, controller && database != NULL ? NO_DATABASE : "", " ");
 	list_split(&dropped, review->hook->offline ? NO_POWER_SAVING : "", " ");
 	mockup_render(&config->conf, &dropped, &text);
@@ -147,6 +160,7 @@ int mockup_write(const struct review *review, const struct config *config,
 			&text,
 			"SlurmctldHost=%s\nStateSaveLocation=\"%s\"\nSlurmctldPidFile=\"%s/pid\"\n",
 			identity_host(), directory, directory);
+		add_parameters(config, &text);
 		lend_node_state(review, config, directory);
 		if (add_lua(config, directory, &text) < 0)
 			return -1;

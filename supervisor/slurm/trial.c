@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/child.h"
@@ -16,8 +17,9 @@
 #include "slurm/sandbox.h"
 
 #define STARTED "Running as primary controller"
+#define STOPPING "Saving all slurm state"
 
-enum { TRIAL_TIMEOUT_MS = 15000, EXIT_NO_TRIAL = 126 };
+enum { TRIAL_TIMEOUT_MS = 15000, REMINDER_MS = 5, REMINDERS = 200, EXIT_NO_TRIAL = 126 };
 
 enum outcome { TRIAL_PASSED, TRIAL_FAILED, TRIAL_INCONCLUSIVE };
 
@@ -43,15 +45,36 @@ static _Noreturn void become_trial(const char *directory)
 	_exit(EXIT_NO_TRIAL);
 }
 
-static void await_start(struct child *child)
+/* Returns false if the time ran out before it said that, or ended. */
+static bool await_words(struct child *child, const char *words, int64_t end_ms)
 {
-	while (child->fd >= 0 && strstr(buffer_text(&child->output), STARTED) == NULL) {
+	while (child->fd >= 0 && strstr(buffer_text(&child->output), words) == NULL) {
 		struct pollfd output = {child->fd, POLLIN, 0};
 
-		if (poll(&output, 1, clock_timeout(child->deadline_ms)) == 0)
-			return;
+		if (poll(&output, 1, clock_timeout(end_ms)) == 0)
+			return false;
 		child_read(child);
 	}
+	return true;
+}
+
+/* A signal that comes just as slurmctld enters its main loop is only noticed at the next full
+ * second, so it is repeated. Returns as child_wait() does. */
+static int stop(struct child *child)
+{
+	int code;
+
+	for (int sent = 0; child->pid > 0 && sent < REMINDERS; sent++) {
+		kill(child->pid, SIGTERM);
+		if (await_words(child, STOPPING, clock_now_ms() + REMINDER_MS))
+			break;
+	}
+	code = child_wait(child);
+	/* If we were slow to read, the last one may have outlasted its handler. */
+	if (WIFSIGNALED(child->status) && WTERMSIG(child->status) == SIGTERM &&
+	    strstr(buffer_text(&child->output), STOPPING) != NULL)
+		return 0;
+	return code;
 }
 
 /* Some plugins load after it says that it runs, so it must also stop cleanly. */
@@ -70,10 +93,8 @@ static enum outcome try_config(const struct review *review, const struct config 
 	if (child_fork(&child, TRIAL_TIMEOUT_MS))
 		become_trial(directory);
 	group = child.pid;
-	await_start(&child);
-	if (group > 0)
-		kill(group, SIGTERM);
-	code = child_wait(&child);
+	await_words(&child, STARTED, child.deadline_ms);
+	code = stop(&child);
 	if (group > 0)
 		kill(-group, SIGKILL);
 	buffer_add(output, code == CHILD_TIMED_OUT ? "it timed out" : buffer_text(&child.output));
