@@ -16,6 +16,9 @@ new_config() {
 	prepare_commit /shared/config/slurm /run/draft
 }
 
+# shows AGE
+shows() { [[ $(scontrol show config) =~ MinJobAge\ +=\ $1\  ]]; }
+
 nodes_are_idle() { [[ $(sinfo -h -p main -t idle -o %D) == 2 ]]; }
 
 # start_cluster CONTESTANT: a client is started only once it can succeed, as one that is refused
