@@ -169,6 +169,7 @@ static void look(struct survey *survey)
 	if (conf_read_live(&conf, &ignored) < 0 || ask_controller_port(&conf) != ASK_ANSWERED ||
 	    shown_ask(&shown, LIVE_CONF, NULL) != ASK_ANSWERED)
 		return;
+	shown_mark_listed(&shown, &conf);
 	gather(&shown, &conf, &facts);
 	settle(survey, &facts);
 	rewind_mend(&shown);

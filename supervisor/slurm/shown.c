@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "slurm/nodes.h"
 
 enum { NODES_IN_ONE_COMMAND = 2000 };
 
@@ -57,6 +58,16 @@ int shown_ask_all(struct shown *shown, const char *conf_path, struct buffer *err
 			   buffer_text(&shown->text));
 }
 
+void shown_mark_listed(struct shown *shown, const struct conf *conf)
+{
+	AUTO_NODES struct nodes nodes = {0};
+	AUTO_BUFFER struct buffer ignored = {0};
+
+	nodes_read(&nodes, conf, &ignored);
+	for (size_t i = 0; i < shown->count; i++)
+		shown->items[i].listed = nodes_find(&nodes, shown->items[i].name) != NULL;
+}
+
 void shown_dynamic(const struct shown *shown, struct list *names)
 {
 	for (size_t i = 0; i < shown->count; i++)
@@ -87,7 +98,7 @@ bool shown_is(const struct shown_node *node, const char *flag)
 
 bool shown_is_dynamic(const struct shown_node *node)
 {
-	return shown_is(node, "DYNAMIC_NORM");
+	return !node->listed && shown_is(node, "DYNAMIC_NORM");
 }
 
 bool shown_has_registered(const struct shown_node *node)

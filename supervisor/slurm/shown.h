@@ -7,6 +7,7 @@ struct shown_node {
 	char *name, *state;
 	char *reason;	  /* without who gave it and when; "" if there is none */
 	const char *line; /* all of it, for ask_field() */
+	bool listed;	  /* as shown_mark_listed() has found */
 };
 
 /* Zero-initialise it. */
@@ -24,6 +25,9 @@ enum ask_result shown_ask(struct shown *shown, const char *conf_path, const char
 int shown_ask_all(struct shown *shown, const char *conf_path, struct buffer *error);
 /* Reads `text`, as `scontrol -o show nodes` prints it. */
 void shown_parse(struct shown *shown);
+/* Slurm goes on calling a node dynamic after slurm.conf has come to list it. From here on, we do
+ * not. */
+void shown_mark_listed(struct shown *shown, const struct conf *conf);
 /* Adds the names of the dynamic nodes, and sorts. */
 void shown_dynamic(const struct shown *shown, struct list *names);
 void shown_free(struct shown *shown);

@@ -228,6 +228,42 @@ policy() {
 	runs_a_job c2
 }
 
+@test "a node can begin as failed" {
+	settings n3 <<<'compute: {nodes: {fan: {initialState: fail, initialStateReason: bad fan}}}'
+	publish slurm n3
+	join n3 -e SLURM_INIT_NODE_GROUP=fan
+	contains "$(node n3)" 'State=IDLE*FAIL*Reason=bad fan'
+	on ctl scontrol update NodeName=n3 State=RESUME
+	runs_a_job n3
+}
+
+@test "a dynamic node becomes static under a job, and dynamic again only when forced" {
+	local job
+	await prints n3 on ctl sinfo -h -p fan -o %N
+	job=$(start_job -w n3)
+	add_conf "NodeName=n3 $(node n3 | grep -oE '\b(NodeAddr|Sockets|CoresPerSocket|ThreadsPerCore|RealMemory)=[^ ]+' | xargs)"
+	change slurm ctl n3
+	await_watch ctl slurm applied
+	await_watch n3 slurm applied
+	await on ctl grep -q '^PartitionName=fan Nodes=[^ ]*,n3 ' /etc/slurm/slurm.conf
+	await prints n3 on ctl sinfo -h -p fan -o %N
+	lacks "$(on n3 ps -o args= -p "$(pid_of n3 slurmd)")" -Z
+	same "$(job_history "$job")" 'RUNNING 0'
+	on ctl scancel "$job"
+	await_node n3 idle
+	runs_a_job n3
+
+	conf '/^NodeName=n3/d'
+	change slurm ctl n3
+	await_watch ctl slurm applied
+	await_watch n3 slurm held 'no longer lists this node, n3'
+	on n3 slurm-init apply --force slurm
+	contains "$(on n3 ps -o args= -p "$(pid_of n3 slurmd)")" -Z
+	await prints n3 on ctl sinfo -h -p fan -o %N
+	await_node n3 idle
+	runs_a_job n3
+}
+
 @test "with the controller frozen, an idle node and a busy one both stop by themselves" {
 	start_job -w n1
 	send STOP ctl "$(pid_of ctl slurmctld)"
