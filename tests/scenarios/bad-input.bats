@@ -109,6 +109,17 @@ says_once() {
 	says_once lab 'slurm.conf:2: SlurmctldHost is ctl, but this container?s hostname is lab'
 }
 
+@test "a required SPANK plugin is waited for, so that a oneshot can install it" {
+	conf 's/NodeName=c2/NodeName=c3/; s/c\[1-2\]/c3/'
+	put slurm/plugstack.conf <<<'required /opt/site.so'
+	for mount in munge slurm; do publish "$mount" c3; done
+	launch c3 compute
+	says_once c3 'plugstack.conf:1: the required plugin /opt/site.so is not here'
+	put init/spank.yaml <<<'s6: {spank: {type: oneshot, script: "cp /usr/lib/*/slurm-wlm/spank_pbs.so /opt/site.so"}}'
+	publish init c3
+	await_ready c3
+}
+
 @test "an unwritable state directory is named with the uid" {
 	for mount in munge slurm; do publish "$mount" ctl; done
 	launch ctl controller "${LOCKED_DOWN[@]}"

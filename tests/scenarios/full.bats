@@ -83,3 +83,17 @@ fill() { on ctl /soak/inside fill "$@"; }
 	await_watch ctl slurm applied
 	same "$(job_state "$job")" CANCELLED
 }
+
+@test "a new munge key, which restarts slurmctld, is held for the same reason" {
+	put init/munge.yaml <<<'munge: {deliveryTime: 0s}'
+	change init ctl
+	await on ctl slurm-init apply munge
+	fill /var/lib/slurm 64
+	new_munge_key "$FILES/munge/munge.key"
+	change munge ctl
+	await_watch ctl munge held 'No space left'
+	run -1 has_new_key ctl
+	on ctl rm /var/lib/slurm/filler
+	await has_new_key ctl
+	await_watch ctl munge applied
+}

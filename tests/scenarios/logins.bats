@@ -140,6 +140,18 @@ by_password() {
 	await_watch login ssh applied
 }
 
+@test "an sshd -t that is killed is no verdict on the config" {
+	on login sh -c 'printf "#!/bin/sh\nkill -KILL \$\$\n" | install /dev/stdin /usr/local/sbin/sshd'
+	put init/sshd.yaml <<<'login: {sshdConfig: X11Forwarding no}'
+	change init login
+	await_watch login ssh held 'timed out or was killed'
+	on login rm /usr/local/sbin/sshd
+	await_watch login ssh applied
+	rm "$FILES/init/sshd.yaml"
+	change init login
+	await_watch login ssh applied
+}
+
 host_key() { on client ssh-keyscan -t ed25519 login 2>/dev/null | grep -v '^#' | cut -d' ' -f3; }
 
 @test "host keys are made once and kept on the volume, or come from the mount" {
