@@ -16,8 +16,14 @@ new_config() {
 	prepare_commit /shared/config/slurm /run/draft
 }
 
-# shows AGE
+is_in_place() { [[ $(</etc/slurm/slurm.conf) == *MinJobAge=$1* ]]; }
 shows() { [[ $(scontrol show config) =~ MinJobAge\ +=\ $1\  ]]; }
+
+# await_age AGE: a loop of clients keeps a core busy, so it begins only once it can succeed.
+await_age() {
+	poll is_in_place "$1"
+	poll shows "$1"
+}
 
 nodes_are_idle() { [[ $(sinfo -h -p main -t idle -o %D) == 2 ]]; }
 
