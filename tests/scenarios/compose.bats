@@ -13,13 +13,14 @@ serve_api() {
 	await test -S "$WORK/api.sock"
 }
 
-# write_override [RESOLVER]: the label by which tests/run cleans up.
+# write_override [RESOLVER]: the label by which tests/run cleans up, and a place for tests/sanitized.
 write_override() {
 	local name label="labels: {slurm-init.cluster: $CLUSTER}"
+	local reports="volumes: [${SANITIZER_REPORTS:+\"$SANITIZER_REPORTS:/sanitizer-reports\"}]"
 	echo "networks: {default: {$label}}"
 	echo services:
 	echo "  keys: {$label}"
-	for name in ctl login compute database dbd rest; do echo "  $name: {$label, dns: [${1:-}]}"; done
+	for name in ctl login compute database dbd rest; do echo "  $name: {$label, $reports, dns: [${1:-}]}"; done
 	echo volumes:
 	for name in munge-key jwt-key database-password state database shared; do echo "  $name: {$label}"; done
 } >"$WORK/override.yaml"

@@ -11,6 +11,8 @@ layers() { engine image inspect -f '{{.RootFS.Layers}}' "$(image "$1")"; }
 
 @test "every image has the tag and the labels of what is in it" {
 	local name slurm version tag
+	# The sanitized images get no release tag, so those that they are made from are looked at.
+	[[ -z ${SANITIZER_REPORTS:-} ]] || IMAGE_TAG=${IMAGE_TAG%-sanitized}
 	slurm=$(engine run --rm --network none --entrypoint slurmd "$(image compute)" -V)
 	version=${slurm##* }-slurminit.$(sed -n 's/^PATCH := //p' "$ROOT/Makefile")-debian13
 	[[ $version =~ ^[0-9]+\.[0-9]+\.[0-9]+-slurminit\.[0-9]+-debian13$ ]]

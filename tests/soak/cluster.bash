@@ -96,4 +96,4 @@ wind_down() {
 leftovers() { on ctl find /var/lib/slurm/init -name '*+*' \( ! -name '*+draft.*' -o -mmin +5 \) -o -name 'fence-*'; }
 
 judge_jobs() { (cd "$WORK/ledger" && TZ=UTC awk -f "$HERE/jobs.awk" forgotten submitted runs completions); }
-judge_growth() { awk -f "$HERE/growth.awk" "$WORK/ledger/census"; }
+judge_growth() { awk -v "sanitized=${SANITIZER_REPORTS:+1}" -f "$HERE/growth.awk" "$WORK/ledger/census"; }

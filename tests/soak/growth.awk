@@ -29,7 +29,8 @@ END {
 	for (host in longest) {
 		life = longest[host]
 		printf "init on %s, edits %d to %d: %s, %s, %s\n", host, value[life, 1, 3], value[life, samples[life], 3],
-			compare(life, 4, "kB", 64, 320), compare(life, 5, "descriptors", 0, 2), compare(life, 6, "generations", 0, 2)
+			sanitized ? "memory not judged, as ASan keeps what is freed" : compare(life, 4, "kB", 64, 320),
+			compare(life, 5, "descriptors", 0, 2), compare(life, 6, "generations", 0, 2)
 	}
 	exit grew || NR == 0
 }
