@@ -67,11 +67,7 @@ int scanner_ended(struct scanner *scanner, const struct services *services, int 
 	for (size_t i = 0; i < services->count; i++) {
 		struct service *service = services->items[i];
 
-		service->life.supervised = false;
-		if (service->life.wanted && lifecycle_is_running(&service->life)) {
-			service->life.state = STATE_STOPPING;
-			service->life.restart = true;
-		}
+		lifecycle_dismiss(&service->life, clock_now_ms());
 		s6_service_dismiss(service->directory);
 	}
 	scanner->start_at_ms = clock_now_ms() + RESTART_DELAY_MS;

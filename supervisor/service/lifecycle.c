@@ -45,10 +45,22 @@ static void note_end(struct lifecycle *life, enum lifecycle_event event, int64_t
 	}
 }
 
+/* However a spell of readiness ends, it was no time down, and a long one ends a row of failures. */
+static void credit_readiness(struct lifecycle *life, int64_t now_ms)
+{
+	int64_t ready_ms = now_ms - life->ready_since_ms;
+
+	if (life->state != STATE_READY)
+		return;
+	life->failing_since_ms += ready_ms;
+	if (ready_ms >= LAUNCH_STABLE_MS)
+		life->failures = 0;
+}
+
 void lifecycle_note(struct lifecycle *life, enum lifecycle_event event, int64_t now_ms)
 {
-	if (life->state == STATE_READY && now_ms - life->ready_since_ms >= LAUNCH_STABLE_MS)
-		life->failures = 0;
+	if (event != EVENT_READY)
+		credit_readiness(life, now_ms);
 	switch (event) {
 	case EVENT_SUPERVISED:
 		life->supervised = true;
@@ -82,7 +94,8 @@ void lifecycle_note(struct lifecycle *life, enum lifecycle_event event, int64_t 
 	}
 }
 
-static enum lifecycle_command decide_running(struct lifecycle *life, struct surroundings around)
+static enum lifecycle_command decide_running(struct lifecycle *life, struct surroundings around,
+					     int64_t now_ms)
 {
 	bool hurry = life->hurry;
 
@@ -94,6 +107,7 @@ static enum lifecycle_command decide_running(struct lifecycle *life, struct surr
 		return COMMAND_UP;
 	if ((life->wanted && !life->restart) || !around.may_stop)
 		return COMMAND_NONE;
+	credit_readiness(life, now_ms);
 	life->state = STATE_STOPPING;
 	return COMMAND_DOWN;
 }
@@ -102,7 +116,7 @@ enum lifecycle_command lifecycle_decide(struct lifecycle *life, struct surroundi
 					int64_t now_ms)
 {
 	if (lifecycle_is_running(life))
-		return decide_running(life, around);
+		return decide_running(life, around, now_ms);
 	if (!life->wanted)
 		life->state = STATE_STOPPED;
 	else if (life->state == STATE_STOPPED || life->restart)
@@ -125,6 +139,16 @@ void lifecycle_start(struct lifecycle *life, bool again)
 	life->due_ms = 0;
 	if (life->state != STATE_READY || again)
 		life->failures = 0;
+}
+
+void lifecycle_dismiss(struct lifecycle *life, int64_t now_ms)
+{
+	life->supervised = false;
+	if (!life->wanted || !lifecycle_is_running(life))
+		return;
+	credit_readiness(life, now_ms);
+	life->state = STATE_STOPPING;
+	life->restart = true;
 }
 
 int64_t lifecycle_deadline(const struct lifecycle *life)

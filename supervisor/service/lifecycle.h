@@ -37,8 +37,8 @@ struct lifecycle {
 	bool supervised;
 	bool has_run;
 	unsigned restarts;
-	unsigned failures; /* in a row */
-	int64_t failing_since_ms;
+	unsigned failures;	  /* in a row */
+	int64_t failing_since_ms; /* the first of those, moved on by the time ready since */
 	int64_t ready_since_ms;
 	int64_t due_ms;
 };
@@ -53,9 +53,11 @@ enum lifecycle_command lifecycle_decide(struct lifecycle *life, struct surroundi
 					int64_t now_ms);
 /* Has it start now, without the rest of a back-off; with `again`, even if it runs or has run. */
 void lifecycle_start(struct lifecycle *life, bool again);
+/* Its supervisor takes it down and goes. It starts again under the next one. */
+void lifecycle_dismiss(struct lifecycle *life, int64_t now_ms);
 bool lifecycle_is_running(const struct lifecycle *life);
 /* When lifecycle_decide() next has something to do of its own accord. */
 int64_t lifecycle_deadline(const struct lifecycle *life);
-/* When a crash loop that has gone on until now will have used up the budget. */
+/* When a service in a crash loop, if it stays down, will have been down for the whole budget. */
 int64_t lifecycle_budget_end(const struct lifecycle *life, int64_t budget_ms);
 const char *lifecycle_state_name(enum service_state state);

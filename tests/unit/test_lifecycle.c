@@ -87,7 +87,7 @@ static void dependencies_do_not_gate_the_return_from_a_crash(void **state UNUSED
 	assert_int_equal(lifecycle_decide(&life, BLOCKED, 5), COMMAND_UP);
 }
 
-static void budget_runs_from_the_first_of_three_crashes(void **state UNUSED)
+static void budget_is_the_time_down_over_three_crashes(void **state UNUSED)
 {
 	struct lifecycle life = running(false);
 
@@ -97,11 +97,42 @@ static void budget_runs_from_the_first_of_three_crashes(void **state UNUSED)
 		come_up(&life, now_ms + 500);
 	}
 	end(&life, EVENT_CRASHED, 3000);
-	assert_int_equal(lifecycle_budget_end(&life, 30000), 31000);
+	assert_int_equal(lifecycle_budget_end(&life, 30000), 32000);
 	assert_int_equal(lifecycle_budget_end(&life, 0), NEVER);
 	lifecycle_start(&life, false);
 	assert_int_equal(lifecycle_budget_end(&life, 30000), NEVER);
 	assert_int_equal(lifecycle_decide(&life, CLEAR, 3000), COMMAND_UP);
+}
+
+static void service_that_is_mostly_up_keeps_its_budget(void **state UNUSED)
+{
+	struct lifecycle life = running(false);
+	int64_t now_ms = 0;
+
+	for (int crashes = 0; crashes < 5; crashes++) {
+		end(&life, EVENT_CRASHED, now_ms);
+		now_ms = lifecycle_deadline(&life);
+		come_up(&life, now_ms);
+		now_ms += 9000;
+		lifecycle_note(&life, EVENT_READY, now_ms);
+	}
+	end(&life, EVENT_CRASHED, now_ms);
+	assert_int_equal(lifecycle_budget_end(&life, 30000) - now_ms, 30000 - 1500);
+}
+
+static void long_run_that_a_dead_scanner_ends_resets_the_backoff(void **state UNUSED)
+{
+	struct lifecycle life = running(false);
+
+	end(&life, EVENT_CRASHED, 0);
+	come_up(&life, 0);
+	lifecycle_dismiss(&life, 10000);
+	end(&life, EVENT_TAKEN_DOWN, 10000);
+	assert_int_equal(lifecycle_decide(&life, CLEAR, 10000), COMMAND_NONE);
+	lifecycle_note(&life, EVENT_SUPERVISED, 10000);
+	come_up(&life, 10000);
+	end(&life, EVENT_CRASHED, 10001);
+	assert_int_equal(lifecycle_deadline(&life), 10001);
 }
 
 static void restart_stops_first_and_is_no_failure(void **state UNUSED)
@@ -189,7 +220,9 @@ int main(void)
 		TEST(backoff_doubles_up_to_thirty_seconds),
 		TEST(ten_ready_seconds_reset_the_backoff),
 		TEST(dependencies_do_not_gate_the_return_from_a_crash),
-		TEST(budget_runs_from_the_first_of_three_crashes),
+		TEST(budget_is_the_time_down_over_three_crashes),
+		TEST(service_that_is_mostly_up_keeps_its_budget),
+		TEST(long_run_that_a_dead_scanner_ends_resets_the_backoff),
 		TEST(restart_stops_first_and_is_no_failure),
 		TEST(stop_waits_for_dependents_and_is_sent_once),
 		TEST(admin_takes_it_down_and_up_with_s6_svc),

@@ -4,7 +4,7 @@
 enum { MOST_SERVICES = 7, EVENTS = 120, TURN_LIMIT = 1000, BUDGET_MS = 30000, AFTER_MS = 10000 };
 
 static struct init init;
-static int64_t boot_ms, wake_ms;
+static int64_t boot_ms, wake_ms, last_turn_ms;
 static size_t count;
 static struct actor {
 	struct puppet puppet;
@@ -14,7 +14,7 @@ static struct actor {
 	bool crashed;		   /* and not started since */
 	bool ever_done;
 	unsigned crashes;
-	int64_t first_crash_ms;
+	int64_t down_ms; /* since the first of them */
 } actors[MOST_SERVICES];
 
 static const struct service_spec *spec_of(const struct actor *actor)
@@ -119,7 +119,7 @@ static bool may_end_the_container(const struct actor *actor)
 	if (spec_of(actor)->type == SERVICE_ONESHOT)
 		return actor->crashed && !actor->ever_done && !spec_of(actor)->optional;
 	return spec_of(actor)->critical && actor->crashed && actor->crashes >= 3 &&
-	       world.now_ms >= actor->first_crash_ms + BUDGET_MS;
+	       actor->down_ms >= BUDGET_MS;
 }
 
 static void judge_container(void)
@@ -149,9 +149,19 @@ static void hear_commands(struct actor *actor)
 	}
 }
 
+static void count_time_down(void)
+{
+	for (struct actor *actor = actors; actor < actors + count; actor++)
+		if (actor->crashes > 0 &&
+		    (actor->puppet.phase != READY || actor->puppet.told_to_stop))
+			actor->down_ms += world.now_ms - last_turn_ms;
+	last_turn_ms = world.now_ms;
+}
+
 /* One turn of the init's loop. */
 static void turn(void)
 {
+	count_time_down();
 	for (int i = 0; order_advance(&init, world.now_ms); i++)
 		assert_holds(i < TURN_LIMIT);
 	for (size_t i = 0; i < count; i++)
@@ -168,8 +178,7 @@ static void crash(struct actor *actor)
 		return;
 	if (!actor->puppet.told_to_stop) {
 		actor->crashed = !actor->stopped && !actor->restarting;
-		if (actor->crashes++ == 0)
-			actor->first_crash_ms = world.now_ms;
+		actor->crashes++;
 	}
 	puppet_end(&actor->puppet, W_EXITCODE(1, 0));
 }
