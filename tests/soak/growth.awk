@@ -18,10 +18,11 @@ function least(life, fifth, column,    i, found) {
 
 # In a short life malloc is still filling its caches, and there may be only samples from the
 # middle of a change.
-function compare(life, column, unit, slack, short_slack,    early, late) {
+function compare(life, column, unit, slack, short_slack,    early, late, edits) {
 	early = least(life, 2, column)
 	late = least(life, 5, column)
-	if (late > early + (samples[life] < 120 ? short_slack : slack)) grew = 1
+	edits = value[life, samples[life], 3] - value[life, 1, 3]
+	if (late > early + (edits < 480 ? short_slack : slack)) grew = 1
 	return sprintf("%d to %d %s", early, late, unit)
 }
 
