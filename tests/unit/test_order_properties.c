@@ -239,9 +239,11 @@ static void come_to_rest(void)
 
 static void require_recovery(void)
 {
-	for (struct actor *actor = actors; actor < actors + count; actor++)
+	for (struct actor *actor = actors; actor < actors + count && !init.stopping; actor++) {
 		if (actor->stopped || (actor->crashed && spec_of(actor)->type == SERVICE_ONESHOT))
 			command(actor, false);
+		turn();
+	}
 	come_to_rest();
 	for (size_t i = 0; !init.stopping && i < count; i++)
 		assert_holds(is_up(&actors[i]));
