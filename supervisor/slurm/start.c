@@ -81,6 +81,19 @@ static int become_slurm_user(const struct conf *conf, const struct account *acco
 	return account_become(account, error);
 }
 
+/* A reconfigure ends the scripts that still run. Before Slurm 26.05, slurmscriptd then detaches
+ * threads that have exited, and crashes if glibc has unmapped their stacks; slurmctld waits for it
+ * for ever. A cached stack stays mapped, but gives back its pages. The user's tunables win. */
+static void keep_thread_stacks(void)
+{
+	const char *given = getenv("GLIBC_TUNABLES");
+	AUTO_FREE char *tunables =
+		string_format("glibc.pthread.stack_cache_size=0x1000000000%s%s",
+			      given != NULL ? ":" : "", given != NULL ? given : "");
+
+	setenv("GLIBC_TUNABLES", tunables, 1);
+}
+
 int slurm_start_controller(char **argv)
 {
 	AUTO_CONF struct conf conf = {0};
@@ -89,6 +102,7 @@ int slurm_start_controller(char **argv)
 	int code = 0;
 
 	rewind_note_start();
+	keep_thread_stacks();
 	if (conf_read_live(&conf, &error) == 0 &&
 	    account_find(conf_get(&conf, "SlurmUser"), &account, &error) == 0 &&
 	    make_state_directory(statedir_path(&conf), &account, &error) == 0 &&

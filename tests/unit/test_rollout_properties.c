@@ -371,8 +371,8 @@ static void require_recovery(void)
 	AUTO_FREE char *wanted = NULL;
 
 	scene.jobs_run = scene.flaky = false;
-	/* With no edit to help it along, an action that is owed is still carried out. A --force that
-	 * is still to be served may put refusable files in for good. */
+	/* With no edit to help it along, an action that is owed is still carried out. A --force
+	 * that is still to be served may put refusable files in for good. */
 	if (!is_refusable() && base->answered >= scene.forced_serial) {
 		come_to_rest();
 		assert_holds(!owes_an_action());
