@@ -40,6 +40,8 @@ make_state_volume() {
 
 start_cluster() {
 	local shared=(-v "$HERE:/soak:ro" -v "$WORK/ledger:/ledger") host
+	# malloc's cache of freed blocks takes thousands of edits to fill, which would hide a small leak.
+	shared+=(-e GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 	# shellcheck disable=SC2054 # the commas are mount options
 	local small_run=(--tmpfs /run:rw,mode=0755,size=8m)
 	install -d -m 777 "$WORK/ledger"

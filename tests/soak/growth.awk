@@ -16,8 +16,7 @@ function least(life, fifth, column,    i, found) {
 	return found
 }
 
-# In a short life malloc is still filling its caches, and there may be only samples from the
-# middle of a change.
+# In a short life there may be only samples from the middle of a change.
 function compare(life, column, unit, slack, short_slack,    early, late, edits) {
 	early = least(life, 2, column)
 	late = least(life, 5, column)
@@ -30,7 +29,7 @@ END {
 	for (host in longest) {
 		life = longest[host]
 		printf "init on %s, edits %d to %d: %s, %s, %s\n", host, value[life, 1, 3], value[life, samples[life], 3],
-			sanitized ? "memory not judged, as ASan keeps what is freed" : compare(life, 4, "kB", 64, 320),
+			sanitized ? "memory not judged, as ASan keeps what is freed" : compare(life, 4, "kB", 32, 96),
 			compare(life, 5, "descriptors", 0, 2), compare(life, 6, "generations", 0, 2)
 	}
 	exit grew || NR == 0
