@@ -116,8 +116,9 @@ up_again() { compose up -d --no-recreate "$@"; }
 
 @test "accounting is turned on under a running job, and both sacct and REST show its records" {
 	local running job
-	running=$(submit --wrap 'sleep 600')
-	await prints 'RUNNING 0' job_state "$running"
+	running=$(submit --wrap 'touch /shared/launched; sleep 600')
+	# Slurm says RUNNING while the launch, which a reconfigure can lose, is still on its way.
+	await on login-1 test -e /shared/launched
 	await_ready dbd-1
 	sed -i 's/^#Accounting/Accounting/' "$CONFIG_DIR/slurm/slurm.conf"
 	await_watch rest-1 slurm applied AccountingStorageType

@@ -241,22 +241,23 @@ look_and_tell_history() {
 @test "a change goes live while many jobs are in their PrologSlurmctld" {
 	local restarts
 	cancel_all_jobs
-	put prolog-slurmctld/slow <<<'[ "$SLURM_JOB_PARTITION" != many ] || exec sleep 600'
+	put prolog-slurmctld/slow <<<'[ ! -e /run/slow ] || exec sleep 600'
 	change prolog-slurmctld ctl
 	add_conf 'PartitionName=many Nodes=c[1-2] OverSubscribe=FORCE:100'
 	deliver
 	await_watch ctl slurm applied
 	restarts=$(field ctl .services.slurmctld.restarts)
+	on ctl touch /run/slow
 	submit -p many -a 1-100 --wrap true
 	await prints 100 count_of ctl sleep
+	# The new slurmctld runs some of the prologs again.
+	on ctl rm /run/slow
 	conf 's/^MinJobAge=.*/MinJobAge=201/'
 	change slurm ctl
 	await_watch ctl slurm applied
 	same "$(setting MinJobAge)" '201 sec'
 	same "$(field ctl .services.slurmctld.restarts)" "$restarts"
 	cancel_all_jobs
-	# The new slurmctld runs some of the prologs again, and a cancel misses those that just start.
-	on ctl pkill -x sleep || true
 	restore_config
 	load_cluster
 	assert_unharmed
