@@ -117,6 +117,7 @@ up_again() { compose up -d --no-recreate "$@"; }
 @test "accounting is turned on under a running job, and both sacct and REST show its records" {
 	local running job
 	running=$(submit --wrap 'touch /shared/launched; sleep 600')
+	await prints 'RUNNING 0' job_state "$running"
 	# Slurm says RUNNING while the launch, which a reconfigure can lose, is still on its way.
 	await on login-1 test -e /shared/launched
 	await_ready dbd-1
