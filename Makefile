@@ -13,11 +13,12 @@ LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DSLURM_INIT_VERSION='"$(VERSION)"' -Isuper
 HARDENING := -fstack-protector-strong -fstack-clash-protection -fPIC
 LINKING := -pie -Wl,-z,relro,-z,now,--as-needed
 
-objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(addprefix supervisor/,$(1))))
-# The init is linked without HOOKS, so it cannot come to know of Slurm.
-CORE := $(call objects,base/*.c spec/*.c service/*.c watch/*.c init/*.c cli/*.c)
-HOOKS := $(filter-out %/main.o,$(call objects,hook/*.c slurm/*.c node/*.c roster/*.c maintenance/*.c munge/*.c login/*.c))
-LAUNCHER := $(filter-out %/main.o,$(call objects,launcher/*.c))
+# objects DIRECTORY: those of its sources, but for a program's main() and the preloaded library.
+objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find supervisor/$(1) -name '*.c' ! -name main.c ! -name resolver.c)))
+LIB := $(call objects,lib)
+INIT := $(call objects,init)
+LAUNCH := $(call objects,launch)
+HOOK := $(call objects,hook)
 LIBRARIES := -lyaml -ljson-c -lmd -lmunge -lseccomp
 PROGRAMS := $(addprefix $(BUILD)/bin/,slurm-init slurm-init-launch slurm-init-hook slurm-init-metrics)
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
@@ -34,19 +35,21 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -c -o $@ $<
 
-$(BUILD)/core.a: $(CORE)
+$(BUILD)/lib.a: $(LIB)
+$(BUILD)/tested.a: $(INIT) $(LAUNCH) $(HOOK) $(LIB)
+$(BUILD)/%.a:
 	$(RM) $@ && $(AR) qcsP --thin $@ $^
 
-$(BUILD)/bin/slurm-init: $(BUILD)/supervisor/main.o
-$(BUILD)/bin/slurm-init-launch: $(BUILD)/supervisor/launcher/main.o $(LAUNCHER)
-$(BUILD)/bin/slurm-init-hook: $(BUILD)/supervisor/hook/main.o $(HOOKS)
-$(BUILD)/bin/slurm-init-metrics: $(call objects,metrics/*.c)
+$(BUILD)/bin/slurm-init: $(BUILD)/supervisor/init/main.o $(INIT)
+$(BUILD)/bin/slurm-init-launch: $(BUILD)/supervisor/launch/main.o $(LAUNCH)
+$(BUILD)/bin/slurm-init-hook: $(BUILD)/supervisor/hook/main.o $(HOOK) $(INIT)
+$(BUILD)/bin/slurm-init-metrics: $(BUILD)/supervisor/metrics/main.o $(call objects,metrics)
 $(BUILD)/bin/slurm-init-metrics: LIBRARIES += -lmicrohttpd
-$(PROGRAMS): $(BUILD)/core.a
+$(PROGRAMS): $(BUILD)/lib.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LINKING) $(LDFLAGS) -o $@ $(filter %.o,$^) $(BUILD)/core.a $(LIBRARIES)
+	$(CC) $(CFLAGS) $(LINKING) $(LDFLAGS) -o $@ $(filter %.o,$^) $(BUILD)/lib.a $(LIBRARIES)
 
-$(BUILD)/resolver.so: supervisor/preload/resolver.c
+$(BUILD)/resolver.so: supervisor/hook/check/trial/resolver.c
 	$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) -O2 -shared -Wl,-z,relro,-z,now -o $@ $<
 
 install: all ## install under DESTDIR and PREFIX
@@ -95,7 +98,7 @@ fuzz: ## fuzz each parser (SECONDS_EACH=N)
 bench: ## measure what docs/performance.md reports
 	@tests/bench/run
 
-$(BUILD)/unit/%: tests/unit/%.c tests/unit/unit.h $(HOOKS) $(LAUNCHER) $(BUILD)/core.a
+$(BUILD)/unit/%: tests/unit/%.c tests/unit/unit.h $(BUILD)/tested.a
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) -Wall $(CFLAGS) -o $@ $(filter-out %.h,$^) $(LIBRARIES) -lcmocka
 
@@ -119,4 +122,4 @@ print-language:
 clean: ## remove what was compiled
 	$(RM) -r $(BUILD)
 
--include $(wildcard $(BUILD)/supervisor/*.d $(BUILD)/supervisor/*/*.d)
+-include $(shell find $(BUILD)/supervisor -name '*.d' 2>/dev/null)

@@ -1,11 +1,11 @@
 /* The check of the init watch, which judges the settings while their files and lines are known. */
 
-#include "base/text.h"
+#include "lib/base/text.h"
 #include "hook/commands.h"
 #include "hook/stand_in.h"
-#include "login/directory.h"
-#include "node/resolve.h"
-#include "slurm/settings.h"
+#include "hook/sssd/directory.h"
+#include "hook/common/node_resolve.h"
+#include "hook/check/settings.h"
 
 static const struct {
 	const char *path;

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/files.h"
+#include "lib/base/files.h"
 #include "hook/commands.h"
-#include "slurm/scripts.h"
+#include "hook/common/scripts.h"
 
 static const struct {
 	const char *name;

@@ -3,11 +3,11 @@
 
 #include <json-c/json.h>
 
-#include "base/files.h"
-#include "base/json.h"
-#include "base/text.h"
-#include "spec/spec.h"
-#include "watch/fileset.h"
+#include "lib/base/files.h"
+#include "lib/base/json.h"
+#include "lib/base/text.h"
+#include "lib/spec/spec.h"
+#include "lib/base/fileset.h"
 
 static bool is_secret(const char *key, const struct node *value, const struct list *words)
 {

@@ -2,6 +2,6 @@
  * file is broken, a copy without the password is stored in its place. */
 #pragma once
 
-#include "hook/hook.h"
+#include "hook/common/hook.h"
 
 void stand_ins_write(const struct hook *hook);

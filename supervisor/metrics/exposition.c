@@ -4,8 +4,8 @@
 
 #include <json-c/json.h>
 
-#include "base/json.h"
-#include "base/text.h"
+#include "lib/base/json.h"
+#include "lib/base/text.h"
 
 /* A metric with samples for each service, or for each watch. */
 struct family {

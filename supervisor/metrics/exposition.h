@@ -1,7 +1,7 @@
 /* The init's status in Prometheus's text format. */
 #pragma once
 
-#include "base/buffer.h"
+#include "lib/base/buffer.h"
 
 #define EXPOSITION_TYPE "text/plain; version=0.0.4; charset=utf-8"
 

@@ -2,9 +2,9 @@
  * service's output, so no page gives one. */
 #include "metrics/pages.h"
 
-#include "base/text.h"
+#include "lib/base/text.h"
 #include "metrics/exposition.h"
-#include "service/peer.h"
+#include "lib/protocol/peer.h"
 
 enum { OK = 200, NOT_FOUND = 404, WRONG_METHOD = 405, UNAVAILABLE = 503 };
 enum { PATIENCE_S = 2 };

@@ -1,7 +1,7 @@
 /* What each path answers. Every page asks the init afresh. */
 #pragma once
 
-#include "base/buffer.h"
+#include "lib/base/buffer.h"
 
 struct page {
 	unsigned status; /* HTTP's */

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "base/buffer.h"
+#include "lib/base/buffer.h"
 
 /* Listens on every address, and serves from a thread of its own until the process ends. */
 int server_start(uint16_t port, struct buffer *error);

@@ -4,14 +4,11 @@ CFLAGS := -O1 -gline-tables-only -gdwarf-4 -fsanitize=address,undefined,fuzzer-n
 	-fno-sanitize-recover=all
 include Makefile
 
-$(BUILD)/hooks.a: $(HOOKS) $(LAUNCHER)
-	$(RM) $@ && $(AR) qcsP --thin $@ $^
-
 # The programs look for share/ beside their own directory.
 $(BUILD)/share/slurm-init/services/built-ins.yaml: tests/fuzz/built-ins.yaml
 	install -D -m 644 $< $@
 
-$(BUILD)/bin/fuzz_%: tests/fuzz/fuzz_%.c tests/fuzz/fuzz.h $(BUILD)/hooks.a $(BUILD)/core.a \
+$(BUILD)/bin/fuzz_%: tests/fuzz/fuzz_%.c tests/fuzz/fuzz.h $(BUILD)/tested.a \
 		| $(BUILD)/share/slurm-init/services/built-ins.yaml
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) -Wall $(CFLAGS) -fsanitize=fuzzer -o $@ $(filter-out %.h,$^) $(LIBRARIES)

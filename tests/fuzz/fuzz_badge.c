@@ -1,7 +1,7 @@
 /* Badges: their names are fit for slurm.conf, and one that is written out reads the same. */
 #include "fuzz.h"
 
-#include "node/badge.h"
+#include "hook/common/badge.h"
 
 static void fuzz(const struct buffer *input)
 {

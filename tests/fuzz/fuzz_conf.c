@@ -1,7 +1,7 @@
 /* slurm.conf and its nodes: the text that goes live means what the check took it to mean. */
 #include "fuzz.h"
 
-#include "slurm/nodes.h"
+#include "hook/slurm/conf/nodes.h"
 
 static void describe(const struct conf *conf, struct buffer *meaning)
 {

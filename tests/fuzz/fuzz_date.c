@@ -1,8 +1,8 @@
 /* Dates and lengths of time: a moment reads the same in the form that we print it in. */
 #include "fuzz.h"
 
-#include "maintenance/span.h"
-#include "maintenance/zone.h"
+#include "hook/maintenance/span.h"
+#include "hook/maintenance/zone.h"
 
 enum { LONGEST_SPAN_S = 366 * 86400 };
 

@@ -1,7 +1,7 @@
 /* Declarations: what is accepted is something that the init can order and run. */
 #include "fuzz.h"
 
-#include "spec/spec.h"
+#include "lib/spec/spec.h"
 
 static void require_all_in(const struct list *names, const struct entries *among)
 {

@@ -3,7 +3,7 @@
 
 #include <strings.h>
 
-#include "slurm/extra.h"
+#include "hook/check/extra.h"
 
 #define OPERATORS "ClusterName=ours\nMinJobAge=300\nNodeName=n CPUs=2\n"
 

@@ -1,7 +1,7 @@
 /* gres.conf: the same file never counts as taking anything from a node. */
 #include "fuzz.h"
 
-#include "slurm/gres.h"
+#include "hook/slurm/conf/gres.h"
 
 static void fuzz(const struct buffer *input)
 {

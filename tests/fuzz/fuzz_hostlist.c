@@ -1,7 +1,7 @@
 /* Host lists: matching a name and expanding the list, which share little code, agree. */
 #include "fuzz.h"
 
-#include "slurm/hostlist.h"
+#include "hook/slurm/conf/hostlist.h"
 
 /* The first line is the list, and the rest a name to look for. */
 static void fuzz(const struct buffer *input)

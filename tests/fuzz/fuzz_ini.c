@@ -1,7 +1,7 @@
 /* sssd's INI files: the text that is written out gives every key the value that it had. */
 #include "fuzz.h"
 
-#include "login/ini.h"
+#include "hook/sssd/ini.h"
 
 static void require_values_in(const struct ini *ini, const struct ini *other)
 {

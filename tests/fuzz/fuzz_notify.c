@@ -1,7 +1,7 @@
 /* Notify messages: only a whole line counts, and no pid names a group or everyone. */
 #include "fuzz.h"
 
-#include "launcher/notify.h"
+#include "launch/notify.h"
 
 static void fuzz(const struct buffer *input)
 {

@@ -1,7 +1,7 @@
 /* The events of s6 and the launcher: it does not matter where the reads split them. */
 #include "fuzz.h"
 
-#include "service/s6.h"
+#include "lib/protocol/s6.h"
 
 static void hear(const struct buffer *input, size_t step, struct buffer *heard)
 {

@@ -1,7 +1,7 @@
 /* A node's settings: what goes into slurmd's --conf cannot bring another attribute with it. */
 #include "fuzz.h"
 
-#include "node/resolve.h"
+#include "hook/common/node_resolve.h"
 
 static void require_sound(const struct node_settings *settings)
 {

@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
-#include "watch/fileset.h"
-#include "watch/store.h"
+#include "lib/base/fileset.h"
+#include "init/watch/store.h"
 
 #define SLOT "store/generations/role/watch"
 

@@ -1,7 +1,7 @@
 /* Maintenance files: a window has a name of its own, nodes, and an end after its start. */
 #include "fuzz.h"
 
-#include "maintenance/windows.h"
+#include "hook/maintenance/windows.h"
 
 static void fuzz(const struct buffer *input)
 {

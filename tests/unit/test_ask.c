@@ -1,7 +1,7 @@
 /* Reading what scontrol prints. */
 #include "unit.h"
 
-#include "slurm/ask.h"
+#include "hook/slurm/client/ask.h"
 
 static void field_is_matched_by_its_whole_name(void **state UNUSED)
 {

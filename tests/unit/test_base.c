@@ -3,10 +3,10 @@
 
 #include <json-c/json.h>
 
-#include "base/json.h"
-#include "base/record.h"
-#include "base/script.h"
-#include "base/text.h"
+#include "lib/base/json.h"
+#include "lib/base/record.h"
+#include "lib/base/script.h"
+#include "lib/base/text.h"
 
 static void durations_take_units_and_refuse_the_rest(void **state UNUSED)
 {

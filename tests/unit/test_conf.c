@@ -1,7 +1,7 @@
 /* Reading slurm.conf as Slurm does. */
 #include "unit.h"
 
-#include "slurm/conf.h"
+#include "hook/slurm/conf/conf.h"
 
 static void read_text(struct conf *conf, const char *text)
 {

@@ -1,8 +1,8 @@
 /* Dates, zones and lengths of time. */
 #include "unit.h"
 
-#include "maintenance/span.h"
-#include "maintenance/zone.h"
+#include "hook/maintenance/span.h"
+#include "hook/maintenance/zone.h"
 
 /* The moment in UTC, or why not. */
 static char *read_in(const char *zone, const char *text)

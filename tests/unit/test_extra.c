@@ -1,7 +1,7 @@
 /* The rules for the tenant's block. */
 #include "unit.h"
 
-#include "slurm/extra.h"
+#include "hook/check/extra.h"
 
 /* Gives the problems, or else the resulting slurm.conf. The caller frees it. */
 static char *apply(const char *text)

@@ -3,8 +3,8 @@
 
 #include <sys/stat.h>
 
-#include "watch/generation.h"
-#include "watch/store.h"
+#include "init/watch/generation.h"
+#include "init/watch/store.h"
 
 #define STORED "store/generations/login/w"
 

@@ -1,7 +1,7 @@
 /* What gres.conf gives a node, and what in it would end a slurmd. */
 #include "unit.h"
 
-#include "slurm/gres.h"
+#include "hook/slurm/conf/gres.h"
 
 static void fatal_lines_are_found(void **state UNUSED)
 {

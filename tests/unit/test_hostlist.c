@@ -1,7 +1,7 @@
 /* Slurm's host lists. */
 #include "unit.h"
 
-#include "slurm/hostlist.h"
+#include "hook/slurm/conf/hostlist.h"
 
 static void expand_and_contains_agree(void **state UNUSED)
 {

@@ -1,12 +1,12 @@
 /* The limits of docs/limits.md: input at each is taken, and input past it is refused by name. */
 #include "unit.h"
 
-#include "login/ini.h"
-#include "maintenance/windows.h"
-#include "slurm/gres.h"
-#include "slurm/hostlist.h"
-#include "spec/spec.h"
-#include "watch/snapshot.h"
+#include "hook/sssd/ini.h"
+#include "hook/maintenance/windows.h"
+#include "hook/slurm/conf/gres.h"
+#include "hook/slurm/conf/hostlist.h"
+#include "lib/spec/spec.h"
+#include "init/watch/snapshot.h"
 
 #define MOST_HOSTS "n[1-131072]"
 

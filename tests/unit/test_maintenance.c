@@ -1,11 +1,11 @@
 /* Windows' files, host lists, the job's script and the ledger. */
 #include "unit.h"
 
-#include "base/record.h"
-#include "maintenance/early.h"
-#include "maintenance/errand.h"
-#include "maintenance/fold.h"
-#include "slurm/hostlist.h"
+#include "lib/base/record.h"
+#include "hook/maintenance/early.h"
+#include "hook/maintenance/errand.h"
+#include "hook/slurm/conf/fold.h"
+#include "hook/slurm/conf/hostlist.h"
 
 #define WHEN "start: 2031-01-15 21:00Z, duration: 90s"
 

@@ -1,11 +1,11 @@
 /* A node's settings, badge, reasons and requeue policy, and the tree that the roster draws. */
 #include "unit.h"
 
-#include "node/profile.h"
-#include "node/reasons.h"
-#include "node/resolve.h"
-#include "node/work.h"
-#include "roster/roster.h"
+#include "hook/compute/profile.h"
+#include "hook/common/reasons.h"
+#include "hook/common/node_resolve.h"
+#include "hook/compute/work.h"
+#include "hook/common/roster.h"
 
 /* Returns the error, which the caller frees. */
 static char *resolve(const char *yaml, struct node_settings *settings)

@@ -1,7 +1,7 @@
 /* The nodes of a slurm.conf, and what counts as a change to one. */
 #include "unit.h"
 
-#include "slurm/nodes.h"
+#include "hook/slurm/conf/nodes.h"
 
 static void read_nodes(struct conf *conf, struct nodes *nodes, const char *text)
 {

@@ -1,7 +1,7 @@
 /* The messages of sd_notify(3). */
 #include "unit.h"
 
-#include "launcher/notify.h"
+#include "launch/notify.h"
 
 static void only_whole_and_sound_lines_count(void **state UNUSED)
 {

@@ -2,10 +2,10 @@
  * are the mounts, the generations and the store. The test plays the commands and the daemon. */
 #include "world.h"
 
-#include "base/text.h"
-#include "watch/protocol.h"
-#include "watch/rollout.h"
-#include "watch/watches.h"
+#include "lib/base/text.h"
+#include "lib/protocol/protocol.h"
+#include "init/watch/rollout.h"
+#include "init/watch/watches.h"
 
 enum { EVENTS = 150, TURN_LIMIT = 2000 };
 

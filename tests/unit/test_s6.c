@@ -5,8 +5,8 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "base/child.h"
-#include "service/s6.h"
+#include "lib/base/child.h"
+#include "lib/protocol/s6.h"
 
 enum { PATIENCE_MS = 30000 };
 

@@ -1,7 +1,7 @@
 /* What a service makes of the events of s6 and its launcher, which share one FIFO. */
 #include "unit.h"
 
-#include "service/service.h"
+#include "init/service/service.h"
 
 static void hear(struct service *service, const char *events)
 {

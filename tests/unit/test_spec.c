@@ -1,7 +1,7 @@
 /* A user's declarations, loaded over the built-in ones. */
 #include "unit.h"
 
-#include "spec/spec.h"
+#include "lib/spec/spec.h"
 
 #define RUNS "type: longrun, command: x"
 #define ONCE "type: oneshot, command: x"

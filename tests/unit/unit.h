@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-#include "base/files.h"
+#include "lib/base/files.h"
 
 #define UNUSED __attribute__((unused))
 

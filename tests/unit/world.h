@@ -9,11 +9,11 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "base/clock.h"
-#include "base/log.h"
-#include "init/order.h"
-#include "service/s6.h"
-#include "spec/resolve.h"
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+#include "init/daemon/order.h"
+#include "lib/protocol/s6.h"
+#include "lib/spec/resolve.h"
 
 /* A failure shows the seed and all that happened. */
 #define assert_holds(condition)                                                                    \

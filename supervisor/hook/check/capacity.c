@@ -1,0 +1,159 @@
+/* Nodes that a change promises more than they have. They would drain as they register. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/base/child.h"
+#include "lib/base/files.h"
+#include "lib/base/text.h"
+#include "hook/slurm/client/ask.h"
+#include "hook/slurm/conf/gres.h"
+#include "hook/common/identity.h"
+#include "hook/check/review.h"
+
+enum { SAMPLE_SIZE = 32, NODE_TIMEOUT_MS = 3000, MOST_FINDINGS = 10 };
+
+struct question {
+	const struct slurm_node *node;
+	struct child child;
+};
+
+/* What the node's slurmd will report of one GRES, or -1 if it takes slurm.conf's word. */
+static int64_t gres_to_come(const struct config *config, const struct slurm_node *node,
+			    const struct slurm_node *former, const char *name)
+{
+	bool detected;
+	AUTO_FREE char *listed = gres_of_node(&config->gres, node->name, &detected);
+	int64_t count = gres_count(listed, name);
+
+	if (detected && count == 0)
+		return gres_count(former->shape->gres, name) > 0
+			       ? gres_count(former->shape->gres, name)
+			       : -1;
+	return count == 0 && strcmp(name, "gpu") != 0 ? -1 : count;
+}
+
+static bool check_gres(struct review *review, const struct slurm_node *node,
+		       const struct slurm_node *former)
+{
+	AUTO_LIST struct list names = {0};
+
+	gres_names(node->shape->gres, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		const char *name = names.items[i];
+		int64_t wanted = gres_count(node->shape->gres, name);
+		int64_t has = gres_to_come(&review->next, node, former, name);
+
+		if (has < 0 || wanted <= has ||
+		    (wanted == gres_count(former->shape->gres, name) &&
+		     has == gres_to_come(&review->now, former, former, name)))
+			continue;
+		conf_say(node->shape->line, &review->hook->holds,
+			 "%s would have %jd of the GRES %s, but gres.conf gives it %jd, so it "
+			 "would drain",
+			 node->name, (intmax_t)wanted, name, (intmax_t)has);
+		return false;
+	}
+	return true;
+}
+
+/* `scontrol show slurmd` asks the slurmd of its own host, so call the node by our name. */
+static void put_question(const struct review *review, struct question *question, size_t index)
+{
+	static const char *const keys[] = {"ClusterName", "AuthType", "AuthInfo", "PluginDir",
+					   "CommunicationParameters"};
+	const char *argv[] = {"scontrol", "show", "slurmd", NULL};
+	const struct slurm_node *former = nodes_find(&review->now.nodes, question->node->name);
+	const char *port =
+		former->port != NULL ? former->port : conf_get(&review->now.conf, "SlurmdPort");
+	AUTO_FREE char *path = string_format("%s/node-%zu.conf", review->scratch, index);
+	AUTO_BUFFER struct buffer text = {0};
+	AUTO_LIST struct list settings = {0};
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (conf_get(&review->now.conf, keys[i]) != NULL)
+			buffer_printf(&text, "%s=%s\n", keys[i],
+				      conf_get(&review->now.conf, keys[i]));
+	buffer_printf(&text,
+		      "SlurmctldHost=localhost\nMessageTimeout=2\nSlurmdPort=%s\nNodeName=%s "
+		      "NodeAddr=%s\n",
+		      port != NULL ? port : "6818", identity_host(), former->address);
+	file_write(path, text.data, text.length, 0644);
+	list_adopt(&settings, string_format("SLURM_CONF=%s", path));
+	list_adopt(&settings, string_format("SLURMD_NODENAME=%s", identity_host()));
+	child_start(&question->child, (char *const *)argv, &settings, NODE_TIMEOUT_MS);
+}
+
+static void compare_amount(struct review *review, const struct question *question,
+			   const char *label, const char *key, int64_t wanted, double share)
+{
+	AUTO_FREE char *answer = ask_setting(buffer_text(&question->child.output), label);
+	int64_t has = answer != NULL ? strtoll(answer, NULL, 10) : INT64_MAX;
+
+	if ((double)has < (double)wanted * share)
+		conf_say(question->node->shape->line, &review->hook->holds,
+			 "%s would have %s=%jd, but it has only %jd, so it would drain",
+			 question->node->name, key, (intmax_t)wanted, (intmax_t)has);
+}
+
+/* A node that does not answer is not registered, and has nothing to lose. */
+static void ask_nodes(struct review *review, struct question *questions, size_t count)
+{
+	AUTO_FREE char *percent =
+		conf_get_option(&review->next.conf, "SlurmctldParameters", "node_reg_mem_percent");
+
+	for (size_t i = 0; i < count; i++)
+		put_question(review, &questions[i], i);
+	for (size_t i = 0; i < count; i++) {
+		const struct shape *shape = questions[i].node->shape;
+
+		child_wait(&questions[i].child);
+		compare_amount(review, &questions[i], "Actual real memory", "RealMemory",
+			       shape->memory, percent != NULL ? strtod(percent, NULL) / 100 : 1);
+		compare_amount(review, &questions[i], "Actual CPUs", "CPUs",
+			       shape->sockets * shape->cores * shape->threads, 1);
+		compare_amount(review, &questions[i], "Actual temp disk space", "TmpDisk",
+			       shape->tmp_disk, 1);
+		child_free(&questions[i].child);
+	}
+}
+
+static bool is_raised(const struct shape *before, const struct shape *after)
+{
+	return after->memory > before->memory || after->tmp_disk > before->tmp_disk ||
+	       after->sockets * after->cores * after->threads >
+		       before->sockets * before->cores * before->threads;
+}
+
+/* Each question is a process, so of very many nodes an even spread is asked. */
+static void ask_sample(struct review *review, const struct list *raised)
+{
+	struct question questions[SAMPLE_SIZE];
+	size_t count = SMALLER(raised->count, SAMPLE_SIZE);
+
+	for (size_t i = 0; i < count; i++)
+		questions[i] = (struct question){
+			nodes_find(&review->next.nodes, raised->items[i * raised->count / count]),
+			CHILD_NONE};
+	ask_nodes(review, questions, count);
+}
+
+void capacity_check(struct review *review)
+{
+	bool gres_conf_differs = !conf_same_text(&review->now.gres, &review->next.gres);
+	AUTO_LIST struct list raised = {0};
+	size_t findings = 0;
+
+	for (size_t i = 0; i < review->next.nodes.count && findings < MOST_FINDINGS; i++) {
+		const struct slurm_node *node = &review->next.nodes.items[i];
+		const struct slurm_node *former = nodes_find(&review->now.nodes, node->name);
+
+		if (former == NULL || former->shape->dormant)
+			continue;
+		if (gres_conf_differs || strcmp(former->shape->gres, node->shape->gres) != 0)
+			findings += !check_gres(review, node, former);
+		if (is_raised(former->shape, node->shape))
+			list_add(&raised, node->name);
+	}
+	if (!conf_has_option(&review->next.conf, "SlurmdParameters", "config_overrides"))
+		ask_sample(review, &raised);
+}

@@ -1,0 +1,157 @@
+/* The check of the slurm watch: cheapest step first, and every rejection before any hold. */
+#include <stdlib.h>
+
+#include "lib/base/files.h"
+#include "lib/base/text.h"
+#include "hook/commands.h"
+#include "hook/check/cgroup_conf.h"
+#include "hook/common/accounting.h"
+#include "hook/check/carry.h"
+#include "hook/check/extra.h"
+#include "hook/slurm/conf/gres.h"
+#include "hook/common/jwt.h"
+#include "hook/slurm/client/parse.h"
+#include "hook/check/review.h"
+
+static void config_free(struct config *config)
+{
+	nodes_free(&config->nodes);
+	conf_free(&config->conf);
+	conf_free(&config->gres);
+}
+
+/* The live files are read, not what was staged, so that a hand edit counts as a difference. */
+static void read_current(struct review *review)
+{
+	struct config *now = &review->now;
+	AUTO_BUFFER struct buffer ignored = {0};
+
+	now->directory = review->hook->current;
+	if (now->directory == NULL)
+		return;
+	review->has_now = conf_read(&now->conf, now->directory, SLURM_CONF, &ignored) == 0;
+	carry_separate(&now->conf, &review->carried);
+	review->has_now &= nodes_read(&now->nodes, &now->conf, &ignored) == 0;
+	nodes_drop_unlisted_gres(&now->nodes, &now->conf);
+	conf_read(&now->gres, now->directory, "gres.conf", &ignored);
+	if (!review->has_now)
+		config_free(now);
+}
+
+static int judge_validity(struct review *review, bool with_extra)
+{
+	struct hook *hook = review->hook;
+
+	if (render_candidate(review, with_extra) < 0 || plugins_check(review) < 0 ||
+	    parse_with_client(&review->next.conf, review->path, &hook->rejections, &hook->notes) <
+		    0 ||
+	    nodes_read(&review->next.nodes, &review->next.conf, &hook->rejections) < 0 ||
+	    gres_check(&review->next.gres, &hook->rejections) < 0 || cgroup_conf_adapt(review) < 0)
+		return -1;
+	nodes_drop_unlisted_gres(&review->next.nodes, &review->next.conf);
+	changes_decide(review);
+	if (hook->action == VERDICT_NO_ACTION && !hook->offline)
+		return 0;
+	if (references_check_nodes(review) < 0 || local_check(review) < 0)
+		return -1;
+	return hook_is_role(hook, "controller") ? trial_run(review) : 0;
+}
+
+static void judge_safety(struct review *review)
+{
+	struct hook *hook = review->hook;
+
+	if (hook->offline)
+		return;
+	if (hook->action == VERDICT_NO_ACTION) {
+		carry_again(review);
+	} else if (hook_is_role(hook, "controller")) {
+		jwt_require_key(hook, &review->next.conf, LIVE_CONF_DIR);
+		names_check(review);
+		references_check_accounting(review);
+		capacity_check(review);
+		queue_check(review);
+		if (review->has_now && !hook_is_stopped(hook))
+			accounting_welcome(&review->now.conf, &review->next.conf);
+	} else if (review->has_now) {
+		follow_check(review);
+	}
+}
+
+static void judge(struct hook *hook, const char *sources, bool with_extra)
+{
+	struct review review = {
+		.hook = hook,
+		.sources = sources,
+		.path = path_join(hook->candidate, SLURM_CONF),
+		.scratch = hook_beside(hook->candidate, "scratch"),
+		.next.directory = hook->candidate,
+	};
+
+	directory_make(review.scratch, 0755);
+	read_current(&review);
+	if (judge_validity(&review, with_extra) == 0)
+		judge_safety(&review);
+	tree_remove(review.scratch);
+	config_free(&review.next);
+	config_free(&review.now);
+	conf_free(&review.carried);
+	conf_free(&review.stand_ins);
+	list_free(&review.guarded);
+	free(review.path);
+	free(review.scratch);
+}
+
+/* The tenant's block never stands in the operator's way: if only it is wrong now, it goes. */
+static void judge_without_extra(struct hook *hook, const char *sources, const char *layer)
+{
+	struct hook with = *hook;
+
+	hook_begin(hook);
+	judge(hook, sources, false);
+	if (hook->rejections.length == 0) {
+		tree_remove(layer);
+		buffer_line(&hook->notes, "the tenant's block no longer fits and is left out: %s",
+			    with.rejections.data);
+	}
+	hook_forget(&with);
+}
+
+static void judge_absence(struct hook *hook)
+{
+	AUTO_FREE char *former =
+		hook->current != NULL ? path_join(hook->current, SLURM_CONF) : NULL;
+	bool had_one = former != NULL && file_exists(former);
+
+	if (getenv("SLURM_CONF_SERVER") == NULL || hook_is_role(hook, "controller") ||
+	    hook->offline)
+		buffer_line(hook->current != NULL ? &hook->rejections : &hook->holds,
+			    "there is no " SLURM_CONF " in /config/slurm");
+	else if (had_one)
+		hook_require(hook, VERDICT_RESTART);
+}
+
+int slurm_check(char **argv)
+{
+	AUTO_FREE char *sources = NULL;
+	AUTO_FREE char *layer = NULL;
+	AUTO_FREE char *main_file = NULL;
+	AUTO_FREE char *block = NULL;
+	struct hook hook;
+
+	(void)argv;
+	hook_begin(&hook);
+	sources = hook_sources(hook.candidate, "slurm");
+	layer = hook_sources(hook.candidate, EXTRA_WATCH);
+	main_file = path_join(sources, SLURM_CONF);
+	block = path_join(layer, EXTRA_FILE);
+	if (!file_exists(main_file)) {
+		judge_absence(&hook);
+		return hook_conclude(&hook);
+	}
+	judge(&hook, sources, true);
+	if (hook.rejections.length > 0 && !text_equal(hook.watch, EXTRA_WATCH) &&
+	    file_exists(block))
+		judge_without_extra(&hook, sources, layer);
+	return hook_conclude(&hook);
+}

@@ -1,0 +1,154 @@
+/* The tenant's block. */
+#include "hook/check/extra.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "lib/base/text.h"
+#include "hook/slurm/conf/keys.h"
+
+/* Neither white space, '#' nor '\' is among them, so a value cannot end, go on or hide a line. */
+#define PUNCTUATION "_.,:/=+@%*[]{}()<>~^!?|$&'\"-"
+
+enum { BLOCK_LIMIT = 8192, KEY_LIMIT = 64, VALUE_LIMIT = 512 };
+
+static const char default_reserved[] =
+	"ClusterName NodeName PartitionName SlurmctldHost SlurmctldPort SlurmctldParameters "
+	"SlurmdPort SlurmctldPidFile SlurmdPidFile SlurmdSpoolDir StateSaveLocation SlurmUser "
+	"TopologyPlugin Include "
+	"AuthType AuthInfo AuthAltTypes AuthAltParameters CredType JobCredentialPrivateKey "
+	"JobCredentialPublicCertificate "
+	"AccountingStorageType AccountingStorageHost AccountingStoragePort "
+	"AccountingStorageEnforce "
+	"Prolog Epilog PrologSlurmctld EpilogSlurmctld TaskProlog TaskEpilog "
+	"SchedulerType SchedulerParameters SelectType MpiDefault PreemptType PreemptMode "
+	"PreemptExemptTime PriorityType PriorityDecayHalfLife PriorityMaxAge PriorityWeightQOS "
+	"PriorityWeightAge PriorityWeightFairshare PriorityWeightJobSize PriorityWeightPartition";
+
+struct block {
+	const struct list *reserved;
+	struct conf settings;
+	struct conf_line here;
+	struct buffer *problems;
+};
+
+void extra_default_reserved(struct list *keys)
+{
+	list_split(keys, default_reserved, " ");
+}
+
+static bool is_same_setting(const char *a, const char *b)
+{
+	return strcasecmp(keys_canonical(a), keys_canonical(b)) == 0;
+}
+
+static void check_key(const struct block *block, const char *key)
+{
+	if (!isalpha((unsigned char)*key) || !text_is_made_of(key, "_") ||
+	    strlen(key) > KEY_LIMIT) {
+		conf_say(&block->here, block->problems,
+			 "%.80s is not a valid slurm.conf key: a letter, then letters, digits and "
+			 "underscores, %d in all at most",
+			 key, KEY_LIMIT);
+		return;
+	}
+	for (size_t i = 0; i < block->reserved->count; i++) {
+		const char *reserved = block->reserved->items[i];
+
+		if (!is_same_setting(key, reserved))
+			continue;
+		conf_say(&block->here, block->problems,
+			 "%s is managed by the platform and cannot be overridden", key);
+		if (strcasecmp(key, reserved) != 0)
+			buffer_printf(block->problems, " (it stands for %s)", reserved);
+		return;
+	}
+	for (size_t i = 0; i < block->settings.count; i++) {
+		const struct conf_line *earlier = &block->settings.lines[i];
+
+		if (earlier->count > 0 && is_same_setting(key, earlier->pairs[0].key)) {
+			conf_say(&block->here, block->problems,
+				 "%s is set more than once; line %zu has it too", key,
+				 earlier->number);
+			return;
+		}
+	}
+}
+
+static void check_line(struct block *block, char *line)
+{
+	char *equals = strchr(line, '=');
+	AUTO_FREE char *setting = NULL;
+	const char *key, *value;
+	bool sound;
+
+	if (equals == NULL || equals == line || equals[1] == '\0') {
+		conf_say(&block->here, block->problems, "\"%.80s\" is not a valid Key=Value line",
+			 line);
+		return;
+	}
+	*equals = '\0';
+	key = text_trim(line);
+	value = text_trim(equals + 1);
+	check_key(block, key);
+	sound = text_is_made_of(value, PUNCTUATION);
+	if (!sound)
+		conf_say(
+			&block->here, block->problems,
+			"the value for %.80s contains characters that are not allowed; it may have "
+			"letters, digits and "
+			"%s",
+			key, PUNCTUATION);
+	if (strlen(value) > VALUE_LIMIT)
+		conf_say(&block->here, block->problems, "the value for %.80s is over %d characters",
+			 key, VALUE_LIMIT);
+	/* Also a faulty line is kept, so that a later twin of it is reported now. */
+	setting = string_format("%s=%s", key, sound ? value : "x");
+	if (text_is_made_of(key, "_"))
+		conf_append(&block->settings, EXTRA_FILE, block->here.number, setting);
+}
+
+static void override(struct conf *conf, const struct conf_line *setting)
+{
+	for (size_t i = 0; i < conf->count && !keys_is_repeatable(setting->pairs[0].key); i++) {
+		struct conf_line *line = &conf->lines[i];
+
+		if (line->count == 1 && line->rest == NULL &&
+		    strcasecmp(line->pairs[0].key, setting->pairs[0].key) == 0)
+			conf_disable(line);
+	}
+	conf_append(conf, EXTRA_FILE, setting->number, setting->text);
+}
+
+int extra_apply(const struct buffer *raw, const struct list *reserved, struct conf *conf,
+		struct buffer *problems)
+{
+	char file[] = EXTRA_FILE;
+	struct block block = {.reserved = reserved, .here.file = file, .problems = problems};
+	AUTO_BUFFER struct buffer text = {0};
+	size_t before = problems->length;
+	char *rest, *line;
+
+	buffer_append(&text, raw->data, raw->length);
+	text_normalise(&text);
+	if (strlen(text.data) != text.length)
+		return buffer_line(problems,
+				   EXTRA_FILE ": has NUL bytes, as UTF-16 does; save it as UTF-8");
+	if (text.length > BLOCK_LIMIT)
+		buffer_line(problems,
+			    EXTRA_FILE
+			    ": the block has %zu bytes and exceeds the maximum size of 8 KB",
+			    text.length);
+	/* Far past the limit, the size is all that is worth saying. */
+	rest = text.length <= (size_t)BLOCK_LIMIT * 4 ? text.data : NULL;
+	while ((line = text_next_line(&rest)) != NULL) {
+		block.here.number++;
+		line = text_trim(line);
+		if (*line != '\0' && *line != '#')
+			check_line(&block, line);
+	}
+	for (size_t i = 0; problems->length == before && i < block.settings.count; i++)
+		override(conf, &block.settings.lines[i]);
+	conf_free(&block.settings);
+	return problems->length == before ? 0 : -1;
+}

@@ -1,0 +1,126 @@
+/* What this very container must have for a config to work in it. */
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/base/child.h"
+#include "lib/base/files.h"
+#include "lib/base/text.h"
+#include "hook/check/cgroup_conf.h"
+#include "hook/slurm/conf/gres.h"
+#include "hook/common/identity.h"
+#include "hook/check/trial/mockup.h"
+#include "hook/check/review.h"
+#include "hook/common/statedir.h"
+
+enum { SLURMD_TIMEOUT_MS = 15000 };
+
+/* A path that is relative or under /etc/slurm is one of the candidate's own files. */
+static char *resolve(const struct review *review, const char *path)
+{
+	if (text_starts(path, "/etc/slurm/"))
+		path += strlen("/etc/slurm/");
+	return path[0] == '/' ? string_copy(path) : path_join(review->next.directory, path);
+}
+
+/* Slurm expands a pattern, and takes one that matches nothing. */
+static void check_programs(const struct review *review, const char *key, const char *harm,
+			   struct buffer *findings)
+{
+	const struct conf *conf = &review->next.conf;
+
+	for (size_t i = 0; i < conf->count; i++) {
+		const char *given = conf_line_get(&conf->lines[i], key);
+		AUTO_FREE char *path = given != NULL ? resolve(review, given) : NULL;
+
+		if (path != NULL && strpbrk(given, "*?[") == NULL && access(path, X_OK) < 0)
+			conf_say(&conf->lines[i], findings, "%s %s cannot be run here (%m), %s",
+				 key, given, harm);
+	}
+}
+
+static int run_slurmd(const struct review *review, const struct config *config, const char *name,
+		      const char *node, struct buffer *output)
+{
+	const char *argv[] = {"slurmd", "-G", "-N", node, NULL};
+	AUTO_FREE char *directory = path_join(review->scratch, name);
+	AUTO_LIST struct list settings = {0};
+
+	if (mockup_write(review, config, MOCKUP_SLURMD, directory) < 0 ||
+	    cgroup_conf_disarm(directory) < 0)
+		return CHILD_CANNOT_RUN;
+	list_adopt(&settings, string_format("SLURM_CONF=%s/" SLURM_CONF, directory));
+	return child_run(argv, &settings, SLURMD_TIMEOUT_MS, output);
+}
+
+/* `slurmd -G` loads cgroup.conf and gres.conf as the daemon would, and then exits. */
+static int ask_slurmd(struct review *review, const char *node)
+{
+	AUTO_BUFFER struct buffer output = {0};
+	int code = plugins_has(&review->next.conf, "auth/none")
+			   ? run_slurmd(review, &review->next, "next", node, &output)
+			   : CHILD_CANNOT_RUN;
+
+	if (code == 0)
+		return 0;
+	if (code < 0 || code == CHILD_CANNOT_RUN ||
+	    (review->has_now && run_slurmd(review, &review->now, "now", node, NULL) != 0)) {
+		buffer_line(&review->hook->notes, "slurmd's own check was inconclusive");
+		return 0;
+	}
+	mockup_explain(review, buffer_text(&output), &review->hook->rejections);
+	return -1;
+}
+
+static int check_node(struct review *review)
+{
+	static const char *const keys[] = {"Prolog", "Epilog", "TaskProlog", "TaskEpilog"};
+	struct buffer *rejections = &review->hook->rejections;
+	const struct slurm_node *node = identity_node(&review->next.nodes);
+
+	if (identity_check_node(&review->next.conf, &review->next.nodes, rejections) < 0)
+		return -1;
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		check_programs(review, keys[i], "so jobs would fail and the node drain",
+			       rejections);
+	gres_check_devices(&review->next.gres, node != NULL ? node->name : identity_host(),
+			   rejections);
+	cgroup_conf_check(review, "");
+	if (rejections->length > 0)
+		return -1;
+	return node != NULL ? ask_slurmd(review, node->name) : 0;
+}
+
+static int check_controller(struct review *review)
+{
+	struct hook *hook = review->hook;
+	const struct conf *conf = &review->next.conf;
+
+	if (identity_check_controller(conf, &hook->rejections) < 0)
+		return -1;
+	check_programs(review, "PrologSlurmctld", "so no job would start", &hook->rejections);
+	check_programs(review, "EpilogSlurmctld", "so it would fail for every job",
+		       &hook->rejections);
+	/* Configless nodes have no check of their own, and we cannot see their disks. */
+	if (conf_has_option(conf, "SlurmctldParameters", "enable_configless")) {
+		check_programs(review, "Prolog", "and will drain any node that lacks it too",
+			       &hook->notes);
+		check_programs(review, "Epilog", "and will drain any node that lacks it too",
+			       &hook->notes);
+	}
+	/* At boot a volume may yet be put right; later, going ahead would end the controller. */
+	statedir_check(conf, review->has_now ? &hook->rejections : &hook->holds);
+	return hook->rejections.length > 0 ? -1 : 0;
+}
+
+int local_check(struct review *review)
+{
+	if (review->hook->offline)
+		return 0;
+	if (!hook_is_role(review->hook, "rest"))
+		plugstack_check(review);
+	if (hook_is_role(review->hook, "compute"))
+		return check_node(review);
+	if (hook_is_role(review->hook, "controller"))
+		return check_controller(review);
+	return review->hook->rejections.length > 0 ? -1 : 0;
+}

@@ -1,0 +1,148 @@
+/* From the mounted files to those that go live: each self-contained, so that no reader can stall
+ * on an Include or stray into another generation, and configless can ship them. */
+#include <string.h>
+
+#include "lib/base/files.h"
+#include "lib/base/text.h"
+#include "hook/common/roster.h"
+#include "hook/check/extra.h"
+#include "hook/common/jwt.h"
+#include "hook/check/review.h"
+#include "hook/common/scripts.h"
+#include "hook/check/settings.h"
+
+bool render_is_companion(const char *name)
+{
+	static const char *const names[] = {
+		"acct_gather.conf", "burst_buffer.conf",  "cgroup.conf",      "gres.conf",
+		"helpers.conf",	    "job_container.conf", "knl_generic.conf", "mpi.conf",
+		"oci.conf",	    "topology.conf",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (strcmp(name, names[i]) == 0)
+			return true;
+	return false;
+}
+
+static int write_text(const struct review *review, const char *name, const struct buffer *text)
+{
+	AUTO_FREE char *path = path_join(review->hook->candidate, name);
+
+	if (file_write(path, text->data, text->length, 0644) < 0)
+		return buffer_line(&review->hook->rejections, "cannot write %s: %m", name);
+	return 0;
+}
+
+static int write_conf(const struct review *review, const char *name, const struct conf *conf)
+{
+	AUTO_BUFFER struct buffer text = {0};
+
+	conf_render(conf, &text);
+	return write_text(review, name, &text);
+}
+
+int render_slurm_conf(const struct review *review)
+{
+	return write_conf(review, SLURM_CONF, &review->next.conf);
+}
+
+static int render_companion(struct review *review, const char *name)
+{
+	struct buffer *rejections = &review->hook->rejections;
+	AUTO_CONF struct conf own = {0};
+	struct conf *conf = strcmp(name, "gres.conf") == 0 ? &review->next.gres : &own;
+
+	conf->cluster = conf_get(&review->next.conf, "ClusterName");
+	if (conf_read(conf, review->sources, name, rejections) < 0)
+		return -1;
+	for (size_t i = 0; i < conf->count; i++)
+		if (conf->lines[i].rest != NULL)
+			return conf_say(&conf->lines[i], rejections,
+					"expected Key=Value, not \"%.80s\"", conf->lines[i].rest);
+	return write_conf(review, name, conf);
+}
+
+static int render_plain(const struct review *review, const char *name)
+{
+	AUTO_FREE char *path = path_join(review->sources, name);
+	AUTO_BUFFER struct buffer text = {0};
+
+	if (file_read(path, &text) < 0)
+		return buffer_line(&review->hook->rejections, "cannot read %s: %m", name);
+	text_normalise(&text);
+	return write_text(review, name, &text);
+}
+
+static int render_others(struct review *review)
+{
+	AUTO_LIST struct list names = {0};
+
+	tree_list(review->sources, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		const char *name = names.items[i];
+
+		if (render_is_companion(name) && render_companion(review, name) < 0)
+			return -1;
+		if ((text_ends(name, ".lua") || text_ends(name, ".sh") ||
+		     text_starts(name, "plugstack.conf")) &&
+		    render_plain(review, name) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int add_extra(struct review *review)
+{
+	struct buffer *rejections = &review->hook->rejections;
+	AUTO_FREE char *layer = hook_sources(review->hook->candidate, EXTRA_WATCH);
+	AUTO_FREE char *path = path_join(layer, EXTRA_FILE);
+	AUTO_BUFFER struct buffer block = {0};
+	AUTO_LIST struct list names = {0};
+	AUTO_LIST struct list reserved = {0};
+
+	directory_list(layer, &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (names.items[i][0] != '.' && strcmp(names.items[i], EXTRA_FILE) != 0)
+			return buffer_line(rejections,
+					   "/config/extra has %s, but only " EXTRA_FILE
+					   " is read; rename it",
+					   names.items[i]);
+	if (file_read(path, &block) < 0)
+		return 0;
+	if (settings_reserved_keys(review->sources, &reserved, rejections) < 0)
+		return -1;
+	return extra_apply(&block, &reserved, &review->next.conf, rejections);
+}
+
+static bool has_settings(const struct conf *conf)
+{
+	for (size_t i = 0; i < conf->count; i++)
+		if (conf->lines[i].count > 0 || conf->lines[i].rest != NULL)
+			return true;
+	return false;
+}
+
+int render_candidate(struct review *review, bool with_extra)
+{
+	struct conf *conf = &review->next.conf;
+	AUTO_FREE char *hooks = path_join(review->hook->candidate, HOOKS_FILE);
+	struct buffer *rejections = &review->hook->rejections;
+
+	if (conf_read(conf, review->sources, SLURM_CONF, rejections) < 0)
+		return -1;
+	if (!has_settings(conf))
+		return buffer_line(rejections,
+				   SLURM_CONF ":1: the file is empty; it needs at least "
+					      "ClusterName and SlurmctldHost");
+	if ((with_extra && add_extra(review) < 0) || render_others(review) < 0 ||
+	    (hook_is_role(review->hook, "controller") && roster_render(review) < 0) ||
+	    jwt_render(review->hook, conf, LIVE_CONF_DIR) < 0 ||
+	    scripts_add_runners(conf, review->hook->candidate, rejections) < 0)
+		return -1;
+	if (conf_has_option(conf, "SlurmctldParameters", "enable_configless") && file_exists(hooks))
+		buffer_line(&review->hook->notes,
+			    "hooks in /etc/slurm do not reach configless nodes; mount them at "
+			    "/config/prolog or /config/epilog there");
+	return render_slurm_conf(review);
+}

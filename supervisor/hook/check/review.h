@@ -1,0 +1,74 @@
+/* One judgement of a candidate slurm.conf. check.c says in what order the steps come. */
+#pragma once
+
+#include "hook/common/hook.h"
+#include "hook/slurm/conf/nodes.h"
+
+/* A generation's Slurm files. */
+struct config {
+	const char *directory;
+	struct conf conf;
+	struct conf gres; /* empty if there is no gres.conf */
+	struct nodes nodes;
+};
+
+struct review {
+	struct hook *hook;
+	const char *sources; /* the operator's files as they were mounted */
+	char *path;	     /* of the candidate's rendered slurm.conf */
+	char *scratch;	     /* a directory that goes when the check ends */
+	struct config next;
+	struct config now; /* as it runs; all empty unless has_now */
+	bool has_now;
+	struct conf carried;   /* partitions made with scontrol that `now` carries */
+	struct conf stand_ins; /* NodeName lines for the dynamic nodes that `next` names */
+	bool draws_topology;   /* from the roster, whose newest nodes the trial does not know */
+	struct list guarded;   /* the guarded keys that change */
+};
+
+/* Each step adds what it finds to the hook. Those that return int give -1 if it is a rejection. */
+
+/* render.c: writes the candidate's files as they go live, and fills in `next`. */
+int render_candidate(struct review *review, bool with_extra);
+int render_slurm_conf(const struct review *review);
+/* Whether Slurm reads this file of /etc/slurm as Key=Value lines. */
+bool render_is_companion(const char *name);
+
+/* plugins.c */
+int plugins_check(struct review *review);
+/* Whether Slurm can load, say, "auth/none". Unknown counts as yes. */
+bool plugins_has(const struct conf *conf, const char *plugin);
+
+/* The same for a file, by its path or by its name among the plugins. */
+bool plugins_has_file(const struct conf *conf, const char *name);
+
+/* plugstack.c: SPANK plugins that this container lacks. */
+void plugstack_check(struct review *review);
+
+/* references.c: the nodes that partitions name, and the QOS. */
+int references_check_nodes(struct review *review);
+void references_check_accounting(struct review *review);
+
+/* changes.c: decides the action from the difference, and notes which keys decided. */
+void changes_decide(struct review *review);
+/* A guarded key's value as Slurm takes it. The caller frees it. */
+char *changes_effective(const char *key, const char *value);
+bool changes_need_force(const char *key);
+
+/* local.c: what this container must have for the candidate to work in it. */
+int local_check(struct review *review);
+
+/* trial.c */
+int trial_run(struct review *review);
+
+/* names.c: static nodes whose names do not resolve. */
+void names_check(struct review *review);
+
+/* capacity.c: nodes that are promised more than they have. */
+void capacity_check(struct review *review);
+
+/* queue.c: what the change would do to jobs. It leaves a fence up if the change is to go ahead. */
+void queue_check(struct review *review);
+
+/* follow.c: on a compute or login node, what has to wait until the controller runs it. */
+void follow_check(struct review *review);

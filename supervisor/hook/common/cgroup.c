@@ -1,0 +1,231 @@
+/* This container's own cgroup, and making it fit for slurmd. */
+#include "hook/common/cgroup.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/bpf.h>
+#include <poll.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "lib/base/files.h"
+#include "hook/common/cgroup_mounts.h"
+
+#define LEAF "slurm-init.leaf"
+#define SLICE "system.slice"
+
+/* An `exec` into the container, such as a probe, is briefly in its cgroup but not yet in its PID
+ * namespace. No event tells when that is over. */
+enum { ATTEMPTS = 100, PAUSE_MS = 20 };
+
+static void read_words(const char *directory, const char *name, struct list *words)
+{
+	AUTO_FREE char *path = path_join(directory, name);
+	AUTO_BUFFER struct buffer text = {0};
+
+	file_read(path, &text);
+	list_split(words, buffer_text(&text), " \n");
+}
+
+static int write_word(const char *directory, const char *name, const char *word)
+{
+	AUTO_FREE char *path = path_join(directory, name);
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	return fd < 0 ? -1 : file_write_fd(fd, word, strlen(word));
+}
+
+static bool permits(const char *directory, const char *name, int mode)
+{
+	AUTO_FREE char *path = path_join(directory, name);
+
+	return access(path, mode) == 0;
+}
+
+/* A process of another PID namespace is listed as 0. Only the host's root has no cgroup.type. */
+static bool is_shared(const char *directory)
+{
+	if (!permits(directory, "cgroup.type", F_OK))
+		return true;
+	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+		AUTO_LIST struct list pids = {0};
+
+		read_words(directory, "cgroup.procs", &pids);
+		if (!list_has(&pids, "0"))
+			return false;
+		poll(NULL, 0, PAUSE_MS);
+	}
+	return true;
+}
+
+/* The last mount at a point hides the others. slurmd refuses a host that has both versions. */
+static const struct cgroup_mount *find_mount(const struct cgroup_mounts *mounts, const char *point,
+					     struct buffer *lack)
+{
+	AUTO_FREE char *wanted = string_format("%s%s", mounts->root, point);
+	AUTO_FREE char *path = string_format("%s/proc/self/cgroup", mounts->root);
+	AUTO_FREE char *first = file_read_line(path);
+
+	if (first != NULL && first[0] != '0') {
+		buffer_line(lack, "the host uses cgroup v1; boot it with cgroup v2 alone");
+		return NULL;
+	}
+	for (size_t i = mounts->count; i-- > 0;)
+		if (mounts->items[i].unified && strcmp(mounts->items[i].point, wanted) == 0)
+			return &mounts->items[i];
+	buffer_line(lack, "cgroup v2 is not mounted at %s in this container", point);
+	return NULL;
+}
+
+static char *without_leaf(char *directory)
+{
+	if (directory != NULL && strcmp(path_name(directory), LEAF) == 0)
+		*strrchr(directory, '/') = '\0';
+	return directory;
+}
+
+/* slurmd puts its scope beside the cgroup of PID 1, so that is the one that has to be ours. */
+static char *locate_own(const struct cgroup_mounts *mounts, const struct cgroup_mount *mount,
+			struct buffer *lack)
+{
+	AUTO_FREE char *self = without_leaf(cgroup_mounts_locate(mounts, mount, "self"));
+	char *own = without_leaf(cgroup_mounts_locate(mounts, mount, "1"));
+
+	if (self == NULL)
+		buffer_line(lack, "the cgroup mount is not of this container's cgroup namespace; "
+				  "do not mount the host's over it");
+	else if (own == NULL || strcmp(self, own) != 0)
+		buffer_line(lack, "PID 1 is not in this container's cgroup; give the container a "
+				  "PID namespace of its own");
+	else
+		return own;
+	free(own);
+	return NULL;
+}
+
+int cgroup_find(struct cgroup *cgroup, const char *root, const char *point, struct buffer *lack)
+{
+	AUTO_CGROUP_MOUNTS struct cgroup_mounts mounts = {0};
+	const struct cgroup_mount *mount;
+
+	cgroup_mounts_read(&mounts, root);
+	mount = find_mount(&mounts, point, lack);
+	cgroup->directory = mount != NULL ? locate_own(&mounts, mount, lack) : NULL;
+	if (cgroup->directory == NULL)
+		return -1;
+	if (access(cgroup->directory, W_OK) < 0)
+		return buffer_line(lack,
+				   "this container may not write to its cgroup (%m); run it as "
+				   "root, and privileged or with %s writable",
+				   point);
+	if (is_shared(cgroup->directory))
+		return buffer_line(lack, "this container shares its cgroup with processes outside "
+					 "it; have the engine give it one of its own");
+	read_words(cgroup->directory, "cgroup.controllers", &cgroup->controllers);
+	return 0;
+}
+
+/* Failures are left for the next step to find: a process may have ended meanwhile. */
+static void move_processes(const char *from, const char *to)
+{
+	AUTO_LIST struct list pids = {0};
+
+	read_words(from, "cgroup.procs", &pids);
+	for (size_t i = 0; i < pids.count; i++)
+		if (strcmp(pids.items[i], "0") != 0)
+			write_word(to, "cgroup.procs", pids.items[i]);
+}
+
+/* In one write, since cpu or cpuset alone would be taken in a cgroup that still has processes,
+ * and turn it into the root of a threaded tree. */
+static int pass_controllers(const struct cgroup *cgroup, const char *directory)
+{
+	static const char *const wanted[] = {"cpuset", "cpu", "memory"};
+	AUTO_BUFFER struct buffer request = {0};
+
+	for (size_t i = 0; i < COUNT_OF(wanted); i++)
+		if (list_has(&cgroup->controllers, wanted[i]))
+			buffer_printf(&request, "+%s ", wanted[i]);
+	return write_word(directory, "cgroup.subtree_control", buffer_text(&request));
+}
+
+/* A cgroup passes controllers down only while it is empty, and processes fork as we move them. */
+static int vacate(const struct cgroup *cgroup)
+{
+	AUTO_FREE char *leaf = path_join(cgroup->directory, LEAF);
+
+	if (directory_make(leaf, 0755) < 0)
+		return -1;
+	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+		AUTO_LIST struct list left = {0};
+
+		move_processes(cgroup->directory, leaf);
+		read_words(cgroup->directory, "cgroup.procs", &left);
+		if (left.count == 0 && pass_controllers(cgroup, cgroup->directory) == 0)
+			return 0;
+		if (left.count == 0 && errno != EBUSY)
+			return -1;
+		poll(NULL, 0, PAUSE_MS);
+	}
+	errno = EBUSY;
+	return -1;
+}
+
+/* Where its scope is missing, slurmd asks systemd for it, or with IgnoreSystemd writes to every
+ * cgroup from the mount point down. A build that allows one slurmd a host puts no name in front. */
+static int make_scopes(const struct cgroup *cgroup, const struct list *nodes)
+{
+	AUTO_FREE char *slice = path_join(cgroup->directory, SLICE);
+	AUTO_FREE char *unnamed = path_join(slice, "slurmstepd.scope");
+
+	if (directory_make(unnamed, 0755) < 0 || pass_controllers(cgroup, slice) < 0)
+		return -1;
+	for (size_t i = 0; i < nodes->count; i++) {
+		AUTO_FREE char *scope =
+			string_format("%s/%s_slurmstepd.scope", slice, nodes->items[i]);
+
+		if (strchr(nodes->items[i], '/') == NULL && directory_make(scope, 0755) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int cgroup_delegate(const struct cgroup *cgroup, const struct list *nodes, struct buffer *error)
+{
+	if (vacate(cgroup) < 0)
+		return buffer_line(error, "cannot move this container's processes to %s/%s: %m",
+				   cgroup->directory, LEAF);
+	if (make_scopes(cgroup, nodes) < 0)
+		return buffer_line(error, "cannot make a cgroup for jobs in %s/%s: %m",
+				   cgroup->directory, SLICE);
+	return 0;
+}
+
+/* Capabilities, seccomp and user namespaces all have a say, so it is tried. Nothing is attached. */
+bool cgroup_can_filter_devices(void)
+{
+	static const struct bpf_insn allow_all[] = {
+		{.code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_0, .imm = 1},
+		{.code = BPF_JMP | BPF_EXIT},
+	};
+	union bpf_attr request;
+	AUTO_CLOSE int fd = -1;
+
+	memset(&request, 0, sizeof(request));
+	request.prog_type = BPF_PROG_TYPE_CGROUP_DEVICE;
+	request.insns = (uintptr_t)allow_all;
+	request.insn_cnt = COUNT_OF(allow_all);
+	request.license = (uintptr_t)"";
+	fd = (int)syscall(SYS_bpf, BPF_PROG_LOAD, &request, sizeof(request));
+	return fd >= 0;
+}
+
+void cgroup_free(struct cgroup *cgroup)
+{
+	free(cgroup->directory);
+	list_free(&cgroup->controllers);
+	*cgroup = (struct cgroup){0};
+}

@@ -1,0 +1,20 @@
+/* Whether a slurm.conf is about this container. */
+#pragma once
+
+#include "hook/slurm/conf/nodes.h"
+
+/* This host must be the primary controller, and SlurmUser one that it can run as. */
+int identity_check_controller(const struct conf *conf, struct buffer *error);
+/* The hosts that are named as controllers, primary first, without their addresses. */
+void identity_controllers(const struct conf *conf, struct list *names);
+/* The node that this container's slurmd will be, or NULL. */
+const struct slurm_node *identity_node(const struct nodes *nodes);
+/* That node's name, or else the one that it joins under. The caller frees it. */
+char *identity_name(const struct nodes *nodes);
+/* Whether the user's own arguments to slurmd make it a dynamic node. */
+bool identity_has_own_arguments(void);
+/* Fails if slurmd would neither find itself nor be able to join as a dynamic node. */
+int identity_check_node(const struct conf *conf, const struct nodes *nodes, struct buffer *error);
+/* This host's name up to the first dot. It is never freed. */
+const char *identity_host(void);
+bool identity_is_this_host(const char *name);

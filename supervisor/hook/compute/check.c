@@ -1,0 +1,55 @@
+/* The check of the watch slurm-node: works this node's settings out, and says what they take. */
+
+#include "lib/base/text.h"
+#include "hook/commands.h"
+#include "hook/common/hook.h"
+#include "hook/common/settings.h"
+#include "hook/common/node_resolve.h"
+#include "hook/common/self.h"
+#include "hook/compute/steps.h"
+
+static bool differs(const struct node_settings *a, const struct node_settings *b,
+		    enum node_setting which)
+{
+	return !text_equal(a->values[which], b->values[which]);
+}
+
+/* slurmd is told these when it starts. The rest is read when it is needed. */
+static void decide(struct hook *hook, const struct node_settings *next)
+{
+	AUTO_NODE_SETTINGS struct node_settings now = {0};
+	bool dynamic = self_is_dynamic();
+
+	node_settings_read(&now, hook->current);
+	if (differs(&now, next, SETTING_GROUP) || differs(&now, next, SETTING_SWITCH_PATH))
+		hook_require(hook, VERDICT_APPLY);
+	if (dynamic &&
+	    (differs(&now, next, SETTING_FEATURES) || differs(&now, next, SETTING_WEIGHT)))
+		hook_require(hook, VERDICT_APPLY);
+	if (!dynamic || !(differs(&now, next, SETTING_GRES) || differs(&now, next, SETTING_GPUS)))
+		return;
+	hook_require(hook, VERDICT_APPLY);
+	if (steps_any())
+		buffer_line(&hook->holds, "this node's GRES would change while it has jobs; let "
+					  "them end, or start with: slurm-init drain");
+}
+
+int node_check(char **argv)
+{
+	AUTO_NODE_SETTINGS struct node_settings settings = {0};
+	AUTO_FOREST struct forest forest = {0};
+	AUTO_FREE char *sources = NULL;
+	struct hook hook;
+
+	(void)argv;
+	hook_begin(&hook);
+	sources = hook_sources(hook.candidate, AGENT_SERVICE);
+	if (node_settings_resolve(&settings, settings_document(&forest, sources), &hook.notes,
+				  &hook.rejections) < 0)
+		return hook_conclude(&hook);
+	if (node_settings_write(&settings, hook.candidate) < 0)
+		buffer_line(&hook.rejections, "cannot write the settings: %m");
+	else if (hook.current != NULL && !hook.offline)
+		decide(&hook, &settings);
+	return hook_conclude(&hook);
+}

@@ -1,0 +1,73 @@
+/* A node's settings as the attributes of its NodeName line. */
+#include "hook/compute/profile.h"
+
+#include <time.h>
+#include <unistd.h>
+
+#include "lib/base/text.h"
+#include "hook/compute/allowance.h"
+
+char *profile_gres(const struct node_settings *settings)
+{
+	const char *gpus = node_setting(settings, SETTING_GPUS);
+	AUTO_LIST struct list items = {0};
+
+	if (*gpus != '\0')
+		list_adopt(&items,
+			   string_format("%s%s", text_starts(gpus, "gpu:") ? "" : "gpu:", gpus));
+	list_split(&items, node_setting(settings, SETTING_GRES), ",");
+	return list_join(&items, ",");
+}
+
+char *profile_features(const struct node_settings *settings)
+{
+	const char *group = node_setting(settings, SETTING_GROUP);
+	AUTO_LIST struct list features = {0};
+
+	list_split(&features, node_setting(settings, SETTING_FEATURES), ",");
+	if (*group != '\0')
+		list_adopt(&features, string_format(GROUP_FEATURE_PREFIX "%s", group));
+	list_sort_unique(&features);
+	return list_join(&features, ",");
+}
+
+static void add_attribute(struct buffer *attributes, const char *key, const char *value)
+{
+	if (*value != '\0')
+		buffer_printf(attributes, " %s=%s", key, value);
+}
+
+void profile_describe_static(const struct node_settings *settings, struct badge *badge)
+{
+	*badge = (struct badge){
+		.shape = string_copy(""),
+		.labels = string_copy(""),
+		.joined = string_copy(""),
+		.group = string_copy(node_setting(settings, SETTING_GROUP)),
+		.switch_path = string_copy(node_setting(settings, SETTING_SWITCH_PATH)),
+	};
+}
+
+void profile_describe(const struct node_settings *settings, struct buffer *attributes,
+		      struct badge *badge)
+{
+	AUTO_FREE char *gres = profile_gres(settings);
+	AUTO_FREE char *features = profile_features(settings);
+	AUTO_BUFFER struct buffer shape = {0};
+	AUTO_BUFFER struct buffer labels = {0};
+
+	allowance_describe(&shape);
+	add_attribute(&shape, "Gres", gres);
+	add_attribute(&labels, "Feature", features);
+	add_attribute(&labels, "Weight", node_setting(settings, SETTING_WEIGHT));
+	buffer_printf(attributes, "%s%s", buffer_text(&shape), buffer_text(&labels));
+	/* Where there is no limit slurmd takes the host's, and the host may be another by now. */
+	buffer_printf(&shape, " %ld %ld", sysconf(_SC_NPROCESSORS_CONF), sysconf(_SC_PHYS_PAGES));
+	*badge = (struct badge){
+		.shape = badge_digest(shape.data),
+		.labels = badge_digest(buffer_text(&labels)),
+		.joined = string_format("%jd", (intmax_t)time(NULL)),
+		.group = string_copy(node_setting(settings, SETTING_GROUP)),
+		.switch_path = string_copy(node_setting(settings, SETTING_SWITCH_PATH)),
+	};
+}

@@ -1,0 +1,143 @@
+/* Removing the dynamic nodes that are gone for good. */
+#include "hook/controller/removal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/text.h"
+#include "hook/common/hook.h"
+#include "hook/common/settings.h"
+#include "hook/common/badge.h"
+#include "hook/common/reasons.h"
+#include "hook/common/node_resolve.h"
+#include "hook/common/roster.h"
+#include "hook/slurm/conf/hostlist.h"
+#include "hook/slurm/client/jobs.h"
+
+enum { USUAL_DELAY_MS = 3600000 };
+
+struct rules {
+	int64_t delay_ms; /* 0 is never */
+	struct list initial_reasons;
+	const struct conf *conf;
+	struct jobs jobs;
+	bool asked, answered;
+};
+
+static void read_rules(struct rules *rules)
+{
+	AUTO_FREE char *live = realpath(LIVE_CONF_DIR, NULL);
+	AUTO_FREE char *layer = hook_sources(live != NULL ? live : "/", ROSTER_WATCH);
+	AUTO_FOREST struct forest forest = {0};
+	const struct node *document = settings_document(&forest, layer);
+	const struct node *delay = settings_find(document, "compute.removeAfter");
+
+	rules->delay_ms = USUAL_DELAY_MS;
+	if (delay != NULL && delay->text != NULL)
+		text_duration(delay->text, 1000, &rules->delay_ms);
+	node_settings_initial_reasons(document, &rules->initial_reasons);
+}
+
+/* Dynamic nodes that others made, such as those of a cloud, have no badge. */
+static bool is_away(const struct shown_node *node)
+{
+	AUTO_BADGE struct badge badge = {0};
+
+	return (strstr(node->state, "NOT_RESPONDING") != NULL ||
+		text_starts(node->reason, REASON_STOPPED)) &&
+	       shown_is_dynamic(node) && badge_read(&badge, node->line);
+}
+
+static bool is_named_in(const struct conf *conf, const char *name)
+{
+	for (size_t i = 0; i < conf->count; i++) {
+		const char *members = conf_line_get(&conf->lines[i], "Nodes");
+
+		if (members != NULL && hostlist_contains(members, name))
+			return true;
+	}
+	return false;
+}
+
+static const char *find_excuse(struct rules *rules, const struct shown_node *node)
+{
+	AUTO_FREE char *reason = reasons_given(node);
+
+	if (reasons_is_foreign(node) && !list_has(&rules->initial_reasons, reason))
+		return "someone has taken it out of service, which must hold if it returns";
+	if (is_named_in(rules->conf, node->name))
+		return "slurm.conf names it, and slurmctld would not start without it";
+	if (strstr(node->line, " ReservationName=") != NULL)
+		return "it is in a reservation";
+	if (!rules->asked)
+		rules->answered = jobs_ask(&rules->jobs, LIVE_CONF) == ASK_ANSWERED;
+	rules->asked = true;
+	for (size_t i = 0; i < rules->jobs.count; i++)
+		if (hostlist_contains(rules->jobs.items[i].nodes, node->name) ||
+		    hostlist_contains(rules->jobs.items[i].required, node->name))
+			return "a job is on it or asks for it by name";
+	return rules->answered ? NULL : "the queue cannot be asked";
+}
+
+static void remove_node(struct absence *absence, struct rules *rules, const struct shown_node *node)
+{
+	const char *excuse = find_excuse(rules, node);
+	AUTO_BUFFER struct buffer answer = {0};
+
+	if (excuse == NULL && shown_delete(LIVE_CONF, node->name, &answer) == 0) {
+		fprintf(stderr, "removed %s, which has been gone for %jd s\n", node->name,
+			(intmax_t)(clock_now_ms() - absence->since_ms) / 1000);
+		return;
+	}
+	excuse = excuse != NULL ? excuse : buffer_text(&answer);
+	if (!text_equal(excuse, absence->excuse))
+		fprintf(stderr, "%s is gone, but stays: %s\n", node->name, excuse);
+	string_replace(&absence->excuse, excuse);
+}
+
+static int compare(const void *a, const void *b)
+{
+	return strcmp(((const struct absence *)a)->name, ((const struct absence *)b)->name);
+}
+
+static void replace(struct absences *absences, const struct absences *fresh)
+{
+	for (size_t i = 0; i < absences->count; i++) {
+		free(absences->items[i].name);
+		free(absences->items[i].excuse);
+	}
+	free(absences->items);
+	*absences = *fresh;
+	if (absences->count > 1)
+		qsort(absences->items, absences->count, sizeof(struct absence), compare);
+}
+
+void removal_advance(struct absences *absences, const struct shown *shown, const struct conf *conf)
+{
+	struct rules rules = {.conf = conf};
+	struct absences fresh = {0};
+
+	for (size_t i = 0; i < shown->count; i++) {
+		const struct absence key = {.name = shown->items[i].name}, *known = NULL;
+		struct absence *absence;
+
+		if (!is_away(&shown->items[i]))
+			continue;
+		if (fresh.count == 0)
+			read_rules(&rules);
+		if (absences->count > 0)
+			known = bsearch(&key, absences->items, absences->count, sizeof(key),
+					compare);
+		absence = ARRAY_PUSH(fresh.items, fresh.count);
+		*absence = (struct absence){string_copy(key.name),
+					    known != NULL ? known->since_ms : clock_now_ms(),
+					    string_copy(known != NULL ? known->excuse : NULL)};
+		if (clock_now_ms() >= clock_deadline(absence->since_ms, rules.delay_ms))
+			remove_node(absence, &rules, &shown->items[i]);
+	}
+	replace(absences, &fresh);
+	list_free(&rules.initial_reasons);
+	jobs_free(&rules.jobs);
+}

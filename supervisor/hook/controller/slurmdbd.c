@@ -1,0 +1,174 @@
+/* The check of the slurmdbd watch, and whether slurmdbd answers. Its conf holds a password, so no
+ * finding quotes a line. */
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/base/child.h"
+#include "lib/base/files.h"
+#include "hook/commands.h"
+#include "hook/common/settings.h"
+#include "hook/common/verify.h"
+#include "hook/slurm/client/ask.h"
+#include "hook/common/identity.h"
+#include "hook/common/jwt.h"
+#include "hook/check/trial/mockup.h"
+#include "hook/slurm/client/parse.h"
+
+#define LIVE_DIR "/run/config/slurmdbd"
+#define MAIN_FILE "slurmdbd.conf"
+#define EXTRA_SETTING "accounting.config.slurmdbdExtraConfig"
+
+enum { PARSE_TIMEOUT_MS = 10000 };
+
+static int probe(struct buffer *error)
+{
+	const char *argv[] = {"sacctmgr", "ping", NULL};
+	AUTO_CONF struct conf conf = {0};
+	AUTO_BUFFER struct buffer answer = {0};
+
+	if (conf_read(&conf, LIVE_DIR, MAIN_FILE, error) < 0)
+		return -1;
+	/* It listens only once it has its database. */
+	if (ask_port("localhost", conf_get(&conf, "DbdPort") != NULL ? conf_get(&conf, "DbdPort")
+								     : "6819") != ASK_ANSWERED ||
+	    ask(LIVE_DIR "/slurm.conf", argv, &answer) != ASK_ANSWERED)
+		return buffer_line(error, "slurmdbd does not answer, or has no database");
+	return 0;
+}
+
+static int check_lines(const struct conf *conf, struct buffer *error)
+{
+	for (size_t i = 0; i < conf->count; i++) {
+		const struct conf_line *line = &conf->lines[i];
+
+		if (line->rest != NULL ||
+		    (conf_line_get(line, "StoragePass") != NULL &&
+		     strcasecmp(line->pairs[line->count - 1].key, "StoragePass") != 0))
+			return conf_say(
+				line, error,
+				"expected Key=Value; put a value with spaces in double quotes");
+	}
+	return 0;
+}
+
+/* slurmdbd reads its conf before its options, so -V is a check. The copy has no SlurmUser, whose
+ * file it would have to be. */
+static int ask_slurmdbd(struct hook *hook, const struct conf *conf)
+{
+	const char *argv[] = {"slurmdbd", "-V", NULL};
+	AUTO_FREE char *scratch = hook_beside(hook->candidate, "scratch");
+	AUTO_FREE char *path = path_join(scratch, MAIN_FILE);
+	AUTO_LIST struct list dropped = {0};
+	AUTO_LIST struct list settings = {0};
+	AUTO_BUFFER struct buffer text = {0};
+	AUTO_BUFFER struct buffer output = {0};
+	int code = 0;
+
+	list_split(&dropped,
+		   hook->offline ? "SlurmUser StoragePass Archive[DS][ic]r*"
+				 : "SlurmUser StoragePass",
+		   " ");
+	mockup_render(conf, &dropped, &text);
+	if (hook->offline)
+		buffer_printf(&text, "ArchiveDir=%s\n", scratch);
+	list_adopt(&settings, string_format("SLURM_CONF=%s/slurm.conf", scratch));
+	if (directory_make(scratch, 0700) < 0 || file_write(path, text.data, text.length, 0600) < 0)
+		buffer_line(&hook->rejections, "cannot write " MAIN_FILE ": %m");
+	else
+		code = child_run(argv, &settings, PARSE_TIMEOUT_MS, &output);
+	tree_remove(scratch);
+	if (code == 0 || code == CHILD_CANNOT_RUN)
+		return 0;
+	parse_translate(conf, buffer_text(&output), &hook->rejections);
+	return hook->rejections.length > 0
+		       ? -1
+		       : buffer_line(&hook->rejections, "slurmdbd cannot read " MAIN_FILE);
+}
+
+static void check_host(struct hook *hook, const struct conf *conf)
+{
+	const char *host = conf_get(conf, "DbdHost");
+
+	if (!hook->offline && host != NULL && !identity_is_this_host(host))
+		conf_say(conf_find(conf, "DbdHost"), &hook->rejections,
+			 "DbdHost is %s, but this container's hostname is %s; change one, or use "
+			 "localhost",
+			 host, identity_host());
+}
+
+/* sacctmgr needs a slurm.conf, and slurmdbd looks for its own conf beside that. */
+static void write_live_files(struct hook *hook, struct conf *conf)
+{
+	const char *port = conf_get(conf, "DbdPort");
+	AUTO_BUFFER struct buffer text = {0};
+
+	buffer_printf(&text,
+		      "ClusterName=none\nSlurmUser=slurm\nSlurmctldHost="
+		      "localhost\nAccountingStorageType=accounting_storage/slurmdbd\n"
+		      "AccountingStorageHost=localhost\nAccountingStoragePort=%s\n",
+		      port != NULL ? port : "6819");
+	hook_write(hook, "slurm.conf", text.data, 0600);
+	if (conf_get(conf, "SlurmUser") == NULL)
+		conf_append(conf, MAIN_FILE, 0, "SlurmUser=slurm");
+	if (conf_get(conf, "PidFile") == NULL)
+		conf_append(conf, MAIN_FILE, 0, "PidFile=/run/slurmdbd/slurmdbd.pid");
+	buffer_truncate(&text, 0);
+	conf_render(conf, &text);
+	hook_write(hook, MAIN_FILE, text.data, 0600);
+}
+
+static void judge(struct hook *hook, const char *sources)
+{
+	AUTO_FREE char *extra = settings_text(sources, EXTRA_SETTING);
+	AUTO_CONF struct conf conf = {0};
+	const char *user;
+
+	if (conf_read(&conf, sources, MAIN_FILE, &hook->rejections) < 0)
+		return;
+	conf_append(&conf, "slurmdbdExtraConfig", 1, extra != NULL ? extra : "");
+	/* It does not start unless it can write there, which by default is /tmp. */
+	if (conf_get(&conf, "ArchiveDir") == NULL && access("/tmp", W_OK) < 0)
+		conf_append(&conf, MAIN_FILE, 0, "ArchiveDir=/run");
+	if (check_lines(&conf, &hook->rejections) < 0 || jwt_render(hook, &conf, LIVE_DIR) < 0 ||
+	    ask_slurmdbd(hook, &conf) < 0)
+		return;
+	user = conf_get(&conf, "SlurmUser");
+	if (user != NULL && strcmp(user, "slurm") != 0)
+		conf_say(conf_find(&conf, "SlurmUser"), &hook->rejections,
+			 "slurmdbd runs as slurm here; set SlurmUser=slurm");
+	check_host(hook, &conf);
+	jwt_require_key(hook, &conf, LIVE_DIR);
+	write_live_files(hook, &conf);
+	verify_prepare(hook, probe);
+}
+
+int slurmdbd_check(char **argv)
+{
+	AUTO_FREE char *sources = NULL;
+	AUTO_FREE char *path = NULL;
+	struct hook hook;
+
+	(void)argv;
+	hook_begin(&hook);
+	hook_require(&hook, VERDICT_APPLY);
+	sources = hook_sources(hook.candidate, "slurmdbd");
+	path = path_join(sources, MAIN_FILE);
+	if (file_exists(path))
+		judge(&hook, sources);
+	else if (!hook.offline)
+		buffer_line(hook.current != NULL ? &hook.rejections : &hook.holds,
+			    "there is no " MAIN_FILE " in /config/slurmdbd");
+	return hook_conclude(&hook);
+}
+
+int slurmdbd_ready(char **argv)
+{
+	(void)argv;
+	return probe_command(probe);
+}
+
+int slurmdbd_verify(char **argv)
+{
+	(void)argv;
+	return verify_command(probe);
+}

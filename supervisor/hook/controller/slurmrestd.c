@@ -1,0 +1,26 @@
+/* Starting slurmrestd. */
+#include <stdlib.h>
+
+#include "lib/base/child.h"
+#include "hook/commands.h"
+#include "hook/common/accounting.h"
+
+/* It dies of its slurmdb/ paths if there is no slurmdbd. The user's own -s wins over the variable.
+ */
+int slurmrestd_start(char **argv)
+{
+	static struct list command;
+	const char *port = getenv("SLURMRESTD_PORT");
+	char *address = string_format("0.0.0.0:%s", port != NULL ? port : "6820");
+	AUTO_CONF struct conf conf = {0};
+	AUTO_BUFFER struct buffer ignored = {0};
+	bool is_read = conf_read_live(&conf, &ignored) == 0;
+	AUTO_FREE char *slurmdbd = accounting_place(&conf);
+
+	if (is_read && slurmdbd == NULL)
+		setenv("SLURMRESTD_OPENAPI_PLUGINS", "slurmctld", 0);
+	while (*argv != NULL)
+		list_add(&command, *argv++);
+	list_adopt(&command, address);
+	program_exec(command.items);
+}

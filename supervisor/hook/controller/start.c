@@ -1,0 +1,114 @@
+/* What the daemons need just before they start. With --systemd, slurmctld does not change to
+ * SlurmUser by itself. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "lib/base/account.h"
+#include "lib/base/child.h"
+#include "lib/base/files.h"
+#include "hook/commands.h"
+#include "hook/check/cgroup_conf.h"
+#include "hook/controller/rewind.h"
+#include "hook/common/statedir.h"
+#include "hook/controller/upgrade.h"
+
+/* A fresh volume is root's. A system directory such as /var/spool stays root's. */
+static int make_state_directory(const char *path, const struct account *account,
+				struct buffer *error)
+{
+	AUTO_LIST struct list names = {0};
+	struct stat status;
+
+	if (directory_make(path, 0755) < 0 || stat(path, &status) < 0)
+		return buffer_line(error, "cannot make the state directory %s: %m", path);
+	directory_list(path, &names);
+	if (geteuid() == 0 && status.st_uid == 0 &&
+	    (names.count == 0 || (names.count == 1 && list_has(&names, "lost+found")) ||
+	     list_has(&names, "init")) &&
+	    chown(path, account->uid, account->gid) < 0)
+		return buffer_line(error, "cannot give %s to uid %u: %m", path, account->uid);
+	return 0;
+}
+
+/* The daemons make at most the last part of a path. %n and %h are theirs to fill in. */
+static void make_parent_of(const struct conf *conf, const char *key, const struct account *owner)
+{
+	const char *path = conf_get(conf, key);
+	AUTO_FREE char *parent = path != NULL && path[0] == '/' ? path_parent(path) : NULL;
+
+	if (parent == NULL || strchr(parent, '%') != NULL || file_exists(parent))
+		return;
+	if (directory_make(parent, 0755) < 0 ||
+	    (owner != NULL && chown(parent, owner->uid, owner->gid) < 0))
+		fprintf(stderr, "cannot make %s for %s: %m\n", parent, key);
+}
+
+/* A configless node has at most the config of slurmd's last run. That may be out of date, and only
+ * slurmd fetches a newer one, so nothing that follows from it keeps slurmd from starting. */
+int slurm_prepare_node(char **argv)
+{
+	bool configless = !file_exists(LIVE_CONF);
+	const char *directory = configless ? FETCHED_CONF_DIR : LIVE_CONF_DIR;
+	AUTO_CONF struct conf conf = {0};
+	AUTO_BUFFER struct buffer ignored = {0};
+	AUTO_BUFFER struct buffer report = {0};
+	int result;
+
+	(void)argv;
+	conf_read(&conf, directory, SLURM_CONF, &ignored);
+	make_parent_of(&conf, "SlurmdSpoolDir", NULL);
+	make_parent_of(&conf, "SlurmdLogFile", NULL);
+	result = cgroup_conf_prepare(&conf, directory, &report);
+	if (report.length > 0)
+		fprintf(stderr, "%s\n", report.data);
+	return result == 0 || configless ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+/* So that it can say that it is ready, and its runners can write to the log. */
+static int become_slurm_user(const struct conf *conf, const struct account *account,
+			     struct buffer *error)
+{
+	const char *notify_socket = getenv("NOTIFY_SOCKET");
+
+	make_parent_of(conf, "SlurmctldLogFile", account);
+	if (notify_socket != NULL && (chown(notify_socket, account->uid, account->gid) < 0 ||
+				      fchown(STDERR_FILENO, account->uid, account->gid) < 0))
+		return buffer_line(error, "cannot give the notify socket to uid %u: %m",
+				   account->uid);
+	return account_become(account, error);
+}
+
+/* A reconfigure ends the scripts that still run. Before Slurm 26.05, slurmscriptd then detaches
+ * threads that have exited, and crashes if glibc has unmapped their stacks; slurmctld waits for it
+ * for ever. A cached stack stays mapped, but gives back its pages. The user's tunables win. */
+static void keep_thread_stacks(void)
+{
+	const char *given = getenv("GLIBC_TUNABLES");
+	AUTO_FREE char *tunables =
+		string_format("glibc.pthread.stack_cache_size=0x1000000000%s%s",
+			      given != NULL ? ":" : "", given != NULL ? given : "");
+
+	setenv("GLIBC_TUNABLES", tunables, 1);
+}
+
+int slurm_start_controller(char **argv)
+{
+	AUTO_CONF struct conf conf = {0};
+	AUTO_BUFFER struct buffer error = {0};
+	struct account account;
+	int code = 0;
+
+	rewind_note_start();
+	keep_thread_stacks();
+	if (conf_read_live(&conf, &error) == 0 &&
+	    account_find(conf_get(&conf, "SlurmUser"), &account, &error) == 0 &&
+	    make_state_directory(statedir_path(&conf), &account, &error) == 0 &&
+	    (code = upgrade_prepare(&conf, &error)) == 0 &&
+	    become_slurm_user(&conf, &account, &error) == 0 && statedir_check(&conf, &error) == 0)
+		program_exec(argv);
+	fprintf(stderr, "%s\n", buffer_text(&error));
+	return code != 0 ? code : EXIT_FAILURE;
+}

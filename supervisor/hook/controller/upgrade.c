@@ -1,0 +1,195 @@
+/* What has to happen to the state before slurmctld starts on it. Each step may be cut short and
+ * taken again: its note on the volume is written last. */
+#include "hook/controller/upgrade.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/files.h"
+#include "lib/base/paths.h"
+#include "lib/base/text.h"
+#include "lib/base/volume.h"
+#include "lib/protocol/launch.h"
+#include "hook/common/accounting.h"
+#include "hook/controller/backup.h"
+#include "hook/controller/release.h"
+#include "hook/common/statedir.h"
+
+#define START_CLEAN "SLURM_INIT_START_CLEAN"
+#define WAY_OUT_CLEAN                                                                              \
+	"or set " START_CLEAN " to a new word, which moves the state aside and forgets all jobs"
+/* In a state directory: it is a stale copy, left behind by a move. */
+#define MOVED_FILE "moved-by-slurm-init"
+
+enum { DATABASE_RETRY_MS = 1000 };
+
+static int remember(const char *note, const char *value, struct buffer *error)
+{
+	AUTO_FREE char *known = volume_recall(note);
+
+	return text_equal(known, value) || volume_note(note, value, error) == 0 ? 0 : EXIT_FAILURE;
+}
+
+static bool is_same_directory(const char *a, const char *b)
+{
+	AUTO_FREE char *real_a = realpath(a, NULL);
+	AUTO_FREE char *real_b = realpath(b, NULL);
+
+	return text_equal(real_a, real_b);
+}
+
+/* A new place that has state of its own is taken as meant, unless it is one that we left. */
+static int follow_move(const char *state, struct buffer *error)
+{
+	AUTO_FREE char *former = volume_recall("state-location");
+	AUTO_FREE char *stale = path_join(state, MOVED_FILE);
+	AUTO_FREE char *left = former != NULL ? path_join(former, MOVED_FILE) : NULL;
+
+	if (former != NULL && !is_same_directory(former, state) && release_of_state(former) > 0 &&
+	    (release_of_state(state) == 0 || file_exists(stale))) {
+		if (release_of_state(state) > 0 && backup_move(state, "stale", error) < 0)
+			return EXIT_FAILURE;
+		if (file_write_text(stale, "", 0644) < 0 ||
+		    backup_copy(former, "before-move", error) < 0 ||
+		    backup_copy_to(former, state, error) < 0)
+			return EXIT_FAILURE;
+		file_write_text(left, state, 0644);
+		fprintf(stderr, "the state is carried over from %s to %s\n", former, state);
+	}
+	if (remember("state-location", state, error) != 0)
+		return EXIT_FAILURE;
+	unlink(stale);
+	return 0;
+}
+
+/* The word is remembered, so a variable that is left set does not clean every start. */
+static int start_clean(const char *state, struct buffer *error)
+{
+	const char *word = getenv(START_CLEAN);
+	AUTO_FREE char *used = volume_recall("started-clean");
+	AUTO_FREE char *name = path_join(state, "clustername");
+	bool wanted;
+
+	if (word == NULL || *word == '\0' || text_equal(word, used) ||
+	    (text_boolean(word, &wanted) && !wanted))
+		return 0;
+	if ((release_of_state(state) > 0 || file_exists(name)) &&
+	    backup_move(state, "start-clean", error) < 0)
+		return EXIT_FAILURE;
+	fprintf(stderr, "starting clean, as " START_CLEAN " asks\n");
+	return remember("started-clean", word, error);
+}
+
+/* If we started this state under its old name, the new one came by a forced change. */
+static int follow_rename(const struct conf *conf, const char *state, struct buffer *error)
+{
+	const char *wanted =
+		conf_get(conf, "ClusterName") != NULL ? conf_get(conf, "ClusterName") : "";
+	AUTO_FREE char *path = path_join(state, "clustername");
+	AUTO_FREE char *saved = file_read_line(path);
+	AUTO_FREE char *ours = volume_recall("cluster-name");
+
+	if (saved != NULL)
+		saved[strcspn(saved, "|")] = '\0';
+	if (saved != NULL && *saved != '\0' && strcasecmp(saved, wanted) != 0) {
+		if (ours == NULL || strcasecmp(ours, saved) != 0) {
+			buffer_line(
+				error,
+				"the state in %s belongs to the cluster %s, not %s; correct "
+				"the volume, or ClusterName and then apply --force, " WAY_OUT_CLEAN,
+				state, saved, wanted);
+			return LAUNCH_EXIT_PERMANENT;
+		}
+		if (backup_copy(state, "before-rename", error) < 0)
+			return EXIT_FAILURE;
+		unlink(path);
+	}
+	return remember("cluster-name", wanted, error);
+}
+
+static int check_distance(int saved, const char *version, struct buffer *error)
+{
+	int running = release_protocol(version);
+	AUTO_FREE char *from = release_name(saved);
+	AUTO_FREE char *step = release_name(saved + release_reach(saved + 3));
+
+	if (saved > running)
+		buffer_line(error,
+			    "the state was saved by Slurm %s, and %s cannot go back to it; run an "
+			    "image "
+			    "with %s, or restore a backup from %s/backups, " WAY_OUT_CLEAN,
+			    from, version, from, paths_store());
+	else if (running - saved > release_reach(running))
+		buffer_line(
+			error,
+			"the state was saved by Slurm %s, which is too long a jump to %s; start an "
+			"image with %s on it first, " WAY_OUT_CLEAN,
+			from, version, step);
+	return error->length > 0 ? LAUNCH_EXIT_PERMANENT : 0;
+}
+
+/* Once the new slurmctld has saved its state there is no way back, so it waits to be sure. */
+static int check_database(const struct conf *conf, const char *version, bool must_know,
+			  struct buffer *error)
+{
+	const char *argv[] = {"sacctmgr", "-n", "show", "clusters", NULL};
+	AUTO_FREE char *place = accounting_place(conf);
+
+	for (unsigned tries = 0; place != NULL; tries++) {
+		AUTO_BUFFER struct buffer answer = {0};
+
+		if (accounting_reach(conf) == ASK_ANSWERED &&
+		    ask(LIVE_CONF, argv, &answer) == ASK_ANSWERED)
+			break;
+		if (accounting_says_older(buffer_text(&answer))) {
+			buffer_line(error,
+				    "the slurmdbd at %s is older than this Slurm, %s, and cannot "
+				    "talk to "
+				    "it; upgrade slurmdbd first, or run the previous image here",
+				    place, version);
+			return LAUNCH_EXIT_PERMANENT;
+		}
+		if (!must_know)
+			break;
+		if (tries == 0)
+			fprintf(stderr,
+				"waiting for the slurmdbd at %s, which must be upgraded first\n",
+				place);
+		clock_sleep(DATABASE_RETRY_MS);
+	}
+	return 0;
+}
+
+static int guard_release(const struct conf *conf, const char *state, struct buffer *error)
+{
+	AUTO_FREE char *version = release_installed();
+	AUTO_FREE char *last = volume_recall("slurm-version");
+	int saved = release_of_state(state), code;
+	bool converts = version != NULL && saved > 0 && saved != release_protocol(version);
+	AUTO_FREE char *label = version != NULL ? string_format("before-%s", version) : NULL;
+
+	if (version == NULL || (text_equal(version, last) && !converts))
+		return 0;
+	if ((saved > 0 && (code = check_distance(saved, version, error)) != 0) ||
+	    (code = check_database(conf, version, converts, error)) != 0)
+		return code;
+	/* A start that failed before it converted anything has its backup already. */
+	if (saved > 0 && (!text_equal(version, last) || !backup_exists(label)) &&
+	    backup_copy(state, label, error) < 0)
+		return EXIT_FAILURE;
+	return remember("slurm-version", version, error);
+}
+
+int upgrade_prepare(const struct conf *conf, struct buffer *error)
+{
+	const char *state = statedir_path(conf);
+	int code = follow_move(state, error);
+
+	code = code != 0 ? code : start_clean(state, error);
+	code = code != 0 ? code : guard_release(conf, state, error);
+	return code != 0 ? code : follow_rename(conf, state, error);
+}

@@ -1,0 +1,81 @@
+/* sackd, which keeps a configless login container's copy of the config. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/base/account.h"
+#include "lib/base/child.h"
+#include "lib/base/files.h"
+#include "lib/base/text.h"
+#include "hook/commands.h"
+#include "hook/common/self.h"
+#include "hook/common/identity.h"
+
+#define CACHE "/run/slurm"
+
+/* The caller frees it. */
+static char *controller_setting(const char *key)
+{
+	AUTO_BUFFER struct buffer answer = {0};
+
+	if (!self_finds_controller(&answer) || ask_config(&answer) != ASK_ANSWERED)
+		return NULL;
+	return ask_setting(answer.data, key);
+}
+
+/* It runs itself again on a reconfigure, for which it needs its whole path. Given the server only
+ * in the variable, it would then stop listening for the next. */
+static _Noreturn void become_sackd(char **argv)
+{
+	static struct list command;
+	char *program = program_find(argv[0]);
+
+	list_add(&command, program != NULL ? program : argv[0]);
+	if (!file_exists(LIVE_CONF) && getenv("SLURM_CONF_SERVER") != NULL)
+		list_adopt(&command,
+			   string_format("--conf-server=%s", getenv("SLURM_CONF_SERVER")));
+	while (*++argv != NULL)
+		list_add(&command, *argv);
+	program_exec(command.items);
+}
+
+/* Only SlurmUser can read what the controller pushes, and only the controller knows who that is. */
+int sackd_start(char **argv)
+{
+	const char *notify_socket = getenv("NOTIFY_SOCKET");
+	AUTO_BUFFER struct buffer error = {0};
+	AUTO_SHOWN struct shown shown = {0};
+	AUTO_FREE char *user = NULL;
+	struct account account;
+
+	if (!ask_needs_daemon())
+		self_await_answer(&shown, identity_host());
+	user = ask_needs_daemon() ? string_copy("slurm") : controller_setting("SlurmUser");
+	if (user != NULL)
+		user[strcspn(user, "(")] = '\0';
+	if (user == NULL)
+		buffer_line(&error, "the controller does not say who SlurmUser is");
+	else if (account_find(user, &account, &error) < 0)
+		buffer_add(&error, ", which is SlurmUser");
+	else if (directory_make(CACHE, 0755) < 0 || chown(CACHE, account.uid, account.gid) < 0 ||
+		 (notify_socket != NULL && chown(notify_socket, account.uid, account.gid) < 0))
+		buffer_line(&error, "cannot give " CACHE " and the notify socket to %s: %m", user);
+	else if (account_become(&account, &error) == 0)
+		become_sackd(argv);
+	fprintf(stderr, "%s\n", buffer_text(&error));
+	return EXIT_FAILURE;
+}
+
+/* The controller pushes a change once, and forgets a sackd that misses it. With the controller
+ * away, the copy is the best there is. */
+int sackd_is_current(char **argv)
+{
+	AUTO_FREE char *hash = file_exists(LIVE_CONF) ? NULL : controller_setting("HASH_VAL");
+
+	(void)argv;
+	if (hash == NULL || !text_starts(hash, "Different"))
+		return EXIT_SUCCESS;
+	puts("its copy of slurm.conf is not the controller's");
+	return EXIT_FAILURE;
+}

@@ -1,0 +1,159 @@
+/* `slurm-init-hook maintenance STEP`: the watch's commands, the report, and the job on a node. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/files.h"
+#include "lib/base/paths.h"
+#include "lib/base/record.h"
+#include "lib/base/text.h"
+#include "hook/commands.h"
+#include "hook/common/hook.h"
+#include "hook/maintenance/errand.h"
+#include "hook/slurm/conf/fold.h"
+#include "hook/maintenance/round.h"
+#include "hook/maintenance/zone.h"
+
+/* In the run directory. */
+#define REPORT_FILE "maintenance-report"
+#define KEEPER_FILE "maintenance-keeper"
+
+enum { SLOW_PACE_MS = 10000 };
+
+static void describe(const struct window *window, struct buffer *notes)
+{
+	AUTO_FREE char *nodes = fold_names(&window->nodes);
+	AUTO_FREE char *start = zone_describe(window->start_s);
+	AUTO_FREE char *end = zone_describe(window->end_s);
+
+	buffer_line(notes, "%s: %s from %s to %s%s%s", window->entry.name,
+		    window->every_node ? "ALL" : nodes, start, end,
+		    window->zone_assumed ? " (no zone given, so read in the container's)" : "",
+		    window->end_s <= time(NULL) ? ", which is over" : "");
+}
+
+static int check(void)
+{
+	AUTO_WINDOWS struct windows windows = {0};
+	struct hook hook;
+
+	hook_begin(&hook);
+	if (windows_read(&windows, hook.candidate, &hook.rejections) == 0)
+		for (size_t i = 0; i < windows.count; i++)
+			describe(&windows.items[i], &hook.notes);
+	/* With no files in force, a rejection would keep the container from getting ready. Rounds
+	 * cannot read these files either, so they touch nothing. */
+	if (hook.rejections.length > 0 && hook.current == NULL && !hook.offline) {
+		buffer_line(&hook.notes, "not in force until this is mended: %s",
+			    hook.rejections.data);
+		buffer_free(&hook.rejections);
+	}
+	hook_require(&hook, VERDICT_APPLY);
+	return hook_conclude(&hook);
+}
+
+static void keep_file(const char *name, const struct buffer *content)
+{
+	AUTO_FREE char *path = path_join(paths_runtime(), name);
+	AUTO_FREE char *fresh = string_format("%s.new", path);
+
+	if (content->length == 0)
+		unlink(path);
+	else if (file_write(fresh, content->data, content->length, 0644) == 0)
+		rename(fresh, path);
+}
+
+static void recall_file(const char *name, struct buffer *content)
+{
+	AUTO_FREE char *path = path_join(paths_runtime(), name);
+
+	file_read(path, content);
+}
+
+static void make_round(struct round *round, const char *directory)
+{
+	round_make(round, directory);
+	if (round->problems.length > 0)
+		buffer_line(&round->report, "%s", round->problems.data);
+	keep_file(REPORT_FILE, &round->report);
+}
+
+/* The watch's `run`, so that a change counts as applied only when Slurm has the reservations. */
+static int apply(void)
+{
+	AUTO_ROUND struct round round = {0};
+	struct hook hook;
+
+	hook_begin(&hook);
+	make_round(&round, hook.candidate);
+	fputs(buffer_text(&round.problems), stdout);
+	return round.problems.length > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static void print_news(const char *before, const struct buffer *report)
+{
+	AUTO_LIST struct list old = {0};
+	AUTO_LIST struct list lines = {0};
+
+	list_split(&old, before != NULL ? before : "", "\n");
+	list_split(&lines, buffer_text(report), "\n");
+	for (size_t i = 0; i < lines.count; i++)
+		if (!list_has(&old, lines.items[i]))
+			puts(lines.items[i]);
+}
+
+/* The watch's `finally`, which the init runs at boot and after each check, and repeats every few
+ * seconds until it exits 0. With no files in force, nothing is known and nothing is touched. */
+static int keep(void)
+{
+	const char *directory = getenv(ENV_CANDIDATE);
+	AUTO_ROUND struct round round = {0};
+	AUTO_BUFFER struct buffer last = {0};
+	AUTO_BUFFER struct buffer next = {0};
+	int64_t rest_ms;
+
+	if (directory == NULL || *directory == '\0')
+		return EXIT_SUCCESS;
+	recall_file(KEEPER_FILE, &last);
+	rest_ms = record_get_number(&last, "due") - clock_now_ms();
+	if (text_equal(record_get(&last, "files"), directory) && rest_ms > 0 &&
+	    rest_ms <= SLOW_PACE_MS)
+		return VERDICT_HOLD;
+	make_round(&round, directory);
+	print_news(record_get(&last, "said"), &round.report);
+	record_put(&next, "said", round.report.data);
+	if (round.pace == ROUND_SLOW) {
+		record_put(&next, "files", directory);
+		record_put_number(&next, "due", clock_now_ms() + SLOW_PACE_MS);
+	}
+	keep_file(KEEPER_FILE, &next);
+	return round.pace == ROUND_REST ? EXIT_SUCCESS : VERDICT_HOLD;
+}
+
+static int status(void)
+{
+	AUTO_BUFFER struct buffer report = {0};
+
+	recall_file(REPORT_FILE, &report);
+	puts(report.length > 0 ? report.data : "this container keeps no maintenance windows");
+	return EXIT_SUCCESS;
+}
+
+int maintenance_command(char **argv)
+{
+	static const struct {
+		const char *name;
+		int (*run)(void);
+	} steps[] = {{"check", check}, {"apply", apply}, {"keep", keep}, {"status", status}};
+
+	for (size_t i = 0; i < COUNT_OF(steps); i++)
+		if (text_equal(argv[1], steps[i].name))
+			return steps[i].run();
+	if (text_equal(argv[1], "job") && argv[2] != NULL)
+		return errand_run(argv[2]);
+	fputs("usage: slurm-init-hook maintenance check|apply|keep|status|job SCRIPT\n", stderr);
+	return 2;
+}

@@ -1,0 +1,17 @@
+/* Dates as people write them. Reading one looks at nothing but the text. */
+#pragma once
+
+#include <stdint.h>
+
+#include "lib/base/buffer.h"
+
+struct date {
+	int64_t wall_s; /* what the clock on the wall shows, counted as if that were UTC */
+	bool has_offset;
+	int offset_s;	      /* east of UTC */
+	char zone[64];	      /* such as Europe/Berlin, or "" */
+	char abbreviation[5]; /* what the zone was called, such as CEST, or "" */
+};
+
+/* On failure, error gets a phrase to follow the text, such as "has no year". */
+int date_parse(const char *text, struct date *date, struct buffer *error);

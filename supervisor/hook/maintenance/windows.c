@@ -1,0 +1,244 @@
+/* Reading and judging the files of /config/maintenance. */
+#include "hook/maintenance/windows.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/base/files.h"
+#include "lib/base/text.h"
+#include "hook/maintenance/span.h"
+#include "hook/maintenance/zone.h"
+#include "hook/slurm/conf/hostlist.h"
+#include "hook/common/scripts.h"
+
+#define AT(member) offsetof(struct window, member)
+
+enum { LONGEST_NAME = 48, LONGEST_NODE_NAME = 253, MOST_WINDOWS = 500 };
+
+static const struct field fields[] = {
+	{.name = "name", FIELD_LINE, AT(entry.name)},
+	{.name = "description", FIELD_TEXT, AT(description)},
+	{.name = "nodes", FIELD_LIST, AT(patterns)},
+	{.name = "start", FIELD_LINE, AT(start)},
+	{.name = "duration", FIELD_LINE, AT(duration)},
+	{.name = "end", FIELD_LINE, AT(end)},
+	{.name = "timeZone", FIELD_LINE, AT(time_zone)},
+	{.name = "command", FIELD_COMMAND, AT(command)},
+	{.name = "script", FIELD_TEXT, AT(script)},
+	{.name = "timeLimit", FIELD_LINE, AT(time_limit)},
+	{.name = "user", FIELD_LINE, AT(user)},
+	{.name = "partition", FIELD_LINE, AT(partition)},
+	{.name = "account", FIELD_LINE, AT(account)},
+	{.name = "qos", FIELD_LINE, AT(qos)},
+};
+static const struct table table = TABLE_OF(struct window, fields, NULL);
+
+static int refuse_value(const struct window *window, const char *key, const char *why,
+			struct buffer *error)
+{
+	const struct node *value = node_get(window->entry.node, key);
+
+	return node_error(value, error, "%s \"%.80s\" %s", key, value->text, why);
+}
+
+static int read_nodes(struct window *window, size_t *expanded, struct buffer *error)
+{
+	const struct node *where = node_get(window->entry.node, "nodes");
+
+	for (size_t i = 0; i < window->patterns.count; i++) {
+		const char *pattern = window->patterns.items[i];
+
+		if (text_same_word(pattern, "ALL"))
+			window->every_node = true;
+		else if (!hostlist_expand(pattern, &window->nodes))
+			return node_error(where, error,
+					  "nodes \"%.80s\" is not a host list such as gpu[01-16]",
+					  pattern);
+	}
+	*expanded += window->nodes.count;
+	if (*expanded > HOSTLIST_TOTAL_LIMIT)
+		return node_error(where, error, "the host lists add up to more than %d names",
+				  HOSTLIST_TOTAL_LIMIT);
+	list_sort_unique(&window->nodes);
+	for (size_t i = 0; i < window->nodes.count; i++)
+		if (!text_is_name(window->nodes.items[i], LONGEST_NODE_NAME))
+			return node_error(where, error, "\"%.80s\" is not a node's name",
+					  window->nodes.items[i]);
+	if (window->nodes.count == 0 && !window->every_node)
+		return node_error(window->entry.key, error, "%s needs nodes", window->entry.name);
+	return 0;
+}
+
+static int read_moment(struct window *window, const char *key, const char *text, int64_t *moment_s,
+		       struct buffer *error)
+{
+	AUTO_BUFFER struct buffer why = {0};
+	struct date date;
+
+	if (date_parse(text, &date, &why) < 0 ||
+	    zone_resolve(&date, window->time_zone, moment_s, &why) < 0)
+		return refuse_value(window, key, why.data, error);
+	window->zone_assumed |= !date.has_offset && *date.zone == '\0' && window->time_zone == NULL;
+	return 0;
+}
+
+static int read_span(const struct window *window, const char *key, const char *text,
+		     int64_t *span_s, struct buffer *error)
+{
+	AUTO_BUFFER struct buffer why = {0};
+
+	return span_parse(text, span_s, &why) < 0 ? refuse_value(window, key, why.data, error) : 0;
+}
+
+static int read_times(struct window *window, struct buffer *error)
+{
+	int64_t duration_s = 0;
+
+	if (window->start == NULL || (window->duration == NULL) == (window->end == NULL))
+		return node_error(window->entry.key, error,
+				  "%s needs a start, and either a duration or an end",
+				  window->entry.name);
+	if (window->time_zone != NULL && !zone_exists(window->time_zone))
+		return refuse_value(window, "timeZone", "is not a zone such as Europe/Berlin",
+				    error);
+	if (read_moment(window, "start", window->start, &window->start_s, error) < 0)
+		return -1;
+	if (window->end == NULL) {
+		if (read_span(window, "duration", window->duration, &duration_s, error) < 0)
+			return -1;
+		window->end_s = window->start_s + duration_s;
+	} else if (read_moment(window, "end", window->end, &window->end_s, error) < 0) {
+		return -1;
+	} else if (window->end_s <= window->start_s) {
+		return refuse_value(window, "end", "is not after the start", error);
+	}
+	return 0;
+}
+
+static int read_errand(struct window *window, struct buffer *error)
+{
+	static const char *const keys[] = {"timeLimit", "user", "partition", "account", "qos"};
+
+	if (window->command.count > 0 && window->script != NULL)
+		return node_error(window->entry.key, error, "%s has both a command and a script",
+				  window->entry.name);
+	for (size_t i = 0; !window_has_errand(window) && i < COUNT_OF(keys); i++) {
+		const struct node *value = node_get(window->entry.node, keys[i]);
+
+		if (value != NULL && value->kind != NODE_NULL)
+			return node_error(value, error, "%s needs a command or a script", keys[i]);
+	}
+	window->limit_s = window->end_s - window->start_s;
+	if (window->time_limit != NULL &&
+	    read_span(window, "timeLimit", window->time_limit, &window->limit_s, error) < 0)
+		return -1;
+	window->limit_s = (window->limit_s + 59) / 60 * 60;
+	return 0;
+}
+
+static int check_name(const struct windows *windows, const struct window *window,
+		      struct buffer *error)
+{
+	const struct window *first;
+
+	if (window->entry.name == NULL)
+		return node_error(window->entry.key, error, "a window in a list needs a name");
+	if (!text_is_name(window->entry.name, LONGEST_NAME))
+		return node_error(window->entry.key, error,
+				  "\"%.80s\" cannot name a window: use up to %d letters, digits, "
+				  "'.', '_' and '-'",
+				  window->entry.name, LONGEST_NAME);
+	first = windows_find(windows, window->entry.name);
+	if (first != window)
+		return node_error(window->entry.key, error, "the window %s is also at %s:%zu",
+				  window->entry.name, first->entry.key->file,
+				  first->entry.key->line);
+	return 0;
+}
+
+static int add_window(struct windows *windows, const char *name, const struct node *key,
+		      const struct node *map, struct buffer *error)
+{
+	struct window *window;
+
+	if (windows->count == MOST_WINDOWS)
+		return node_error(key, error, "more than %d windows", MOST_WINDOWS);
+	if (map->kind != NODE_MAP)
+		return node_error(key, error, "expected a window here: nodes, start and duration");
+	window = ARRAY_PUSH(windows->items, windows->count);
+	window->entry = (struct entry){string_copy(name), key, map};
+	if (decode_struct(&table, map, window, error) < 0 ||
+	    check_name(windows, window, error) < 0 ||
+	    read_nodes(window, &windows->expanded, error) < 0 || read_times(window, error) < 0)
+		return -1;
+	return read_errand(window, error);
+}
+
+/* None of a window's own values is a map. */
+static bool is_one_window(const struct node *document)
+{
+	for (size_t i = 0; i < document->count; i++)
+		if (document->members[i].value->kind == NODE_MAP)
+			return false;
+	return document->kind == NODE_MAP && document->count > 0;
+}
+
+static int add_document(struct windows *windows, const struct node *document, struct buffer *error)
+{
+	const char *file = path_name(document->file), *dot = strrchr(file, '.');
+	AUTO_FREE char *stem =
+		string_copy_part(file, dot != NULL ? (size_t)(dot - file) : strlen(file));
+
+	if (document->kind == NODE_SCALAR || is_one_window(document))
+		return add_window(windows, stem, document, document, error);
+	for (size_t i = 0; i < document->count; i++) {
+		const struct member *member = &document->members[i];
+
+		if (add_window(windows, member->key != NULL ? member->key->text : NULL,
+			       member->key != NULL ? member->key : member->value, member->value,
+			       error) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int windows_read(struct windows *windows, const char *directory, struct buffer *error)
+{
+	/* Whatever its ending: a window in a file that was passed over would be missed in silence.
+	 */
+	if (forest_parse_directory(&windows->forest, directory, scripts_is_script, error) < 0)
+		return -1;
+	for (size_t i = 0; i < windows->forest.documents.count; i++)
+		if (add_document(windows, windows->forest.documents.members[i].value, error) < 0)
+			return -1;
+	return 0;
+}
+
+const struct window *windows_find(const struct windows *windows, const char *name)
+{
+	for (size_t i = 0; i < windows->count; i++)
+		if (text_equal(windows->items[i].entry.name, name))
+			return &windows->items[i];
+	return NULL;
+}
+
+void windows_free(struct windows *windows)
+{
+	for (size_t i = 0; i < windows->count; i++) {
+		decode_free(&table, &windows->items[i]);
+		list_free(&windows->items[i].nodes);
+	}
+	free(windows->items);
+	forest_free(&windows->forest);
+	*windows = (struct windows){0};
+}
+
+bool window_has_node(const struct window *window, const char *node)
+{
+	return window->every_node || list_sorted_has(&window->nodes, node);
+}
+
+bool window_has_errand(const struct window *window)
+{
+	return window->command.count > 0 || window->script != NULL;
+}

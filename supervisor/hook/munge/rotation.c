@@ -1,0 +1,99 @@
+/* The controller's part in a rotation of the munge key. */
+#include "hook/munge/rotation.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/files.h"
+#include "lib/base/paths.h"
+#include "lib/base/text.h"
+#include "hook/common/settings.h"
+#include "hook/common/fence.h"
+#include "hook/slurm/client/jobs.h"
+#include "hook/common/statedir.h"
+
+enum { USUAL_DELIVERY_MS = 90000 };
+
+/* Returns when the key will have had its time to reach every container. The note has the init's
+ * digest of it, which gives nothing away, and when that was first seen. */
+static int64_t delivered_at(const struct hook *hook)
+{
+	AUTO_FREE char *sources = hook_sources(hook->candidate, "munge");
+	AUTO_FREE char *digest_path = path_join(sources, DIGEST_FILE);
+	AUTO_FREE char *digest = file_read_line(digest_path);
+	AUTO_FREE char *setting = settings_text(sources, "munge.deliveryTime");
+	AUTO_FREE char *path = path_join(paths_runtime(), "munge-key-seen");
+	AUTO_FREE char *note = file_read_line(path);
+	int64_t delivery_ms = USUAL_DELIVERY_MS;
+
+	if (setting != NULL)
+		text_duration(setting, 1000, &delivery_ms);
+	if (note == NULL || digest == NULL || !text_starts(note, digest)) {
+		free(note);
+		note = string_format("%s %jd", digest != NULL ? digest : "",
+				     (intmax_t)clock_now_ms());
+		file_write_text(path, note, 0600);
+	}
+	return strtoll(strrchr(note, ' '), NULL, 10) + delivery_ms;
+}
+
+/* A partition made with scontrol goes with a restart, and its pending jobs with it. */
+static bool outlasts_restart(const struct job *job, const struct conf *conf)
+{
+	AUTO_LIST struct list partitions = {0};
+
+	list_split(&partitions, job->partitions, ",");
+	for (size_t i = 0; i < partitions.count; i++)
+		if (!conf_has_partition(conf, partitions.items[i]))
+			return conf_has_option(conf, "ReconfigFlags", "KeepPartInfo");
+	return true;
+}
+
+static void hold_for_jobs(struct hook *hook, const struct conf *conf)
+{
+	AUTO_JOBS struct jobs jobs = {0};
+	AUTO_LIST struct list ids = {0};
+	AUTO_FREE char *summary = NULL;
+
+	if (ask_controller_port(conf) != ASK_ANSWERED ||
+	    jobs_ask(&jobs, LIVE_CONF) != ASK_ANSWERED) {
+		buffer_line(&hook->holds,
+			    "the controller cannot be asked whether jobs are running");
+		return;
+	}
+	for (size_t i = 0; i < jobs.count; i++)
+		if (!jobs.items[i].pending || !outlasts_restart(&jobs.items[i], conf))
+			list_add(&ids, jobs.items[i].id);
+	summary = list_summary(&ids);
+	if (ids.count > 0)
+		buffer_line(
+			&hook->holds,
+			"a new munge key waits until no job runs: %s. Until then, do not restart a "
+			"container: it would have only the new key",
+			summary);
+}
+
+void rotation_lead(struct hook *hook)
+{
+	int64_t due_ms = delivered_at(hook);
+	AUTO_CONF struct conf conf = {0};
+	AUTO_BUFFER struct buffer ignored = {0};
+	const struct fence fence = {.watch = "munge", .every_node = true};
+
+	if (conf_read_live(&conf, &ignored) < 0)
+		return;
+	hold_for_jobs(hook, &conf);
+	statedir_check_room(&conf, &hook->holds);
+	if (hook_is_stopped(hook))
+		return;
+	if (clock_now_ms() < due_ms && !hook->force) {
+		buffer_line(&hook->holds, "the new munge key is given time to reach every "
+					  "container (munge.deliveryTime)");
+		return;
+	}
+	clock_sleep(clock_timeout(due_ms));
+	/* No job may start on a node until that node has registered with the new key. */
+	if (fence_raise(&fence, LIVE_CONF, &hook->holds) == 0 && !hook->force)
+		hold_for_jobs(hook, &conf);
+}

@@ -1,0 +1,173 @@
+/* Having Slurm's own client parse a rendered slurm.conf. */
+#include "hook/slurm/client/parse.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "lib/base/child.h"
+#include "lib/base/text.h"
+#include "hook/slurm/conf/keys.h"
+
+#define UNKNOWN_KEY "Parsing error at unrecognized key: "
+
+enum { PARSE_TIMEOUT_MS = 20000, MOST_FINDINGS = 20 };
+
+/* What only repeats that something above went wrong, or has no bearing in a container. */
+static bool is_chatter(const char *message)
+{
+	static const char *const phrases[] = {
+		"Unable to process configuration file",
+		"Unable to establish controller machine",
+		"Could not establish a configuration source",
+		"Configured MailProg is invalid",
+		"Could not open/read/parse",
+		"something wrong with opening/reading",
+		" state file",
+		" state save file",
+		"Unable to remove pidfile",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(phrases); i++)
+		if (strstr(message, phrases[i]) != NULL)
+			return true;
+	return false;
+}
+
+/* Slurm names a rejected value but not its line: find the line that has a word it quotes. */
+static const struct conf_line *line_with(const struct conf *conf, const char *message)
+{
+	AUTO_LIST struct list words = {0};
+	const struct conf_line *by_key = NULL;
+
+	list_split(&words, message, " \t\"'`():=,");
+	for (size_t i = conf->count; i-- > 0;) {
+		for (size_t j = 0; j < conf->lines[i].count; j++) {
+			const struct pair *pair = &conf->lines[i].pairs[j];
+			bool key = strcasestr(message, pair->key) != NULL;
+			bool value =
+				list_has(&words, pair->value) ||
+				(strlen(pair->value) > 3 && strstr(message, pair->value) != NULL);
+
+			if (key && value)
+				return &conf->lines[i];
+			if (by_key == NULL && key && j == 0 && !conf_key_opens_record(pair->key))
+				by_key = &conf->lines[i];
+		}
+	}
+	return by_key;
+}
+
+static void explain_leftover(const struct conf_line *line, const char *quoted,
+			     struct buffer *findings)
+{
+	AUTO_LIST struct list words = {0};
+	const struct pair *record = conf_line_record(line);
+
+	list_split(&words, quoted, "\" \t=");
+	if (words.count == 0 || conf_line_get(line, words.items[0]) == NULL) {
+		conf_say(line, findings, "expected Key=Value, not %s", quoted);
+		return;
+	}
+	conf_say(line, findings, "unknown key %s", words.items[0]);
+	keys_advise(words.items[0], record != line->pairs + line->count ? record->key : NULL,
+		    findings);
+}
+
+/* "Parse error in file PATH line N: "LEFTOVER"" */
+static bool translate_parse_error(const struct conf *conf, const char *message, bool explained,
+				  struct buffer *findings)
+{
+	const char *at =
+		text_starts(message, "Parse error in file") ? strstr(message, " line ") : NULL;
+	const struct conf_line *line;
+	char *rest;
+
+	if (at == NULL)
+		return false;
+	line = conf_line_at(conf, strtoul(at + strlen(" line "), &rest, 10));
+	if (line != NULL && !explained)
+		explain_leftover(line, rest + strspn(rest, ": "), findings);
+	return line != NULL;
+}
+
+/* For a key that opens its line, this is all that Slurm says, and it gives no number. */
+static bool translate_unknown_key(const struct conf *conf, const char *message, const char *next,
+				  struct buffer *findings)
+{
+	const char *key = strstr(message, UNKNOWN_KEY);
+	const struct conf_line *line;
+
+	if (key == NULL || (next != NULL && strstr(next, "Parse error in file") != NULL))
+		return key != NULL;
+	key += strlen(UNKNOWN_KEY);
+	line = conf_find(conf, key);
+	for (size_t i = 0; line == NULL && i < conf->count; i++)
+		if (conf_line_get(&conf->lines[i], key) != NULL)
+			line = &conf->lines[i];
+	if (line != NULL)
+		explain_leftover(line, key, findings);
+	return line != NULL;
+}
+
+static const char *message_of(const char *line)
+{
+	const char *error = strstr(line, "error: "), *fatal = strstr(line, "fatal: ");
+
+	return error != NULL   ? error + strlen("error: ")
+	       : fatal != NULL ? fatal + strlen("fatal: ")
+			       : NULL;
+}
+
+void parse_translate(const struct conf *conf, const char *output, struct buffer *findings)
+{
+	AUTO_LIST struct list lines = {0};
+	AUTO_LIST struct list said = {0};
+	bool about_value = false;
+
+	list_split(&lines, output, "\n");
+	for (size_t i = 0; i < lines.count && said.count < MOST_FINDINGS; i++) {
+		const char *message = message_of(lines.items[i]);
+		const struct conf_line *line;
+
+		if (message == NULL || is_chatter(message) || list_has(&said, message) ||
+		    strstr(buffer_text(findings), message) != NULL)
+			continue;
+		list_add(&said, message);
+		if (translate_unknown_key(conf, message, lines.items[i + 1], findings) ||
+		    translate_parse_error(conf, message, about_value, findings)) {
+			about_value = false;
+			continue;
+		}
+		line = line_with(conf, message);
+		about_value = strstr(message, " value ") != NULL && line != NULL;
+		if (line != NULL)
+			conf_say(line, findings, "%s", message);
+		else
+			buffer_line(findings, "Slurm says: %s", message);
+		if (line != NULL && line->count > 0)
+			keys_advise_removed(line->pairs[0].key, line->pairs[0].value, findings);
+	}
+}
+
+int parse_with_client(const struct conf *conf, const char *path, struct buffer *error,
+		      struct buffer *warnings)
+{
+	const char *argv[] = {"scontrol", "show", "hostnames", "x", NULL};
+	AUTO_LIST struct list settings = {0};
+	AUTO_BUFFER struct buffer output = {0};
+	size_t before = error->length;
+	int code;
+
+	list_adopt(&settings, string_format("SLURM_CONF=%s", path));
+	code = child_run(argv, &settings, PARSE_TIMEOUT_MS, &output);
+	if (code == 0) {
+		parse_translate(conf, buffer_text(&output), warnings);
+		return 0;
+	}
+	parse_translate(conf, buffer_text(&output), error);
+	if (error->length == before)
+		conf_say(NULL, error, "scontrol cannot read it: %s",
+			 code == CHILD_TIMED_OUT ? "it timed out" : buffer_text(&output));
+	return -1;
+}

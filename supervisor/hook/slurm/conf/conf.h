@@ -1,0 +1,72 @@
+/* slurm.conf and its companions, read as Slurm reads them, with Includes taken in. */
+#pragma once
+
+#include "lib/base/buffer.h"
+#include "lib/base/list.h"
+
+#define SLURM_CONF "slurm.conf"
+#define LIVE_CONF_DIR "/etc/slurm"
+#define LIVE_CONF LIVE_CONF_DIR "/" SLURM_CONF
+/* Where slurmd and sackd keep what a configless controller sends them. */
+#define FETCHED_CONF_DIR "/run/slurm/conf"
+
+struct pair {
+	char *key;
+	char *value;
+};
+
+/* One logical line: a backslash may have joined several. */
+struct conf_line {
+	char *file;
+	size_t number;
+	char *text;	    /* as written, and as it is written out again */
+	struct pair *pairs; /* none in a comment */
+	size_t count;
+	char *rest; /* what is left that is not Key=Value, or NULL */
+};
+
+/* Zero-initialise it. */
+struct conf {
+	struct conf_line *lines;
+	size_t count;
+	const char *cluster; /* for %c in a companion's Include; not owned */
+};
+
+#define AUTO_CONF __attribute__((cleanup(conf_free)))
+
+/* Reads `name` in a directory that stands for /etc/slurm. On failure error has "file:line: why". */
+int conf_read(struct conf *conf, const char *directory, const char *name, struct buffer *error);
+int conf_read_live(struct conf *conf, struct buffer *error);
+/* Adds text with no Include in it, as if from that line of that file. */
+void conf_append(struct conf *conf, const char *file, size_t number, const char *text);
+/* Turns a line into a comment. */
+void conf_disable(struct conf_line *line);
+void conf_render(const struct conf *conf, struct buffer *text);
+bool conf_same_text(const struct conf *a, const struct conf *b);
+/* The line that a line number of the rendered text belongs to, or NULL. */
+const struct conf_line *conf_line_at(const struct conf *conf, size_t rendered_number);
+void conf_free(struct conf *conf);
+
+/* Whether the key, such as NodeName, takes the rest of its line as its own attributes. */
+bool conf_key_opens_record(const char *key);
+/* The pair that opens the line's record, or line->pairs + line->count if there is none. */
+const struct pair *conf_line_record(const struct conf_line *line);
+/* The name of the line's record if it is of this kind, or NULL. */
+const char *conf_line_name(const struct conf_line *line, const char *kind);
+/* The last value of a key anywhere on the line, or NULL. Letter case never counts in a key. */
+const char *conf_line_get(const struct conf_line *line, const char *key);
+
+/* The last value of a cluster-wide key, or NULL, and the line that it is on. */
+const char *conf_get(const struct conf *conf, const char *key);
+const struct conf_line *conf_find(const struct conf *conf, const char *key);
+/* Every value of a key that may be repeated. */
+void conf_get_all(const struct conf *conf, const char *key, struct list *values);
+bool conf_has_partition(const struct conf *conf, const char *partition);
+/* Whether a comma-separated setting has this item, alone or as "item=value". */
+bool conf_has_option(const struct conf *conf, const char *key, const char *option);
+/* The value of "option=value" in such a setting, which the caller frees, or NULL. */
+char *conf_get_option(const struct conf *conf, const char *key, const char *option);
+
+/* Adds "file:line: message" to findings. With no line, it is about slurm.conf as a whole. */
+int conf_say(const struct conf_line *line, struct buffer *findings, const char *format, ...)
+	PRINTF_LIKE(3);

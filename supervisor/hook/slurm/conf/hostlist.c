@@ -1,0 +1,142 @@
+/* Slurm's host lists. */
+#include "hook/slurm/conf/hostlist.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_PATTERN = 1 << 16, MOST_DIGITS = 18, MOST_DIMENSIONS = 8 };
+
+static bool read_number(const char **at, unsigned long long *number, int *digits)
+{
+	char *end;
+
+	if (!isdigit((unsigned char)**at))
+		return false;
+	*number = strtoull(*at, &end, 10);
+	*digits = (int)(end - *at);
+	*at = end;
+	return *digits <= MOST_DIGITS;
+}
+
+struct range {
+	unsigned long long low, high;
+	int width;
+};
+
+/* From the '[' or ',' before a range to the ',' or ']' after it. */
+static bool read_range(const char **at, struct range *range)
+{
+	int ignored;
+
+	++*at;
+	if (!read_number(at, &range->low, &range->width))
+		return false;
+	range->high = range->low;
+	if (**at == '-') {
+		++*at;
+		if (!read_number(at, &range->high, &ignored))
+			return false;
+	}
+	return range->low <= range->high && (**at == ',' || **at == ']');
+}
+
+static bool expand(const char *done, const char *rest, int dimension, struct list *names)
+{
+	const char *open = strchr(rest, '['), *close = strchr(rest, ']');
+	struct range range;
+
+	if (strlen(done) + strcspn(rest, "[") > HOSTLIST_NAME_LIMIT)
+		return false;
+	if (open == NULL) {
+		list_adopt(names, string_format("%s%s", done, rest));
+		return close == NULL && names->count <= HOSTLIST_LIMIT;
+	}
+	if (close == NULL || close < open || dimension == MOST_DIMENSIONS)
+		return false;
+	for (const char *at = open; at < close;) {
+		if (!read_range(&at, &range))
+			return false;
+		for (unsigned long long number = range.low; number <= range.high; number++) {
+			AUTO_FREE char *longer =
+				string_format("%s%.*s%0*llu", done, (int)(open - rest), rest,
+					      range.width, number);
+
+			if (!expand(longer, close + 1, dimension + 1, names))
+				return false;
+		}
+	}
+	return true;
+}
+
+static size_t pattern_length(const char *text)
+{
+	bool bracketed = false;
+	size_t length = 0;
+
+	for (; text[length] != '\0' && (bracketed || strchr(", \t\n", text[length]) == NULL);
+	     length++)
+		bracketed = text[length] == '[' || (bracketed && text[length] != ']');
+	return length;
+}
+
+bool hostlist_expand(const char *text, struct list *names)
+{
+	while (*text != '\0') {
+		size_t length = pattern_length(text);
+		AUTO_FREE char *pattern = string_copy_part(text, length);
+
+		if (length > LONGEST_PATTERN || (length > 0 && !expand("", pattern, 0, names)))
+			return false;
+		text += length + (text[length] != '\0');
+	}
+	return true;
+}
+
+/* Whether one of the ranges in a pair of brackets writes the number with these digits. */
+static bool has_number(const char *open, const char *close, const char *digits, int count)
+{
+	unsigned long long number = 0;
+	struct range range;
+
+	for (int i = 0; i < count; i++)
+		number = number * 10 + (unsigned)(digits[i] - '0');
+	while (open < close && read_range(&open, &range))
+		if ((count == range.width || (count > range.width && *digits != '0')) &&
+		    number >= range.low && number <= range.high)
+			return true;
+	return false;
+}
+
+/* The rest is tried once for each length of number, however many ranges have that number. */
+static bool matches(const char *pattern, const char *end, const char *name, int dimension)
+{
+	const char *close;
+
+	for (; pattern < end && *pattern != '['; pattern++, name++)
+		if (*pattern != *name)
+			return false;
+	if (pattern == end)
+		return *name == '\0';
+	close = memchr(pattern, ']', (size_t)(end - pattern));
+	if (close == NULL || dimension == MOST_DIMENSIONS)
+		return false;
+	for (int count = 1; count <= MOST_DIGITS && isdigit((unsigned char)name[count - 1]);
+	     count++)
+		if (has_number(pattern, close, name, count) &&
+		    matches(close + 1, end, name + count, dimension + 1))
+			return true;
+	return false;
+}
+
+bool hostlist_contains(const char *text, const char *name)
+{
+	while (*text != '\0') {
+		size_t length = pattern_length(text);
+
+		if (length > 0 && matches(text, text + length, name, 0))
+			return true;
+		text += length + (text[length] != '\0');
+	}
+	return false;
+}

@@ -1,0 +1,16 @@
+/* Slurm's host lists, such as "login,r[1-2]n[01-04,9]". */
+#pragma once
+
+#include "lib/base/list.h"
+
+enum {
+	HOSTLIST_LIMIT = 1 << 17,
+	HOSTLIST_NAME_LIMIT = 255,
+	HOSTLIST_TOTAL_LIMIT = 1 << 20, /* for callers to keep to, over all the lists of a file */
+};
+
+/* Adds the names in order. Returns false if the list is malformed, if a name is longer than
+ * HOSTLIST_NAME_LIMIT, or if `names` would then hold more than HOSTLIST_LIMIT. */
+bool hostlist_expand(const char *text, struct list *names);
+/* The same as looking in what hostlist_expand() gives, but without making it. */
+bool hostlist_contains(const char *text, const char *name);

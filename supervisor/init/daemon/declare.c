@@ -1,0 +1,127 @@
+/* Putting declarations into force, touching only what they change. */
+#include "init/daemon/declare.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+#include "lib/base/log.h"
+#include "init/daemon/request.h"
+#include "init/daemon/sidecar.h"
+
+/* Built-in daemons outlast a restart of what they depend on, so they are left alone. */
+static void restart_with_dependents(const struct services *services, struct service *service)
+{
+	if (service->life.restart || !service->life.wanted)
+		return;
+	service_start(service, true);
+	for (size_t i = 0; i < services->count; i++) {
+		struct service *other = services->items[i];
+
+		if (!other->spec->built_in && !other->spec->remote &&
+		    list_has(&other->spec->depends, service_name(service)))
+			restart_with_dependents(services, other);
+	}
+}
+
+static void add_service(struct init *init, struct service_spec *spec)
+{
+	AUTO_FREE char *name = string_copy(spec->entry.name);
+	struct service *service = service_new(spec, init->scanner.directory);
+
+	if (service == NULL) {
+		log_error("cannot set up the service %s in %s: %m", name, init->scanner.directory);
+		if (!init->declared)
+			init_stop(init, EXIT_FAILURE);
+		return;
+	}
+	service->from_boot = !init->declared;
+	*ARRAY_PUSH(init->services.items, init->services.count) = service;
+	init->scanner.rescan_at_ms = 0;
+	if (init->declared)
+		log_info("%s is new", name);
+}
+
+static void change_service(struct init *init, struct service *service, struct list *awaited)
+{
+	log_info("%s has changed", service_name(service));
+	/* If a critical service dies of the edit, the edit must go, not the container. */
+	if (service->spec->critical && service->life.state != STATE_WAITING)
+		list_add(awaited, service_name(service));
+	service->from_boot &= service->spec->built_in;
+	service->ever_ready = false;
+	restart_with_dependents(&init->services, service);
+}
+
+static void declare_services(struct init *init, struct entries *specs, struct list *awaited)
+{
+	AUTO_LIST struct list changed = {0};
+
+	for (size_t i = 0; i < init->services.count; i++) {
+		struct service *service = init->services.items[i];
+
+		if (service->retired || entries_find(specs, service_name(service)) != NULL)
+			continue;
+		log_info("%s is no longer declared", service_name(service));
+		service->retired = true;
+		service_stop(service);
+	}
+	for (size_t i = 0; i < specs->count; i++) {
+		struct service_spec *spec = specs->items[i];
+		struct service *service = services_find(&init->services, spec->entry.name);
+
+		if (service == NULL) {
+			add_service(init, spec);
+			continue;
+		}
+		if (service_redeclare(service, spec) || service->retired)
+			list_add(&changed, service_name(service));
+		service->life.wanted |= service->retired;
+		service->retired = false;
+	}
+	specs->count = 0;
+	for (size_t i = 0; i < changed.count; i++)
+		change_service(init, services_find(&init->services, changed.items[i]), awaited);
+}
+
+static int declare(void *context, const char *directory, struct list *awaited, struct buffer *error)
+{
+	struct init *init = context;
+	struct spec spec = {0};
+	int result = spec_load(&spec, init->role, directory, error);
+
+	if (result == 0 && (result = sidecar_select(&spec, &init->only, error)) < 0 &&
+	    !init->declared) {
+		log_error("%s", error->data);
+		init_stop(init, EXIT_USAGE);
+	}
+	if (result == 0) {
+		for (size_t i = 0; i < spec.notices.count; i++) {
+			if (!list_has(&init->notices, spec.notices.items[i]))
+				log_info("%s", spec.notices.items[i]);
+			list_add_once(&init->notices, spec.notices.items[i]);
+		}
+		declare_services(init, &spec.services, awaited);
+		watches_declare(&init->watches, &spec.watches);
+		init->declared = true;
+	}
+	spec_free(&spec);
+	malloc_trim(0);
+	return result;
+}
+
+int declare_first(struct init *init, struct spec *built_in, struct buffer *error)
+{
+	AUTO_SPEC struct spec spec = *built_in;
+
+	*built_in = (struct spec){0};
+	for (size_t i = spec.watches.count; i-- > 0;)
+		if (!((const struct watch_spec *)spec.watches.items[i])->declarations)
+			watch_spec_free(entries_take(&spec.watches, i));
+	if (spec.watches.count == 0)
+		return buffer_line(error,
+				   "no built-in watch holds declarations; reinstall slurm-init");
+	init->watches.declare = declare;
+	init->watches.context = init;
+	watches_declare(&init->watches, &spec.watches);
+	return 0;
+}

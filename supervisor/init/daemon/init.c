@@ -1,0 +1,252 @@
+/* PID 1: one loop over signals, children, s6's events, inotify, the control socket and deadlines.
+ */
+#include "init/daemon/init.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+#include "lib/base/paths.h"
+#include "lib/base/process.h"
+#include "init/daemon/control.h"
+#include "init/daemon/declare.h"
+#include "init/daemon/order.h"
+#include "init/daemon/runtime.h"
+#include "init/daemon/scanner.h"
+
+enum {
+	STRAGGLER_GRACE_MS = 2000,
+	KILL_ROUND_MS = 100,
+	KILL_ROUNDS = 50,
+	LOG_PATIENCE_MS = 500,
+	REPEAT_GUARD_MS = 500, /* one ^C can arrive twice, from the terminal and from a parent */
+	DESCRIPTORS_NEEDED = 2048,
+};
+
+struct loop {
+	struct init init;
+	struct control control;
+	int signal_fd;
+	int64_t stop_asked_ms;
+	bool hurried;
+	bool sweeping; /* the services are down; what is left is told to go */
+	bool childless;
+	int64_t kill_at_ms;
+	int kill_rounds;
+};
+
+void init_stop(struct init *init, int exit_code)
+{
+	init->stopping = true;
+	init->exit_code = LARGER(init->exit_code, exit_code);
+	watches_abandon(&init->watches);
+}
+
+static void reap(struct loop *loop)
+{
+	struct init *init = &loop->init;
+	int status;
+	pid_t pid;
+
+	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
+		if (pid != init->scanner.pid) {
+			watches_claim(&init->watches, pid, status);
+			for (size_t i = 0; i < init->services.count; i++)
+				child_claim(&init->services.items[i]->call, pid, status);
+		} else if (!loop->sweeping &&
+			   scanner_ended(&init->scanner, &init->services, status) < 0) {
+			init_stop(init, EXIT_FAILURE);
+			loop->hurried = true;
+		}
+	}
+	loop->childless = pid < 0 && errno == ECHILD;
+}
+
+static void hear_stop(struct loop *loop, const char *signal_name)
+{
+	if (loop->stop_asked_ms == 0) {
+		log_info("stopping on %s", signal_name);
+		loop->stop_asked_ms = clock_now_ms();
+		init_stop(&loop->init, EXIT_SUCCESS);
+	} else if (clock_now_ms() - loop->stop_asked_ms > REPEAT_GUARD_MS && !loop->hurried) {
+		log_warn("a second %s: not waiting for the services any longer", signal_name);
+		init_stop(&loop->init, EXIT_FAILURE);
+		loop->hurried = true;
+	}
+}
+
+static void read_signals(void *context)
+{
+	struct loop *loop = context;
+	struct signalfd_siginfo got;
+
+	while (read(loop->signal_fd, &got, sizeof(got)) == (ssize_t)sizeof(got)) {
+		if (got.ssi_signo == SIGTERM || got.ssi_signo == SIGINT)
+			hear_stop(loop, got.ssi_signo == SIGTERM ? "SIGTERM" : "SIGINT");
+		for (size_t i = 0; got.ssi_signo == SIGHUP && i < loop->init.watches.count; i++)
+			watch_retry_at(loop->init.watches.items[i], 0);
+	}
+	reap(loop);
+}
+
+static int take_signals(void)
+{
+	static const int taken[] = {SIGCHLD, SIGTERM, SIGINT, SIGHUP};
+	sigset_t set;
+
+	signals_reset();
+	signal(SIGPIPE, SIG_IGN);
+	sigemptyset(&set);
+	for (size_t i = 0; i < COUNT_OF(taken); i++)
+		sigaddset(&set, taken[i]);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	return signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+}
+
+/* Each service costs two descriptors. */
+static void prepare_descriptors(void)
+{
+	struct rlimit limit;
+	int fd;
+
+	while ((fd = open("/dev/null", O_RDWR)) >= 0 && fd <= STDERR_FILENO)
+		continue;
+	descriptor_close(&fd);
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < DESCRIPTORS_NEEDED) {
+		limit.rlim_cur = SMALLER(limit.rlim_max, DESCRIPTORS_NEEDED);
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static int set_up(struct loop *loop, struct spec *built_in)
+{
+	struct init *init = &loop->init;
+	AUTO_BUFFER struct buffer error = {0};
+
+	umask(022);
+	prepare_descriptors();
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	loop->signal_fd = take_signals();
+	if (runtime_claim(init->only.count > 0) < 0)
+		return -1;
+	if (loop->signal_fd < 0 || control_open(&loop->control) < 0 ||
+	    scanner_open(&init->scanner) < 0) {
+		log_error("cannot set up %s: %m", paths_runtime());
+		return -1;
+	}
+	if (declare_first(init, built_in, &error) < 0) {
+		log_error("%s", error.data);
+		return -1;
+	}
+	log_start_queue();
+	log_info("version %s starts the %s role as uid %u", SLURM_INIT_VERSION, init->role,
+		 geteuid());
+	return 0;
+}
+
+/* A daemon that had to be killed may not have saved its state, and the exit code says so. */
+static void begin_sweep(struct loop *loop, int64_t now_ms)
+{
+	struct init *init = &loop->init;
+
+	for (size_t i = 0; i < init->services.count; i++)
+		if (service_stopped_badly(init->services.items[i]))
+			init->exit_code = EXIT_FAILURE;
+	loop->sweeping = true;
+	init->scanner.start_at_ms = init->scanner.rescan_at_ms = NEVER;
+	loop->kill_at_ms = now_ms + STRAGGLER_GRACE_MS;
+	process_signal_descendants(SIGTERM);
+	process_signal_descendants(SIGCONT);
+	reap(loop);
+}
+
+static int64_t sweep(struct loop *loop, int64_t now_ms)
+{
+	if (!loop->sweeping && (loop->hurried || order_all_stopped(&loop->init)))
+		begin_sweep(loop, now_ms);
+	if (!loop->sweeping)
+		return NEVER;
+	if (loop->childless || now_ms < loop->kill_at_ms)
+		return loop->childless ? now_ms : loop->kill_at_ms;
+	if (loop->kill_rounds++ == 0)
+		log_warn("killing the processes that are left");
+	process_signal_descendants(SIGKILL);
+	loop->kill_at_ms = now_ms + KILL_ROUND_MS;
+	return loop->kill_at_ms;
+}
+
+/* Returns when to come back of its own accord. */
+static int64_t advance(struct loop *loop)
+{
+	struct init *init = &loop->init;
+	int64_t now_ms;
+	bool moved;
+
+	do {
+		now_ms = clock_now_ms();
+		moved = !init->stopping && watches_advance(&init->watches, now_ms);
+		moved |= order_advance(init, now_ms);
+		moved |= control_advance(&loop->control, init, now_ms);
+	} while (moved);
+	scanner_advance(&init->scanner, now_ms);
+	return init->stopping ? sweep(loop, now_ms) : order_judge(init, now_ms);
+}
+
+static void flush_log(void *context)
+{
+	(void)context;
+	log_flush();
+}
+
+static void turn(struct loop *loop)
+{
+	struct init *init = &loop->init;
+	struct poller poller = POLLER_EMPTY;
+
+	poller_wake_at(&poller, advance(loop));
+	log_flush();
+	for (size_t i = 0; i < init->services.count; i++)
+		service_poll(init->services.items[i], &poller);
+	if (!init->stopping)
+		watches_poll(&init->watches, &poller);
+	scanner_poll(&init->scanner, &poller);
+	control_poll(&loop->control, &poller);
+	poller_add(&poller, log_waiting_fd(), POLLOUT, flush_log, NULL);
+	poller_add(&poller, loop->signal_fd, POLLIN, read_signals, loop);
+	poller_wait(&poller);
+}
+
+int init_run(const char *role, const char *only, struct spec *built_in)
+{
+	static struct loop loop;
+	struct init *init = &loop.init;
+
+	init->role = role;
+	list_split(&init->only, only != NULL ? only : "", ", ");
+	if (init->only.count > 0)
+		paths_become_sidecar(init->only.items[0]);
+	init->watches = (struct watches){
+		.role = role, .services = &init->services, .observer.fd = -1, .rescan = CHILD_NONE};
+	if (set_up(&loop, built_in) < 0)
+		return EXIT_FAILURE;
+	while (!(loop.sweeping && loop.childless) && loop.kill_rounds < KILL_ROUNDS)
+		turn(&loop);
+	if (!loop.childless) {
+		log_error("some processes outlast SIGKILL; leaving them");
+		init->exit_code = EXIT_FAILURE;
+	}
+	for (size_t i = 0; i < init->services.count; i++)
+		output_finish(&init->services.items[i]->output,
+			      service_name(init->services.items[i]));
+	log_info("stopped, with exit code %d", init->exit_code);
+	log_drain(LOG_PATIENCE_MS);
+	return init->exit_code;
+}

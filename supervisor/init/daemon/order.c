@@ -1,0 +1,285 @@
+/* The services as a whole. */
+#include "init/daemon/order.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+
+enum { AFTER_PATIENCE_MS = 10000 };
+
+static int64_t patience_end(const struct service *service)
+{
+	return service->declared_ms + AFTER_PATIENCE_MS;
+}
+
+/* The user's oneshots never keep a daemon that has run from running again. */
+static const struct service *unfinished_forerunner(const struct init *init,
+						   const struct service *service)
+{
+	if (service->spec->built_in && service->life.has_run)
+		return NULL;
+	while (service != NULL && service->spec->follows != NULL) {
+		service = services_find(&init->services, service->spec->follows);
+		if (service != NULL && service->life.wanted && !service_is_up(service) &&
+		    !(service->spec->optional && service->life.state == STATE_FAILED))
+			return service;
+	}
+	return NULL;
+}
+
+static const char *find_obstacle(const struct init *init, const struct service *service,
+				 bool *is_watch)
+{
+	const struct service_spec *spec = service->spec;
+	const struct service *other;
+
+	*is_watch = true;
+	for (size_t i = 0; i < spec->needs.count; i++) {
+		const struct watch *watch = watches_find(&init->watches, spec->needs.items[i]);
+
+		if (watch != NULL && !watch_is_usable(watch))
+			return spec->needs.items[i];
+	}
+	*is_watch = false;
+	for (size_t i = 0; i < spec->depends.count; i++) {
+		other = services_find(&init->services, spec->depends.items[i]);
+		if (other != NULL && !other->off && !service_is_up(other))
+			return spec->depends.items[i];
+	}
+	for (size_t i = 0; i < spec->after.count && clock_now_ms() < patience_end(service); i++) {
+		other = services_find(&init->services, spec->after.items[i]);
+		if (other != NULL && !other->off && !service_is_up(other))
+			return spec->after.items[i];
+	}
+	other = unfinished_forerunner(init, service);
+	return other != NULL ? service_name(other) : NULL;
+}
+
+char *order_obstacle(const struct init *init, const struct service *service)
+{
+	bool is_watch;
+	const char *name = find_obstacle(init, service, &is_watch);
+
+	if (name == NULL || service->life.state != STATE_WAITING)
+		return NULL;
+	return string_format("waiting for %s%s", is_watch ? "the watch " : "", name);
+}
+
+static void hold_up_dependencies(const struct services *services, const struct service *service)
+{
+	for (size_t i = 0; i < service->spec->depends.count; i++) {
+		struct service *other = services_find(services, service->spec->depends.items[i]);
+
+		if (other != NULL && !other->holds_up) {
+			other->holds_up = true;
+			hold_up_dependencies(services, other);
+		}
+	}
+}
+
+static void mark_stop_order(const struct services *services)
+{
+	for (size_t i = 0; i < services->count; i++)
+		services->items[i]->holds_up = false;
+	for (size_t i = 0; i < services->count; i++) {
+		const struct lifecycle *life = &services->items[i]->life;
+
+		if (!services->items[i]->spec->remote && lifecycle_is_running(life) &&
+		    (!life->wanted || life->restart))
+			hold_up_dependencies(services, services->items[i]);
+	}
+}
+
+static bool one_stops_first(const struct init *init)
+{
+	for (size_t i = 0; init->stopping && i < init->services.count; i++) {
+		const struct service *service = init->services.items[i];
+
+		if (service->spec->stops_first && !service->spec->remote && !service->holds_up &&
+		    lifecycle_is_running(&service->life))
+			return true;
+	}
+	return false;
+}
+
+static void follow_content(const struct init *init, struct service *service)
+{
+	const char *name = service->spec->only_with;
+	const struct watch *watch = name != NULL ? watches_find(&init->watches, name) : NULL;
+	bool off = watch != NULL && watch_is_usable(watch) && !watch->base->rollout.has_files;
+
+	if (off && !service->off)
+		service_stop(service);
+	else if (!off && service->off && !service->retired)
+		service_start(service, false);
+	service->off = off;
+}
+
+static void remove_retired(struct init *init)
+{
+	struct services *services = &init->services;
+
+	for (size_t i = services->count; i-- > 0;) {
+		if (!services->items[i]->retired || lifecycle_is_running(&services->items[i]->life))
+			continue;
+		service_free(services->items[i]);
+		memmove(&services->items[i], &services->items[i + 1],
+			(--services->count - i) * sizeof(struct service *));
+		init->scanner.rescan_at_ms = 0;
+	}
+}
+
+bool order_advance(struct init *init, int64_t now_ms)
+{
+	bool moved = false, others_wait;
+
+	for (size_t i = 0; i < init->services.count; i++) {
+		follow_content(init, init->services.items[i]);
+		if (init->stopping)
+			service_stop(init->services.items[i]);
+	}
+	mark_stop_order(&init->services);
+	others_wait = one_stops_first(init);
+	for (size_t i = 0; i < init->services.count; i++) {
+		struct service *service = init->services.items[i];
+		struct surroundings around = {.may_stop =
+						      !service->holds_up &&
+						      (!others_wait || service->spec->stops_first)};
+		bool is_watch;
+
+		around.may_start = !lifecycle_is_running(&service->life) &&
+				   (service->life.state != STATE_DONE || service->life.restart) &&
+				   find_obstacle(init, service, &is_watch) == NULL;
+		moved |= service_advance(service, around, now_ms);
+	}
+	remove_retired(init);
+	return moved;
+}
+
+/* An edit that does not work out must not take a running container out of service. */
+static bool counts_for_readiness(const struct service *service)
+{
+	return !service->spec->optional && !service->spec->remote && !service->off &&
+	       !service->retired &&
+	       (service->from_boot || service->ever_ready || service->spec->critical);
+}
+
+/* A layer waits for its base without a reason of its own, so one that has a reason comes first. */
+static const struct watch *awaited_watch(const struct init *init)
+{
+	const struct watch *found = NULL;
+
+	for (size_t i = 0; !init->booted && i < init->watches.count; i++) {
+		const struct watch *watch = init->watches.items[i];
+
+		if (watch_is_usable(watch) && (init->declared || !watch->spec->declarations))
+			continue;
+		if (watch->reason != NULL)
+			return watch;
+		if (found == NULL)
+			found = watch;
+	}
+	return found;
+}
+
+char *order_unready(const struct init *init)
+{
+	const struct watch *watch = awaited_watch(init);
+
+	if (init->stopping)
+		return string_copy("the container is stopping");
+	if (watch != NULL)
+		return string_format("the watch %s is %s%s%s", watch_name(watch),
+				     watch_state_name(watch->state),
+				     watch->reason != NULL ? ": " : "",
+				     watch->reason != NULL ? watch->reason : "");
+	for (size_t i = 0; i < init->services.count; i++) {
+		const struct service *service = init->services.items[i];
+
+		if (counts_for_readiness(service) && !service_is_up(service))
+			return string_format("%s is %s", service_name(service),
+					     service->life.state == STATE_BACKOFF
+						     ? "down"
+						     : lifecycle_state_name(service->life.state));
+	}
+	return NULL;
+}
+
+/* While other files wait for `apply --force`, the container must stay for an admin to say it. */
+static bool has_remedy(const struct init *init, const struct service *service)
+{
+	for (size_t i = 0; i < init->watches.count; i++) {
+		const struct watch *watch = init->watches.items[i];
+		bool bears = watch->spec->declarations ||
+			     list_has(&service->spec->needs, watch_name(watch));
+
+		if (bears &&
+		    (watch->state == WATCH_HELD || watch->rollout.calm_until_ms != 0 ||
+		     (watch->rollout.step != STEP_IDLE && watch->rollout.step != STEP_TIDY)))
+			return true;
+	}
+	return false;
+}
+
+static int64_t judge_service(struct init *init, const struct service *service, int64_t now_ms)
+{
+	const struct service_spec *spec = service->spec;
+	int64_t end_ms = service_failed_for_good(service)
+				 ? now_ms
+				 : lifecycle_budget_end(&service->life, spec->budget_ms);
+
+	if (service->life.state == STATE_FAILED && service->from_boot && !service->ever_ready &&
+	    !spec->optional) {
+		log_error("ending the container: the oneshot %s", service->reason);
+		init_stop(init, EXIT_FAILURE);
+	}
+	if (!spec->critical || end_ms == NEVER || has_remedy(init, service))
+		return NEVER;
+	if (now_ms < end_ms)
+		return end_ms;
+	log_error("ending the container: %s is critical and stays down: %s", service_name(service),
+		  service->reason);
+	init_stop(init, EXIT_FAILURE);
+	return now_ms;
+}
+
+int64_t order_judge(struct init *init, int64_t now_ms)
+{
+	int64_t next_ms = NEVER;
+
+	for (size_t i = 0; i < init->watches.count && !init->stopping; i++) {
+		const struct watch *watch = init->watches.items[i];
+
+		if (watch->impossible && watch->spec->built_in && !init->booted) {
+			log_error("ending the container: the watch %s cannot work",
+				  watch_name(watch));
+			init_stop(init, EXIT_FAILURE);
+		}
+	}
+	for (size_t i = 0; i < init->services.count && !init->stopping; i++) {
+		int64_t due_ms = judge_service(init, init->services.items[i], now_ms);
+
+		next_ms = SMALLER(next_ms, due_ms);
+		due_ms = patience_end(init->services.items[i]);
+		if (init->services.items[i]->life.state == STATE_WAITING && now_ms < due_ms)
+			next_ms = SMALLER(next_ms, due_ms);
+	}
+	if (!init->booted) {
+		AUTO_FREE char *obstacle = order_unready(init);
+
+		init->booted = obstacle == NULL;
+		if (init->booted)
+			log_info("the %s container is ready", init->role);
+	}
+	return init->stopping ? now_ms : next_ms;
+}
+
+bool order_all_stopped(const struct init *init)
+{
+	for (size_t i = 0; i < init->services.count; i++)
+		if (lifecycle_is_running(&init->services.items[i]->life))
+			return false;
+	return true;
+}

@@ -1,0 +1,23 @@
+/* What the command line may ask of the init. A request is a record of "command", and maybe "name",
+ * "force" and "signal". The reply is an exit code as one digit, then text. */
+#pragma once
+
+#include "init/daemon/init.h"
+#include "lib/protocol/peer.h"
+
+enum { EXIT_USAGE = 2, REQUEST_PENDING = -1 };
+
+/* Zero-initialise it, and fill in the first two. */
+struct call {
+	struct buffer request;
+	bool privileged;
+	struct buffer reply;
+	bool begun;
+	bool past_declarations;
+	struct list awaited; /* "SERIAL WATCH" */
+	int code;
+};
+
+/* Returns the exit code, or REQUEST_PENDING to be called again after the next event. */
+int request_serve(struct init *init, struct call *call);
+void request_free(struct call *call);

@@ -1,0 +1,348 @@
+/* One service under s6. */
+#include "init/service/service.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/files.h"
+#include "lib/base/log.h"
+#include "lib/base/process.h"
+#include "init/service/layout.h"
+#include "init/service/remote.h"
+#include "lib/protocol/s6.h"
+
+const char *service_name(const struct service *service)
+{
+	return service->spec->entry.name;
+}
+
+struct service *services_find(const struct services *services, const char *name)
+{
+	for (size_t i = 0; i < services->count; i++)
+		if (strcmp(service_name(services->items[i]), name) == 0)
+			return services->items[i];
+	return NULL;
+}
+
+struct service *service_new(struct service_spec *spec, const char *scan_directory)
+{
+	struct service *service = memory_zeroed(sizeof(*service));
+	int cause;
+
+	service->spec = spec;
+	service->directory = path_join(scan_directory, spec->entry.name);
+	service->output.fd = service->events_fd = -1;
+	service->call = CHILD_NONE;
+	service->declared_ms = clock_now_ms();
+	service->life =
+		(struct lifecycle){.oneshot = spec->type == SERVICE_ONESHOT, .wanted = true};
+	if (spec->remote || layout_create(service) == 0)
+		return service;
+	cause = errno;
+	service_free(service);
+	errno = cause;
+	return NULL;
+}
+
+bool service_redeclare(struct service *service, struct service_spec *spec)
+{
+	bool differs = layout_differs(service->spec, spec);
+
+	service_spec_free(service->spec);
+	service->spec = spec;
+	service->life.oneshot = spec->type == SERVICE_ONESHOT;
+	if (spec->remote || !differs)
+		return false;
+	if (layout_write_launch(spec, service->directory) == 0)
+		return true;
+	log_error("cannot write to %s: %m; %s keeps its old declaration", service->directory,
+		  service_name(service));
+	return false;
+}
+
+void service_free(struct service *service)
+{
+	output_finish(&service->output, service_name(service));
+	layout_remove(service);
+	descriptor_close(&service->events_fd);
+	child_free(&service->call);
+	buffer_free(&service->pending_events);
+	output_free(&service->output);
+	service_spec_free(service->spec);
+	free(service->directory);
+	free(service->reason);
+	free(service);
+}
+
+bool service_is_up(const struct service *service)
+{
+	return (service->life.state == STATE_READY || service->life.state == STATE_DONE) &&
+	       service->life.wanted && !service->life.restart;
+}
+
+static bool exited_with_error(const struct service *service)
+{
+	return service->ending == ENDING_EXITED && WIFEXITED(service->exit_status) &&
+	       WEXITSTATUS(service->exit_status) != 0;
+}
+
+bool service_failed_for_good(const struct service *service)
+{
+	return service->life.state == STATE_BACKOFF && exited_with_error(service) &&
+	       WEXITSTATUS(service->exit_status) == LAUNCH_EXIT_PERMANENT;
+}
+
+bool service_stopped_badly(const struct service *service)
+{
+	int status = service->exit_status;
+	bool clean = WIFEXITED(status)
+			     ? WEXITSTATUS(status) == 0 || WEXITSTATUS(status) == 128 + SIGTERM
+			     : WTERMSIG(status) == SIGTERM;
+
+	return service->spec->critical && (service->ending == ENDING_ASKED_AND_KILLED ||
+					   (service->ending == ENDING_ASKED && !clean));
+}
+
+static void settle(struct service *service, enum answer answer)
+{
+	if (service->answer == ANSWER_PENDING && !service->life.restart)
+		service->answer = answer;
+	service->reloading = false;
+	service->verdicts++;
+}
+
+static void record_reason(struct service *service, const char *what)
+{
+	AUTO_BUFFER struct buffer reason = {0};
+
+	buffer_printf(&reason, "%s %s", service_name(service), what);
+	output_quote(&service->output, &reason);
+	string_replace(&service->reason, reason.data);
+}
+
+static char *describe_ending(const struct service *service)
+{
+	AUTO_FREE char *status = process_describe_status(service->exit_status);
+
+	if (service->ending == ENDING_UNKNOWN)
+		return string_copy("lost its launcher");
+	if (service->ending == ENDING_TOO_SLOW)
+		return string_format("was not %s within its timeoutUp of %jd ms",
+				     service->life.oneshot ? "done" : "ready",
+				     (intmax_t)service->spec->timeout_up_ms);
+	if (service->ending == ENDING_UNRESPONSIVE)
+		return string_copy("stopped answering");
+	return string_format("ended with %s", status);
+}
+
+static void report_failure(struct service *service, int64_t now_ms)
+{
+	AUTO_FREE char *what = describe_ending(service);
+	int64_t delay_ms = service->life.state == STATE_BACKOFF ? service->life.due_ms - now_ms : 0;
+
+	record_reason(service, what);
+	if (service->life.state == STATE_FAILED)
+		log_error("%s %s", service_name(service), what);
+	else if (delay_ms > 0)
+		log_warn("%s %s; next start in %jd ms", service_name(service), what,
+			 (intmax_t)delay_ms);
+	else
+		log_warn("%s %s; starting it again", service_name(service), what);
+	settle(service,
+	       !service->was_ready && exited_with_error(service) ? ANSWER_REFUSED : ANSWER_FAILED);
+}
+
+static void note_success(struct service *service)
+{
+	log_info("%s is %s", service_name(service), lifecycle_state_name(service->life.state));
+	service->was_ready = service->ever_ready = true;
+	string_replace(&service->reason, NULL);
+	settle(service, ANSWER_YES);
+	if (service->signal_owed != 0 && service_is_up(service))
+		service_reload(service, service->signal_owed);
+	/* Only once: the reload may be what it dies of. */
+	service->signal_owed = 0;
+}
+
+static enum lifecycle_event classify_down(const struct service *service)
+{
+	if (!service->held)
+		return s6_service_wants_up(service->directory) ? EVENT_RESPAWNING
+							       : EVENT_TAKEN_DOWN;
+	return service->life.oneshot && service->ending == ENDING_EXITED &&
+			       service->exit_status == 0
+		       ? EVENT_SUCCEEDED
+		       : EVENT_CRASHED;
+}
+
+static void hear_down(struct service *service, int64_t now_ms)
+{
+	output_finish(&service->output, service_name(service));
+	lifecycle_note(&service->life, classify_down(service), now_ms);
+	service->pid = service->launcher = 0;
+	service->ending_told = false;
+	if (service->ending == ENDING_ASKED_AND_KILLED)
+		log_warn("%s did not stop in time and was killed", service_name(service));
+	if (service->life.state == STATE_DONE)
+		note_success(service);
+	else if (service->life.state == STATE_STOPPED)
+		log_info("%s has stopped", service_name(service));
+	else if (service->ending != ENDING_ASKED && service->ending != ENDING_ASKED_AND_KILLED)
+		report_failure(service, now_ms);
+}
+
+static void hear_s6(struct service *service, char kind, int64_t now_ms)
+{
+	if (kind == S6_SUPERVISED) {
+		if (lifecycle_is_running(&service->life))
+			log_warn("%s has a new s6-supervise and starts afresh",
+				 service_name(service));
+		service->ending_told = false;
+		lifecycle_note(&service->life, EVENT_SUPERVISED, now_ms);
+	} else if (kind == S6_UP) {
+		/* s6 tells of a start after making it, so a short run may have ended by then. */
+		if (!service->ending_told)
+			service->ending = ENDING_UNKNOWN;
+		service->held = service->was_ready = false;
+		lifecycle_note(&service->life, EVENT_UP, now_ms);
+	} else if (kind == S6_READY) {
+		lifecycle_note(&service->life, EVENT_READY, now_ms);
+		if (service->life.state == STATE_READY)
+			note_success(service);
+	} else if (kind == S6_HELD) {
+		service->held = true;
+	} else if (kind == S6_DOWN) {
+		hear_down(service, now_ms);
+	}
+}
+
+static void hear_reload(struct service *service, bool accepted, bool asked)
+{
+	output_relay(&service->output, service_name(service));
+	if (accepted) {
+		string_replace(&service->reason, NULL);
+	} else {
+		record_reason(service, "refused its new configuration and runs on the old one");
+		if (!asked)
+			log_error("%s", service->reason);
+	}
+	output_forget(&service->output);
+	if (asked)
+		service->signal_owed = 0;
+	if (asked && service->reloading)
+		settle(service, accepted ? ANSWER_YES : ANSWER_REFUSED);
+}
+
+static void hear_launcher(struct service *service, const struct s6_event *report, int64_t now_ms)
+{
+	if (report->kind == REPORT_MAIN) {
+		service->pid = report->first;
+		service->launcher = report->second;
+	} else if (report->kind == REPORT_ENDED) {
+		service->ending = (enum ending)report->first;
+		service->ending_told = true;
+		service->exit_status = report->second;
+		service->pid = service->launcher = 0;
+		lifecycle_note(&service->life, EVENT_ENDING, now_ms);
+	} else {
+		hear_reload(service, report->kind == REPORT_RELOADED, report->first != 0);
+	}
+}
+
+static void read_events(void *context)
+{
+	struct service *service = context;
+	struct s6_event event;
+
+	file_read_fd(service->events_fd, &service->pending_events);
+	while (s6_event_next(&service->pending_events, &event)) {
+		if (event.is_report)
+			hear_launcher(service, &event, clock_now_ms());
+		else
+			hear_s6(service, event.kind, clock_now_ms());
+	}
+}
+
+static void read_output(void *context)
+{
+	struct service *service = context;
+
+	output_relay(&service->output, service_name(service));
+}
+
+void service_poll(struct service *service, struct poller *poller)
+{
+	poller_add(poller, service->output.fd, POLLIN, read_output, service);
+	poller_add(poller, service->events_fd, POLLIN, read_events, service);
+	poller_add_child(poller, &service->call);
+	poller_wake_at(poller, lifecycle_deadline(&service->life));
+}
+
+/* A command that finds no s6-supervise is not lost: the next one announces itself. */
+bool service_advance(struct service *service, struct surroundings around, int64_t now_ms)
+{
+	const enum answer before = service->answer;
+	const unsigned verdicts = service->verdicts;
+	enum lifecycle_command command;
+
+	if (service->spec->remote) {
+		remote_advance(service);
+		return service->verdicts != verdicts;
+	}
+	while ((command = lifecycle_decide(&service->life, around, now_ms)) != COMMAND_NONE) {
+		if (command == COMMAND_DOWN) {
+			s6_service_down(service->directory);
+		} else {
+			output_forget(&service->output);
+			s6_service_up(service->directory);
+		}
+	}
+	if (!service->life.wanted && service->answer == ANSWER_PENDING)
+		service->answer = ANSWER_FAILED;
+	return service->answer != before;
+}
+
+void service_start(struct service *service, bool again)
+{
+	if (service->spec->remote) {
+		remote_ask(service, 0);
+		return;
+	}
+	lifecycle_start(&service->life, again);
+	service->reloading = false;
+	service->answer = service_is_up(service) ? ANSWER_YES : ANSWER_PENDING;
+}
+
+/* A start is not as good as a reload: only then does slurmctld send its config to the nodes. */
+void service_owe_reload(struct service *service, int signal_number)
+{
+	if (service->spec->ready.notify && !service->spec->remote)
+		service->signal_owed = signal_number;
+}
+
+void service_reload(struct service *service, int signal_number)
+{
+	const union sigval value = {.sival_int = signal_number};
+
+	if (service->spec->remote) {
+		remote_ask(service, signal_number);
+		return;
+	}
+	service_owe_reload(service, signal_number);
+	/* One that is still starting may have read either version of its files. */
+	if (service->life.state != STATE_READY || !service_is_up(service) ||
+	    service->launcher <= 0) {
+		service_start(service, true);
+		return;
+	}
+	output_forget(&service->output);
+	service->reloading = sigqueue(service->launcher, LAUNCH_RELOAD_SIGNAL, value) == 0;
+	service->answer = service->reloading ? ANSWER_PENDING : ANSWER_FAILED;
+}
+
+void service_stop(struct service *service)
+{
+	service->life.wanted = false;
+}

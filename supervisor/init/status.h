@@ -1,6 +1,0 @@
-/* The container's state as JSON. docs/commands.md has the fields. */
-#pragma once
-
-#include "init/init.h"
-
-void status_write(const struct init *init, struct buffer *out);

@@ -1,0 +1,19 @@
+/* The last good generation of a watch, on the persistent volume. docs/state.md has the format. */
+#pragma once
+
+#include "lib/spec/spec.h"
+
+enum store_slot {
+	STORE_LATEST,
+	STORE_FALLBACK, /* the one before it, kept until the latest is confirmed */
+};
+
+/* Leaves out secret files. Survives a power cut once it has returned 0. */
+int store_save(const char *role, const struct watch_spec *base, enum store_slot slot,
+	       const char *generation, struct buffer *error);
+/* Unpacks into a new generation directory. Returns 1, 0 if nothing is stored, or -1. */
+int store_load(const char *role, const struct watch_spec *base, enum store_slot slot,
+	       const char *generation, struct buffer *error);
+void store_forget(const char *role, const struct watch_spec *base, enum store_slot slot);
+/* Removes the drafts of writes that a kill has cut short. */
+void store_sweep(const char *role);

@@ -1,0 +1,168 @@
+/* A watch's state, and how it is told. */
+#include "init/watch/watch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/files.h"
+#include "lib/base/log.h"
+#include "lib/base/paths.h"
+#include "lib/base/text.h"
+#include "init/watch/generation.h"
+
+enum { REASON_LIMIT = 8192 };
+
+struct watch *watch_new(struct watch_spec *spec)
+{
+	struct watch *watch = memory_zeroed(sizeof(*watch));
+
+	watch->spec = spec;
+	watch->base = watch;
+	watch->rollout = (struct rollout){.child = CHILD_NONE, .tidy_at_ms = NEVER};
+	watch->rule_acted_ms = memory_zeroed(spec->files.count * sizeof(int64_t));
+	watch->rescan_at_ms = NEVER;
+	return watch;
+}
+
+static void fingerprint(const struct watch_spec *spec, struct buffer *out)
+{
+	decode_fingerprint(&watch_table, spec, out);
+	buffer_add(out, spec->settings_json != NULL ? spec->settings_json : "");
+}
+
+/* Whether the files would be staged elsewhere, or with other owners and modes. */
+static bool stages_differently(const struct watch_spec *a, const struct watch_spec *b)
+{
+	bool differs = !text_equal(a->to, b->to) || !text_equal(a->user, b->user) ||
+		       a->mode != b->mode || a->secret != b->secret ||
+		       a->files.count != b->files.count;
+
+	for (size_t i = 0; !differs && i < a->files.count; i++) {
+		const struct file_spec *x = a->files.items[i], *y = b->files.items[i];
+
+		differs = !text_equal(x->entry.name, y->entry.name) || x->mode != y->mode ||
+			  !text_equal(x->user, y->user) || x->secret != y->secret;
+	}
+	return differs;
+}
+
+void watch_redeclare(struct watch *watch, struct watch_spec *spec)
+{
+	AUTO_BUFFER struct buffer before = {0};
+	AUTO_BUFFER struct buffer after = {0};
+
+	fingerprint(watch->spec, &before);
+	fingerprint(spec, &after);
+	if (!buffer_equal(&before, &after))
+		watch_retry_at(watch, 0);
+	if (stages_differently(watch->spec, spec)) {
+		free(watch->rule_acted_ms);
+		watch->rule_acted_ms = memory_zeroed(spec->files.count * sizeof(int64_t));
+		watch_request(watch, false);
+	}
+	if (!text_equal(watch->spec->to, spec->to))
+		generation_withdraw(watch->spec);
+	watch_spec_free(watch->spec);
+	watch->spec = spec;
+}
+
+void watch_free(struct watch *watch)
+{
+	AUTO_FREE char *directory = watch_directory(watch);
+
+	child_free(&watch->rollout.child);
+	if (watch->base == watch) {
+		generation_withdraw(watch->spec);
+		tree_remove(directory);
+	}
+	buffer_free(&watch->rollout.staged);
+	list_free(&watch->rollout.asked);
+	watch_spec_free(watch->spec);
+	list_free(&watch->marks);
+	list_free(&watch->warned);
+	free(watch->rule_acted_ms);
+	free(watch->reason);
+	free(watch->note);
+	free(watch);
+}
+
+const char *watch_name(const struct watch *watch)
+{
+	return watch->spec->entry.name;
+}
+
+const char *watch_state_name(enum watch_state state)
+{
+	static const char *const names[] = {
+		[WATCH_WAITING] = "waiting",   [WATCH_APPLYING] = "applying",
+		[WATCH_APPLIED] = "applied",   [WATCH_HELD] = "held",
+		[WATCH_REJECTED] = "rejected",
+	};
+
+	return names[state];
+}
+
+char *watch_directory(const struct watch *watch)
+{
+	return string_format("%s/watch/%s", paths_runtime(), watch_name(watch->base));
+}
+
+char *watch_generation(const struct watch *watch, unsigned number)
+{
+	AUTO_FREE char *directory = watch_directory(watch);
+
+	return number > 0 ? string_format("%s/%u", directory, number) : NULL;
+}
+
+struct watch *watch_rule_keeper(const struct watch *watch)
+{
+	return watch->spec->files.count > 0 ? (struct watch *)watch : watch->base;
+}
+
+void watch_remind(struct watch *watch)
+{
+	const char *name = watch_name(watch);
+
+	watch->reported_ms = clock_now_ms();
+	if (watch->reason == NULL)
+		return;
+	if (watch->state == WATCH_REJECTED)
+		log_error("watch %s: rejected: %s\n%s", name, watch->reason,
+			  watch->base->rollout.current > 0
+				  ? "The last good version stays in force. Correct the files, and "
+				    "they go live by themselves."
+				  : "Nothing that needs these files starts until they are "
+				    "corrected.");
+	else if (watch->state == WATCH_HELD)
+		log_warn("watch %s: held: %s\nIt is tried again by itself. To override the hold: "
+			 "slurm-init apply --force %s",
+			 name, watch->reason, name);
+	else
+		log_warn("watch %s: %s: %s", name, watch_state_name(watch->state), watch->reason);
+}
+
+void watch_report(struct watch *watch, enum watch_state state, const char *reason)
+{
+	AUTO_FREE char *kept = reason != NULL ? string_copy_part(reason, REASON_LIMIT) : NULL;
+	bool news = state != watch->state || !text_equal(kept, watch->reason);
+
+	watch->state = state;
+	string_replace(&watch->reason, kept);
+	if (news)
+		watch_remind(watch);
+}
+
+void watch_retry_at(struct watch *watch, int64_t when_ms)
+{
+	watch->rejudge = true;
+	watch->retry_at_ms = SMALLER(watch->retry_at_ms, when_ms);
+}
+
+unsigned watch_request(struct watch *watch, bool force)
+{
+	watch->request.push = true;
+	watch->request.force |= force;
+	watch_retry_at(watch, 0);
+	return ++watch->request.serial;
+}

@@ -1,0 +1,75 @@
+/* A service is one process group. Jobs and ssh sessions are not in it: they call setsid(). */
+#include "launch/group.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/files.h"
+#include "lib/protocol/launch.h"
+
+#define LOCK_FILE "launcher.lock"
+
+enum { LONGEST_LOOK_MS = 100 };
+
+bool group_is_empty(pid_t group)
+{
+	return kill(-group, 0) < 0 && errno == ESRCH;
+}
+
+/* Orphans are not our children, so there is no event to wait on. */
+static void evict(pid_t group, int64_t grace_ms)
+{
+	int64_t kill_at_ms = clock_now_ms() + grace_ms;
+
+	kill(-group, SIGTERM);
+	kill(-group, SIGCONT);
+	for (unsigned looks = 0; !group_is_empty(group); looks++) {
+		if (clock_now_ms() >= kill_at_ms)
+			kill(-group, SIGKILL);
+		clock_sleep(clock_backoff(looks / 4, 1, LONGEST_LOOK_MS));
+	}
+}
+
+int group_take_over(int64_t grace_ms)
+{
+	int lock = open(LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	AUTO_FREE char *word = NULL;
+	pid_t group;
+
+	if (lock >= 0)
+		flock(lock, LOCK_EX);
+	word = file_read_line(LAUNCH_GROUP);
+	group = word != NULL ? (pid_t)strtol(word, NULL, 10) : 0;
+	if (group > 1)
+		evict(group, grace_ms);
+	group_release();
+	return lock;
+}
+
+/* Only the first line counts, so what is left of a longer number does no harm. */
+static int leave_word(pid_t group)
+{
+	AUTO_FREE char *word = string_format("%d\n", group);
+	AUTO_CLOSE int fd = open(LAUNCH_GROUP, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
+
+	return fd < 0 ? -1 : file_write_fd(fd, word, strlen(word));
+}
+
+void group_found(void)
+{
+	setpgid(0, 0);
+	if (leave_word(getpid()) < 0)
+		fprintf(stderr, "cannot note the service's process group: %m\n");
+}
+
+void group_release(void)
+{
+	leave_word(0);
+}

@@ -1,0 +1,38 @@
+/* The receiving end of sd_notify(3). */
+#include "launch/notify.h"
+
+#include <string.h>
+#include <sys/socket.h>
+
+#include "lib/base/list.h"
+#include "lib/base/text.h"
+
+struct notice notify_parse(const char *message)
+{
+	AUTO_LIST struct list lines = {0};
+	struct notice notice = {0};
+	int64_t pid;
+
+	list_split(&lines, message, "\n");
+	for (size_t i = 0; i < lines.count; i++) {
+		if (strcmp(lines.items[i], "READY=1") == 0)
+			notice.ready = true;
+		else if (text_starts(lines.items[i], "MAINPID=") &&
+			 text_number(lines.items[i] + strlen("MAINPID="), &pid) && pid <= INT32_MAX)
+			notice.main_pid = (pid_t)pid;
+	}
+	return notice;
+}
+
+/* With no room for control data, the kernel closes the descriptor that BARRIER=1 waits on. */
+bool notify_receive(int fd, struct notice *notice)
+{
+	char message[4096];
+	ssize_t length = recv(fd, message, sizeof(message) - 1, MSG_DONTWAIT);
+
+	if (length < 0)
+		return false;
+	message[length] = '\0';
+	*notice = notify_parse(message);
+	return true;
+}

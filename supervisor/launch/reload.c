@@ -1,0 +1,64 @@
+/* Passing signals on to a run, and learning how a reload went. */
+#include "launch/reload.h"
+
+#include "lib/base/clock.h"
+#include "lib/base/process.h"
+#include "launch/health.h"
+#include "lib/protocol/s6.h"
+
+enum { HANDLER_WAIT_MS = 2000, HANDLER_LOOK_MS = 2, PIDS_BEFORE_A_WRAP = 10000 };
+
+void reload_forward(struct run *run, int signal_number)
+{
+	if (signal_number <= 0 || signal_number >= 32)
+		return;
+	run->unsent |= 1U << signal_number;
+	run->send_anyway_at_ms = clock_now_ms() + HANDLER_WAIT_MS;
+}
+
+void reload_request(struct run *run, int signal_number)
+{
+	run->reload_signal = signal_number;
+	run->newest_at_reload = process_newest();
+	run->confirming = false;
+	reload_forward(run, signal_number);
+}
+
+/* Slurm's daemons also reload on each other's word, and drop a signal that comes meanwhile. A
+ * successor forked before our request may have read the old files, and is no answer to it. */
+static bool predates_request(const struct run *run, pid_t reader)
+{
+	return reader > 0 && reader <= run->newest_at_reload &&
+	       run->newest_at_reload - reader < PIDS_BEFORE_A_WRAP;
+}
+
+void reload_concluded(struct run *run, pid_t reader, bool accepted)
+{
+	if (run->reload_signal == 0) {
+		s6_event_report(accepted ? REPORT_RELOADED : REPORT_REFUSED, 0, 0);
+	} else if (predates_request(run, reader)) {
+		reload_forward(run, run->reload_signal);
+	} else {
+		run->reload_signal = 0;
+		if (accepted)
+			health_confirm(run);
+		else
+			s6_event_report(REPORT_REFUSED, 1, 0);
+	}
+}
+
+int64_t reload_advance(struct run *run, int64_t now_ms)
+{
+	for (int number = 1; run->ready && number < 32; number++) {
+		if ((run->unsent & 1U << number) == 0)
+			continue;
+		/* Slurm's daemons announce themselves just before they set their handlers. */
+		if (now_ms < run->send_anyway_at_ms && !process_handles(run->main, number))
+			return now_ms + HANDLER_LOOK_MS;
+		run->unsent &= ~(1U << number);
+		kill(run->main, number);
+		if (number == run->reload_signal && !run->notifies)
+			reload_concluded(run, 0, true);
+	}
+	return NEVER;
+}

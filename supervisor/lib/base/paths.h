@@ -1,0 +1,21 @@
+/* Where slurm-init finds its own things. The strings are never freed. */
+#pragma once
+
+#include "lib/base/list.h"
+
+/* Each can be moved with the variable named, for running outside an image. */
+const char *paths_config(void);	 /* SLURM_INIT_CONFIG_DIR, /config */
+const char *paths_runtime(void); /* SLURM_INIT_RUN_DIR, /run/slurm-init */
+const char *paths_store(void);	 /* SLURM_INIT_STORE_DIR, /var/lib/slurm/init */
+
+/* A path below the prefix that this program is installed in. The caller frees it. */
+char *paths_installed(const char *relative);
+/* A declared path, with a leading /config moved to root, and the store to where it is.
+ * The caller frees it. */
+char *paths_rebase(const char *path, const char *root);
+
+/* Sidecars share /run, so each has a run directory of its own, named after its share. */
+void paths_become_sidecar(const char *name);
+/* Leaves word in it, by which paths_runtime() finds it in this container's other processes. */
+int paths_mark_sidecar(void);
+void paths_sidecars(struct list *run_directories);

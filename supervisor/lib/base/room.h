@@ -1,0 +1,12 @@
+/* Free space. A check or a daemon that runs out of it fails in ways that look like bad files. */
+#pragma once
+
+#include <stdint.h>
+
+#include "lib/base/buffer.h"
+
+/* The bytes of the files below a directory; with `deep` false, only of those directly in it. */
+int64_t room_taken(const char *directory, bool deep);
+/* Fails unless this uid could write that much there, in a few dozen files. A file system that does
+ * not say how much it has passes. */
+int room_check(const char *directory, int64_t bytes, struct buffer *error);

@@ -1,0 +1,236 @@
+/* Reading text as people write it. */
+#include "lib/base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_WORD = 64 };
+static const double LONGEST_DURATION_MS = 10 * 366 * 86400e3;
+
+bool text_starts(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), tail = strlen(suffix);
+
+	return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}
+
+bool text_equal(const char *a, const char *b)
+{
+	return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
+}
+
+static int fold(char letter)
+{
+	return tolower((unsigned char)letter);
+}
+
+bool text_same_word(const char *a, const char *b)
+{
+	for (;; a++, b++) {
+		a += strspn(a, "-_");
+		b += strspn(b, "-_");
+		if (fold(*a) != fold(*b))
+			return false;
+		if (*a == '\0')
+			return true;
+	}
+}
+
+bool text_is_made_of(const char *text, const char *punctuation)
+{
+	for (; *text != '\0'; text++)
+		if (!isascii(*text) ||
+		    (!isalnum((unsigned char)*text) && strchr(punctuation, *text) == NULL))
+			return false;
+	return true;
+}
+
+bool text_is_name(const char *text, size_t longest)
+{
+	return isalnum((unsigned char)*text) && text_is_made_of(text, "._-") &&
+	       strlen(text) <= longest;
+}
+
+char *text_trim(char *text)
+{
+	size_t length;
+
+	while (isspace((unsigned char)*text))
+		text++;
+	for (length = strlen(text); length > 0 && isspace((unsigned char)text[length - 1]);)
+		text[--length] = '\0';
+	return text;
+}
+
+char *text_next_line(char **rest)
+{
+	return *rest != NULL && **rest != '\0' ? strsep(rest, "\n") : NULL;
+}
+
+void text_normalise(struct buffer *text)
+{
+	bool only_cr = strchr(buffer_text(text), '\n') == NULL;
+	size_t kept = 0;
+
+	if (text_starts(buffer_text(text), "\xef\xbb\xbf"))
+		buffer_drop_front(text, 3);
+	for (size_t i = 0; only_cr && i < text->length; i++)
+		if (text->data[i] == '\r')
+			text->data[i] = '\n';
+	for (size_t i = 0; i < text->length; i++)
+		if (text->data[i] != '\r' || (i + 1 < text->length && text->data[i + 1] != '\n'))
+			text->data[kept++] = text->data[i];
+	buffer_truncate(text, kept);
+}
+
+static bool is_assignment_of_something(const char *after_key)
+{
+	static const char *const nothings[] = {"null", "~", "\"\"", "''", "true", "false"};
+	const char *value = after_key + strspn(after_key, "\"' \t");
+	size_t length;
+
+	if (*value != ':' && *value != '=')
+		return false;
+	value += 1 + strspn(value + 1, " \t");
+	length = strcspn(value, "\r\n");
+	for (size_t i = 0; i < COUNT_OF(nothings); i++)
+		if (length == strlen(nothings[i]) && strncmp(value, nothings[i], length) == 0)
+			return false;
+	return true;
+}
+
+bool text_has_secret(const struct buffer *text, const struct list *words)
+{
+	/* There is no looking into UTF-16, which YAML may be. */
+	if (words->count > 0 && strlen(buffer_text(text)) != text->length)
+		return true;
+	for (size_t i = 0; i < words->count; i++)
+		for (const char *at = buffer_text(text);
+		     (at = strcasestr(at, words->items[i])) != NULL; at++)
+			if (is_assignment_of_something(at + strlen(words->items[i])))
+				return true;
+	return false;
+}
+
+bool text_number(const char *text, int64_t *number)
+{
+	char *end;
+
+	if (text == NULL || !isdigit((unsigned char)*text))
+		return false;
+	errno = 0;
+	*number = strtoll(text, &end, 10);
+	return errno == 0 && *end == '\0';
+}
+
+bool text_boolean(const char *text, bool *value)
+{
+	static const char *const words[] = {"false", "true", "no", "yes", "off",
+					    "on",    "n",    "y",  "0",	  "1"};
+
+	for (size_t i = 0; i < COUNT_OF(words); i++) {
+		if (strcasecmp(words[i], text) == 0) {
+			*value = i % 2 == 1;
+			return true;
+		}
+	}
+	return false;
+}
+
+static int64_t unit_length_ms(const char *name, size_t length)
+{
+	static const struct {
+		const char *name;
+		int64_t ms;
+	} units[] = {
+		{"ms", 1},	    {"s", 1000},     {"sec", 1000},	 {"seconds", 1000},
+		{"m", 60000},	    {"min", 60000},  {"minutes", 60000}, {"h", 3600000},
+		{"hours", 3600000}, {"d", 86400000}, {"days", 86400000},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(units); i++)
+		if (strlen(units[i].name) == length &&
+		    strncasecmp(units[i].name, name, length) == 0)
+			return units[i].ms;
+	return 0;
+}
+
+bool text_duration(const char *text, int64_t unit_ms, int64_t *duration_ms)
+{
+	double total_ms = 0;
+	bool first = true;
+
+	do {
+		char *end;
+		double amount = strtod(text, &end);
+		size_t letters = 0;
+		int64_t scale_ms;
+
+		if (!isdigit((unsigned char)*text) || end != text + strspn(text, "0123456789."))
+			return false;
+		text = end + strspn(end, " ");
+		while (isalpha((unsigned char)text[letters]))
+			letters++;
+		scale_ms = first && *text == '\0' ? unit_ms : unit_length_ms(text, letters);
+		if (scale_ms == 0)
+			return false;
+		total_ms += amount * (double)scale_ms;
+		text += letters + strspn(text + letters, " ");
+		first = false;
+	} while (*text != '\0');
+	if (total_ms > LONGEST_DURATION_MS)
+		return false;
+	*duration_ms = (int64_t)total_ms;
+	return true;
+}
+
+/* Edit distance without regard to case, where swapping two neighbours is one edit. */
+static size_t distance(const char *a, size_t a_length, const char *b, size_t b_length)
+{
+	unsigned char cost[LONGEST_WORD + 1][LONGEST_WORD + 1];
+
+	for (size_t i = 0; i <= a_length; i++) {
+		for (size_t j = 0; j <= b_length; j++) {
+			int best = (int)(i + j);
+
+			if (i > 0 && j > 0) {
+				best = cost[i - 1][j - 1] + (fold(a[i - 1]) != fold(b[j - 1]));
+				best = SMALLER(best, cost[i - 1][j] + 1);
+				best = SMALLER(best, cost[i][j - 1] + 1);
+			}
+			if (i > 1 && j > 1 && fold(a[i - 1]) == fold(b[j - 2]) &&
+			    fold(a[i - 2]) == fold(b[j - 1]))
+				best = SMALLER(best, cost[i - 2][j - 2] + 1);
+			cost[i][j] = (unsigned char)best;
+		}
+	}
+	return cost[a_length][b_length];
+}
+
+void nearest_offer(struct nearest *nearest, const char *candidate)
+{
+	size_t typo_length = strlen(nearest->typo), length = strlen(candidate), edits;
+
+	if (typo_length > LONGEST_WORD || length > LONGEST_WORD)
+		return;
+	edits = distance(nearest->typo, typo_length, candidate, length);
+	if (edits > 1 + length / 6)
+		return;
+	if (nearest->best == NULL || edits < nearest->distance) {
+		nearest->best = candidate;
+		nearest->distance = edits;
+	}
+}
+
+void nearest_suggest(const struct nearest *nearest, struct buffer *message)
+{
+	if (nearest->best != NULL)
+		buffer_printf(message, "; did you mean %s?", nearest->best);
+}

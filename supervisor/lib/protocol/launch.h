@@ -1,0 +1,41 @@
+/* What the init and the launcher tell each other. Both work in the service's directory. */
+#pragma once
+
+#include <signal.h>
+#include <stdint.h>
+
+#include "lib/base/record.h"
+
+#define LAUNCH_FILE "launch" /* a record */
+#define LAUNCH_SCRIPT "script"
+#define LAUNCH_OUTPUT "output" /* a FIFO that the init reads */
+/* The process group of the run, or 0. It is written in place, so that a full disk cannot lose it.
+ */
+#define LAUNCH_GROUP "group"
+#define LAUNCH_READY_FD 3
+
+/* Queued with the signal to reload with as its value. REPORT_RELOADED or _REFUSED answers it. */
+#define LAUNCH_RELOAD_SIGNAL SIGRTMIN
+
+/* A `before` command or a service that exits with this (EX_CONFIG) will not be cured by a retry. */
+enum { LAUNCH_EXIT_PERMANENT = 78 };
+
+/* A run shorter than this, once ready, counts towards a crash loop. */
+enum { LAUNCH_STABLE_MS = 10000 };
+
+/* The launcher's reports travel with s6's events, so the init sees both in their true order. */
+enum report_kind {
+	REPORT_MAIN = 'm',     /* the daemon's pid, the launcher's pid */
+	REPORT_ENDED = 'e',    /* an enum ending, the wait() status */
+	REPORT_RELOADED = 'r', /* 1 if the init had asked for it */
+	REPORT_REFUSED = 'f',  /* the same */
+};
+
+enum ending {
+	ENDING_UNKNOWN, /* the launcher itself was killed */
+	ENDING_EXITED,
+	ENDING_ASKED,
+	ENDING_ASKED_AND_KILLED,
+	ENDING_TOO_SLOW,
+	ENDING_UNRESPONSIVE,
+};

@@ -1,0 +1,342 @@
+/* Walks the sections of the built-in and the user's documents into a spec. */
+#include <json-c/json.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/base/paths.h"
+#include "lib/base/text.h"
+#include "lib/spec/resolve.h"
+
+enum { ENTRY_LIMIT = 500, IGNORED_LIMIT = 100 };
+
+/* Another name, such as Helm's munge.args, for a key of a built-in entry. */
+struct alias {
+	struct entry entry;
+	struct list to; /* the keys that lead there; none means that it is not for us */
+	char *unit;	/* of a bare number */
+	bool port;	/* the value must be one, though it goes where any text may */
+};
+
+static const struct field alias_fields[] = {
+	{"to", FIELD_LIST, offsetof(struct alias, to), .help = NULL},
+	{"unit", FIELD_LINE, offsetof(struct alias, unit), .help = NULL},
+	{"port", FIELD_BOOL, offsetof(struct alias, port), .help = NULL},
+};
+static const struct table alias_table = TABLE_OF(struct alias, alias_fields, NULL);
+
+struct loader {
+	struct spec *spec;
+	const char *role;
+	struct forest forest;
+	struct entries aliases;
+	struct list paths;     /* every dotted path that means something to us */
+	struct list elsewhere; /* entries in other roles' sections */
+	struct list ignored;
+	struct buffer *error;
+};
+
+/* Whether the path lies in the section of a role that is not ours. */
+static bool is_for_another_role(const struct loader *loader, const char *path)
+{
+	AUTO_FREE char *head = string_copy_part(path, strcspn(path, "."));
+
+	return list_has(&loader->spec->roles, head) && strcmp(head, loader->role) != 0;
+}
+
+static void note_names(struct loader *loader, const struct node *entries)
+{
+	for (size_t i = 0; entries != NULL && i < entries->count; i++) {
+		const struct member *member = &entries->members[i];
+		const struct node *name =
+			member->key != NULL ? member->key : node_get(member->value, "name");
+
+		if (name != NULL && name->text != NULL)
+			list_add(&loader->elsewhere, name->text);
+	}
+}
+
+/* Counted as they come, because each is looked for among those before it. */
+static int load_entries(struct loader *loader, const struct table *table, const struct node *node,
+			struct entries *entries)
+{
+	if (node != NULL && decode_entries(table, node, entries, loader->error) < 0)
+		return -1;
+	if (node != NULL && entries->count > ENTRY_LIMIT)
+		return node_error(node, loader->error, "more than %d services or watches",
+				  ENTRY_LIMIT);
+	return 0;
+}
+
+static int load_section(struct loader *loader, const struct node *section)
+{
+	struct spec *spec = loader->spec;
+
+	if (load_entries(loader, &service_table, node_get(section, "s6"), &spec->services) < 0)
+		return -1;
+	return load_entries(loader, &watch_table, node_get(section, "watch"), &spec->watches);
+}
+
+static int load_document(struct loader *loader, const struct node *document)
+{
+	for (size_t i = 0; i < loader->spec->roles.count; i++) {
+		const char *role = loader->spec->roles.items[i];
+
+		if (strcmp(role, loader->role) != 0) {
+			note_names(loader, node_get(node_get(document, role), "s6"));
+			note_names(loader, node_get(node_get(document, role), "watch"));
+		}
+	}
+	if (load_section(loader, document) < 0)
+		return -1;
+	return load_section(loader, node_get(document, loader->role));
+}
+
+static bool is_port(const struct node *value)
+{
+	int64_t number;
+
+	return value->kind == NODE_SCALAR && text_number(value->text, &number) && number > 0 &&
+	       number <= UINT16_MAX;
+}
+
+/* Builds the document that the user would have written without the alias, and loads that. */
+static int load_alias(struct loader *loader, const struct alias *alias, struct node *value)
+{
+	int64_t number;
+
+	if (alias->port && value->kind == NODE_NULL)
+		return 0;
+	if (alias->port && !is_port(value))
+		return node_error(value, loader->error, "%s must be a port number, from 1 to 65535",
+				  alias->entry.name);
+	if (alias->unit != NULL && text_number(value->text, &number)) {
+		AUTO_FREE char *text = string_format("%s%s", value->text, alias->unit);
+
+		value = forest_add(&loader->forest, NODE_SCALAR, text, value);
+	}
+	for (size_t i = alias->to.count; i-- > 0;) {
+		struct node *map = forest_add(&loader->forest, NODE_MAP, NULL, value);
+
+		node_add(map, forest_add(&loader->forest, NODE_SCALAR, alias->to.items[i], value),
+			 value);
+		value = map;
+	}
+	if (alias->to.count == 0 || is_for_another_role(loader, alias->entry.name))
+		return 0;
+	return load_section(loader, value);
+}
+
+/* So that controller.watch.interval is not taken for a watch named interval. */
+static void claim(const struct node *document, const char *path)
+{
+	const char *dot = strrchr(path, '.');
+	AUTO_FREE char *above = string_copy_part(path, dot != NULL ? (size_t)(dot - path) : 0);
+	const struct node *map = node_find(document, above);
+
+	for (size_t i = 0; map != NULL && map->kind == NODE_MAP && i < map->count; i++)
+		map->members[i].claimed |= text_same_word(map->members[i].key->text, dot + 1);
+}
+
+/* The keys that we know right below a dotted prefix. */
+static void known_keys(const struct loader *loader, const char *prefix, struct list *keys)
+{
+	for (size_t i = 0; i < loader->paths.count; i++) {
+		const char *path = loader->paths.items[i];
+
+		if (text_starts(path, prefix)) {
+			path += strlen(prefix);
+			list_adopt(keys, string_copy_part(path, strcspn(path, ".")));
+		}
+	}
+}
+
+/* A whole Helm values file may be mounted, so a strange key is only noted. One that is nearly
+ * ours is a typo. */
+static int sift_keys(struct loader *loader, const struct node *map, const char *prefix)
+{
+	AUTO_LIST struct list keys = {0};
+
+	if (map->kind == NODE_NULL)
+		return 0;
+	if (map->kind != NODE_MAP)
+		return node_error(map, loader->error, "expected a map with keys such as s6 here");
+	known_keys(loader, prefix, &keys);
+	for (size_t i = 0; i < map->count; i++) {
+		const struct node *key = map->members[i].key;
+		struct nearest nearest = {.typo = key->text};
+		const char *known = NULL;
+		AUTO_FREE char *path = NULL;
+		AUTO_FREE char *deeper = NULL;
+
+		for (size_t j = 0; j < keys.count; j++) {
+			nearest_offer(&nearest, keys.items[j]);
+			if (text_same_word(keys.items[j], key->text))
+				known = keys.items[j];
+		}
+		path = string_format("%s%s", prefix, known != NULL ? known : key->text);
+		deeper = string_format("%s.", path);
+		if (known == NULL && nearest.best != NULL) {
+			node_error(key, loader->error, "unknown key %s", key->text);
+			nearest_suggest(&nearest, loader->error);
+			return -1;
+		}
+		if (known == NULL && !is_for_another_role(loader, path) &&
+		    loader->ignored.count < IGNORED_LIMIT)
+			list_add_once(&loader->ignored, path);
+		else if (known != NULL && !list_has(&loader->paths, path) &&
+			 sift_keys(loader, map->members[i].value, deeper) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int load_user_document(struct loader *loader, const struct node *document)
+{
+	if (sift_keys(loader, document, "") < 0)
+		return -1;
+	for (size_t i = 0; i < loader->aliases.count; i++) {
+		const struct alias *alias = loader->aliases.items[i];
+		struct node *value = node_find(document, alias->entry.name);
+
+		if (value != NULL && load_alias(loader, alias, value) < 0)
+			return -1;
+		claim(document, alias->entry.name);
+	}
+	return load_document(loader, document);
+}
+
+static void collect_paths(struct loader *loader)
+{
+	const struct spec *spec = loader->spec;
+
+	list_add(&loader->paths, "s6");
+	list_add(&loader->paths, "watch");
+	for (size_t i = 0; i < spec->roles.count; i++) {
+		list_adopt(&loader->paths, string_format("%s.s6", spec->roles.items[i]));
+		list_adopt(&loader->paths, string_format("%s.watch", spec->roles.items[i]));
+	}
+	for (size_t i = 0; i < loader->aliases.count; i++)
+		list_add(&loader->paths, ((const struct entry *)loader->aliases.items[i])->name);
+	for (size_t i = 0; i < spec->watches.count; i++)
+		list_extend(&loader->paths,
+			    &((const struct watch_spec *)spec->watches.items[i])->settings);
+}
+
+static int load_built_ins(struct loader *loader)
+{
+	AUTO_FREE char *directory = paths_installed("share/slurm-init/services");
+	const struct node *documents = &loader->forest.documents;
+	struct spec *spec = loader->spec;
+
+	if (forest_parse_directory(&loader->forest, directory, forest_reads, loader->error) < 0)
+		return -1;
+	for (size_t i = 0; i < documents->count; i++) {
+		const struct node *roles = node_get(documents->members[i].value, "roles");
+		const struct node *aliases = node_get(documents->members[i].value, "aliases");
+
+		for (size_t j = 0; roles != NULL && j < roles->count; j++)
+			list_add(&spec->roles, roles->members[j].value->text);
+		if (aliases != NULL &&
+		    decode_entries(&alias_table, aliases, &loader->aliases, loader->error) < 0)
+			return -1;
+	}
+	for (size_t i = 0; loader->role != NULL && i < documents->count; i++)
+		if (load_document(loader, documents->members[i].value) < 0)
+			return -1;
+	for (size_t i = 0; i < spec->services.count; i++)
+		((struct service_spec *)spec->services.items[i])->built_in = true;
+	for (size_t i = 0; i < spec->watches.count; i++)
+		((struct watch_spec *)spec->watches.items[i])->built_in = true;
+	collect_paths(loader);
+	return 0;
+}
+
+/* Where several documents give one setting, maps are merged, and otherwise the last one counts. */
+static void overlay(struct json_object *object, const char *key, const struct node *value)
+{
+	struct json_object *earlier = json_object_object_get(object, key);
+
+	if (value->kind != NODE_MAP || !json_object_is_type(earlier, json_type_object)) {
+		json_object_object_add(object, key, node_to_json(value));
+		return;
+	}
+	for (size_t i = 0; i < value->count; i++)
+		overlay(earlier, value->members[i].key->text, value->members[i].value);
+}
+
+static int gather_settings(const struct loader *loader, size_t first, struct watch_spec *watch)
+{
+	const struct node *documents = &loader->forest.documents;
+	struct json_object *values = json_object_new_object();
+
+	for (size_t i = 0; i < watch->settings.count; i++) {
+		const char *path = watch->settings.items[i];
+
+		for (size_t j = first; j < documents->count; j++) {
+			const struct node *value = node_find(documents->members[j].value, path);
+
+			/* A watch of one role that asks for another's setting means it. */
+			if (value != NULL && value->kind != NODE_NULL &&
+			    (watch->targets.count == 1 || !is_for_another_role(loader, path)))
+				overlay(values, path, value);
+		}
+	}
+	if (json_object_object_length(values) > 0)
+		watch->settings_json = string_format(
+			"%s\n",
+			json_object_to_json_string_ext(
+				values, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(values);
+	/* The check reads them as YAML, and would take what it cannot read for no settings. */
+	if (watch->settings_json != NULL && strlen(watch->settings_json) > FOREST_FILE_LIMIT)
+		return buffer_line(
+			loader->error,
+			"the settings for the watch %s are larger than the limit of 1 MiB",
+			watch->entry.name);
+	return 0;
+}
+
+static int load_users(struct loader *loader, const char *directory)
+{
+	const struct node *documents = &loader->forest.documents;
+	size_t first = documents->count;
+
+	if (forest_parse_directory(&loader->forest, directory, forest_reads, loader->error) < 0)
+		return -1;
+	for (size_t i = first; i < documents->count; i++)
+		if (load_user_document(loader, documents->members[i].value) < 0)
+			return -1;
+	for (size_t i = 0; i < loader->spec->watches.count; i++)
+		if (gather_settings(loader, first, loader->spec->watches.items[i]) < 0)
+			return -1;
+	if (loader->ignored.count > 0) {
+		AUTO_FREE char *names = list_join(&loader->ignored, ", ");
+
+		list_adopt(
+			&loader->spec->notices,
+			string_format("ignoring sections that are not for slurm-init: %s", names));
+	}
+	return 0;
+}
+
+int spec_load(struct spec *spec, const char *role, const char *user_directory, struct buffer *error)
+{
+	struct loader loader = {.spec = spec, .role = role, .error = error};
+	int result = load_built_ins(&loader);
+
+	if (result == 0 && role != NULL && !list_has(&spec->roles, role)) {
+		AUTO_FREE char *roles = list_join(&spec->roles, ", ");
+
+		result = buffer_line(error, "there is no role %s; the roles are %s", role, roles);
+	}
+	if (result == 0 && user_directory != NULL)
+		result = load_users(&loader, user_directory);
+	if (result == 0 && role != NULL)
+		result = spec_resolve(spec, role, &loader.elsewhere, error);
+	forest_free(&loader.forest);
+	entries_free(&alias_table, &loader.aliases);
+	list_free(&loader.paths);
+	list_free(&loader.elsewhere);
+	list_free(&loader.ignored);
+	return result;
+}

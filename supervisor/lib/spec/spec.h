@@ -1,0 +1,132 @@
+/* The declarations of one role: its services and its watches. docs/declarations.md has the keys. */
+#pragma once
+
+#include "lib/yaml/decode.h"
+
+enum service_type { SERVICE_UNTYPED, SERVICE_ONESHOT, SERVICE_LONGRUN };
+
+struct ready_spec {
+	bool notify;
+	int64_t fd;
+	int64_t tcp;
+	char *munge;
+	struct list exec;
+};
+
+struct watchdog_spec {
+	int64_t interval_ms;
+	int64_t timeout_ms;
+	int64_t failures;
+	struct list exec;
+};
+
+struct service_spec {
+	struct entry entry;
+	enum service_type type;
+	char *script;
+	struct list command;
+	struct list args;
+	struct list before;
+	struct list packages;
+	char *user;
+	struct list env;
+	struct list limits;
+	struct list directories;
+	struct ready_spec ready;
+	struct watchdog_spec watchdog;
+	int64_t timeout_up_ms;
+	int64_t timeout_down_ms;
+
+	struct list depends;
+	struct list after;
+	struct list needs;
+	char *only_with;
+	char *only_with_env;
+	struct list targets;
+	bool enabled;
+	bool optional;
+	bool critical;
+	bool main;
+	bool stops_first;
+	int64_t budget_ms;
+	char *description;
+
+	bool built_in;
+	bool remote;	     /* another container runs it */
+	char *awaited_files; /* it stands for another container's watch, which goes here */
+	char *follows; /* the user's oneshot that comes before it only by the order of writing */
+};
+
+struct file_spec {
+	struct entry entry; /* the name is a glob */
+	int64_t mode;
+	char *user;
+	bool secret;
+	int64_t interval_ms;
+};
+
+enum persist { PERSIST_NEVER, PERSIST_IF_POSSIBLE, PERSIST_ALWAYS };
+
+struct watch_spec {
+	struct entry entry;
+	struct list from;
+	char *to;
+	char *into;
+	struct list settings;
+	bool optional;
+	int64_t mode;
+	char *user;
+	bool secret;
+	struct list secret_words;
+	struct entries files;
+	enum persist persist;
+	struct list check;
+	struct list restart;
+	struct list signal; /* "service=HUP" */
+	struct list run;
+	struct list verify;
+	struct list finally;
+	struct list env;
+	int64_t timeout_ms;
+	int64_t interval_ms;
+	int64_t rescan_ms;
+	bool enabled;
+	bool declarations;
+	struct list targets;
+	char *description;
+
+	bool built_in;
+	char *settings_json; /* the values of `settings`, or NULL if the user gave none */
+};
+
+struct spec {
+	struct entries services;
+	struct entries watches;
+	struct list roles;
+	struct list notices; /* worth one line in the log each */
+};
+
+#define AUTO_SPEC __attribute__((cleanup(spec_free)))
+
+extern const struct table service_table, watch_table;
+
+/* Loads the built-in declarations and, unless it is NULL, the user's directory over them. Keeps
+ * what is enabled for the role; with no role, only `roles` is filled in. The caller calls
+ * spec_free() whatever the result. */
+int spec_load(struct spec *spec, const char *role, const char *user_directory,
+	      struct buffer *error);
+void spec_free(struct spec *spec);
+
+/* Frees an entry that was taken out of a spec. */
+void service_spec_free(struct service_spec *service);
+void watch_spec_free(struct watch_spec *watch);
+
+/* Adds the services that the watch restarts or signals. */
+void watch_spec_services(const struct watch_spec *watch, struct list *names);
+/* What the watch and all its rules that match a relative path say together. `entry` is that of the
+ * rule that gives the interval. The strings stay the watch's. */
+struct file_spec watch_spec_rule(const struct watch_spec *watch, const char *path);
+/* By its name alone, and by its name or what it holds. */
+bool watch_spec_holds_secret(const struct watch_spec *watch, const char *path,
+			     const struct buffer *content);
+bool watch_spec_is_secret(const struct watch_spec *watch, const char *path);

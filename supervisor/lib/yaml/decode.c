@@ -1,0 +1,415 @@
+/* Trees to structs, by tables of fields. */
+#include "lib/yaml/decode.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <wordexp.h>
+
+#include "lib/base/text.h"
+
+/* One value on its way into a struct. */
+struct slot {
+	const struct field *field;
+	const struct node *node;
+	void *target;
+	struct buffer *error;
+};
+
+static int expected(const struct slot *slot, const char *what)
+{
+	return node_error(slot->node, slot->error, "%s must be %s", slot->field->name, what);
+}
+
+/* For values that are safe to repeat: a text may be a password. */
+static int expected_not(const struct slot *slot, const char *what)
+{
+	return node_error(slot->node, slot->error, "%s must be %s, not \"%s\"", slot->field->name,
+			  what, slot->node->text);
+}
+
+static int decode_text(const struct slot *slot)
+{
+	string_replace(slot->target, slot->node->text);
+	return 0;
+}
+
+static int decode_line(const struct slot *slot)
+{
+	AUTO_FREE char *copy = string_copy(slot->node->text);
+	const char *line = text_trim(copy);
+
+	if (strpbrk(line, "\r\n") != NULL)
+		return expected(slot, "a single line");
+	string_replace(slot->target, *line != '\0' ? line : NULL);
+	return 0;
+}
+
+static int decode_path(const struct slot *slot)
+{
+	AUTO_FREE char *path = string_copy(slot->node->text);
+
+	for (size_t length = strlen(path); length > 0 && path[length - 1] == '/';)
+		path[--length] = '\0';
+	if (path[0] != '/')
+		return expected_not(slot, "an absolute path");
+	string_replace(slot->target, path);
+	return 0;
+}
+
+static int decode_bool(const struct slot *slot)
+{
+	return text_boolean(slot->node->text, slot->target) ? 0
+							    : expected_not(slot, "true or false");
+}
+
+static int decode_number(const struct slot *slot)
+{
+	return text_number(slot->node->text, slot->target) ? 0
+							   : expected_not(slot, "a whole number");
+}
+
+static int decode_duration(const struct slot *slot)
+{
+	if (text_duration(slot->node->text, 1, slot->target))
+		return 0;
+	return expected_not(slot, "milliseconds or a duration such as 30s");
+}
+
+static int decode_mode(const struct slot *slot)
+{
+	const char *digits = slot->node->text + (text_starts(slot->node->text, "0o") ? 2 : 0);
+	char *end;
+	long mode = strtol(digits, &end, 8);
+
+	if (*end != '\0' || mode <= 0 || mode > 0777)
+		return expected_not(slot, "an octal file mode such as 0640");
+	*(int64_t *)slot->target = mode;
+	return 0;
+}
+
+static int decode_choice(const struct slot *slot)
+{
+	AUTO_BUFFER struct buffer known = {0};
+
+	for (int i = 0; slot->field->choices[i] != NULL; i++) {
+		const char *choice = slot->field->choices[i];
+
+		if (*choice == '\0')
+			continue;
+		if (text_same_word(choice, slot->node->text)) {
+			*(int *)slot->target = i;
+			return 0;
+		}
+		buffer_printf(&known, "%s%s", known.length > 0 ? " or " : "", choice);
+	}
+	return expected_not(slot, buffer_text(&known));
+}
+
+/* Quotes work as in a shell. What a shell would expand or run is refused, as no shell sees it. */
+static int split_command(const struct slot *slot)
+{
+	AUTO_FREE char *copy = string_copy(slot->node->text);
+	const char *line = text_trim(copy);
+	wordexp_t words;
+
+	if (strpbrk(line, "$`*?[~") != NULL || wordexp(line, &words, WRDE_NOCMD) != 0)
+		return expected(slot, "a list of words: no shell reads it (a script has one)");
+	for (size_t i = 0; i < words.we_wordc; i++)
+		list_add(slot->target, words.we_wordv[i]);
+	wordfree(&words);
+	return 0;
+}
+
+static int decode_list(const struct slot *slot)
+{
+	const struct node *node = slot->node;
+
+	list_free(slot->target);
+	if (node->kind == NODE_MAP)
+		return expected(slot, "a list");
+	if (node->kind == NODE_SCALAR && slot->field->type == FIELD_COMMAND)
+		return split_command(slot);
+	if (node->kind == NODE_SCALAR && slot->field->type == FIELD_NAMES)
+		list_split(slot->target, node->text, ", \t\n");
+	else if (node->kind == NODE_SCALAR)
+		list_add(slot->target, node->text);
+	for (size_t i = 0; i < node->count; i++) {
+		const struct node *item = node->members[i].value;
+
+		if (item->text == NULL)
+			return node_error(item, slot->error,
+					  "each item of %s must be plain text; quote it if it "
+					  "holds \": \" or brackets",
+					  slot->field->name);
+		list_add(slot->target, item->text);
+	}
+	return 0;
+}
+
+static int add_pair(const struct slot *slot, const struct node *name, const struct node *value)
+{
+	struct list *pairs = slot->target;
+	AUTO_FREE char *prefix = NULL;
+
+	if (name == NULL || name->kind != NODE_SCALAR || *name->text == '\0' ||
+	    strchr(name->text, '=') != NULL || value == NULL || value->text == NULL)
+		return expected(slot, "a map of names to plain values");
+	prefix = string_format("%s=", name->text);
+	for (size_t i = pairs->count; i-- > 0;)
+		if (text_starts(pairs->items[i], prefix))
+			list_remove(pairs, i);
+	list_adopt(pairs,
+		   string_format("%s%s", prefix, value->kind == NODE_NULL ? "" : value->text));
+	return 0;
+}
+
+/* A map, a list of {name, value} as in Kubernetes, or a list of NAME=value as in Compose. */
+static int decode_pairs(const struct slot *slot)
+{
+	if (slot->node->kind == NODE_SCALAR)
+		return expected(slot, "a map of names to plain values");
+	for (size_t i = 0; i < slot->node->count; i++) {
+		const struct node *key = slot->node->members[i].key;
+		const struct node *item = slot->node->members[i].value;
+
+		/* Kubernetes has put such a variable into the container's environment already. */
+		if (key == NULL && node_get(item, "valueFrom") != NULL)
+			continue;
+		if (key == NULL && item->kind == NODE_SCALAR &&
+		    strchr(item->text, '=') > item->text)
+			list_add(slot->target, item->text);
+		else if ((key != NULL ? add_pair(slot, key, item)
+				      : add_pair(slot, node_get(item, "name"),
+						 node_get(item, "value"))) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int decode_nested(const struct slot *slot)
+{
+	if (slot->node->kind != NODE_MAP)
+		return expected(slot, "a map");
+	return decode_struct(slot->field->table, slot->node, slot->target, slot->error);
+}
+
+static int decode_nested_entries(const struct slot *slot)
+{
+	return decode_entries(slot->field->table, slot->node, slot->target, slot->error);
+}
+
+enum storage { STORED_STRING, STORED_BOOL, STORED_INT, STORED_INT64, STORED_LIST, STORED_TABLE };
+
+static const struct {
+	int (*decode)(const struct slot *slot);
+	enum storage storage;
+} types[] = {
+	[FIELD_TEXT] = {decode_text, STORED_STRING},
+	[FIELD_LINE] = {decode_line, STORED_STRING},
+	[FIELD_PATH] = {decode_path, STORED_STRING},
+	[FIELD_BOOL] = {decode_bool, STORED_BOOL},
+	[FIELD_NUMBER] = {decode_number, STORED_INT64},
+	[FIELD_DURATION] = {decode_duration, STORED_INT64},
+	[FIELD_MODE] = {decode_mode, STORED_INT64},
+	[FIELD_CHOICE] = {decode_choice, STORED_INT},
+	[FIELD_NAMES] = {decode_list, STORED_LIST},
+	[FIELD_LIST] = {decode_list, STORED_LIST},
+	[FIELD_COMMAND] = {decode_list, STORED_LIST},
+	[FIELD_PAIRS] = {decode_pairs, STORED_LIST},
+	[FIELD_STRUCT] = {decode_nested, STORED_TABLE},
+	[FIELD_ENTRIES] = {decode_nested_entries, STORED_TABLE},
+};
+
+static int decode_member(const struct table *table, const struct member *member, void *target,
+			 struct buffer *error)
+{
+	struct nearest nearest = {.typo = member->key->text};
+
+	for (size_t i = 0; i < table->count; i++) {
+		const struct field *field = &table->fields[i];
+		struct slot slot = {field, member->value, (char *)target + field->offset, error};
+
+		if (!text_same_word(field->name, member->key->text))
+			continue;
+		if (member->value->kind == NODE_NULL)
+			return 0;
+		if (types[field->type].storage < STORED_LIST && member->value->kind != NODE_SCALAR)
+			return expected(&slot, "a single value");
+		return types[field->type].decode(&slot);
+	}
+	for (size_t i = 0; i < table->count; i++)
+		nearest_offer(&nearest, table->fields[i].name);
+	node_error(member->key, error, "unknown key %s", member->key->text);
+	nearest_suggest(&nearest, error);
+	return -1;
+}
+
+static int decode_members(const struct table *table, const struct node *map, const char *skip,
+			  void *target, struct buffer *error)
+{
+	for (size_t i = 0; i < map->count; i++) {
+		const struct member *member = &map->members[i];
+
+		if (skip != NULL && text_same_word(member->key->text, skip))
+			continue;
+		if (decode_member(table, member, target, error) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int decode_struct(const struct table *table, const struct node *map, void *target,
+		  struct buffer *error)
+{
+	if (map->kind != NODE_MAP && map->kind != NODE_NULL)
+		return node_error(map, error, "expected a map of settings here");
+	return decode_members(table, map, NULL, target, error);
+}
+
+void *entries_find(const struct entries *entries, const char *name)
+{
+	for (size_t i = 0; i < entries->count; i++)
+		if (strcmp(((const struct entry *)entries->items[i])->name, name) == 0)
+			return entries->items[i];
+	return NULL;
+}
+
+static struct entry *entry_for(const struct table *table, struct entries *entries, const char *name)
+{
+	struct entry *entry = entries_find(entries, name);
+
+	if (entry != NULL)
+		return entry;
+	entry = memory_zeroed(table->size);
+	if (table->defaults != NULL)
+		memcpy(entry, table->defaults, table->size);
+	entry->name = string_copy(name);
+	*ARRAY_PUSH(entries->items, entries->count) = entry;
+	return entry;
+}
+
+int decode_entries(const struct table *table, const struct node *node, struct entries *entries,
+		   struct buffer *error)
+{
+	if (node->kind == NODE_SCALAR)
+		return node_error(node, error, "expected a map of named entries here");
+	for (size_t i = 0; i < node->count; i++) {
+		const struct node *map = node->members[i].value;
+		const struct node *key =
+			node->kind == NODE_MAP ? node->members[i].key : node_get(map, "name");
+		const char *name = table->defaults != NULL
+					   ? ((const struct entry *)table->defaults)->name
+					   : NULL;
+		struct entry *entry;
+
+		if (node->members[i].claimed || map->kind == NODE_NULL)
+			continue;
+		if (key != NULL && key->kind == NODE_SCALAR)
+			name = key->text;
+		if (name == NULL)
+			return node_error(map, error, "an entry in this list needs a name");
+		key = key != NULL ? key : map;
+		if (map->kind != NODE_MAP)
+			return node_error(key, error, "%s must be a map of settings", name);
+		entry = entry_for(table, entries, name);
+		entry->key = key;
+		entry->node = map;
+		if (decode_members(table, map, "name", entry, error) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+void *entries_take(struct entries *entries, size_t index)
+{
+	void *entry = entries->items[index];
+
+	entries->count--;
+	memmove(&entries->items[index], &entries->items[index + 1],
+		(entries->count - index) * sizeof(void *));
+	return entry;
+}
+
+void decode_free(const struct table *table, void *target)
+{
+	for (size_t i = 0; i < table->count; i++) {
+		const struct field *field = &table->fields[i];
+		void *value = (char *)target + field->offset;
+
+		if (types[field->type].storage == STORED_STRING)
+			string_replace(value, NULL);
+		else if (types[field->type].storage == STORED_LIST)
+			list_free(value);
+		else if (field->type == FIELD_STRUCT)
+			decode_free(field->table, value);
+		else if (field->type == FIELD_ENTRIES)
+			entries_free(field->table, value);
+	}
+}
+
+void entry_free(const struct table *table, void *entry)
+{
+	if (entry == NULL)
+		return;
+	decode_free(table, entry);
+	free(((struct entry *)entry)->name);
+	free(entry);
+}
+
+void entries_free(const struct table *table, struct entries *entries)
+{
+	for (size_t i = 0; i < entries->count; i++)
+		entry_free(table, entries->items[i]);
+	free(entries->items);
+	*entries = (struct entries){0};
+}
+
+static void add_counted(struct buffer *out, const char *text)
+{
+	if (text != NULL)
+		buffer_printf(out, "%zu:%s", strlen(text), text);
+}
+
+static void fingerprint_field(const struct field *field, const void *value, struct buffer *out)
+{
+	const struct entries *entries = value;
+	const struct list *list = value;
+
+	switch (types[field->type].storage) {
+	case STORED_STRING:
+		add_counted(out, *(char *const *)value);
+		break;
+	case STORED_BOOL:
+		buffer_printf(out, "%d", *(const bool *)value);
+		break;
+	case STORED_INT:
+		buffer_printf(out, "%d", *(const int *)value);
+		break;
+	case STORED_INT64:
+		buffer_printf(out, "%jd", (intmax_t) * (const int64_t *)value);
+		break;
+	case STORED_LIST:
+		for (size_t i = 0; i < list->count; i++)
+			add_counted(out, list->items[i]);
+		break;
+	case STORED_TABLE:
+		if (field->type == FIELD_STRUCT)
+			decode_fingerprint(field->table, value, out);
+		for (size_t i = 0; field->type == FIELD_ENTRIES && i < entries->count; i++) {
+			add_counted(out, ((const struct entry *)entries->items[i])->name);
+			decode_fingerprint(field->table, entries->items[i], out);
+		}
+		break;
+	}
+}
+
+void decode_fingerprint(const struct table *table, const void *source, struct buffer *out)
+{
+	for (size_t i = 0; i < table->count; i++) {
+		buffer_add(out, "(");
+		fingerprint_field(&table->fields[i], (const char *)source + table->fields[i].offset,
+				  out);
+		buffer_add(out, ")");
+	}
+}

@@ -1,0 +1,73 @@
+/* Trees to structs, by tables of fields. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "lib/base/list.h"
+#include "lib/yaml/tree.h"
+
+enum field_type {
+	FIELD_TEXT,	/* char *, any text */
+	FIELD_LINE,	/* char *, one line */
+	FIELD_PATH,	/* char *, absolute */
+	FIELD_BOOL,	/* bool */
+	FIELD_NUMBER,	/* int64_t */
+	FIELD_DURATION, /* int64_t, milliseconds */
+	FIELD_MODE,	/* int64_t, octal */
+	FIELD_CHOICE,	/* an enum: the index in choices */
+	FIELD_NAMES,	/* struct list; one string is split at commas and spaces */
+	FIELD_LIST,	/* struct list; one string is one item */
+	FIELD_COMMAND,	/* struct list; one string is split into words */
+	FIELD_PAIRS,	/* struct list of "name=value"; an overlay adds to it */
+	FIELD_STRUCT,	/* a struct, by table */
+	FIELD_ENTRIES,	/* struct entries, by table; an overlay adds to it */
+};
+
+struct field {
+	const char *name;
+	enum field_type type;
+	size_t offset;
+	const char *help;
+	const struct table *table;
+	const char *const *choices; /* ends with NULL; "" cannot be chosen */
+};
+
+struct table {
+	const struct field *fields;
+	size_t count;
+	size_t size;
+	const void *defaults; /* for entries; may be NULL. Its name is that of a nameless one */
+};
+
+#define TABLE_OF(type, field_array, default_values)                                                \
+	{field_array, COUNT_OF(field_array), sizeof(type), default_values}
+
+/* The first member of every struct in a struct entries. */
+struct entry {
+	char *name;
+	const struct node *key;	 /* where it was last declared; valid while the forest is */
+	const struct node *node; /* the same, for its fields */
+};
+
+struct entries {
+	void **items;
+	size_t count;
+};
+
+/* Sets the fields that the map gives and leaves the rest, so decoding twice overlays. */
+int decode_struct(const struct table *table, const struct node *map, void *target,
+		  struct buffer *error);
+/* Takes a map by name, or a list of maps with `name`. */
+int decode_entries(const struct table *table, const struct node *node, struct entries *entries,
+		   struct buffer *error);
+void *entries_find(const struct entries *entries, const char *name);
+/* Takes an entry out, for the caller to give to entry_free(). */
+void *entries_take(struct entries *entries, size_t index);
+
+/* Frees what the fields hold, not the struct itself. */
+void decode_free(const struct table *table, void *target);
+void entry_free(const struct table *table, void *entry);
+void entries_free(const struct table *table, struct entries *entries);
+/* Writes the values out, so that two structs are equal exactly when the outputs are. */
+void decode_fingerprint(const struct table *table, const void *source, struct buffer *out);
