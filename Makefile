@@ -33,7 +33,7 @@ help: ## list these targets
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -c -o $@ $<
+	$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/lib.a: $(LIB)
 $(BUILD)/tested.a: $(INIT) $(LAUNCH) $(HOOK) $(LIB)
@@ -42,7 +42,7 @@ $(BUILD)/%.a:
 
 $(BUILD)/bin/slurm-init: $(BUILD)/supervisor/init/main.o $(INIT)
 $(BUILD)/bin/slurm-init-launch: $(BUILD)/supervisor/launch/main.o $(LAUNCH)
-$(BUILD)/bin/slurm-init-hook: $(BUILD)/supervisor/hook/main.o $(HOOK) $(INIT)
+$(BUILD)/bin/slurm-init-hook: $(BUILD)/supervisor/hook/main.o $(HOOK)
 $(BUILD)/bin/slurm-init-metrics: $(BUILD)/supervisor/metrics/main.o $(call objects,metrics)
 $(BUILD)/bin/slurm-init-metrics: LIBRARIES += -lmicrohttpd
 $(PROGRAMS): $(BUILD)/lib.a

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "lib/base/files.h"
 #include "hook/commands.h"
 #include "hook/common/scripts.h"
+#include "lib/base/files.h"
 
 static const struct {
 	const char *name;

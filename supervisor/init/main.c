@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/base/log.h"
-#include "lib/base/text.h"
 #include "init/cli/commands.h"
 #include "init/daemon/request.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
 
 static const struct command commands[] = {
 	{"run", "ROLE", "o", command_run, "be the container's init"},

@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "launch/probe.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "launch/probe.h"
 #include "lib/protocol/s6.h"
 
 enum { LONGEST_PAUSE_MS = 1000, QUIET_START_MS = 1000 };
@@ -59,7 +59,7 @@ static void failed(struct run *run, int64_t now_ms)
 	if (run->confirming && interval_ms > 0 && waited_ms > interval_ms) {
 		run->confirming = false;
 	} else if (awaits_readiness(run)) {
-		run->probe_at_ms = now_ms + SMALLER(1 + waited_ms / 4, LONGEST_PAUSE_MS);
+		run->probe_at_ms = now_ms + MIN(1 + waited_ms / 4, LONGEST_PAUSE_MS);
 		return;
 	}
 	complain(run, "not answering");

@@ -7,11 +7,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "launch/group.h"
+#include "launch/run.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/process.h"
-#include "launch/group.h"
-#include "launch/run.h"
 #include "lib/protocol/s6.h"
 
 /* ./run's word to ./finish that s6 should leave the next start to the init. */

@@ -8,8 +8,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "lib/base/sockets.h"
 #include "launch/program.h"
+#include "lib/base/sockets.h"
 #include "lib/protocol/launch.h"
 
 /* libmunge would retry a socket that nobody listens on for two seconds, so a start looks first.

@@ -8,14 +8,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "launch/notify.h"
+#include "launch/packages.h"
 #include "lib/base/account.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/limits.h"
 #include "lib/base/script.h"
 #include "lib/base/text.h"
-#include "launch/notify.h"
-#include "launch/packages.h"
 #include "lib/protocol/launch.h"
 
 enum { ABOVE_ANY_READY_FD = 256 };

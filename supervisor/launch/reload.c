@@ -1,9 +1,9 @@
 /* Passing signals on to a run, and learning how a reload went. */
 #include "launch/reload.h"
 
+#include "launch/health.h"
 #include "lib/base/clock.h"
 #include "lib/base/process.h"
-#include "launch/health.h"
 #include "lib/protocol/s6.h"
 
 enum { HANDLER_WAIT_MS = 2000, HANDLER_LOOK_MS = 2, PIDS_BEFORE_A_WRAP = 10000 };

@@ -11,16 +11,16 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/base/clock.h"
-#include "lib/base/poller.h"
-#include "lib/base/process.h"
-#include "lib/base/sockets.h"
-#include "lib/base/text.h"
 #include "launch/group.h"
 #include "launch/health.h"
 #include "launch/notify.h"
 #include "launch/program.h"
 #include "launch/reload.h"
+#include "lib/base/clock.h"
+#include "lib/base/poller.h"
+#include "lib/base/process.h"
+#include "lib/base/sockets.h"
+#include "lib/base/text.h"
 #include "lib/protocol/s6.h"
 
 enum { SLOW_START_GRACE_MS = 2000, LEFTOVER_LOOK_MS = 50 };

@@ -3,8 +3,8 @@
 #include "metrics/pages.h"
 
 #include "lib/base/text.h"
+#include "lib/protocol/control.h"
 #include "metrics/exposition.h"
-#include "lib/protocol/peer.h"
 
 enum { OK = 200, NOT_FOUND = 404, WRONG_METHOD = 405, UNAVAILABLE = 503 };
 enum { PATIENCE_S = 2 };
@@ -24,7 +24,7 @@ static struct page metrics(void)
 	AUTO_BUFFER struct buffer reply = {0};
 	struct page page = {.status = OK, .type = EXPOSITION_TYPE};
 
-	if (peer_ask("status", PATIENCE_S, &reply) != 0 ||
+	if (control_ask("status", PATIENCE_S, &reply) != 0 ||
 	    exposition_write(buffer_text(&reply), &page.body) < 0)
 		return plain(UNAVAILABLE, NO_ANSWER);
 	return page;
@@ -33,7 +33,7 @@ static struct page metrics(void)
 static struct page probe(const char *command)
 {
 	AUTO_BUFFER struct buffer reply = {0};
-	int code = peer_ask(command, PATIENCE_S, &reply);
+	int code = control_ask(command, PATIENCE_S, &reply);
 
 	if (code == 0)
 		return plain(OK, "ok");

@@ -5,9 +5,9 @@
 
 #include <unistd.h>
 
-#include "lib/base/log.h"
 #include "init/daemon/request.h"
 #include "init/daemon/status.h"
+#include "lib/base/log.h"
 
 /* With no launcher, the service has no process that a request could signal. */
 static void set_up(struct init *init)

@@ -9,7 +9,7 @@ static void hear(const struct buffer *input, size_t step, struct buffer *heard)
 	struct s6_event event;
 
 	for (size_t at = 0; at < input->length; at += step) {
-		buffer_append(&pending, input->data + at, SMALLER(step, input->length - at));
+		buffer_append(&pending, input->data + at, MIN(step, input->length - at));
 		while (s6_event_next(&pending, &event))
 			buffer_printf(heard, "%d %d %d %d\n", event.is_report, event.kind,
 				      event.first, event.second);

@@ -14,17 +14,17 @@ static void require_sound(const struct node_settings *settings)
 
 static void fuzz(const struct buffer *input)
 {
-	AUTO_FOREST struct forest forest = {0};
+	AUTO_YAML_DOCS struct yaml_docs docs = {0};
 	AUTO_NODE_SETTINGS struct node_settings settings = {0};
 	AUTO_BUFFER struct buffer notes = {0};
 	AUTO_BUFFER struct buffer error = {0};
 	AUTO_LIST struct list reasons = {0};
-	const struct node *document;
+	const struct yaml_node *document;
 
-	if (!accepted(forest_parse(&forest, "a.yaml", input, &error), &error) ||
-	    forest.documents.count == 0)
+	if (!accepted(yaml_docs_parse(&docs, "a.yaml", input, &error), &error) ||
+	    docs.documents.count == 0)
 		return;
-	document = forest.documents.members[0].value;
+	document = docs.documents.members[0].value;
 	node_settings_initial_reasons(document, &reasons);
 	node_settings_validate(document, &error);
 	if (error.length == 0 &&

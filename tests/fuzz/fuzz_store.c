@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
-#include "lib/base/fileset.h"
 #include "init/watch/store.h"
+#include "lib/base/fileset.h"
 
 #define SLOT "store/generations/role/watch"
 

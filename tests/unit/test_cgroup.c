@@ -1,8 +1,8 @@
 /* Finding a container's own cgroup, and what a config asks of it, in made-up trees. */
 #include "unit.h"
 
-#include "hook/common/cgroup.h"
 #include "hook/check/cgroup_conf.h"
+#include "hook/common/cgroup.h"
 
 #define UNIFIED "30 20 0:26 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n"
 #define OWN "sys/fs/cgroup/pod/own/"

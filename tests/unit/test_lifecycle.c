@@ -1,8 +1,8 @@
 /* A service's starts, stops and back-off, on a clock that the test moves. */
 #include "unit.h"
 
-#include "lib/base/clock.h"
 #include "init/service/lifecycle.h"
+#include "lib/base/clock.h"
 
 #define assert_state(life, name) assert_string_equal(lifecycle_state_name((life).state), name)
 

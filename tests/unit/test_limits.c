@@ -1,12 +1,12 @@
 /* The limits of docs/limits.md: input at each is taken, and input past it is refused by name. */
 #include "unit.h"
 
-#include "hook/sssd/ini.h"
 #include "hook/maintenance/windows.h"
 #include "hook/slurm/conf/gres.h"
 #include "hook/slurm/conf/hostlist.h"
-#include "lib/spec/spec.h"
+#include "hook/sssd/ini.h"
 #include "init/watch/snapshot.h"
+#include "lib/spec/spec.h"
 
 #define MOST_HOSTS "n[1-131072]"
 
@@ -92,11 +92,11 @@ static int read_windows(const char *text, struct buffer *error)
 
 static int read_yaml(const char *text, struct buffer *error)
 {
-	AUTO_FOREST struct forest forest = {0};
+	AUTO_YAML_DOCS struct yaml_docs docs = {0};
 	AUTO_BUFFER struct buffer content = {0};
 
 	buffer_add(&content, text);
-	return forest_parse(&forest, "a.yaml", &content, error);
+	return yaml_docs_parse(&docs, "a.yaml", &content, error);
 }
 
 static int read_declarations(const char *text, struct buffer *error)

@@ -1,11 +1,10 @@
 /* Windows' files, host lists, the job's script and the ledger. */
 #include "unit.h"
 
-#include "lib/base/record.h"
 #include "hook/maintenance/early.h"
 #include "hook/maintenance/errand.h"
-#include "hook/slurm/conf/fold.h"
 #include "hook/slurm/conf/hostlist.h"
+#include "lib/base/record.h"
 
 #define WHEN "start: 2031-01-15 21:00Z, duration: 90s"
 
@@ -73,9 +72,9 @@ static void names_fold_into_a_host_list(UNUSED void **state)
 {
 	AUTO_LIST struct list names = {0};
 
-	assert_owned(fold_names(&names), "");
+	assert_owned(hostlist_compress(&names), "");
 	hostlist_expand("login,c[7,1-3,10-11],c01,r[1-2]n[08-10]", &names);
-	assert_owned(fold_names(&names), "c[1-3,7],c[01,10-11],login,r1n[08-10],r2n[08-10]");
+	assert_owned(hostlist_compress(&names), "c[1-3,7],c[01,10-11],login,r1n[08-10],r2n[08-10]");
 }
 
 static void the_script_carries_text_that_nothing_reads(UNUSED void **state)

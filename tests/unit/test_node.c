@@ -1,23 +1,23 @@
 /* A node's settings, badge, reasons and requeue policy, and the tree that the roster draws. */
 #include "unit.h"
 
-#include "hook/compute/profile.h"
-#include "hook/common/reasons.h"
 #include "hook/common/node_resolve.h"
-#include "hook/compute/work.h"
+#include "hook/common/reasons.h"
 #include "hook/common/roster.h"
+#include "hook/compute/profile.h"
+#include "hook/compute/work.h"
 
 /* Returns the error, which the caller frees. */
 static char *resolve(const char *yaml, struct node_settings *settings)
 {
-	AUTO_FOREST struct forest forest = {0};
+	AUTO_YAML_DOCS struct yaml_docs docs = {0};
 	AUTO_BUFFER struct buffer text = {0};
 	AUTO_BUFFER struct buffer notes = {0};
 	struct buffer error = {0};
 
 	buffer_add(&text, yaml);
-	assert_int_equal(forest_parse(&forest, "a.yaml", &text, &error), 0);
-	node_settings_resolve(settings, forest.documents.members[0].value, &notes, &error);
+	assert_int_equal(yaml_docs_parse(&docs, "a.yaml", &text, &error), 0);
+	node_settings_resolve(settings, docs.documents.members[0].value, &notes, &error);
 	return buffer_take(&error);
 }
 
@@ -106,13 +106,14 @@ static void only_our_own_reasons_are_ours(UNUSED void **state)
 
 static void a_forged_badge_puts_nothing_in_the_config(UNUSED void **state)
 {
-	AUTO_BADGE struct badge badge = {0};
+	AUTO_NODE_TAG struct node_tag badge = {0};
 
-	assert_true(badge_read(&badge, "NodeName=n InstanceId=slurm-init:a:b:1:gpu:s/l Other=1"));
-	assert_owned(badge_format(&badge), "slurm-init:a:b:1:gpu:s/l");
-	assert_true(badge_read(&badge, "InstanceId=slurm-init::::x=y:a#b"));
-	assert_owned(badge_format(&badge), "slurm-init:::::");
-	assert_false(badge_read(&badge, "InstanceId=i-0123"));
+	assert_true(
+		node_tag_read(&badge, "NodeName=n InstanceId=slurm-init:a:b:1:gpu:s/l Other=1"));
+	assert_owned(node_tag_format(&badge), "slurm-init:a:b:1:gpu:s/l");
+	assert_true(node_tag_read(&badge, "InstanceId=slurm-init::::x=y:a#b"));
+	assert_owned(node_tag_format(&badge), "slurm-init:::::");
+	assert_false(node_tag_read(&badge, "InstanceId=i-0123"));
 }
 
 static char *draw(const char *lines)

@@ -169,7 +169,7 @@ static void turn(void)
 	if (!init.stopping)
 		judge_container();
 	for (size_t i = 0; i < count; i++)
-		wake_ms = SMALLER(wake_ms, lifecycle_deadline(&actors[i].puppet.service->life));
+		wake_ms = MIN(wake_ms, lifecycle_deadline(&actors[i].puppet.service->life));
 }
 
 static void crash(struct actor *actor)
@@ -233,7 +233,7 @@ static void come_to_rest(void)
 		if (tried == count && (init.stopping || wake_ms == NEVER))
 			return;
 		if (tried == count)
-			pass_time(LARGER(wake_ms - world.now_ms, 0));
+			pass_time(MAX(wake_ms - world.now_ms, 0));
 	}
 }
 

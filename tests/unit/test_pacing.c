@@ -1,8 +1,8 @@
 /* When a mount is looked at after its events. */
 #include "unit.h"
 
-#include "lib/base/clock.h"
 #include "init/watch/pacing.h"
+#include "lib/base/clock.h"
 
 static int64_t due_after(struct pacing *pacing, bool commit, int64_t now_ms)
 {

@@ -2,10 +2,10 @@
  * are the mounts, the generations and the store. The test plays the commands and the daemon. */
 #include "world.h"
 
-#include "lib/base/text.h"
-#include "lib/protocol/protocol.h"
 #include "init/watch/rollout.h"
 #include "init/watch/watches.h"
+#include "lib/base/text.h"
+#include "lib/protocol/check.h"
 
 enum { EVENTS = 150, TURN_LIMIT = 2000 };
 
@@ -356,11 +356,11 @@ static void come_to_rest(void)
 		turn();
 		if (reap_child() || daemon_go_on())
 			continue;
-		wake_ms = SMALLER(rollout_deadline(&init.watches, base),
-				  lifecycle_deadline(&puppet.service->life));
+		wake_ms = MIN(rollout_deadline(&init.watches, base),
+			      lifecycle_deadline(&puppet.service->life));
 		if (wake_ms == NEVER)
 			return;
-		pass_time(LARGER(wake_ms - world.now_ms, 0));
+		pass_time(MAX(wake_ms - world.now_ms, 0));
 	}
 }
 

@@ -6,8 +6,8 @@
 #include <signal.h>
 #include <sys/socket.h>
 
-#include "lib/base/child.h"
 #include "hook/check/trial/sandbox.h"
+#include "lib/base/child.h"
 
 static struct sockaddr_in listen_on_loopback(void)
 {

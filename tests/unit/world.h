@@ -9,9 +9,9 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "init/daemon/order.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
-#include "init/daemon/order.h"
 #include "lib/protocol/s6.h"
 #include "lib/spec/resolve.h"
 
@@ -39,7 +39,7 @@ int clock_gettime(clockid_t clock_id UNUSED, struct timespec *tp)
 static inline unsigned roll(size_t count)
 {
 	world.chance = world.chance * 6364136223846793005U + 1442695040888963407U;
-	return (unsigned)((world.chance >> 33) % LARGER(count, 1));
+	return (unsigned)((world.chance >> 33) % MAX(count, 1));
 }
 
 #define TELL(...) buffer_line(&world.story, __VA_ARGS__)
@@ -76,15 +76,15 @@ static inline void for_each_seed(unsigned long usual, void (*play)(void))
 /* Loads {s6: ..., watch: ...} with no built-in declarations below it. */
 static inline void declare_only(struct spec *spec, const struct buffer *text)
 {
-	AUTO_FOREST struct forest forest = {0};
-	const struct node *document;
+	AUTO_YAML_DOCS struct yaml_docs docs = {0};
+	const struct yaml_node *document;
 
 	TELL("%s", text->data);
-	assert_holds(forest_parse(&forest, "a.yaml", text, &world.story) == 0);
-	document = forest.documents.members[0].value;
-	assert_holds(decode_entries(&service_table, node_get(document, "s6"), &spec->services,
+	assert_holds(yaml_docs_parse(&docs, "a.yaml", text, &world.story) == 0);
+	document = docs.documents.members[0].value;
+	assert_holds(decode_entries(&service_table, yaml_get(document, "s6"), &spec->services,
 				    &world.story) == 0);
-	assert_holds(decode_entries(&watch_table, node_get(document, "watch"), &spec->watches,
+	assert_holds(decode_entries(&watch_table, yaml_get(document, "watch"), &spec->watches,
 				    &world.story) == 0);
 	assert_holds(spec_resolve(spec, "role", &(struct list){0}, &world.story) == 0);
 }

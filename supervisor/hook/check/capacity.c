@@ -2,13 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hook/check/review.h"
+#include "hook/common/identity.h"
+#include "hook/slurm/client/ask.h"
+#include "hook/slurm/conf/gres.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "hook/slurm/client/ask.h"
-#include "hook/slurm/conf/gres.h"
-#include "hook/common/identity.h"
-#include "hook/check/review.h"
 
 enum { SAMPLE_SIZE = 32, NODE_TIMEOUT_MS = 3000, MOST_FINDINGS = 10 };
 
@@ -128,7 +128,7 @@ static bool is_raised(const struct shape *before, const struct shape *after)
 static void ask_sample(struct review *review, const struct list *raised)
 {
 	struct question questions[SAMPLE_SIZE];
-	size_t count = SMALLER(raised->count, SAMPLE_SIZE);
+	size_t count = MIN(raised->count, SAMPLE_SIZE);
 
 	for (size_t i = 0; i < count; i++)
 		questions[i] = (struct question){

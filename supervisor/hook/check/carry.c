@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "lib/base/text.h"
 #include "hook/slurm/client/ask.h"
 #include "hook/slurm/conf/hostlist.h"
+#include "lib/base/text.h"
 
 #define MARK " # made with scontrol; slurm-init keeps it while it has jobs"
 

@@ -6,11 +6,11 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "hook/common/cgroup.h"
+#include "hook/common/identity.h"
+#include "hook/slurm/conf/hostlist.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "hook/common/cgroup.h"
-#include "hook/slurm/conf/hostlist.h"
-#include "hook/common/identity.h"
 
 #define CGROUP_CONF "cgroup.conf"
 #define DO_WITHOUT                                                                                 \

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <strings.h>
 
+#include "hook/check/review.h"
+#include "hook/slurm/conf/keys.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "hook/slurm/conf/keys.h"
-#include "hook/check/review.h"
 
 enum guard { GUARD_IDLE, GUARD_FORCE };
 

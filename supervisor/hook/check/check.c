@@ -1,17 +1,17 @@
 /* The check of the slurm watch: cheapest step first, and every rejection before any hold. */
 #include <stdlib.h>
 
-#include "lib/base/files.h"
-#include "lib/base/text.h"
-#include "hook/commands.h"
-#include "hook/check/cgroup_conf.h"
-#include "hook/common/accounting.h"
 #include "hook/check/carry.h"
+#include "hook/check/cgroup_conf.h"
 #include "hook/check/extra.h"
-#include "hook/slurm/conf/gres.h"
+#include "hook/check/review.h"
+#include "hook/commands.h"
+#include "hook/common/accounting.h"
 #include "hook/common/jwt.h"
 #include "hook/slurm/client/parse.h"
-#include "hook/check/review.h"
+#include "hook/slurm/conf/gres.h"
+#include "lib/base/files.h"
+#include "lib/base/text.h"
 
 static void config_free(struct config *config)
 {

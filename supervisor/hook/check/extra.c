@@ -4,8 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "lib/base/text.h"
 #include "hook/slurm/conf/keys.h"
+#include "lib/base/text.h"
 
 /* Neither white space, '#' nor '\' is among them, so a value cannot end, go on or hide a line. */
 #define PUNCTUATION "_.,:/=+@%*[]{}()<>~^!?|$&'\"-"

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/base/files.h"
-#include "lib/base/text.h"
-#include "hook/slurm/conf/gres.h"
+#include "hook/check/stakes.h"
 #include "hook/common/identity.h"
 #include "hook/slurm/client/shown.h"
-#include "hook/check/stakes.h"
+#include "hook/slurm/conf/gres.h"
+#include "lib/base/files.h"
+#include "lib/base/text.h"
 
 static bool changes_auth(const struct review *review)
 {

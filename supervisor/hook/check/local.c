@@ -2,15 +2,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "hook/check/cgroup_conf.h"
+#include "hook/check/review.h"
+#include "hook/check/trial/trial_config.h"
+#include "hook/common/identity.h"
+#include "hook/common/statedir.h"
+#include "hook/slurm/conf/gres.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "hook/check/cgroup_conf.h"
-#include "hook/slurm/conf/gres.h"
-#include "hook/common/identity.h"
-#include "hook/check/trial/mockup.h"
-#include "hook/check/review.h"
-#include "hook/common/statedir.h"
 
 enum { SLURMD_TIMEOUT_MS = 15000 };
 
@@ -45,7 +45,7 @@ static int run_slurmd(const struct review *review, const struct config *config, 
 	AUTO_FREE char *directory = path_join(review->scratch, name);
 	AUTO_LIST struct list settings = {0};
 
-	if (mockup_write(review, config, MOCKUP_SLURMD, directory) < 0 ||
+	if (trial_config_write(review, config, TRIAL_CONFIG_SLURMD, directory) < 0 ||
 	    cgroup_conf_disarm(directory) < 0)
 		return CHILD_CANNOT_RUN;
 	list_adopt(&settings, string_format("SLURM_CONF=%s/" SLURM_CONF, directory));
@@ -67,7 +67,7 @@ static int ask_slurmd(struct review *review, const char *node)
 		buffer_line(&review->hook->notes, "slurmd's own check was inconclusive");
 		return 0;
 	}
-	mockup_explain(review, buffer_text(&output), &review->hook->rejections);
+	trial_config_explain(review, buffer_text(&output), &review->hook->rejections);
 	return -1;
 }
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/base/clock.h"
 #include "hook/check/review.h"
+#include "lib/base/clock.h"
 
 enum { BATCH = 64, NEW_NAMES_MS = 20000, OLD_NAMES_MS = 300, TOLERATED = 2 };
 
@@ -53,7 +53,7 @@ static bool resolve(const struct list *names, int64_t budget_ms, size_t tolerate
 
 	for (; done < names->count && failed->count <= tolerated && clock_now_ms() < deadline_ms;
 	     done += BATCH)
-		resolve_batch(names->items + done, SMALLER(names->count - done, BATCH), deadline_ms,
+		resolve_batch(names->items + done, MIN(names->count - done, BATCH), deadline_ms,
 			      tolerated == 0, failed);
 	return done < names->count;
 }

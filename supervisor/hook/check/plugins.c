@@ -3,10 +3,10 @@
 #include <glob.h>
 #include <string.h>
 
+#include "hook/check/review.h"
+#include "hook/slurm/conf/keys.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "hook/slurm/conf/keys.h"
-#include "hook/check/review.h"
 
 static const struct {
 	const char *key, *kind;

@@ -2,9 +2,9 @@
  */
 #include <string.h>
 
+#include "hook/check/review.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "hook/check/review.h"
 
 /* At boot one of the user's oneshots may yet install it, and a controller need not have it. */
 static struct buffer *findings_for(const struct review *review)

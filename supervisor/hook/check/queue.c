@@ -2,13 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hook/check/carry.h"
+#include "hook/check/stakes.h"
+#include "hook/common/fence.h"
+#include "hook/common/statedir.h"
+#include "hook/slurm/client/shown.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "hook/check/carry.h"
-#include "hook/common/fence.h"
-#include "hook/slurm/client/shown.h"
-#include "hook/check/stakes.h"
-#include "hook/common/statedir.h"
 
 struct survey {
 	struct review *review;

@@ -1,13 +1,13 @@
 /* What slurm.conf names but does not define: nodes in partitions, and what accounting holds. */
 #include <string.h>
 
-#include "lib/base/files.h"
-#include "lib/base/text.h"
+#include "hook/check/review.h"
 #include "hook/common/accounting.h"
 #include "hook/slurm/client/ask.h"
-#include "hook/slurm/conf/hostlist.h"
-#include "hook/check/review.h"
 #include "hook/slurm/client/shown.h"
+#include "hook/slurm/conf/hostlist.h"
+#include "lib/base/files.h"
+#include "lib/base/text.h"
 
 enum { PARTITIONS_TOTAL_LIMIT = 1 << 22 };
 

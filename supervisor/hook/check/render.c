@@ -2,14 +2,14 @@
  * on an Include or stray into another generation, and configless can ship them. */
 #include <string.h>
 
+#include "hook/check/extra.h"
+#include "hook/check/review.h"
+#include "hook/check/settings.h"
+#include "hook/common/jwt.h"
+#include "hook/common/roster.h"
+#include "hook/common/scripts.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "hook/common/roster.h"
-#include "hook/check/extra.h"
-#include "hook/common/jwt.h"
-#include "hook/check/review.h"
-#include "hook/common/scripts.h"
-#include "hook/check/settings.h"
 
 bool render_is_companion(const char *name)
 {

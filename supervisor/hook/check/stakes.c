@@ -5,10 +5,10 @@
 #include <string.h>
 #include <strings.h>
 
-#include "lib/base/text.h"
 #include "hook/check/carry.h"
 #include "hook/slurm/conf/gres.h"
 #include "hook/slurm/conf/hostlist.h"
+#include "lib/base/text.h"
 
 static bool gres_conf_recounts(const struct review *review, const char *node)
 {

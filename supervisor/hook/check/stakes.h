@@ -1,8 +1,8 @@
 /* What a change takes away or reshapes, and which jobs that would harm. */
 #pragma once
 
-#include "hook/slurm/client/jobs.h"
 #include "hook/check/review.h"
+#include "hook/slurm/client/jobs.h"
 
 /* Zero-initialise it. */
 struct stakes {

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hook/common/roster.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "hook/common/roster.h"
 
 /* No switch of a user's has a '+' in its name. */
 #define TOP "all+switches"

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/base/files.h"
 #include "hook/common/statedir.h"
+#include "lib/base/files.h"
 
 char *accounting_place(const struct conf *conf)
 {

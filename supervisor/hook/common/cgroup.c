@@ -11,8 +11,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "lib/base/files.h"
 #include "hook/common/cgroup_mounts.h"
+#include "lib/base/files.h"
 
 #define LEAF "slurm-init.leaf"
 #define SLICE "system.slice"

@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "lib/base/text.h"
 #include "hook/common/fence_note.h"
 #include "hook/slurm/client/shown.h"
+#include "lib/base/text.h"
 
 void fence_free(struct fence *fence)
 {

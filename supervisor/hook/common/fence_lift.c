@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/base/text.h"
 #include "hook/commands.h"
-#include "hook/common/hook.h"
 #include "hook/common/fence_note.h"
+#include "hook/common/hook.h"
 #include "hook/slurm/client/shown.h"
+#include "lib/base/text.h"
 
 static bool is_inactive_by_config(const struct conf *conf, const char *partition)
 {

@@ -7,7 +7,6 @@
 
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "init/watch/generation.h"
 
 static const char *variable(const char *name)
 {
@@ -50,7 +49,7 @@ char *hook_sources(const char *files, const char *layer)
 {
 	AUTO_FREE char *generation = path_parent(files);
 
-	return generation_source(generation, layer);
+	return string_format("%s/" GENERATION_SOURCE "/%s", generation, layer);
 }
 
 void hook_require(struct hook *hook, enum verdict action)

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "lib/base/buffer.h"
-#include "lib/protocol/protocol.h"
+#include "lib/protocol/check.h"
 
 struct hook {
 	const char *role;

@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <stdio.h>
 
+#include "hook/slurm/client/shown.h"
 #include "lib/base/child.h"
 #include "lib/base/paths.h"
 #include "lib/protocol/launch.h"
-#include "hook/slurm/client/shown.h"
 
 void in_job_join_log(const char *daemon)
 {

@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "lib/base/files.h"
-#include "lib/base/text.h"
 #include "lib/base/fileset.h"
+#include "lib/base/text.h"
 
 #define MOUNT "/config/jwt/"
 #define PARAMETERS "AuthAltParameters"

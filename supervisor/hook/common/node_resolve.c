@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/base/text.h"
-#include "hook/common/settings.h"
 #include "hook/common/node_settings.h"
+#include "hook/common/settings.h"
+#include "lib/base/text.h"
 
 #define GROUP_VARIABLE "SLURM_INIT_NODE_GROUP"
 #define PATH_VARIABLE "SLURM_INIT_SWITCH_PATH"
@@ -16,18 +16,18 @@ enum { VALUE_LIMIT = 4096, DEFINITION_LIMIT = 256 };
 static const char *const policy_paths[] = {"syncer.config.syncer.nodesetUpdateJobPreemption",
 					   "syncer.nodesetUpdateJobPreemption"};
 
-static char *flatten(const struct node_key *key, const struct node *value)
+static char *flatten(const struct node_key *key, const struct yaml_node *value)
 {
 	AUTO_FREE char *separators =
 		string_format("%s \t\r\n", key->joint != NULL ? key->joint : "");
 	AUTO_FREE char *copy = string_copy(value->text);
 	AUTO_LIST struct list items = {0};
 
-	if (key->joint == NULL || value->kind == NODE_MAP)
-		return value->kind == NODE_SCALAR ? string_copy(text_trim(copy)) : NULL;
+	if (key->joint == NULL || value->kind == YAML_MAP)
+		return value->kind == YAML_SCALAR ? string_copy(text_trim(copy)) : NULL;
 	list_split(&items, copy != NULL ? copy : "", separators);
 	for (size_t i = 0; i < value->count; i++) {
-		if (value->members[i].value->kind != NODE_SCALAR)
+		if (value->members[i].value->kind != YAML_SCALAR)
 			return NULL;
 		list_split(&items, value->members[i].value->text, separators);
 	}
@@ -35,18 +35,18 @@ static char *flatten(const struct node_key *key, const struct node *value)
 }
 
 /* Features add up over the definitions; for any other key the last word counts. */
-static void take(struct node_settings *settings, size_t which, const struct node *value,
+static void take(struct node_settings *settings, size_t which, const struct yaml_node *value,
 		 struct buffer *error)
 {
 	const struct node_key *key = &node_keys[which];
 	const char *former = settings->values[which];
 	AUTO_FREE char *text = NULL;
 
-	if (value == NULL || value->kind == NODE_NULL)
+	if (value == NULL || value->kind == YAML_NULL)
 		return;
 	text = flatten(key, value);
 	if (text == NULL || strlen(text) > VALUE_LIMIT || (*text != '\0' && !key->is_valid(text))) {
-		node_error(value, error, "%s must be %s", key->name, key->expected);
+		yaml_error(value, error, "%s must be %s", key->name, key->expected);
 	} else if (which == SETTING_FEATURES && former != NULL) {
 		AUTO_FREE char *both = string_format("%s,%s", former, text);
 
@@ -57,13 +57,13 @@ static void take(struct node_settings *settings, size_t which, const struct node
 }
 
 /* A definition also has the chart's keys, so only one that is nearly ours is a mistake. */
-static void find_typos(const struct node *map, size_t first, size_t end, bool only_ours,
+static void find_typos(const struct yaml_node *map, size_t first, size_t end, bool only_ours,
 		       struct buffer *error)
 {
-	if (map->kind != NODE_MAP && map->kind != NODE_NULL)
-		node_error(map, error, "expected a map with keys such as %s here",
+	if (map->kind != YAML_MAP && map->kind != YAML_NULL)
+		yaml_error(map, error, "expected a map with keys such as %s here",
 			   node_keys[first].name);
-	for (size_t i = 0; map->kind == NODE_MAP && i < map->count; i++) {
+	for (size_t i = 0; map->kind == YAML_MAP && i < map->count; i++) {
 		struct nearest nearest = {.typo = map->members[i].key->text};
 		bool known = false;
 
@@ -73,12 +73,12 @@ static void find_typos(const struct node *map, size_t first, size_t end, bool on
 		}
 		if (known || (nearest.best == NULL && !only_ours))
 			continue;
-		node_error(map->members[i].key, error, "unknown key %s", nearest.typo);
+		yaml_error(map->members[i].key, error, "unknown key %s", nearest.typo);
 		nearest_suggest(&nearest, error);
 	}
 }
 
-static void take_policy(struct node_settings *settings, const struct node *map,
+static void take_policy(struct node_settings *settings, const struct yaml_node *map,
 			struct buffer *error)
 {
 	size_t needed;
@@ -88,19 +88,19 @@ static void take_policy(struct node_settings *settings, const struct node *map,
 		return;
 	find_typos(map, SETTING_REQUEUES, SETTING_COUNT, true, error);
 	for (size_t which = SETTING_REQUEUES; which < SETTING_COUNT; which++)
-		take(settings, which, node_get(map, node_keys[which].name), error);
+		take(settings, which, yaml_get(map, node_keys[which].name), error);
 	text_boolean(node_setting(settings, SETTING_REQUEUES), &enabled);
 	needed = settings->values[SETTING_METHOD] == NULL		    ? SETTING_METHOD
 		 : text_same_word(settings->values[SETTING_METHOD], "time") ? SETTING_TIME_LIMIT
 		 : text_same_word(settings->values[SETTING_METHOD], "qos")  ? SETTING_QOS
 									    : SETTING_PARTITIONS;
-	if (enabled && settings->values[needed] == NULL && node_get(map, "enabled") != NULL &&
+	if (enabled && settings->values[needed] == NULL && yaml_get(map, "enabled") != NULL &&
 	    error->length == 0)
-		node_error(map, error, "nodesetUpdateJobPreemption is enabled, but lacks %s",
+		yaml_error(map, error, "nodesetUpdateJobPreemption is enabled, but lacks %s",
 			   node_keys[needed].name);
 }
 
-static void take_common(struct node_settings *settings, const struct node *document,
+static void take_common(struct node_settings *settings, const struct yaml_node *document,
 			struct buffer *error)
 {
 	for (size_t which = 0; which < SETTING_REQUEUES; which++) {
@@ -112,46 +112,46 @@ static void take_common(struct node_settings *settings, const struct node *docum
 		take_policy(settings, settings_find(document, policy_paths[i]), error);
 }
 
-static void take_definition(struct node_settings *settings, const struct node *definition,
+static void take_definition(struct node_settings *settings, const struct yaml_node *definition,
 			    struct buffer *error)
 {
 	find_typos(definition, SETTING_SWITCH_PATH, SETTING_REQUEUES, false, error);
 	for (size_t which = SETTING_SWITCH_PATH; which < SETTING_REQUEUES; which++)
-		take(settings, which, node_find(definition, node_keys[which].name), error);
+		take(settings, which, yaml_find(definition, node_keys[which].name), error);
 }
 
-static bool is_enabled(const struct node *definition)
+static bool is_enabled(const struct yaml_node *definition)
 {
-	const struct node *flag = node_get(definition, "enabled");
+	const struct yaml_node *flag = yaml_get(definition, "enabled");
 	bool enabled = false;
 
 	return flag != NULL && flag->text != NULL && text_boolean(flag->text, &enabled) && enabled;
 }
 
-void node_settings_validate(const struct node *document, struct buffer *error)
+void node_settings_validate(const struct yaml_node *document, struct buffer *error)
 {
-	const struct node *groups = settings_find(document, "compute.nodes");
+	const struct yaml_node *groups = settings_find(document, "compute.nodes");
 	AUTO_NODE_SETTINGS struct node_settings settings = {0};
 
 	take_common(&settings, document, error);
-	if (groups != NULL && groups->kind != NODE_MAP && groups->kind != NODE_NULL)
-		node_error(groups, error, "compute.nodes must be a map of node groups by name");
-	for (size_t i = 0; groups != NULL && groups->kind == NODE_MAP && i < groups->count; i++) {
-		const struct member *group = &groups->members[i];
+	if (groups != NULL && groups->kind != YAML_MAP && groups->kind != YAML_NULL)
+		yaml_error(groups, error, "compute.nodes must be a map of node groups by name");
+	for (size_t i = 0; groups != NULL && groups->kind == YAML_MAP && i < groups->count; i++) {
+		const struct yaml_member *group = &groups->members[i];
 
 		take_definition(&settings, group->value, error);
 		if (is_enabled(group->value) && !node_is_group(group->key->text))
-			node_error(group->key, error, "a group's name must be " NODE_NAME_RULE);
+			yaml_error(group->key, error, "a group's name must be " NODE_NAME_RULE);
 	}
 }
 
 /* Each counts once, so definitions that name each other end. */
-static void take_with_bases(struct node_settings *settings, const struct node *groups,
+static void take_with_bases(struct node_settings *settings, const struct yaml_node *groups,
 			    const char *name, struct list *seen, struct buffer *notes,
 			    struct buffer *error)
 {
-	const struct node *definition = node_get(groups, name);
-	const struct node *bases = node_get(definition, "definitions");
+	const struct yaml_node *definition = yaml_get(groups, name);
+	const struct yaml_node *bases = yaml_get(definition, "definitions");
 
 	if (list_has(seen, name) || seen->count >= DEFINITION_LIMIT)
 		return;
@@ -169,7 +169,7 @@ static void take_with_bases(struct node_settings *settings, const struct node *g
 static void take_variable(struct node_settings *settings, size_t which, const char *variable,
 			  struct buffer *error)
 {
-	struct node value = {.kind = NODE_SCALAR, .text = getenv(variable)};
+	struct yaml_node value = {.kind = YAML_SCALAR, .text = getenv(variable)};
 	AUTO_BUFFER struct buffer refusal = {0};
 
 	value.file = variable;
@@ -179,13 +179,13 @@ static void take_variable(struct node_settings *settings, size_t which, const ch
 		buffer_line(error, "%s must be %s", variable, node_keys[which].expected);
 }
 
-static void choose_group(struct node_settings *settings, const struct node *groups,
+static void choose_group(struct node_settings *settings, const struct yaml_node *groups,
 			 struct buffer *notes)
 {
 	AUTO_LIST struct list enabled = {0};
 	AUTO_FREE char *names = NULL;
 
-	for (size_t i = 0; groups != NULL && groups->kind == NODE_MAP && i < groups->count; i++)
+	for (size_t i = 0; groups != NULL && groups->kind == YAML_MAP && i < groups->count; i++)
 		if (is_enabled(groups->members[i].value))
 			list_add(&enabled, groups->members[i].key->text);
 	names = list_summary(&enabled);
@@ -196,10 +196,10 @@ static void choose_group(struct node_settings *settings, const struct node *grou
 			    names);
 }
 
-int node_settings_resolve(struct node_settings *settings, const struct node *document,
+int node_settings_resolve(struct node_settings *settings, const struct yaml_node *document,
 			  struct buffer *notes, struct buffer *error)
 {
-	const struct node *groups = settings_find(document, "compute.nodes");
+	const struct yaml_node *groups = settings_find(document, "compute.nodes");
 	AUTO_LIST struct list seen = {0};
 
 	take_common(settings, document, error);
@@ -213,16 +213,17 @@ int node_settings_resolve(struct node_settings *settings, const struct node *doc
 	return error->length > 0 ? -1 : 0;
 }
 
-void node_settings_initial_reasons(const struct node *document, struct list *reasons)
+void node_settings_initial_reasons(const struct yaml_node *document, struct list *reasons)
 {
-	const struct node *groups = settings_find(document, "compute.nodes");
-	const struct node *common = settings_find(document, "compute.initialStateReason");
+	const struct yaml_node *groups = settings_find(document, "compute.nodes");
+	const struct yaml_node *common = settings_find(document, "compute.initialStateReason");
 
 	list_add(reasons, node_keys[SETTING_INITIAL_REASON].usual);
 	if (common != NULL && common->text != NULL)
 		list_add(reasons, common->text);
 	for (size_t i = 0; groups != NULL && i < groups->count; i++) {
-		const struct node *own = node_get(groups->members[i].value, "initialStateReason");
+		const struct yaml_node *own =
+			yaml_get(groups->members[i].value, "initialStateReason");
 
 		if (own != NULL && own->text != NULL)
 			list_add(reasons, own->text);

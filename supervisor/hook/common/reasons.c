@@ -1,8 +1,8 @@
 /* The reasons under which a node takes itself out of service. */
 #include "hook/common/reasons.h"
 
-#include "lib/base/text.h"
 #include "hook/common/fence.h"
+#include "lib/base/text.h"
 
 static const char *const absences[] = {"Not responding", "Node unexpectedly rebooted"};
 

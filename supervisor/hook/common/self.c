@@ -7,13 +7,13 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "hook/common/identity.h"
 #include "lib/base/child.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
-#include "lib/protocol/peer.h"
-#include "hook/common/identity.h"
+#include "lib/protocol/control.h"
 
 enum {
 	INIT_TIMEOUT_S = 5,
@@ -160,7 +160,7 @@ void self_prod(const char *service, int signal_number)
 	record_put(&request, "command", "take-change");
 	record_put(&request, "name", service);
 	record_put_number(&request, "signal", signal_number);
-	peer_call(paths_runtime(), &request, INIT_TIMEOUT_S, &reply);
+	control_call(paths_runtime(), &request, INIT_TIMEOUT_S, &reply);
 }
 
 char *self_status(const char *pointer)
@@ -169,7 +169,7 @@ char *self_status(const char *pointer)
 	struct json_object *status, *value = NULL;
 	char *text;
 
-	peer_ask("status", INIT_TIMEOUT_S, &reply);
+	control_ask("status", INIT_TIMEOUT_S, &reply);
 	status = json_tokener_parse(buffer_text(&reply));
 	if (status != NULL)
 		json_pointer_get(status, pointer, &value);

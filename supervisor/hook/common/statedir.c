@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "lib/base/disk_space.h"
 #include "lib/base/files.h"
-#include "lib/base/room.h"
 
 enum { GROWTH_ROOM = 1 << 20 };
 
@@ -43,7 +43,7 @@ int statedir_check_room(const struct conf *conf, struct buffer *error)
 {
 	const char *path = statedir_path(conf);
 
-	if (room_check(path, GROWTH_ROOM + room_taken(path, false), error) == 0)
+	if (disk_space_check(path, GROWTH_ROOM + disk_space_taken(path, false), error) == 0)
 		return 0;
 	return buffer_line(error,
 			   "slurmctld might not save its state, and would then forget jobs or "

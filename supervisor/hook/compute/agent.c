@@ -4,15 +4,15 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "hook/commands.h"
+#include "hook/common/self.h"
+#include "hook/compute/leave.h"
+#include "hook/compute/stranded.h"
+#include "hook/compute/tend.h"
 #include "lib/base/child.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "hook/commands.h"
-#include "hook/compute/leave.h"
-#include "hook/common/self.h"
-#include "hook/compute/stranded.h"
-#include "hook/compute/tend.h"
 
 enum {
 	READY_FD = 3,
@@ -111,7 +111,7 @@ static void end_look(struct agent *agent)
 		agent->hurries = 0;
 		announce_ready(agent);
 	} else if (agent->looks == 0) {
-		agent->hurry_at_ms = LARGER(agent->hurry_at_ms, clock_now_ms() + FIRST_PATIENCE_MS);
+		agent->hurry_at_ms = MAX(agent->hurry_at_ms, clock_now_ms() + FIRST_PATIENCE_MS);
 	}
 	agent->standing = standing;
 	agent->look = 0;

@@ -1,12 +1,12 @@
 /* The check of the watch slurm-node: works this node's settings out, and says what they take. */
 
-#include "lib/base/text.h"
 #include "hook/commands.h"
 #include "hook/common/hook.h"
-#include "hook/common/settings.h"
 #include "hook/common/node_resolve.h"
 #include "hook/common/self.h"
+#include "hook/common/settings.h"
 #include "hook/compute/steps.h"
+#include "lib/base/text.h"
 
 static bool differs(const struct node_settings *a, const struct node_settings *b,
 		    enum node_setting which)
@@ -37,14 +37,14 @@ static void decide(struct hook *hook, const struct node_settings *next)
 int node_check(char **argv)
 {
 	AUTO_NODE_SETTINGS struct node_settings settings = {0};
-	AUTO_FOREST struct forest forest = {0};
+	AUTO_YAML_DOCS struct yaml_docs docs = {0};
 	AUTO_FREE char *sources = NULL;
 	struct hook hook;
 
 	(void)argv;
 	hook_begin(&hook);
 	sources = hook_sources(hook.candidate, AGENT_SERVICE);
-	if (node_settings_resolve(&settings, settings_document(&forest, sources), &hook.notes,
+	if (node_settings_resolve(&settings, settings_document(&docs, sources), &hook.notes,
 				  &hook.rejections) < 0)
 		return hook_conclude(&hook);
 	if (node_settings_write(&settings, hook.candidate) < 0)

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "lib/base/clock.h"
-#include "lib/base/text.h"
 #include "hook/commands.h"
-#include "hook/compute/leave.h"
 #include "hook/common/reasons.h"
 #include "hook/common/self.h"
+#include "hook/compute/leave.h"
 #include "hook/compute/tend.h"
+#include "lib/base/clock.h"
+#include "lib/base/text.h"
 
 enum { FIRST_LOOK_MS = 100, LONGEST_LOOK_MS = 5000 };
 

@@ -5,15 +5,15 @@
 #include <string.h>
 #include <time.h>
 
+#include "hook/commands.h"
+#include "hook/common/identity.h"
+#include "hook/common/reasons.h"
+#include "hook/common/self.h"
+#include "hook/compute/profile.h"
 #include "lib/base/child.h"
 #include "lib/base/clock.h"
 #include "lib/base/record.h"
 #include "lib/base/text.h"
-#include "hook/commands.h"
-#include "hook/compute/profile.h"
-#include "hook/common/reasons.h"
-#include "hook/common/self.h"
-#include "hook/common/identity.h"
 
 enum { HEAD_START_MS = 500, HEAD_START_LOOK_MS = 5 };
 
@@ -22,7 +22,7 @@ struct joining {
 	struct buffer former; /* NOTE_NODE, if slurmd has run in this container before */
 	char *name;
 	bool dynamic;
-	struct badge badge;
+	struct node_tag badge;
 	struct buffer attributes;
 };
 
@@ -128,10 +128,10 @@ static int relabel(const struct joining *joining)
 /* What could not be changed keeps its old digest, so that the next start tries again. */
 static void join_again(struct joining *joining, const struct shown_node *node)
 {
-	AUTO_BADGE struct badge known = {0};
-	struct badge *badge = &joining->badge;
+	AUTO_NODE_TAG struct node_tag known = {0};
+	struct node_tag *badge = &joining->badge;
 
-	badge_read(&known, node->line);
+	node_tag_read(&known, node->line);
 	if (text_equal(node->reason, REASON_JOINING))
 		join_first(joining);
 	if (!text_equal(known.shape, badge->shape)) {
@@ -159,7 +159,7 @@ static void join_dynamic(struct joining *joining)
 	if (former == NULL || !record_get_number(&joining->former, "dynamic")) {
 		self_await_answer(&shown, joining->name);
 	} else if (self_ask(&shown, joining->name) != ASK_ANSWERED) {
-		badge_read(&joining->badge, as_shown);
+		node_tag_read(&joining->badge, as_shown);
 		return;
 	}
 	if (shown.count == 0)
@@ -227,7 +227,7 @@ int node_start_slurmd(char **argv)
 		profile_describe_static(&joining.settings, &joining.badge);
 	if (!joining.dynamic && joining.former.length == 0)
 		let_controller_start();
-	badge = badge_format(&joining.badge);
+	badge = node_tag_format(&joining.badge);
 	remember(&joining, badge);
 	if (joining.former.length > 0 && joining.dynamic)
 		self_prod(AGENT_SERVICE, SIGHUP);

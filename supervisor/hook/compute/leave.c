@@ -3,13 +3,13 @@
 
 #include <stdio.h>
 
-#include "lib/base/clock.h"
-#include "lib/base/record.h"
-#include "lib/base/text.h"
 #include "hook/common/reasons.h"
 #include "hook/common/self.h"
 #include "hook/compute/steps.h"
 #include "hook/compute/work.h"
+#include "lib/base/clock.h"
+#include "lib/base/record.h"
+#include "lib/base/text.h"
 
 enum {
 	FIRST_LOOK_MS = 50,
@@ -88,12 +88,11 @@ static enum leaving wait_until_empty(int64_t end_ms, bool grace_is_over)
 	for (unsigned looks = 0; looks == 0 || clock_now_ms() < end_ms; looks++) {
 		int64_t pause_ms = clock_backoff(looks, FIRST_LOOK_MS, LONGEST_LOOK_MS);
 
-		ask_until(steps_any() ? end_ms
-				      : SMALLER(end_ms, clock_now_ms() + IDLE_PATIENCE_MS));
+		ask_until(steps_any() ? end_ms : MIN(end_ms, clock_now_ms() + IDLE_PATIENCE_MS));
 		state = look(grace_is_over);
 		if (state == LEAVING_EMPTY || (state == LEAVING_UNHEARD && !steps_any()))
 			break;
-		clock_sleep(LARGER(SMALLER(pause_ms, end_ms - clock_now_ms()), 0));
+		clock_sleep(MAX(MIN(pause_ms, end_ms - clock_now_ms()), 0));
 	}
 	return state;
 }

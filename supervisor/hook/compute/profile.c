@@ -4,8 +4,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "hook/compute/resource_limits.h"
 #include "lib/base/text.h"
-#include "hook/compute/allowance.h"
 
 char *profile_gres(const struct node_settings *settings)
 {
@@ -37,9 +37,9 @@ static void add_attribute(struct buffer *attributes, const char *key, const char
 		buffer_printf(attributes, " %s=%s", key, value);
 }
 
-void profile_describe_static(const struct node_settings *settings, struct badge *badge)
+void profile_describe_static(const struct node_settings *settings, struct node_tag *badge)
 {
-	*badge = (struct badge){
+	*badge = (struct node_tag){
 		.shape = string_copy(""),
 		.labels = string_copy(""),
 		.joined = string_copy(""),
@@ -49,23 +49,23 @@ void profile_describe_static(const struct node_settings *settings, struct badge 
 }
 
 void profile_describe(const struct node_settings *settings, struct buffer *attributes,
-		      struct badge *badge)
+		      struct node_tag *badge)
 {
 	AUTO_FREE char *gres = profile_gres(settings);
 	AUTO_FREE char *features = profile_features(settings);
 	AUTO_BUFFER struct buffer shape = {0};
 	AUTO_BUFFER struct buffer labels = {0};
 
-	allowance_describe(&shape);
+	resource_limits_describe(&shape);
 	add_attribute(&shape, "Gres", gres);
 	add_attribute(&labels, "Feature", features);
 	add_attribute(&labels, "Weight", node_setting(settings, SETTING_WEIGHT));
 	buffer_printf(attributes, "%s%s", buffer_text(&shape), buffer_text(&labels));
 	/* Where there is no limit slurmd takes the host's, and the host may be another by now. */
 	buffer_printf(&shape, " %ld %ld", sysconf(_SC_NPROCESSORS_CONF), sysconf(_SC_PHYS_PAGES));
-	*badge = (struct badge){
-		.shape = badge_digest(shape.data),
-		.labels = badge_digest(buffer_text(&labels)),
+	*badge = (struct node_tag){
+		.shape = node_tag_digest(shape.data),
+		.labels = node_tag_digest(buffer_text(&labels)),
 		.joined = string_format("%jd", (intmax_t)time(NULL)),
 		.group = string_copy(node_setting(settings, SETTING_GROUP)),
 		.switch_path = string_copy(node_setting(settings, SETTING_SWITCH_PATH)),

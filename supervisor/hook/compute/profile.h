@@ -1,14 +1,14 @@
 /* A node's settings as the attributes of its NodeName line. */
 #pragma once
 
-#include "hook/common/badge.h"
 #include "hook/common/node_settings.h"
+#include "hook/common/node_tag.h"
 
 /* The caller frees these. Each is empty if the settings give nothing. */
 char *profile_gres(const struct node_settings *settings);
 char *profile_features(const struct node_settings *settings);
 /* Adds the attributes of a dynamic node, and fills in its badge. */
 void profile_describe(const struct node_settings *settings, struct buffer *attributes,
-		      struct badge *badge);
+		      struct node_tag *badge);
 /* Fills in a static node's badge. Its attributes are those of slurm.conf. */
-void profile_describe_static(const struct node_settings *settings, struct badge *badge);
+void profile_describe_static(const struct node_settings *settings, struct node_tag *badge);

@@ -6,11 +6,11 @@
 #include <string.h>
 #include <time.h>
 
-#include "lib/base/process.h"
-#include "lib/base/text.h"
 #include "hook/common/self.h"
 #include "hook/compute/steps.h"
 #include "hook/compute/work.h"
+#include "lib/base/process.h"
+#include "lib/base/text.h"
 
 /* By default Slurm gives a launch as long. */
 enum { LAUNCH_PATIENCE_S = 20 };

@@ -6,13 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/base/record.h"
-#include "lib/base/text.h"
-#include "hook/compute/leave.h"
 #include "hook/common/reasons.h"
 #include "hook/common/self.h"
+#include "hook/compute/leave.h"
 #include "hook/compute/steps.h"
 #include "hook/compute/work.h"
+#include "lib/base/record.h"
+#include "lib/base/text.h"
 
 static void explain_refusal(struct buffer *why)
 {

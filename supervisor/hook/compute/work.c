@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/base/text.h"
 #include "hook/common/self.h"
+#include "lib/base/text.h"
 
 enum ask_result work_ask(struct work *work)
 {

@@ -6,13 +6,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "hook/commands.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/json.h"
 #include "lib/base/text.h"
-#include "hook/commands.h"
-#include "lib/protocol/peer.h"
-#include "lib/protocol/protocol.h"
+#include "lib/protocol/check.h"
+#include "lib/protocol/control.h"
 
 enum {
 	LOOK_MS = 20,
@@ -114,7 +114,7 @@ static struct json_object *ask_init(const char *command)
 {
 	AUTO_BUFFER struct buffer reply = {0};
 
-	peer_ask(command, 0, &reply);
+	control_ask(command, 0, &reply);
 	return json_tokener_parse(buffer_text(&reply));
 }
 
@@ -152,7 +152,7 @@ static int gather_verdicts(const struct list *watches, struct buffer *report)
 		int code = watch != NULL ? judge(watches->items[i], watch, report) : EXIT_SUCCESS;
 
 		worst = worst == EXIT_REFUSED || code == EXIT_REFUSED ? EXIT_REFUSED
-								      : LARGER(worst, code);
+								      : MAX(worst, code);
 	}
 	json_object_put(status);
 	return worst;

@@ -65,7 +65,7 @@ int release_of_state(const char *directory)
 
 		if (fd >= 0 && read(fd, head, sizeof(head)) == (ssize_t)sizeof(head) &&
 		    memcmp(head, opening, sizeof(opening)) == 0)
-			newest = LARGER(newest, head[sizeof(opening)]);
+			newest = MAX(newest, head[sizeof(opening)]);
 	}
 	return newest;
 }

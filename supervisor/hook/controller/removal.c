@@ -5,16 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hook/common/hook.h"
+#include "hook/common/node_resolve.h"
+#include "hook/common/node_tag.h"
+#include "hook/common/reasons.h"
+#include "hook/common/roster.h"
+#include "hook/common/settings.h"
+#include "hook/slurm/client/jobs.h"
+#include "hook/slurm/conf/hostlist.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
-#include "hook/common/hook.h"
-#include "hook/common/settings.h"
-#include "hook/common/badge.h"
-#include "hook/common/reasons.h"
-#include "hook/common/node_resolve.h"
-#include "hook/common/roster.h"
-#include "hook/slurm/conf/hostlist.h"
-#include "hook/slurm/client/jobs.h"
 
 enum { USUAL_DELAY_MS = 3600000 };
 
@@ -30,9 +30,9 @@ static void read_rules(struct rules *rules)
 {
 	AUTO_FREE char *live = realpath(LIVE_CONF_DIR, NULL);
 	AUTO_FREE char *layer = hook_sources(live != NULL ? live : "/", ROSTER_WATCH);
-	AUTO_FOREST struct forest forest = {0};
-	const struct node *document = settings_document(&forest, layer);
-	const struct node *delay = settings_find(document, "compute.removeAfter");
+	AUTO_YAML_DOCS struct yaml_docs docs = {0};
+	const struct yaml_node *document = settings_document(&docs, layer);
+	const struct yaml_node *delay = settings_find(document, "compute.removeAfter");
 
 	rules->delay_ms = USUAL_DELAY_MS;
 	if (delay != NULL && delay->text != NULL)
@@ -43,11 +43,11 @@ static void read_rules(struct rules *rules)
 /* Dynamic nodes that others made, such as those of a cloud, have no badge. */
 static bool is_away(const struct shown_node *node)
 {
-	AUTO_BADGE struct badge badge = {0};
+	AUTO_NODE_TAG struct node_tag badge = {0};
 
 	return (strstr(node->state, "NOT_RESPONDING") != NULL ||
 		text_starts(node->reason, REASON_STOPPED)) &&
-	       shown_is_dynamic(node) && badge_read(&badge, node->line);
+	       shown_is_dynamic(node) && node_tag_read(&badge, node->line);
 }
 
 static bool is_named_in(const struct conf *conf, const char *name)

@@ -3,16 +3,16 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/base/child.h"
-#include "lib/base/files.h"
+#include "hook/check/trial/trial_config.h"
 #include "hook/commands.h"
+#include "hook/common/identity.h"
+#include "hook/common/jwt.h"
 #include "hook/common/settings.h"
 #include "hook/common/verify.h"
 #include "hook/slurm/client/ask.h"
-#include "hook/common/identity.h"
-#include "hook/common/jwt.h"
-#include "hook/check/trial/mockup.h"
 #include "hook/slurm/client/parse.h"
+#include "lib/base/child.h"
+#include "lib/base/files.h"
 
 #define LIVE_DIR "/run/config/slurmdbd"
 #define MAIN_FILE "slurmdbd.conf"
@@ -68,7 +68,7 @@ static int ask_slurmdbd(struct hook *hook, const struct conf *conf)
 		   hook->offline ? "SlurmUser StoragePass Archive[DS][ic]r*"
 				 : "SlurmUser StoragePass",
 		   " ");
-	mockup_render(conf, &dropped, &text);
+	trial_config_render(conf, &dropped, &text);
 	if (hook->offline)
 		buffer_printf(&text, "ArchiveDir=%s\n", scratch);
 	list_adopt(&settings, string_format("SLURM_CONF=%s/slurm.conf", scratch));

@@ -1,9 +1,9 @@
 /* Starting slurmrestd. */
 #include <stdlib.h>
 
-#include "lib/base/child.h"
 #include "hook/commands.h"
 #include "hook/common/accounting.h"
+#include "lib/base/child.h"
 
 /* It dies of its slurmdb/ paths if there is no slurmdbd. The user's own -s wins over the variable.
  */

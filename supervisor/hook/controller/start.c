@@ -6,14 +6,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "hook/check/cgroup_conf.h"
+#include "hook/commands.h"
+#include "hook/common/statedir.h"
+#include "hook/controller/rewind.h"
+#include "hook/controller/upgrade.h"
 #include "lib/base/account.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
-#include "hook/commands.h"
-#include "hook/check/cgroup_conf.h"
-#include "hook/controller/rewind.h"
-#include "hook/common/statedir.h"
-#include "hook/controller/upgrade.h"
 
 /* A fresh volume is root's. A system directory such as /var/spool stays root's. */
 static int make_state_directory(const char *path, const struct account *account,

@@ -4,16 +4,16 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "hook/check/stakes.h"
+#include "hook/commands.h"
+#include "hook/common/node_tag.h"
+#include "hook/common/roster.h"
+#include "hook/controller/removal.h"
+#include "hook/controller/rewind.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 #include "lib/base/volume.h"
-#include "hook/commands.h"
-#include "hook/common/badge.h"
-#include "hook/controller/removal.h"
-#include "hook/controller/rewind.h"
-#include "hook/common/roster.h"
-#include "hook/check/stakes.h"
 
 enum {
 	PAUSE_MS = 2000,
@@ -79,9 +79,9 @@ static void gather(const struct shown *shown, const struct conf *conf, struct fa
 	for (size_t i = 0; i < shown->count; i++) {
 		const struct shown_node *node = &shown->items[i];
 		bool dynamic = shown_is_dynamic(node);
-		AUTO_BADGE struct badge badge = {0};
+		AUTO_NODE_TAG struct node_tag badge = {0};
 
-		badge_read(&badge, node->line);
+		node_tag_read(&badge, node->line);
 		if (dynamic || *badge.switch_path != '\0')
 			list_adopt(&placements, string_format("%s %s #%s", node->name,
 							      badge.switch_path, badge.joined));
@@ -192,8 +192,8 @@ int roster_survey(char **argv)
 		took_ms = clock_now_ms() - began_ms;
 		any = survey.seen.topology.length + survey.seen.groups.length > 0;
 		/* One slow answer, as during a reconfigure, says nothing of the size. */
-		pause_ms = SMALLER(took_ms, former_ms) * PAUSE_FOR_EACH_MS_ASKED;
-		pause_ms = SMALLER(pause_ms, LONGEST_PAUSE_MS);
-		pause_ms = LARGER(pause_ms, any ? PAUSE_MS : PAUSE_WITHOUT_BADGES_MS);
+		pause_ms = MIN(took_ms, former_ms) * PAUSE_FOR_EACH_MS_ASKED;
+		pause_ms = MIN(pause_ms, LONGEST_PAUSE_MS);
+		pause_ms = MAX(pause_ms, any ? PAUSE_MS : PAUSE_WITHOUT_BADGES_MS);
 	}
 }

@@ -8,16 +8,16 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "hook/common/accounting.h"
+#include "hook/common/statedir.h"
+#include "hook/controller/backup.h"
+#include "hook/controller/release.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
 #include "lib/base/volume.h"
 #include "lib/protocol/launch.h"
-#include "hook/common/accounting.h"
-#include "hook/controller/backup.h"
-#include "hook/controller/release.h"
-#include "hook/common/statedir.h"
 
 #define START_CLEAN "SLURM_INIT_START_CLEAN"
 #define WAY_OUT_CLEAN                                                                              \

@@ -4,13 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "hook/commands.h"
+#include "hook/common/identity.h"
+#include "hook/common/self.h"
 #include "lib/base/account.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "hook/commands.h"
-#include "hook/common/self.h"
-#include "hook/common/identity.h"
 
 #define CACHE "/run/slurm"
 

@@ -5,17 +5,17 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "hook/commands.h"
+#include "hook/common/hook.h"
+#include "hook/maintenance/errand.h"
+#include "hook/maintenance/round.h"
+#include "hook/maintenance/zone.h"
+#include "hook/slurm/conf/hostlist.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/record.h"
 #include "lib/base/text.h"
-#include "hook/commands.h"
-#include "hook/common/hook.h"
-#include "hook/maintenance/errand.h"
-#include "hook/slurm/conf/fold.h"
-#include "hook/maintenance/round.h"
-#include "hook/maintenance/zone.h"
 
 /* In the run directory. */
 #define REPORT_FILE "maintenance-report"
@@ -25,7 +25,7 @@ enum { SLOW_PACE_MS = 10000 };
 
 static void describe(const struct window *window, struct buffer *notes)
 {
-	AUTO_FREE char *nodes = fold_names(&window->nodes);
+	AUTO_FREE char *nodes = hostlist_compress(&window->nodes);
 	AUTO_FREE char *start = zone_describe(window->start_s);
 	AUTO_FREE char *end = zone_describe(window->end_s);
 

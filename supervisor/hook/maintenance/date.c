@@ -104,7 +104,7 @@ static int read_offset(struct reading *reading)
 
 	if (digits != 1 && digits != 2 && digits != 4)
 		return refuse(reading, "has an offset that is not like +02:00");
-	hours = take_digits(reading, SMALLER(digits, 2));
+	hours = take_digits(reading, MIN(digits, 2));
 	take_pair(reading, digits == 4, &minutes);
 	if (hours > 14 || minutes > 59)
 		return refuse(reading, "has an offset that no place has");
@@ -130,7 +130,7 @@ static int read_offset_after_time(struct reading *reading, bool is_iso)
 
 static int read_time(struct reading *reading, size_t digits, bool after_t)
 {
-	int hour = take_digits(reading, SMALLER(digits, 2)), minute = 0, second = 0;
+	int hour = take_digits(reading, MIN(digits, 2)), minute = 0, second = 0;
 	bool has_seconds =
 		take_pair(reading, digits > 2, &minute) && take_pair(reading, digits > 2, &second);
 	size_t meridiem;

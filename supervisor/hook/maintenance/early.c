@@ -7,10 +7,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "hook/maintenance/errand.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
-#include "hook/maintenance/errand.h"
 
 /* A round must end well within the watch's timeout. The next one carries on. */
 enum { WORKING_TIME_S = 15 };
@@ -62,7 +62,7 @@ void early_expire(struct round *round)
 		const struct window *window = windows_find(&round->windows, turn->window);
 
 		if (turn->until_s > round->now_s && window != NULL)
-			turn->until_s = LARGER(turn->until_s, window->end_s);
+			turn->until_s = MAX(turn->until_s, window->end_s);
 		else if (turn->until_s <= round->now_s && !turn_is_open(turn) &&
 			 (window == NULL || window->end_s > round->now_s))
 			ledger_drop(&round->ledger, turn);

@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 
+#include "hook/common/in_job.h"
 #include "lib/base/account.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
@@ -16,7 +17,6 @@
 #include "lib/base/record.h"
 #include "lib/base/script.h"
 #include "lib/base/text.h"
-#include "hook/common/in_job.h"
 
 #define CARGO "\n# "
 

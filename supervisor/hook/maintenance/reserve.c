@@ -4,10 +4,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "lib/base/text.h"
-#include "hook/slurm/conf/fold.h"
 #include "hook/maintenance/zone.h"
 #include "hook/slurm/conf/hostlist.h"
+#include "lib/base/text.h"
 
 struct booking {
 	const char *name;
@@ -20,7 +19,7 @@ struct booking {
 static int book(const char *verb, const struct booking *booking, bool with_start,
 		struct buffer *error)
 {
-	AUTO_FREE char *folded = fold_names(booking->nodes);
+	AUTO_FREE char *folded = hostlist_compress(booking->nodes);
 	AUTO_LIST struct list argv = {0};
 	int64_t now_s = time(NULL);
 
@@ -31,7 +30,7 @@ static int book(const char *verb, const struct booking *booking, bool with_start
 	list_adopt(&argv, string_format("EndTime=uts%jd", (intmax_t)booking->window->end_s));
 	if (with_start)
 		list_adopt(&argv, string_format("StartTime=uts%jd",
-						(intmax_t)LARGER(booking->window->start_s, now_s)));
+						(intmax_t)MAX(booking->window->start_s, now_s)));
 	if (text_equal(verb, "create"))
 		list_split(&argv, "Users=root|Flags=MAINT,IGNORE_JOBS|Comment=" SURVEY_MARK, "|");
 	return survey_tell((const char *const *)argv.items, NULL, error);

@@ -4,13 +4,13 @@
 #include <time.h>
 
 #include "hook/maintenance/early.h"
-#include "hook/slurm/conf/fold.h"
 #include "hook/maintenance/reserve.h"
+#include "hook/slurm/conf/hostlist.h"
 
 void round_report(struct round *round, const struct window *window, const struct list *nodes,
 		  const char *what)
 {
-	AUTO_FREE char *folded = fold_names(nodes);
+	AUTO_FREE char *folded = hostlist_compress(nodes);
 
 	if (nodes->count > 0)
 		buffer_line(&round->report, "%s: %s: %s", window->entry.name, folded, what);
@@ -83,7 +83,7 @@ void round_make(struct round *round, const char *directory)
 	    (round->ledger.reserved && !has_window_ahead(round)))
 		round->pace = ROUND_FAST;
 	else if (round->ledger.reserved)
-		round->pace = LARGER(round->pace, ROUND_SLOW);
+		round->pace = MAX(round->pace, ROUND_SLOW);
 }
 
 void round_free(struct round *round)

@@ -5,10 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/base/child.h"
-#include "lib/base/text.h"
 #include "hook/slurm/client/ask.h"
 #include "hook/slurm/conf/hostlist.h"
+#include "lib/base/child.h"
+#include "lib/base/text.h"
 
 int survey_tell(const char *const *argv, struct buffer *answer, struct buffer *error)
 {

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/base/files.h"
-#include "lib/base/text.h"
+#include "hook/common/scripts.h"
 #include "hook/maintenance/span.h"
 #include "hook/maintenance/zone.h"
 #include "hook/slurm/conf/hostlist.h"
-#include "hook/common/scripts.h"
+#include "lib/base/files.h"
+#include "lib/base/text.h"
 
 #define AT(member) offsetof(struct window, member)
 
@@ -36,14 +36,14 @@ static const struct table table = TABLE_OF(struct window, fields, NULL);
 static int refuse_value(const struct window *window, const char *key, const char *why,
 			struct buffer *error)
 {
-	const struct node *value = node_get(window->entry.node, key);
+	const struct yaml_node *value = yaml_get(window->entry.node, key);
 
-	return node_error(value, error, "%s \"%.80s\" %s", key, value->text, why);
+	return yaml_error(value, error, "%s \"%.80s\" %s", key, value->text, why);
 }
 
 static int read_nodes(struct window *window, size_t *expanded, struct buffer *error)
 {
-	const struct node *where = node_get(window->entry.node, "nodes");
+	const struct yaml_node *where = yaml_get(window->entry.node, "nodes");
 
 	for (size_t i = 0; i < window->patterns.count; i++) {
 		const char *pattern = window->patterns.items[i];
@@ -51,21 +51,21 @@ static int read_nodes(struct window *window, size_t *expanded, struct buffer *er
 		if (text_same_word(pattern, "ALL"))
 			window->every_node = true;
 		else if (!hostlist_expand(pattern, &window->nodes))
-			return node_error(where, error,
+			return yaml_error(where, error,
 					  "nodes \"%.80s\" is not a host list such as gpu[01-16]",
 					  pattern);
 	}
 	*expanded += window->nodes.count;
 	if (*expanded > HOSTLIST_TOTAL_LIMIT)
-		return node_error(where, error, "the host lists add up to more than %d names",
+		return yaml_error(where, error, "the host lists add up to more than %d names",
 				  HOSTLIST_TOTAL_LIMIT);
 	list_sort_unique(&window->nodes);
 	for (size_t i = 0; i < window->nodes.count; i++)
 		if (!text_is_name(window->nodes.items[i], LONGEST_NODE_NAME))
-			return node_error(where, error, "\"%.80s\" is not a node's name",
+			return yaml_error(where, error, "\"%.80s\" is not a node's name",
 					  window->nodes.items[i]);
 	if (window->nodes.count == 0 && !window->every_node)
-		return node_error(window->entry.key, error, "%s needs nodes", window->entry.name);
+		return yaml_error(window->entry.key, error, "%s needs nodes", window->entry.name);
 	return 0;
 }
 
@@ -95,7 +95,7 @@ static int read_times(struct window *window, struct buffer *error)
 	int64_t duration_s = 0;
 
 	if (window->start == NULL || (window->duration == NULL) == (window->end == NULL))
-		return node_error(window->entry.key, error,
+		return yaml_error(window->entry.key, error,
 				  "%s needs a start, and either a duration or an end",
 				  window->entry.name);
 	if (window->time_zone != NULL && !zone_exists(window->time_zone))
@@ -120,13 +120,13 @@ static int read_errand(struct window *window, struct buffer *error)
 	static const char *const keys[] = {"timeLimit", "user", "partition", "account", "qos"};
 
 	if (window->command.count > 0 && window->script != NULL)
-		return node_error(window->entry.key, error, "%s has both a command and a script",
+		return yaml_error(window->entry.key, error, "%s has both a command and a script",
 				  window->entry.name);
 	for (size_t i = 0; !window_has_errand(window) && i < COUNT_OF(keys); i++) {
-		const struct node *value = node_get(window->entry.node, keys[i]);
+		const struct yaml_node *value = yaml_get(window->entry.node, keys[i]);
 
-		if (value != NULL && value->kind != NODE_NULL)
-			return node_error(value, error, "%s needs a command or a script", keys[i]);
+		if (value != NULL && value->kind != YAML_NULL)
+			return yaml_error(value, error, "%s needs a command or a script", keys[i]);
 	}
 	window->limit_s = window->end_s - window->start_s;
 	if (window->time_limit != NULL &&
@@ -142,29 +142,29 @@ static int check_name(const struct windows *windows, const struct window *window
 	const struct window *first;
 
 	if (window->entry.name == NULL)
-		return node_error(window->entry.key, error, "a window in a list needs a name");
+		return yaml_error(window->entry.key, error, "a window in a list needs a name");
 	if (!text_is_name(window->entry.name, LONGEST_NAME))
-		return node_error(window->entry.key, error,
+		return yaml_error(window->entry.key, error,
 				  "\"%.80s\" cannot name a window: use up to %d letters, digits, "
 				  "'.', '_' and '-'",
 				  window->entry.name, LONGEST_NAME);
 	first = windows_find(windows, window->entry.name);
 	if (first != window)
-		return node_error(window->entry.key, error, "the window %s is also at %s:%zu",
+		return yaml_error(window->entry.key, error, "the window %s is also at %s:%zu",
 				  window->entry.name, first->entry.key->file,
 				  first->entry.key->line);
 	return 0;
 }
 
-static int add_window(struct windows *windows, const char *name, const struct node *key,
-		      const struct node *map, struct buffer *error)
+static int add_window(struct windows *windows, const char *name, const struct yaml_node *key,
+		      const struct yaml_node *map, struct buffer *error)
 {
 	struct window *window;
 
 	if (windows->count == MOST_WINDOWS)
-		return node_error(key, error, "more than %d windows", MOST_WINDOWS);
-	if (map->kind != NODE_MAP)
-		return node_error(key, error, "expected a window here: nodes, start and duration");
+		return yaml_error(key, error, "more than %d windows", MOST_WINDOWS);
+	if (map->kind != YAML_MAP)
+		return yaml_error(key, error, "expected a window here: nodes, start and duration");
 	window = ARRAY_PUSH(windows->items, windows->count);
 	window->entry = (struct entry){string_copy(name), key, map};
 	if (decode_struct(&table, map, window, error) < 0 ||
@@ -175,24 +175,25 @@ static int add_window(struct windows *windows, const char *name, const struct no
 }
 
 /* None of a window's own values is a map. */
-static bool is_one_window(const struct node *document)
+static bool is_one_window(const struct yaml_node *document)
 {
 	for (size_t i = 0; i < document->count; i++)
-		if (document->members[i].value->kind == NODE_MAP)
+		if (document->members[i].value->kind == YAML_MAP)
 			return false;
-	return document->kind == NODE_MAP && document->count > 0;
+	return document->kind == YAML_MAP && document->count > 0;
 }
 
-static int add_document(struct windows *windows, const struct node *document, struct buffer *error)
+static int add_document(struct windows *windows, const struct yaml_node *document,
+			struct buffer *error)
 {
 	const char *file = path_name(document->file), *dot = strrchr(file, '.');
 	AUTO_FREE char *stem =
 		string_copy_part(file, dot != NULL ? (size_t)(dot - file) : strlen(file));
 
-	if (document->kind == NODE_SCALAR || is_one_window(document))
+	if (document->kind == YAML_SCALAR || is_one_window(document))
 		return add_window(windows, stem, document, document, error);
 	for (size_t i = 0; i < document->count; i++) {
-		const struct member *member = &document->members[i];
+		const struct yaml_member *member = &document->members[i];
 
 		if (add_window(windows, member->key != NULL ? member->key->text : NULL,
 			       member->key != NULL ? member->key : member->value, member->value,
@@ -206,10 +207,10 @@ int windows_read(struct windows *windows, const char *directory, struct buffer *
 {
 	/* Whatever its ending: a window in a file that was passed over would be missed in silence.
 	 */
-	if (forest_parse_directory(&windows->forest, directory, scripts_is_script, error) < 0)
+	if (yaml_docs_parse_directory(&windows->docs, directory, scripts_is_script, error) < 0)
 		return -1;
-	for (size_t i = 0; i < windows->forest.documents.count; i++)
-		if (add_document(windows, windows->forest.documents.members[i].value, error) < 0)
+	for (size_t i = 0; i < windows->docs.documents.count; i++)
+		if (add_document(windows, windows->docs.documents.members[i].value, error) < 0)
 			return -1;
 	return 0;
 }
@@ -229,7 +230,7 @@ void windows_free(struct windows *windows)
 		list_free(&windows->items[i].nodes);
 	}
 	free(windows->items);
-	forest_free(&windows->forest);
+	yaml_docs_free(&windows->docs);
 	*windows = (struct windows){0};
 }
 

@@ -19,7 +19,7 @@ struct window {
 
 /* Zero-initialise it. */
 struct windows {
-	struct forest forest;
+	struct yaml_docs docs;
 	struct window *items;
 	size_t count;
 	size_t expanded; /* names, in all their host lists */

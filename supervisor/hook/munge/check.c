@@ -1,7 +1,7 @@
 /* The check of the munge watch. */
-#include "lib/base/files.h"
 #include "hook/commands.h"
 #include "hook/munge/rotation.h"
+#include "lib/base/files.h"
 
 #define KEY_FILE "munge.key"
 

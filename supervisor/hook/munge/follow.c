@@ -3,17 +3,17 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "hook/commands.h"
+#include "hook/common/fence.h"
+#include "hook/common/self.h"
+#include "hook/munge/rotation.h"
+#include "hook/slurm/client/ask.h"
 #include "lib/base/child.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/sockets.h"
 #include "lib/base/text.h"
-#include "hook/commands.h"
-#include "hook/munge/rotation.h"
-#include "hook/common/self.h"
-#include "hook/slurm/client/ask.h"
-#include "hook/common/fence.h"
 
 enum { SIDE_LIFETIME_MS = 30000, SIDE_START_MS = 3000, PING_TIMEOUT_MS = 3000 };
 

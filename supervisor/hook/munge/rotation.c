@@ -4,14 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hook/common/fence.h"
+#include "hook/common/settings.h"
+#include "hook/common/statedir.h"
+#include "hook/slurm/client/jobs.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
-#include "hook/common/settings.h"
-#include "hook/common/fence.h"
-#include "hook/slurm/client/jobs.h"
-#include "hook/common/statedir.h"
 
 enum { USUAL_DELIVERY_MS = 90000 };
 

@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hook/commands.h"
+#include "hook/common/in_job.h"
+#include "hook/common/scripts.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/script.h"
 #include "lib/base/text.h"
-#include "hook/commands.h"
-#include "hook/common/in_job.h"
-#include "hook/common/scripts.h"
 
 static void list_scripts(const struct script_kind *kind, struct list *paths)
 {

@@ -1,13 +1,13 @@
 /* The check of the script watches. */
 #include <string.h>
 
+#include "hook/commands.h"
+#include "hook/common/hook.h"
+#include "hook/common/scripts.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/script.h"
 #include "lib/base/text.h"
-#include "hook/commands.h"
-#include "hook/common/hook.h"
-#include "hook/common/scripts.h"
 
 enum { SYNTAX_TIMEOUT_MS = 10000 };
 

@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hook/commands.h"
+#include "hook/ssh/host_keys.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "hook/commands.h"
-#include "hook/ssh/host_keys.h"
 
 /* A stored config may name generated keys, whose modes a volume's fsGroup has changed since. */
 int sshd_prepare(char **argv)

@@ -3,14 +3,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/base/child.h"
-#include "lib/base/files.h"
-#include "lib/base/text.h"
 #include "hook/commands.h"
 #include "hook/common/hook.h"
 #include "hook/common/settings.h"
 #include "hook/ssh/host_keys.h"
 #include "hook/ssh/sshd.h"
+#include "lib/base/child.h"
+#include "lib/base/files.h"
+#include "lib/base/text.h"
 
 #define SETTING_FILE "sshdConfig"
 

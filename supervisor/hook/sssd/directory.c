@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/base/text.h"
 #include "hook/common/settings.h"
 #include "hook/sssd/ini.h"
+#include "lib/base/text.h"
 #include "lib/spec/validate.h"
 
 #define USER(member) offsetof(struct directory_user, member)
@@ -91,7 +91,7 @@ static int validate_additional(const struct directory *directory, struct buffer 
 
 	if (ini_parse(&ini, "additionalConfig", text, &why) == 0 && ini.sections == 1)
 		return 0;
-	return node_error(entry_place(&directory->entry, "additionalConfig"), error,
+	return yaml_error(entry_place(&directory->entry, "additionalConfig"), error,
 			  "additionalConfig takes only lines of key = value, for this one domain");
 }
 
@@ -102,33 +102,33 @@ static int validate_directory(const struct directory *directory, struct buffer *
 	if (!is_plain_name(entry->name) || !is_plain_name(directory->certificate) ||
 	    !is_plain_name(directory->user.existing_secret) ||
 	    !is_plain_name(directory->user.existing_secret_file))
-		return node_error(entry->key, error,
+		return yaml_error(entry->key, error,
 				  "the names of a directory and its Secrets take letters, digits, "
 				  "'.', '_' and '-'");
 	if (!directory->enabled)
 		return 0;
 	if (directory->uri == NULL || !ini_is_ldap_uri(directory->uri))
-		return node_error(entry_place(entry, "ldapUri"), error,
+		return yaml_error(entry_place(entry, "ldapUri"), error,
 				  "%s: ldapUri must be like ldap://host or ldaps://host:636",
 				  entry->name);
 	return directory->additional != NULL ? validate_additional(directory, error) : 0;
 }
 
-int directory_validate(const void *decoded, const struct node *node, struct buffer *error)
+int directory_validate(const void *decoded, const struct yaml_node *node, struct buffer *error)
 {
 	const struct directory_settings *settings = decoded;
 	char *end = NULL;
 
 	if (settings->debug_level != NULL &&
 	    (strtol(settings->debug_level, &end, 0) < 0 || *end != '\0'))
-		return node_error(node_get(node, "debugLevel"), error,
+		return yaml_error(yaml_get(node, "debugLevel"), error,
 				  "debugLevel must be a number, such as 6 or 0x01F0");
 	for (size_t i = 0; i < settings->sudo_groups.count; i++) {
 		const char *group = settings->sudo_groups.items[i];
 
 		if (*group == '\0' || strchr("#:%+", *group) != NULL ||
 		    strpbrk(group, "\"\\\r\n") != NULL)
-			return node_error(node_get(node, "sudoGroups"), error,
+			return yaml_error(yaml_get(node, "sudoGroups"), error,
 					  "a sudo group is a plain name on one line, with no quote "
 					  "or backslash");
 	}

@@ -37,7 +37,7 @@ struct directory_settings {
 
 extern const struct table directory_settings_table;
 
-int directory_validate(const void *decoded, const struct node *node, struct buffer *error);
+int directory_validate(const void *decoded, const struct yaml_node *node, struct buffer *error);
 /* Fills in the defaults, then the user's settings. The caller calls decode_free(). */
 int directory_read(const char *sources, struct directory_settings *settings, struct buffer *error);
 bool directory_any_enabled(const struct directory_settings *settings);

@@ -2,10 +2,10 @@
  * has no escapes or comments within one, so each stays one value. */
 #include <string.h>
 
-#include "lib/base/files.h"
-#include "lib/base/text.h"
 #include "hook/sssd/directory.h"
 #include "hook/sssd/ini.h"
+#include "lib/base/files.h"
+#include "lib/base/text.h"
 
 #define SYSTEM_CA "/etc/ssl/certs/ca-certificates.crt"
 

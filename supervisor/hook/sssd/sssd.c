@@ -6,13 +6,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "hook/commands.h"
+#include "hook/sssd/directory.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/sockets.h"
 #include "lib/base/text.h"
-#include "hook/commands.h"
-#include "hook/sssd/directory.h"
 
 #define SSSD_STATE "/var/lib/sss"
 

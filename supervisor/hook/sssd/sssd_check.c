@@ -3,12 +3,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "lib/base/files.h"
-#include "lib/base/text.h"
 #include "hook/commands.h"
 #include "hook/sssd/directory.h"
 #include "hook/sssd/ini.h"
 #include "hook/sssd/sssd.h"
+#include "lib/base/files.h"
+#include "lib/base/text.h"
 
 #define MAIN_FILE "sssd.conf"
 

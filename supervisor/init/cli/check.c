@@ -3,13 +3,13 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "init/cli/commands.h"
+#include "init/cli/offline.h"
 #include "lib/base/files.h"
 #include "lib/base/json.h"
 #include "lib/base/log.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
-#include "init/cli/commands.h"
-#include "init/cli/offline.h"
 #include "lib/spec/spec.h"
 
 static int print_verdicts(struct json_object *verdicts, bool as_json)

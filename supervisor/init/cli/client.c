@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "init/cli/commands.h"
+#include "init/daemon/request.h"
 #include "lib/base/log.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
-#include "init/cli/commands.h"
-#include "init/daemon/request.h"
 
 enum { PROBE_TIMEOUT_S = 5 };
 
@@ -24,11 +24,11 @@ int client_request(const struct arguments *arguments, struct buffer *reply)
 	record_put(&request, "command", arguments->command);
 	record_put(&request, "name", arguments->operand);
 	record_put_number(&request, "force", arguments->force);
-	code = peer_call(paths_runtime(), &request,
-			 waits_for_outcome(arguments->command) ? 0 : PROBE_TIMEOUT_S, reply);
-	if (code == PEER_ABSENT)
+	code = control_call(paths_runtime(), &request,
+			    waits_for_outcome(arguments->command) ? 0 : PROBE_TIMEOUT_S, reply);
+	if (code == CONTROL_ABSENT)
 		log_error("the init is not running here (%s: %m)", paths_runtime());
-	else if (code == PEER_SILENT)
+	else if (code == CONTROL_SILENT)
 		log_error("the init did not answer");
 	else if (code != EXIT_SUCCESS)
 		fprintf(stderr, "%s\n", reply->data);

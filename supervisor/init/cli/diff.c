@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "init/cli/commands.h"
+#include "init/watch/generation.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/record.h"
 #include "lib/base/text.h"
-#include "init/cli/commands.h"
-#include "init/watch/generation.h"
-#include "lib/protocol/protocol.h"
+#include "lib/protocol/check.h"
 
 static bool is_secret(const char *patterns, const char *path)
 {

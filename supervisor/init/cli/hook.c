@@ -1,7 +1,7 @@
 /* The subcommands that are slurm-init-hook's to carry out. */
+#include "init/cli/commands.h"
 #include "lib/base/child.h"
 #include "lib/base/paths.h"
-#include "init/cli/commands.h"
 
 int command_hook(const struct arguments *arguments)
 {

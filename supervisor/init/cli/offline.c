@@ -4,12 +4,12 @@
 #include <json-c/json.h>
 #include <stdio.h>
 
+#include "init/watch/generation.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/json.h"
 #include "lib/base/paths.h"
-#include "init/watch/generation.h"
-#include "lib/protocol/protocol.h"
+#include "lib/protocol/check.h"
 
 static char *generation_of(const struct offline *review, const char *label, const char *watch)
 {

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/base/log.h"
 #include "init/cli/commands.h"
 #include "init/daemon/request.h"
+#include "lib/base/log.h"
 
 static int load_role(const char *role, struct spec *spec)
 {

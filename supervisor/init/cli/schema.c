@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "init/cli/commands.h"
 #include "lib/base/json.h"
 #include "lib/base/log.h"
-#include "init/cli/commands.h"
 #include "lib/spec/spec.h"
 
 #define SCALAR "{\"type\": [\"string\", \"number\", \"boolean\"]}"

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "init/cli/commands.h"
 #include "lib/base/json.h"
 #include "lib/base/list.h"
-#include "init/cli/commands.h"
 
 static void print_remark(const struct json_object *json, const char *key)
 {

@@ -7,11 +7,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "init/daemon/request.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/sockets.h"
-#include "init/daemon/request.h"
 
 enum { CLIENT_LIMIT = 64, REQUEST_LIMIT = 1024, PATIENCE_MS = 5000, ACCEPTS_AT_ONCE = 16 };
 

@@ -4,9 +4,9 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-#include "lib/base/log.h"
 #include "init/daemon/request.h"
 #include "init/daemon/sidecar.h"
+#include "lib/base/log.h"
 
 /* Built-in daemons outlast a restart of what they depend on, so they are left alone. */
 static void restart_with_dependents(const struct services *services, struct service *service)

@@ -12,15 +12,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "lib/base/clock.h"
-#include "lib/base/log.h"
-#include "lib/base/paths.h"
-#include "lib/base/process.h"
 #include "init/daemon/control.h"
 #include "init/daemon/declare.h"
 #include "init/daemon/order.h"
 #include "init/daemon/runtime.h"
 #include "init/daemon/scanner.h"
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+#include "lib/base/paths.h"
+#include "lib/base/process.h"
 
 enum {
 	STRAGGLER_GRACE_MS = 2000,
@@ -46,7 +46,7 @@ struct loop {
 void init_stop(struct init *init, int exit_code)
 {
 	init->stopping = true;
-	init->exit_code = LARGER(init->exit_code, exit_code);
+	init->exit_code = MAX(init->exit_code, exit_code);
 	watches_abandon(&init->watches);
 }
 
@@ -121,7 +121,7 @@ static void prepare_descriptors(void)
 		continue;
 	descriptor_close(&fd);
 	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < DESCRIPTORS_NEEDED) {
-		limit.rlim_cur = SMALLER(limit.rlim_max, DESCRIPTORS_NEEDED);
+		limit.rlim_cur = MIN(limit.rlim_max, DESCRIPTORS_NEEDED);
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
 }

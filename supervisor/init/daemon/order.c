@@ -261,10 +261,10 @@ int64_t order_judge(struct init *init, int64_t now_ms)
 	for (size_t i = 0; i < init->services.count && !init->stopping; i++) {
 		int64_t due_ms = judge_service(init, init->services.items[i], now_ms);
 
-		next_ms = SMALLER(next_ms, due_ms);
+		next_ms = MIN(next_ms, due_ms);
 		due_ms = patience_end(init->services.items[i]);
 		if (init->services.items[i]->life.state == STATE_WAITING && now_ms < due_ms)
-			next_ms = SMALLER(next_ms, due_ms);
+			next_ms = MIN(next_ms, due_ms);
 	}
 	if (!init->booted) {
 		AUTO_FREE char *obstacle = order_unready(init);

@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
-#include "lib/base/text.h"
 #include "init/daemon/order.h"
 #include "init/daemon/serve.h"
 #include "init/daemon/status.h"
+#include "lib/base/text.h"
 
 int request_fail(struct call *call, const char *why)
 {

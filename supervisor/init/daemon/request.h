@@ -3,7 +3,7 @@
 #pragma once
 
 #include "init/daemon/init.h"
-#include "lib/protocol/peer.h"
+#include "lib/protocol/control.h"
 
 enum { EXIT_USAGE = 2, REQUEST_PENDING = -1 };
 

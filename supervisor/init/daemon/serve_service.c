@@ -1,9 +1,9 @@
 /* The requests that are about one service. */
 #include <stdlib.h>
 
-#include "lib/base/text.h"
 #include "init/daemon/order.h"
 #include "init/daemon/serve.h"
+#include "lib/base/text.h"
 
 static struct service *named_service(const struct init *init, struct call *call)
 {
@@ -101,5 +101,5 @@ int serve_change(struct init *init, struct call *call)
 	if (service->answer == ANSWER_YES)
 		return EXIT_SUCCESS;
 	request_fail(call, service->reason != NULL ? service->reason : "it was stopped meanwhile");
-	return service->answer == ANSWER_REFUSED ? PEER_REFUSED : EXIT_FAILURE;
+	return service->answer == ANSWER_REFUSED ? CONTROL_REFUSED : EXIT_FAILURE;
 }

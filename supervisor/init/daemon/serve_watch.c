@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "init/daemon/serve.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
-#include "init/daemon/serve.h"
 
 static int check_watch_name(const struct init *init, struct call *call)
 {

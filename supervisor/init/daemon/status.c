@@ -4,8 +4,8 @@
 #include <json-c/json.h>
 #include <stdlib.h>
 
-#include "lib/base/json.h"
 #include "init/daemon/order.h"
+#include "lib/base/json.h"
 
 enum { SHORT_DIGEST = 8 };
 

@@ -18,7 +18,7 @@ static void relay_line(struct output *output, const char *source, const char *li
 		return;
 	if (output->recent.count == RECENT_LINES)
 		list_remove(&output->recent, 0);
-	list_adopt(&output->recent, string_copy_part(line, SMALLER(length, RECENT_LINE_LIMIT)));
+	list_adopt(&output->recent, string_copy_part(line, MIN(length, RECENT_LINE_LIMIT)));
 }
 
 static void relay_whole_lines(struct output *output, const char *source)
@@ -28,7 +28,7 @@ static void relay_whole_lines(struct output *output, const char *source)
 
 	for (;;) {
 		const char *line = partial->data + done;
-		size_t length = SMALLER(partial->length - done, LINE_LIMIT);
+		size_t length = MIN(partial->length - done, LINE_LIMIT);
 		const char *newline = memchr(line, '\n', length);
 
 		if (newline == NULL && length < LINE_LIMIT)

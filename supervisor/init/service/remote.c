@@ -11,8 +11,8 @@
 #include "lib/base/log.h"
 #include "lib/base/sockets.h"
 #include "lib/base/text.h"
-#include "lib/protocol/peer.h"
-#include "lib/protocol/protocol.h"
+#include "lib/protocol/check.h"
+#include "lib/protocol/control.h"
 
 enum { FIRST_LOOK_MS = 5, LONGEST_LOOK_MS = 250, OPTIONAL_PATIENCE_MS = 2000 };
 
@@ -24,7 +24,7 @@ static int call(const struct service *service, const char *command, int signal_n
 	record_put(&request, "command", command);
 	record_put(&request, "name", service_name(service));
 	record_put_number(&request, "signal", signal_number);
-	return peer_call_about(service_name(service), &request, reply);
+	return control_call_about(service_name(service), &request, reply);
 }
 
 static bool is_there(const struct service *service, int64_t waited_ms)
@@ -39,7 +39,7 @@ static bool is_there(const struct service *service, int64_t waited_ms)
 	if (spec->awaited_files != NULL)
 		return files != NULL && text_ends(files, "/" GENERATION_FILES);
 	code = call(service, "await", 0, &reply);
-	if (code != PEER_ABSENT)
+	if (code != CONTROL_ABSENT)
 		return code == EXIT_SUCCESS;
 	/* munged may be anyone's, with only its socket shared. An optional service may be nobody's.
 	 */
@@ -72,7 +72,7 @@ void remote_ask(struct service *service, int signal_number)
 		return;
 	code = call(service, "take-change", signal_number, &reply);
 	fputs(buffer_text(&reply), stderr);
-	_exit(code == PEER_ABSENT ? EXIT_SUCCESS : code == PEER_SILENT ? EXIT_FAILURE : code);
+	_exit(code == CONTROL_ABSENT ? EXIT_SUCCESS : code == CONTROL_SILENT ? EXIT_FAILURE : code);
 }
 
 static void call_ended(struct service *service)
@@ -80,9 +80,9 @@ static void call_ended(struct service *service)
 	int code = child_code(&service->call);
 
 	if (service->reloading) {
-		service->answer = code == 0		 ? ANSWER_YES
-				  : code == PEER_REFUSED ? ANSWER_REFUSED
-							 : ANSWER_FAILED;
+		service->answer = code == 0		    ? ANSWER_YES
+				  : code == CONTROL_REFUSED ? ANSWER_REFUSED
+							    : ANSWER_FAILED;
 		string_replace(&service->reason,
 			       code != 0 ? buffer_text(&service->call.output) : NULL);
 	} else if (code == 0) {

@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "init/service/layout.h"
+#include "init/service/remote.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/log.h"
 #include "lib/base/process.h"
-#include "init/service/layout.h"
-#include "init/service/remote.h"
 #include "lib/protocol/s6.h"
 
 const char *service_name(const struct service *service)

@@ -1,11 +1,11 @@
 /* One service under s6: carries out what its lifecycle decides, and hears back. */
 #pragma once
 
+#include "init/service/lifecycle.h"
+#include "init/service/output.h"
 #include "lib/base/child.h"
 #include "lib/base/poller.h"
 #include "lib/protocol/launch.h"
-#include "init/service/lifecycle.h"
-#include "init/service/output.h"
 #include "lib/spec/spec.h"
 
 /* How the last start, restart or reload that was asked for came out. */

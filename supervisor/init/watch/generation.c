@@ -10,11 +10,11 @@
 #include <unistd.h>
 
 #include "lib/base/account.h"
+#include "lib/base/disk_space.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
-#include "lib/base/room.h"
 #include "lib/base/text.h"
-#include "lib/protocol/protocol.h"
+#include "lib/protocol/check.h"
 
 enum { LINKS_TO_FOLLOW = 8, CHECK_ROOM = 256 << 10 };
 
@@ -83,7 +83,8 @@ int generation_stage(const char *directory, const char *current, const struct wa
 
 int generation_check_room(const char *directory, struct buffer *error)
 {
-	return room_check(paths_runtime(), CHECK_ROOM + room_taken(directory, true), error);
+	return disk_space_check(paths_runtime(), CHECK_ROOM + disk_space_taken(directory, true),
+				error);
 }
 
 /* Modes on a mount are the kubelet's or the umask's doing, so only rules and content count. */

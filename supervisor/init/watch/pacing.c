@@ -32,7 +32,7 @@ int64_t pacing_due(const struct pacing *pacing)
 {
 	if (!pacing->dirty)
 		return NEVER;
-	return SMALLER(pacing->settled_ms, pacing->dirty_since_ms + LONGEST_WAIT_MS);
+	return MIN(pacing->settled_ms, pacing->dirty_since_ms + LONGEST_WAIT_MS);
 }
 
 void pacing_begin(struct pacing *pacing)

@@ -4,14 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "init/watch/action.h"
+#include "init/watch/generation.h"
+#include "init/watch/rollout_steps.h"
+#include "init/watch/worker.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/log.h"
-#include "init/watch/action.h"
-#include "init/watch/generation.h"
-#include "lib/protocol/protocol.h"
-#include "init/watch/rollout_steps.h"
-#include "init/watch/worker.h"
+#include "lib/protocol/check.h"
 
 enum { FIRST_RETRY_MS = 100, LONGEST_RETRY_MS = 3000, BOOT_CALM_MS = 5000 };
 
@@ -69,7 +69,7 @@ void rollout_conclude(struct watch *base, enum watch_state state, const char *re
 
 	watch_report(member, state, reason);
 	member->judged = true;
-	member->answered = LARGER(member->answered, rollout->request.serial);
+	member->answered = MAX(member->answered, rollout->request.serial);
 	rollout->request = (struct request){0};
 	rollout->member = NULL;
 	rollout->step = STEP_IDLE;
@@ -198,11 +198,11 @@ static void tidy_ended(struct watches *set, struct watch *base)
 static int64_t member_due(const struct watch *member)
 {
 	const struct rollout *rollout = &member->base->rollout;
-	int64_t due_ms = SMALLER(pacing_due(&member->pacing), member->retry_at_ms);
+	int64_t due_ms = MIN(pacing_due(&member->pacing), member->retry_at_ms);
 
 	if (member->base != member && rollout->current == 0)
 		return NEVER;
-	return member->request.push ? due_ms : LARGER(due_ms, rollout->calm_until_ms);
+	return member->request.push ? due_ms : MAX(due_ms, rollout->calm_until_ms);
 }
 
 /* What a check has set up for the action must stand until the action is over. */
@@ -295,6 +295,6 @@ int64_t rollout_deadline(const struct watches *set, const struct watch *base)
 	if (rollout->step != STEP_IDLE)
 		return rollout->step == STEP_ACT ? rollout->act_at_ms : NEVER;
 	FOR_EACH_MEMBER(member, set, base)
-		due_ms = SMALLER(due_ms, member_due(member));
+		due_ms = MIN(due_ms, member_due(member));
 	return due_ms;
 }

@@ -1,13 +1,13 @@
 /* A rollout from the swap on: act, verify, and retry or swap back. */
 #include <string.h>
 
-#include "lib/base/clock.h"
-#include "lib/base/log.h"
 #include "init/watch/action.h"
 #include "init/watch/generation.h"
-#include "lib/protocol/protocol.h"
 #include "init/watch/rollout_steps.h"
 #include "init/watch/worker.h"
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+#include "lib/protocol/check.h"
 
 enum { FIRST_RETRY_MS = 200, LONGEST_RETRY_MS = 30000, LONGEST_SEESAW_MS = 5000 };
 

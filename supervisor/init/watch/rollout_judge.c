@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/base/clock.h"
-#include "lib/base/log.h"
 #include "init/watch/generation.h"
 #include "init/watch/marks.h"
-#include "lib/protocol/protocol.h"
 #include "init/watch/rollout_steps.h"
 #include "init/watch/worker.h"
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+#include "lib/protocol/check.h"
 
 enum { UNSTEADY_RETRY_MS = 20, QUIET_RETRIES = 50 };
 
@@ -244,7 +244,7 @@ void commit_ended(struct watches *set, struct watch *base)
 	rollout->spare_restarts = same && rollout->owed == ACTION_NONE && action == ACTION_USUAL;
 	rollout->first_look = !member->judged;
 	rollout->no_way_back = rollout->stalemate && rollout->request.force;
-	rollout->owed = LARGER(rollout->owed, action);
+	rollout->owed = MAX(rollout->owed, action);
 	rollout->debtor = member;
 	rollout->attempts = 0;
 	watch_report(member, WATCH_APPLYING, NULL);

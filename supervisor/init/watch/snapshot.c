@@ -14,7 +14,7 @@
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
-#include "lib/protocol/protocol.h"
+#include "lib/protocol/check.h"
 
 enum {
 	FILE_COUNT_LIMIT = 10000,

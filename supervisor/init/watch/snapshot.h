@@ -1,9 +1,9 @@
 /* One consistent reading of a watch's mounts. It may block, so the init does it in a worker. */
 #pragma once
 
-#include "lib/spec/spec.h"
-#include "lib/base/fileset.h"
 #include "init/watch/observer.h"
+#include "lib/base/fileset.h"
+#include "lib/spec/spec.h"
 
 enum snapshot_result {
 	SNAPSHOT_TAKEN,

@@ -10,11 +10,11 @@
 #include <unistd.h>
 
 #include "lib/base/files.h"
+#include "lib/base/fileset.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
 #include "lib/base/volume.h"
-#include "lib/base/fileset.h"
-#include "lib/protocol/protocol.h"
+#include "lib/protocol/check.h"
 
 enum { ABANDONED_AFTER_S = 60 };
 

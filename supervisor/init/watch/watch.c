@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "init/watch/generation.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/log.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
-#include "init/watch/generation.h"
 
 enum { REASON_LIMIT = 8192 };
 
@@ -156,7 +156,7 @@ void watch_report(struct watch *watch, enum watch_state state, const char *reaso
 void watch_retry_at(struct watch *watch, int64_t when_ms)
 {
 	watch->rejudge = true;
-	watch->retry_at_ms = SMALLER(watch->retry_at_ms, when_ms);
+	watch->retry_at_ms = MIN(watch->retry_at_ms, when_ms);
 }
 
 unsigned watch_request(struct watch *watch, bool force)

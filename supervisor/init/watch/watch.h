@@ -3,11 +3,11 @@
 
 #include <time.h>
 
-#include "lib/base/child.h"
 #include "init/service/service.h"
-#include "lib/base/fileset.h"
 #include "init/watch/observer.h"
 #include "init/watch/pacing.h"
+#include "lib/base/child.h"
+#include "lib/base/fileset.h"
 
 enum watch_state { WATCH_WAITING, WATCH_APPLYING, WATCH_APPLIED, WATCH_HELD, WATCH_REJECTED };
 

@@ -3,13 +3,13 @@
 
 #include <string.h>
 
-#include "lib/base/clock.h"
-#include "lib/base/log.h"
-#include "lib/base/text.h"
 #include "init/watch/generation.h"
 #include "init/watch/marks.h"
 #include "init/watch/rollout.h"
 #include "init/watch/worker.h"
+#include "lib/base/clock.h"
+#include "lib/base/log.h"
+#include "lib/base/text.h"
 
 enum { REMINDER_INTERVAL_MS = 30000 };
 

@@ -5,12 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "init/watch/generation.h"
+#include "init/watch/store.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
-#include "init/watch/generation.h"
-#include "lib/protocol/protocol.h"
-#include "init/watch/store.h"
+#include "lib/protocol/check.h"
 
 enum { RESCAN_TIMEOUT_MS = 60000 };
 
@@ -49,7 +49,7 @@ static void add_secrets(const struct watch *member, const char *generation)
 
 static void add_stand_ins(const char *generation)
 {
-	AUTO_FREE char *directory = path_join(generation, GENERATION_STAND_INS);
+	AUTO_FREE char *directory = path_join(generation, GENERATION_REDACTED);
 	AUTO_FREE char *files = generation_files(generation);
 	AUTO_FILESET struct fileset set = {0};
 
@@ -115,10 +115,10 @@ static void put_rate_limit(const struct watch *member, const char *current,
 			file_due_ms = allowed_at(keeper->rule_acted_ms[j], rule.interval_ms);
 			record_put_number(record, "rule", (int64_t)j);
 		}
-		due_ms = SMALLER(due_ms, file_due_ms);
+		due_ms = MIN(due_ms, file_due_ms);
 	}
-	due_ms = LARGER(paths.count > 0 ? due_ms : 0,
-			allowed_at(member->acted_ms, member->spec->interval_ms));
+	due_ms = MAX(paths.count > 0 ? due_ms : 0,
+		     allowed_at(member->acted_ms, member->spec->interval_ms));
 	names = list_summary(&paths);
 	record_put(record, "limited", names);
 	record_put_number(record, "due", due_ms);

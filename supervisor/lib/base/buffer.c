@@ -13,7 +13,7 @@ static void reserve(struct buffer *buffer, size_t more)
 
 	if (buffer->data != NULL && needed <= buffer->capacity)
 		return;
-	buffer->capacity = LARGER(needed, buffer->capacity * 2);
+	buffer->capacity = MAX(needed, buffer->capacity * 2);
 	buffer->data = memory_resize(buffer->data, buffer->capacity, 1);
 }
 
@@ -85,7 +85,7 @@ void buffer_truncate(struct buffer *buffer, size_t length)
 
 void buffer_drop_front(struct buffer *buffer, size_t length)
 {
-	length = SMALLER(length, buffer->length);
+	length = MIN(length, buffer->length);
 	if (length == 0)
 		return;
 	buffer->length -= length;

@@ -26,14 +26,14 @@ int clock_timeout(int64_t deadline_ms)
 
 	if (deadline_ms == NEVER)
 		return -1;
-	return left_ms < 0 ? 0 : (int)SMALLER(left_ms, INT_MAX);
+	return left_ms < 0 ? 0 : (int)MIN(left_ms, INT_MAX);
 }
 
 int64_t clock_backoff(unsigned attempts, int64_t first_ms, int64_t longest_ms)
 {
-	int64_t delay_ms = first_ms << SMALLER(attempts, 20U);
+	int64_t delay_ms = first_ms << MIN(attempts, 20U);
 
-	return SMALLER(delay_ms, longest_ms);
+	return MIN(delay_ms, longest_ms);
 }
 
 void clock_sleep(int64_t duration_ms)

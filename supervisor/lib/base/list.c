@@ -104,7 +104,7 @@ char *list_join(const struct list *list, const char *separator)
 
 char *list_summary(const struct list *list)
 {
-	const struct list first = {list->items, SMALLER(list->count, SUMMARY_ITEMS)};
+	const struct list first = {list->items, MIN(list->count, SUMMARY_ITEMS)};
 	AUTO_FREE char *names = list_join(&first, ", ");
 
 	if (first.count == list->count)

@@ -180,7 +180,7 @@ void log_flush(void)
 
 	while (sent < queue.bytes.length && has_room(0)) {
 		ssize_t written = write(queue.fd, queue.bytes.data + sent,
-					SMALLER(queue.bytes.length - sent, PIPE_BUF));
+					MIN(queue.bytes.length - sent, PIPE_BUF));
 
 		if (written < 0 && errno == EAGAIN)
 			break;

@@ -19,12 +19,12 @@ static void *checked(void *pointer)
 
 void *memory_zeroed(size_t size)
 {
-	return checked(calloc(1, LARGER(size, 1)));
+	return checked(calloc(1, MAX(size, 1)));
 }
 
 void *memory_resize(void *old, size_t count, size_t size)
 {
-	return checked(reallocarray(old, LARGER(count, 1), size));
+	return checked(reallocarray(old, MAX(count, 1), size));
 }
 
 /* Doubling at each power of two needs no record of the capacity. */

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <stddef.h>
+#include <sys/param.h> /* MIN() and MAX() */
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-#define SMALLER(a, b) ((a) < (b) ? (a) : (b))
-#define LARGER(a, b) ((a) > (b) ? (a) : (b))
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 #define AUTO_FREE __attribute__((cleanup(memory_free_at)))

@@ -23,7 +23,7 @@ void poller_add(struct poller *poller, int fd, short events, poller_handler *han
 
 void poller_wake_at(struct poller *poller, int64_t deadline_ms)
 {
-	poller->deadline_ms = SMALLER(poller->deadline_ms, deadline_ms);
+	poller->deadline_ms = MIN(poller->deadline_ms, deadline_ms);
 }
 
 void poller_wait(struct poller *poller)

@@ -202,12 +202,12 @@ static size_t distance(const char *a, size_t a_length, const char *b, size_t b_l
 
 			if (i > 0 && j > 0) {
 				best = cost[i - 1][j - 1] + (fold(a[i - 1]) != fold(b[j - 1]));
-				best = SMALLER(best, cost[i - 1][j] + 1);
-				best = SMALLER(best, cost[i][j - 1] + 1);
+				best = MIN(best, cost[i - 1][j] + 1);
+				best = MIN(best, cost[i][j - 1] + 1);
 			}
 			if (i > 1 && j > 1 && fold(a[i - 1]) == fold(b[j - 2]) &&
 			    fold(a[i - 2]) == fold(b[j - 1]))
-				best = SMALLER(best, cost[i - 2][j - 2] + 1);
+				best = MIN(best, cost[i - 2][j - 2] + 1);
 			cost[i][j] = (unsigned char)best;
 		}
 	}

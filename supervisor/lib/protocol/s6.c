@@ -113,7 +113,7 @@ bool s6_event_next(struct buffer *pending, struct s6_event *event)
 	if (end == NULL)
 		return false;
 	if (end > pending->data) {
-		char *rest = SMALLER(pending->data + 2, end);
+		char *rest = MIN(pending->data + 2, end);
 
 		event->is_report = true;
 		event->kind = pending->data[1];

@@ -27,7 +27,7 @@ static const struct table alias_table = TABLE_OF(struct alias, alias_fields, NUL
 struct loader {
 	struct spec *spec;
 	const char *role;
-	struct forest forest;
+	struct yaml_docs docs;
 	struct entries aliases;
 	struct list paths;     /* every dotted path that means something to us */
 	struct list elsewhere; /* entries in other roles' sections */
@@ -43,12 +43,12 @@ static bool is_for_another_role(const struct loader *loader, const char *path)
 	return list_has(&loader->spec->roles, head) && strcmp(head, loader->role) != 0;
 }
 
-static void note_names(struct loader *loader, const struct node *entries)
+static void note_names(struct loader *loader, const struct yaml_node *entries)
 {
 	for (size_t i = 0; entries != NULL && i < entries->count; i++) {
-		const struct member *member = &entries->members[i];
-		const struct node *name =
-			member->key != NULL ? member->key : node_get(member->value, "name");
+		const struct yaml_member *member = &entries->members[i];
+		const struct yaml_node *name =
+			member->key != NULL ? member->key : yaml_get(member->value, "name");
 
 		if (name != NULL && name->text != NULL)
 			list_add(&loader->elsewhere, name->text);
@@ -56,68 +56,69 @@ static void note_names(struct loader *loader, const struct node *entries)
 }
 
 /* Counted as they come, because each is looked for among those before it. */
-static int load_entries(struct loader *loader, const struct table *table, const struct node *node,
-			struct entries *entries)
+static int load_entries(struct loader *loader, const struct table *table,
+			const struct yaml_node *node, struct entries *entries)
 {
 	if (node != NULL && decode_entries(table, node, entries, loader->error) < 0)
 		return -1;
 	if (node != NULL && entries->count > ENTRY_LIMIT)
-		return node_error(node, loader->error, "more than %d services or watches",
+		return yaml_error(node, loader->error, "more than %d services or watches",
 				  ENTRY_LIMIT);
 	return 0;
 }
 
-static int load_section(struct loader *loader, const struct node *section)
+static int load_section(struct loader *loader, const struct yaml_node *section)
 {
 	struct spec *spec = loader->spec;
 
-	if (load_entries(loader, &service_table, node_get(section, "s6"), &spec->services) < 0)
+	if (load_entries(loader, &service_table, yaml_get(section, "s6"), &spec->services) < 0)
 		return -1;
-	return load_entries(loader, &watch_table, node_get(section, "watch"), &spec->watches);
+	return load_entries(loader, &watch_table, yaml_get(section, "watch"), &spec->watches);
 }
 
-static int load_document(struct loader *loader, const struct node *document)
+static int load_document(struct loader *loader, const struct yaml_node *document)
 {
 	for (size_t i = 0; i < loader->spec->roles.count; i++) {
 		const char *role = loader->spec->roles.items[i];
 
 		if (strcmp(role, loader->role) != 0) {
-			note_names(loader, node_get(node_get(document, role), "s6"));
-			note_names(loader, node_get(node_get(document, role), "watch"));
+			note_names(loader, yaml_get(yaml_get(document, role), "s6"));
+			note_names(loader, yaml_get(yaml_get(document, role), "watch"));
 		}
 	}
 	if (load_section(loader, document) < 0)
 		return -1;
-	return load_section(loader, node_get(document, loader->role));
+	return load_section(loader, yaml_get(document, loader->role));
 }
 
-static bool is_port(const struct node *value)
+static bool is_port(const struct yaml_node *value)
 {
 	int64_t number;
 
-	return value->kind == NODE_SCALAR && text_number(value->text, &number) && number > 0 &&
+	return value->kind == YAML_SCALAR && text_number(value->text, &number) && number > 0 &&
 	       number <= UINT16_MAX;
 }
 
 /* Builds the document that the user would have written without the alias, and loads that. */
-static int load_alias(struct loader *loader, const struct alias *alias, struct node *value)
+static int load_alias(struct loader *loader, const struct alias *alias, struct yaml_node *value)
 {
 	int64_t number;
 
-	if (alias->port && value->kind == NODE_NULL)
+	if (alias->port && value->kind == YAML_NULL)
 		return 0;
 	if (alias->port && !is_port(value))
-		return node_error(value, loader->error, "%s must be a port number, from 1 to 65535",
+		return yaml_error(value, loader->error, "%s must be a port number, from 1 to 65535",
 				  alias->entry.name);
 	if (alias->unit != NULL && text_number(value->text, &number)) {
 		AUTO_FREE char *text = string_format("%s%s", value->text, alias->unit);
 
-		value = forest_add(&loader->forest, NODE_SCALAR, text, value);
+		value = yaml_docs_new_node(&loader->docs, YAML_SCALAR, text, value);
 	}
 	for (size_t i = alias->to.count; i-- > 0;) {
-		struct node *map = forest_add(&loader->forest, NODE_MAP, NULL, value);
+		struct yaml_node *map = yaml_docs_new_node(&loader->docs, YAML_MAP, NULL, value);
 
-		node_add(map, forest_add(&loader->forest, NODE_SCALAR, alias->to.items[i], value),
+		yaml_add(map,
+			 yaml_docs_new_node(&loader->docs, YAML_SCALAR, alias->to.items[i], value),
 			 value);
 		value = map;
 	}
@@ -127,13 +128,13 @@ static int load_alias(struct loader *loader, const struct alias *alias, struct n
 }
 
 /* So that controller.watch.interval is not taken for a watch named interval. */
-static void claim(const struct node *document, const char *path)
+static void claim(const struct yaml_node *document, const char *path)
 {
 	const char *dot = strrchr(path, '.');
 	AUTO_FREE char *above = string_copy_part(path, dot != NULL ? (size_t)(dot - path) : 0);
-	const struct node *map = node_find(document, above);
+	const struct yaml_node *map = yaml_find(document, above);
 
-	for (size_t i = 0; map != NULL && map->kind == NODE_MAP && i < map->count; i++)
+	for (size_t i = 0; map != NULL && map->kind == YAML_MAP && i < map->count; i++)
 		map->members[i].claimed |= text_same_word(map->members[i].key->text, dot + 1);
 }
 
@@ -152,17 +153,17 @@ static void known_keys(const struct loader *loader, const char *prefix, struct l
 
 /* A whole Helm values file may be mounted, so a strange key is only noted. One that is nearly
  * ours is a typo. */
-static int sift_keys(struct loader *loader, const struct node *map, const char *prefix)
+static int sift_keys(struct loader *loader, const struct yaml_node *map, const char *prefix)
 {
 	AUTO_LIST struct list keys = {0};
 
-	if (map->kind == NODE_NULL)
+	if (map->kind == YAML_NULL)
 		return 0;
-	if (map->kind != NODE_MAP)
-		return node_error(map, loader->error, "expected a map with keys such as s6 here");
+	if (map->kind != YAML_MAP)
+		return yaml_error(map, loader->error, "expected a map with keys such as s6 here");
 	known_keys(loader, prefix, &keys);
 	for (size_t i = 0; i < map->count; i++) {
-		const struct node *key = map->members[i].key;
+		const struct yaml_node *key = map->members[i].key;
 		struct nearest nearest = {.typo = key->text};
 		const char *known = NULL;
 		AUTO_FREE char *path = NULL;
@@ -176,7 +177,7 @@ static int sift_keys(struct loader *loader, const struct node *map, const char *
 		path = string_format("%s%s", prefix, known != NULL ? known : key->text);
 		deeper = string_format("%s.", path);
 		if (known == NULL && nearest.best != NULL) {
-			node_error(key, loader->error, "unknown key %s", key->text);
+			yaml_error(key, loader->error, "unknown key %s", key->text);
 			nearest_suggest(&nearest, loader->error);
 			return -1;
 		}
@@ -190,13 +191,13 @@ static int sift_keys(struct loader *loader, const struct node *map, const char *
 	return 0;
 }
 
-static int load_user_document(struct loader *loader, const struct node *document)
+static int load_user_document(struct loader *loader, const struct yaml_node *document)
 {
 	if (sift_keys(loader, document, "") < 0)
 		return -1;
 	for (size_t i = 0; i < loader->aliases.count; i++) {
 		const struct alias *alias = loader->aliases.items[i];
-		struct node *value = node_find(document, alias->entry.name);
+		struct yaml_node *value = yaml_find(document, alias->entry.name);
 
 		if (value != NULL && load_alias(loader, alias, value) < 0)
 			return -1;
@@ -225,14 +226,15 @@ static void collect_paths(struct loader *loader)
 static int load_built_ins(struct loader *loader)
 {
 	AUTO_FREE char *directory = paths_installed("share/slurm-init/services");
-	const struct node *documents = &loader->forest.documents;
+	const struct yaml_node *documents = &loader->docs.documents;
 	struct spec *spec = loader->spec;
 
-	if (forest_parse_directory(&loader->forest, directory, forest_reads, loader->error) < 0)
+	if (yaml_docs_parse_directory(&loader->docs, directory, yaml_is_file_name, loader->error) <
+	    0)
 		return -1;
 	for (size_t i = 0; i < documents->count; i++) {
-		const struct node *roles = node_get(documents->members[i].value, "roles");
-		const struct node *aliases = node_get(documents->members[i].value, "aliases");
+		const struct yaml_node *roles = yaml_get(documents->members[i].value, "roles");
+		const struct yaml_node *aliases = yaml_get(documents->members[i].value, "aliases");
 
 		for (size_t j = 0; roles != NULL && j < roles->count; j++)
 			list_add(&spec->roles, roles->members[j].value->text);
@@ -252,12 +254,12 @@ static int load_built_ins(struct loader *loader)
 }
 
 /* Where several documents give one setting, maps are merged, and otherwise the last one counts. */
-static void overlay(struct json_object *object, const char *key, const struct node *value)
+static void overlay(struct json_object *object, const char *key, const struct yaml_node *value)
 {
 	struct json_object *earlier = json_object_object_get(object, key);
 
-	if (value->kind != NODE_MAP || !json_object_is_type(earlier, json_type_object)) {
-		json_object_object_add(object, key, node_to_json(value));
+	if (value->kind != YAML_MAP || !json_object_is_type(earlier, json_type_object)) {
+		json_object_object_add(object, key, yaml_to_json(value));
 		return;
 	}
 	for (size_t i = 0; i < value->count; i++)
@@ -266,17 +268,18 @@ static void overlay(struct json_object *object, const char *key, const struct no
 
 static int gather_settings(const struct loader *loader, size_t first, struct watch_spec *watch)
 {
-	const struct node *documents = &loader->forest.documents;
+	const struct yaml_node *documents = &loader->docs.documents;
 	struct json_object *values = json_object_new_object();
 
 	for (size_t i = 0; i < watch->settings.count; i++) {
 		const char *path = watch->settings.items[i];
 
 		for (size_t j = first; j < documents->count; j++) {
-			const struct node *value = node_find(documents->members[j].value, path);
+			const struct yaml_node *value =
+				yaml_find(documents->members[j].value, path);
 
 			/* A watch of one role that asks for another's setting means it. */
-			if (value != NULL && value->kind != NODE_NULL &&
+			if (value != NULL && value->kind != YAML_NULL &&
 			    (watch->targets.count == 1 || !is_for_another_role(loader, path)))
 				overlay(values, path, value);
 		}
@@ -288,7 +291,7 @@ static int gather_settings(const struct loader *loader, size_t first, struct wat
 				values, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(values);
 	/* The check reads them as YAML, and would take what it cannot read for no settings. */
-	if (watch->settings_json != NULL && strlen(watch->settings_json) > FOREST_FILE_LIMIT)
+	if (watch->settings_json != NULL && strlen(watch->settings_json) > YAML_FILE_LIMIT)
 		return buffer_line(
 			loader->error,
 			"the settings for the watch %s are larger than the limit of 1 MiB",
@@ -298,10 +301,11 @@ static int gather_settings(const struct loader *loader, size_t first, struct wat
 
 static int load_users(struct loader *loader, const char *directory)
 {
-	const struct node *documents = &loader->forest.documents;
+	const struct yaml_node *documents = &loader->docs.documents;
 	size_t first = documents->count;
 
-	if (forest_parse_directory(&loader->forest, directory, forest_reads, loader->error) < 0)
+	if (yaml_docs_parse_directory(&loader->docs, directory, yaml_is_file_name, loader->error) <
+	    0)
 		return -1;
 	for (size_t i = first; i < documents->count; i++)
 		if (load_user_document(loader, documents->members[i].value) < 0)
@@ -333,7 +337,7 @@ int spec_load(struct spec *spec, const char *role, const char *user_directory, s
 		result = load_users(&loader, user_directory);
 	if (result == 0 && role != NULL)
 		result = spec_resolve(spec, role, &loader.elsewhere, error);
-	forest_free(&loader.forest);
+	yaml_docs_free(&loader.docs);
 	entries_free(&alias_table, &loader.aliases);
 	list_free(&loader.paths);
 	list_free(&loader.elsewhere);

@@ -22,7 +22,7 @@ static int unknown(const struct resolver *resolver, const struct entry *entry, c
 
 	for (size_t i = 0; i < among->count; i++)
 		nearest_offer(&nearest, ((const struct entry *)among->items[i])->name);
-	node_error(entry_place(entry, key), resolver->error, "%s: %s names %s, which is not a %s",
+	yaml_error(entry_place(entry, key), resolver->error, "%s: %s names %s, which is not a %s",
 		   entry->name, key, name,
 		   among == &resolver->spec->services ? "service" : "watch");
 	nearest_suggest(&nearest, resolver->error);
@@ -42,7 +42,7 @@ static int is_targeted(const struct resolver *resolver, const struct entry *entr
 		for (size_t j = 0; j < roles->count; j++)
 			nearest_offer(&nearest, roles->items[j]);
 		if (nearest.best == NULL || nearest.distance > 0) {
-			node_error(entry_place(entry, "targets"), resolver->error,
+			yaml_error(entry_place(entry, "targets"), resolver->error,
 				   "%s: %s is not a role", entry->name, targets->items[i]);
 			nearest_suggest(&nearest, resolver->error);
 			return -1;
@@ -171,17 +171,17 @@ static int check_destination(const struct resolver *resolver, size_t index)
 	if (watch->into != NULL && base == NULL)
 		return unknown(resolver, &watch->entry, "into", watch->into, watches);
 	if (base != NULL && base->into != NULL)
-		return node_error(entry_place(&watch->entry, "into"), resolver->error,
+		return yaml_error(entry_place(&watch->entry, "into"), resolver->error,
 				  "%s: %s is itself a layer", watch->entry.name, watch->into);
 	if (watch->declarations && !watch->built_in)
-		return node_error(entry_place(&watch->entry, "declarations"), resolver->error,
+		return yaml_error(entry_place(&watch->entry, "declarations"), resolver->error,
 				  "%s: only the built-in watch init holds declarations",
 				  watch->entry.name);
 	for (size_t i = 0; watch->to != NULL && i < index; i++) {
 		const struct watch_spec *other = watches->items[i];
 
 		if (text_equal(other->to, watch->to))
-			return node_error(entry_place(&watch->entry, "to"), resolver->error,
+			return yaml_error(entry_place(&watch->entry, "to"), resolver->error,
 					  "%s: the watch %s already goes to %s", watch->entry.name,
 					  other->entry.name, watch->to);
 	}
@@ -278,7 +278,7 @@ static int find_cycle(const struct resolver *resolver, const char *name, struct 
 		while (strcmp(path->items[0], name) != 0)
 			list_remove(path, 0);
 		cycle = list_join(path, " -> ");
-		return node_error(entry_place(&service->entry, "depends"), resolver->error,
+		return yaml_error(entry_place(&service->entry, "depends"), resolver->error,
 				  "dependency cycle: %s", cycle);
 	}
 	for (size_t i = 0; i < service->depends.count; i++)

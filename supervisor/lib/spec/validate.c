@@ -11,23 +11,23 @@
 
 enum { NAME_LIMIT = 48, HIGHEST_READY_FD = 255 };
 
-const struct node *entry_place(const struct entry *entry, const char *key)
+const struct yaml_node *entry_place(const struct entry *entry, const char *key)
 {
-	const struct node *value = node_get(entry->node, key);
+	const struct yaml_node *value = yaml_get(entry->node, key);
 
 	return value != NULL ? value : entry->key;
 }
 
 static int fault(const struct entry *entry, const char *key, const char *why, struct buffer *error)
 {
-	return node_error(entry_place(entry, key), error, "%s: %s", entry->name, why);
+	return yaml_error(entry_place(entry, key), error, "%s: %s", entry->name, why);
 }
 
 static int validate_name(const struct entry *entry, struct buffer *error)
 {
 	if (text_is_name(entry->name, NAME_LIMIT))
 		return 0;
-	return node_error(entry->key, error,
+	return yaml_error(entry->key, error,
 			  "the name \"%s\" must be up to %d letters, digits, '.', '_' and '-', and "
 			  "start with a letter or digit",
 			  entry->name, NAME_LIMIT);
@@ -38,7 +38,7 @@ static int validate_paths(const struct entry *entry, const char *key, const stru
 {
 	for (size_t i = 0; i < paths->count; i++)
 		if (paths->items[i][0] != '/' || strchr(paths->items[i], '\n') != NULL)
-			return node_error(entry_place(entry, key), error,
+			return yaml_error(entry_place(entry, key), error,
 					  "%s: %s must be an absolute path", entry->name,
 					  paths->items[i]);
 	return 0;
@@ -78,7 +78,7 @@ int validate_service(const struct service_spec *service, struct buffer *error)
 	for (size_t i = 0; i < service->packages.count; i++)
 		if (!isalnum((unsigned char)*service->packages.items[i]) ||
 		    !text_is_made_of(service->packages.items[i], ".+-:=~/_*"))
-			return node_error(entry_place(entry, "packages"), error,
+			return yaml_error(entry_place(entry, "packages"), error,
 					  "%s: \"%s\" is not a package name", entry->name,
 					  service->packages.items[i]);
 	for (size_t i = 0; i < service->limits.count; i++)
@@ -118,7 +118,7 @@ int validate_watch(const struct watch_spec *watch, struct buffer *error)
 		int number = process_signal_number(name);
 
 		if (number == 0 || number == SIGKILL || number == SIGSTOP || number == SIGTERM)
-			return node_error(entry_place(entry, "signal"), error,
+			return yaml_error(entry_place(entry, "signal"), error,
 					  "%s: \"%s\" is not a signal to reload with, such as HUP",
 					  entry->name, name);
 	}

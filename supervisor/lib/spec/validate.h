@@ -6,4 +6,4 @@
 int validate_service(const struct service_spec *service, struct buffer *error);
 int validate_watch(const struct watch_spec *watch, struct buffer *error);
 /* Where the entry gave this key, or else where it was declared. */
-const struct node *entry_place(const struct entry *entry, const char *key);
+const struct yaml_node *entry_place(const struct entry *entry, const char *key);

@@ -11,20 +11,20 @@
 /* One value on its way into a struct. */
 struct slot {
 	const struct field *field;
-	const struct node *node;
+	const struct yaml_node *node;
 	void *target;
 	struct buffer *error;
 };
 
 static int expected(const struct slot *slot, const char *what)
 {
-	return node_error(slot->node, slot->error, "%s must be %s", slot->field->name, what);
+	return yaml_error(slot->node, slot->error, "%s must be %s", slot->field->name, what);
 }
 
 /* For values that are safe to repeat: a text may be a password. */
 static int expected_not(const struct slot *slot, const char *what)
 {
-	return node_error(slot->node, slot->error, "%s must be %s, not \"%s\"", slot->field->name,
+	return yaml_error(slot->node, slot->error, "%s must be %s, not \"%s\"", slot->field->name,
 			  what, slot->node->text);
 }
 
@@ -123,22 +123,22 @@ static int split_command(const struct slot *slot)
 
 static int decode_list(const struct slot *slot)
 {
-	const struct node *node = slot->node;
+	const struct yaml_node *node = slot->node;
 
 	list_free(slot->target);
-	if (node->kind == NODE_MAP)
+	if (node->kind == YAML_MAP)
 		return expected(slot, "a list");
-	if (node->kind == NODE_SCALAR && slot->field->type == FIELD_COMMAND)
+	if (node->kind == YAML_SCALAR && slot->field->type == FIELD_COMMAND)
 		return split_command(slot);
-	if (node->kind == NODE_SCALAR && slot->field->type == FIELD_NAMES)
+	if (node->kind == YAML_SCALAR && slot->field->type == FIELD_NAMES)
 		list_split(slot->target, node->text, ", \t\n");
-	else if (node->kind == NODE_SCALAR)
+	else if (node->kind == YAML_SCALAR)
 		list_add(slot->target, node->text);
 	for (size_t i = 0; i < node->count; i++) {
-		const struct node *item = node->members[i].value;
+		const struct yaml_node *item = node->members[i].value;
 
 		if (item->text == NULL)
-			return node_error(item, slot->error,
+			return yaml_error(item, slot->error,
 					  "each item of %s must be plain text; quote it if it "
 					  "holds \": \" or brackets",
 					  slot->field->name);
@@ -147,12 +147,13 @@ static int decode_list(const struct slot *slot)
 	return 0;
 }
 
-static int add_pair(const struct slot *slot, const struct node *name, const struct node *value)
+static int add_pair(const struct slot *slot, const struct yaml_node *name,
+		    const struct yaml_node *value)
 {
 	struct list *pairs = slot->target;
 	AUTO_FREE char *prefix = NULL;
 
-	if (name == NULL || name->kind != NODE_SCALAR || *name->text == '\0' ||
+	if (name == NULL || name->kind != YAML_SCALAR || *name->text == '\0' ||
 	    strchr(name->text, '=') != NULL || value == NULL || value->text == NULL)
 		return expected(slot, "a map of names to plain values");
 	prefix = string_format("%s=", name->text);
@@ -160,28 +161,28 @@ static int add_pair(const struct slot *slot, const struct node *name, const stru
 		if (text_starts(pairs->items[i], prefix))
 			list_remove(pairs, i);
 	list_adopt(pairs,
-		   string_format("%s%s", prefix, value->kind == NODE_NULL ? "" : value->text));
+		   string_format("%s%s", prefix, value->kind == YAML_NULL ? "" : value->text));
 	return 0;
 }
 
 /* A map, a list of {name, value} as in Kubernetes, or a list of NAME=value as in Compose. */
 static int decode_pairs(const struct slot *slot)
 {
-	if (slot->node->kind == NODE_SCALAR)
+	if (slot->node->kind == YAML_SCALAR)
 		return expected(slot, "a map of names to plain values");
 	for (size_t i = 0; i < slot->node->count; i++) {
-		const struct node *key = slot->node->members[i].key;
-		const struct node *item = slot->node->members[i].value;
+		const struct yaml_node *key = slot->node->members[i].key;
+		const struct yaml_node *item = slot->node->members[i].value;
 
 		/* Kubernetes has put such a variable into the container's environment already. */
-		if (key == NULL && node_get(item, "valueFrom") != NULL)
+		if (key == NULL && yaml_get(item, "valueFrom") != NULL)
 			continue;
-		if (key == NULL && item->kind == NODE_SCALAR &&
+		if (key == NULL && item->kind == YAML_SCALAR &&
 		    strchr(item->text, '=') > item->text)
 			list_add(slot->target, item->text);
 		else if ((key != NULL ? add_pair(slot, key, item)
-				      : add_pair(slot, node_get(item, "name"),
-						 node_get(item, "value"))) < 0)
+				      : add_pair(slot, yaml_get(item, "name"),
+						 yaml_get(item, "value"))) < 0)
 			return -1;
 	}
 	return 0;
@@ -189,7 +190,7 @@ static int decode_pairs(const struct slot *slot)
 
 static int decode_nested(const struct slot *slot)
 {
-	if (slot->node->kind != NODE_MAP)
+	if (slot->node->kind != YAML_MAP)
 		return expected(slot, "a map");
 	return decode_struct(slot->field->table, slot->node, slot->target, slot->error);
 }
@@ -221,7 +222,7 @@ static const struct {
 	[FIELD_ENTRIES] = {decode_nested_entries, STORED_TABLE},
 };
 
-static int decode_member(const struct table *table, const struct member *member, void *target,
+static int decode_member(const struct table *table, const struct yaml_member *member, void *target,
 			 struct buffer *error)
 {
 	struct nearest nearest = {.typo = member->key->text};
@@ -232,24 +233,24 @@ static int decode_member(const struct table *table, const struct member *member,
 
 		if (!text_same_word(field->name, member->key->text))
 			continue;
-		if (member->value->kind == NODE_NULL)
+		if (member->value->kind == YAML_NULL)
 			return 0;
-		if (types[field->type].storage < STORED_LIST && member->value->kind != NODE_SCALAR)
+		if (types[field->type].storage < STORED_LIST && member->value->kind != YAML_SCALAR)
 			return expected(&slot, "a single value");
 		return types[field->type].decode(&slot);
 	}
 	for (size_t i = 0; i < table->count; i++)
 		nearest_offer(&nearest, table->fields[i].name);
-	node_error(member->key, error, "unknown key %s", member->key->text);
+	yaml_error(member->key, error, "unknown key %s", member->key->text);
 	nearest_suggest(&nearest, error);
 	return -1;
 }
 
-static int decode_members(const struct table *table, const struct node *map, const char *skip,
+static int decode_members(const struct table *table, const struct yaml_node *map, const char *skip,
 			  void *target, struct buffer *error)
 {
 	for (size_t i = 0; i < map->count; i++) {
-		const struct member *member = &map->members[i];
+		const struct yaml_member *member = &map->members[i];
 
 		if (skip != NULL && text_same_word(member->key->text, skip))
 			continue;
@@ -259,11 +260,11 @@ static int decode_members(const struct table *table, const struct node *map, con
 	return 0;
 }
 
-int decode_struct(const struct table *table, const struct node *map, void *target,
+int decode_struct(const struct table *table, const struct yaml_node *map, void *target,
 		  struct buffer *error)
 {
-	if (map->kind != NODE_MAP && map->kind != NODE_NULL)
-		return node_error(map, error, "expected a map of settings here");
+	if (map->kind != YAML_MAP && map->kind != YAML_NULL)
+		return yaml_error(map, error, "expected a map of settings here");
 	return decode_members(table, map, NULL, target, error);
 }
 
@@ -289,29 +290,29 @@ static struct entry *entry_for(const struct table *table, struct entries *entrie
 	return entry;
 }
 
-int decode_entries(const struct table *table, const struct node *node, struct entries *entries,
+int decode_entries(const struct table *table, const struct yaml_node *node, struct entries *entries,
 		   struct buffer *error)
 {
-	if (node->kind == NODE_SCALAR)
-		return node_error(node, error, "expected a map of named entries here");
+	if (node->kind == YAML_SCALAR)
+		return yaml_error(node, error, "expected a map of named entries here");
 	for (size_t i = 0; i < node->count; i++) {
-		const struct node *map = node->members[i].value;
-		const struct node *key =
-			node->kind == NODE_MAP ? node->members[i].key : node_get(map, "name");
+		const struct yaml_node *map = node->members[i].value;
+		const struct yaml_node *key =
+			node->kind == YAML_MAP ? node->members[i].key : yaml_get(map, "name");
 		const char *name = table->defaults != NULL
 					   ? ((const struct entry *)table->defaults)->name
 					   : NULL;
 		struct entry *entry;
 
-		if (node->members[i].claimed || map->kind == NODE_NULL)
+		if (node->members[i].claimed || map->kind == YAML_NULL)
 			continue;
-		if (key != NULL && key->kind == NODE_SCALAR)
+		if (key != NULL && key->kind == YAML_SCALAR)
 			name = key->text;
 		if (name == NULL)
-			return node_error(map, error, "an entry in this list needs a name");
+			return yaml_error(map, error, "an entry in this list needs a name");
 		key = key != NULL ? key : map;
-		if (map->kind != NODE_MAP)
-			return node_error(key, error, "%s must be a map of settings", name);
+		if (map->kind != YAML_MAP)
+			return yaml_error(key, error, "%s must be a map of settings", name);
 		entry = entry_for(table, entries, name);
 		entry->key = key;
 		entry->node = map;

@@ -46,8 +46,8 @@ struct table {
 /* The first member of every struct in a struct entries. */
 struct entry {
 	char *name;
-	const struct node *key;	 /* where it was last declared; valid while the forest is */
-	const struct node *node; /* the same, for its fields */
+	const struct yaml_node *key;  /* where it was last declared; valid while its yaml_docs is */
+	const struct yaml_node *node; /* the same, for its fields */
 };
 
 struct entries {
@@ -56,10 +56,10 @@ struct entries {
 };
 
 /* Sets the fields that the map gives and leaves the rest, so decoding twice overlays. */
-int decode_struct(const struct table *table, const struct node *map, void *target,
+int decode_struct(const struct table *table, const struct yaml_node *map, void *target,
 		  struct buffer *error);
 /* Takes a map by name, or a list of maps with `name`. */
-int decode_entries(const struct table *table, const struct node *node, struct entries *entries,
+int decode_entries(const struct table *table, const struct yaml_node *node, struct entries *entries,
 		   struct buffer *error);
 void *entries_find(const struct entries *entries, const char *name);
 /* Takes an entry out, for the caller to give to entry_free(). */

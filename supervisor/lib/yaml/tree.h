@@ -3,17 +3,17 @@
 
 #include "lib/base/buffer.h"
 
-enum { FOREST_FILE_LIMIT = 1 << 20 };
+enum { YAML_FILE_LIMIT = 1 << 20 };
 
-enum node_kind { NODE_NULL, NODE_SCALAR, NODE_LIST, NODE_MAP };
+enum yaml_kind { YAML_NULL, YAML_SCALAR, YAML_LIST, YAML_MAP };
 
 /* Aliases share nodes, and merge keys are already applied. */
-struct node {
-	enum node_kind kind;
+struct yaml_node {
+	enum yaml_kind kind;
 	char *text;
-	struct member {
-		struct node *key; /* NULL in a list */
-		struct node *value;
+	struct yaml_member {
+		struct yaml_node *key; /* NULL in a list */
+		struct yaml_node *value;
 		bool claimed; /* read by someone else: it is no entry */
 	} *members;
 	size_t count;
@@ -26,36 +26,36 @@ struct node {
 };
 
 /* Owns every node and file name. Zero-initialise it. */
-struct forest {
-	struct node documents;
-	struct node **nodes;
+struct yaml_docs {
+	struct yaml_node documents;
+	struct yaml_node **nodes;
 	size_t count;
 	size_t merged; /* the weight of all that << has gone through */
 };
 
-#define AUTO_FOREST __attribute__((cleanup(forest_free)))
+#define AUTO_YAML_DOCS __attribute__((cleanup(yaml_docs_free)))
 
 /* Adds the text's documents. On failure, error has "file:line: why". */
-int forest_parse(struct forest *forest, const char *file, const struct buffer *text,
-		 struct buffer *error);
+int yaml_docs_parse(struct yaml_docs *docs, const char *file, const struct buffer *text,
+		    struct buffer *error);
 /* Whether a file is named *.yaml or *.yml. */
-bool forest_reads(const char *name);
+bool yaml_is_file_name(const char *name);
 /* Adds each file below a directory that `reads` takes, in name order. */
-int forest_parse_directory(struct forest *forest, const char *directory,
-			   bool (*reads)(const char *name), struct buffer *error);
+int yaml_docs_parse_directory(struct yaml_docs *docs, const char *directory,
+			      bool (*reads)(const char *name), struct buffer *error);
 /* A new node that counts as written where `near` was. */
-struct node *forest_add(struct forest *forest, enum node_kind kind, const char *text,
-			const struct node *near);
-void forest_free(struct forest *forest);
+struct yaml_node *yaml_docs_new_node(struct yaml_docs *docs, enum yaml_kind kind, const char *text,
+				     const struct yaml_node *near);
+void yaml_docs_free(struct yaml_docs *docs);
 
-void node_add(struct node *parent, struct node *key, struct node *value);
+void yaml_add(struct yaml_node *parent, struct yaml_node *key, struct yaml_node *value);
 /* These take NULL and give NULL. Keys match as text_same_word() does. A path is "a.b.c". */
-struct node *node_get(const struct node *map, const char *key);
-struct node *node_find(const struct node *map, const char *path);
+struct yaml_node *yaml_get(const struct yaml_node *map, const char *key);
+struct yaml_node *yaml_find(const struct yaml_node *map, const char *path);
 /* Adds "file:line: message" to error and returns -1. */
-int node_error(const struct node *node, struct buffer *error, const char *format, ...)
+int yaml_error(const struct yaml_node *node, struct buffer *error, const char *format, ...)
 	PRINTF_LIKE(3);
 
 struct json_object;
 /* Scalars become strings. The caller owns the result. */
-struct json_object *node_to_json(const struct node *node);
+struct json_object *yaml_to_json(const struct yaml_node *node);

@@ -14,9 +14,9 @@ struct reader {
 	yaml_parser_t parser;
 	yaml_event_t event;
 	const struct buffer *text;
-	struct forest *forest;
-	struct node here;
-	struct node anchors;
+	struct yaml_docs *docs;
+	struct yaml_node here;
+	struct yaml_node anchors;
 	struct buffer *error;
 };
 
@@ -37,7 +37,7 @@ static int syntax_error(struct reader *reader)
 	/* For bytes that are not text, libyaml gives only the offset. */
 	for (size_t i = 0; parser->error == YAML_READER_ERROR && i < parser->problem_offset; i++)
 		reader->here.line += i < reader->text->length && reader->text->data[i] == '\n';
-	node_error(&reader->here, reader->error, "not valid YAML: %s", parser->problem);
+	yaml_error(&reader->here, reader->error, "not valid YAML: %s", parser->problem);
 	if (parser->context != NULL)
 		buffer_printf(reader->error, " (%s from line %zu)", parser->context,
 			      parser->context_mark.line + 1);
@@ -55,7 +55,7 @@ static int advance(struct reader *reader)
 	return 0;
 }
 
-static struct node *exact_member(const struct node *map, const char *key)
+static struct yaml_node *exact_member(const struct yaml_node *map, const char *key)
 {
 	for (size_t i = map->count; i-- > 0;)
 		if (strcmp(map->members[i].key->text, key) == 0)
@@ -63,13 +63,13 @@ static struct node *exact_member(const struct node *map, const char *key)
 	return NULL;
 }
 
-static struct node *fail(struct reader *reader, const struct node *at, const char *why)
+static struct yaml_node *fail(struct reader *reader, const struct yaml_node *at, const char *why)
 {
-	node_error(at, reader->error, "%s", why);
+	yaml_error(at, reader->error, "%s", why);
 	return NULL;
 }
 
-static struct node *read_scalar(struct reader *reader)
+static struct yaml_node *read_scalar(struct reader *reader)
 {
 	const char *text = (const char *)reader->event.data.scalar.value;
 	bool null = reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
@@ -77,36 +77,37 @@ static struct node *read_scalar(struct reader *reader)
 
 	if (strlen(text) != reader->event.data.scalar.length)
 		return fail(reader, &reader->here, "a value cannot hold a NUL character");
-	return forest_add(reader->forest, null ? NODE_NULL : NODE_SCALAR, text, &reader->here);
+	return yaml_docs_new_node(reader->docs, null ? YAML_NULL : YAML_SCALAR, text,
+				  &reader->here);
 }
 
 /* With the documents before it, since many small ones cost as much as one that is large. */
-static int check_size(struct reader *reader, const struct node *node)
+static int check_size(struct reader *reader, const struct yaml_node *node)
 {
-	const struct forest *forest = reader->forest;
+	const struct yaml_docs *docs = reader->docs;
 
-	if (forest->documents.weight + node->weight > WEIGHT_LIMIT || forest->merged > WEIGHT_LIMIT)
-		return node_error(node, reader->error, "expands to more than %d values",
+	if (docs->documents.weight + node->weight > WEIGHT_LIMIT || docs->merged > WEIGHT_LIMIT)
+		return yaml_error(node, reader->error, "expands to more than %d values",
 				  WEIGHT_LIMIT);
-	if (forest->documents.bytes + node->bytes > BYTE_LIMIT)
-		return node_error(node, reader->error, "expands to more than 16 MiB");
+	if (docs->documents.bytes + node->bytes > BYTE_LIMIT)
+		return yaml_error(node, reader->error, "expands to more than 16 MiB");
 	if (node->count > MEMBER_LIMIT)
-		return node_error(node, reader->error, "has more than %d entries", MEMBER_LIMIT);
+		return yaml_error(node, reader->error, "has more than %d entries", MEMBER_LIMIT);
 	return 0;
 }
 
-static int merge(struct reader *reader, struct node *map, const struct node *source)
+static int merge(struct reader *reader, struct yaml_node *map, const struct yaml_node *source)
 {
-	if (source->kind != NODE_MAP && source->kind != NODE_LIST)
-		return node_error(source, reader->error, "<< takes a map or a list of maps");
+	if (source->kind != YAML_MAP && source->kind != YAML_LIST)
+		return yaml_error(source, reader->error, "<< takes a map or a list of maps");
 	for (size_t i = 0; i < source->count; i++) {
-		const struct member *member = &source->members[i];
+		const struct yaml_member *member = &source->members[i];
 
-		if (source->kind == NODE_LIST) {
+		if (source->kind == YAML_LIST) {
 			if (merge(reader, map, member->value) < 0)
 				return -1;
 		} else if (exact_member(map, member->key->text) == NULL) {
-			node_add(map, member->key, member->value);
+			yaml_add(map, member->key, member->value);
 			if (check_size(reader, map) < 0)
 				return -1;
 		}
@@ -114,37 +115,38 @@ static int merge(struct reader *reader, struct node *map, const struct node *sou
 	return 0;
 }
 
-static struct node *read_node(struct reader *reader, int depth);
+static struct yaml_node *read_node(struct reader *reader, int depth);
 
-static int read_member(struct reader *reader, struct node *parent, struct node *merges, int depth)
+static int read_member(struct reader *reader, struct yaml_node *parent, struct yaml_node *merges,
+		       int depth)
 {
-	struct node *key = NULL, *value;
+	struct yaml_node *key = NULL, *value;
 
-	if (parent->kind == NODE_MAP) {
+	if (parent->kind == YAML_MAP) {
 		key = read_node(reader, depth);
 		if (key == NULL || advance(reader) < 0)
 			return -1;
 		if (key->text == NULL)
-			return node_error(key, reader->error, "a key must be a plain word");
+			return yaml_error(key, reader->error, "a key must be a plain word");
 		if (exact_member(parent, key->text) != NULL)
-			return node_error(key, reader->error, "%s is given twice", key->text);
+			return yaml_error(key, reader->error, "%s is given twice", key->text);
 	}
 	value = read_node(reader, depth);
 	if (value == NULL)
 		return -1;
 	if (key != NULL && strcmp(key->text, "<<") == 0) {
-		node_add(merges, key, value);
-		reader->forest->merged += value->weight;
+		yaml_add(merges, key, value);
+		reader->docs->merged += value->weight;
 	} else {
-		node_add(parent, key, value);
+		yaml_add(parent, key, value);
 	}
 	return check_size(reader, parent);
 }
 
-static struct node *read_collection(struct reader *reader, enum node_kind kind, int depth)
+static struct yaml_node *read_collection(struct reader *reader, enum yaml_kind kind, int depth)
 {
-	struct node *node = forest_add(reader->forest, kind, NULL, &reader->here);
-	struct node merges = {.kind = NODE_LIST};
+	struct yaml_node *node = yaml_docs_new_node(reader->docs, kind, NULL, &reader->here);
+	struct yaml_node merges = {.kind = YAML_LIST};
 	int result;
 
 	while ((result = advance(reader)) == 0 && reader->event.type != YAML_MAPPING_END_EVENT &&
@@ -158,7 +160,7 @@ static struct node *read_collection(struct reader *reader, enum node_kind kind, 
 }
 
 /* An anchor is known only once its node is whole, so no node can contain itself. */
-static struct node *read_node(struct reader *reader, int depth)
+static struct yaml_node *read_node(struct reader *reader, int depth)
 {
 	const yaml_event_t *event = &reader->event;
 	const yaml_char_t *name = event->type == YAML_ALIAS_EVENT    ? event->data.alias.anchor
@@ -167,14 +169,14 @@ static struct node *read_node(struct reader *reader, int depth)
 					  ? event->data.mapping_start.anchor
 					  : event->data.sequence_start.anchor;
 	AUTO_FREE char *anchor = string_copy((const char *)name);
-	struct node *node =
+	struct yaml_node *node =
 		event->type == YAML_ALIAS_EVENT ? exact_member(&reader->anchors, anchor) : NULL;
 
 	if (depth + (node != NULL ? node->height : 0) > DEPTH_LIMIT)
 		return fail(reader, &reader->here, "nested more than 64 levels deep");
 	if (event->type == YAML_ALIAS_EVENT) {
 		if (node == NULL)
-			node_error(&reader->here, reader->error, "there is no anchor &%s above",
+			yaml_error(&reader->here, reader->error, "there is no anchor &%s above",
 				   anchor);
 		return node;
 	}
@@ -182,20 +184,21 @@ static struct node *read_node(struct reader *reader, int depth)
 		node = read_scalar(reader);
 	else
 		node = read_collection(
-			reader, event->type == YAML_MAPPING_START_EVENT ? NODE_MAP : NODE_LIST,
+			reader, event->type == YAML_MAPPING_START_EVENT ? YAML_MAP : YAML_LIST,
 			depth);
 	if (node == NULL || anchor == NULL)
 		return node;
 	if (reader->anchors.count == MEMBER_LIMIT)
 		return fail(reader, node, "more than 5000 anchors");
-	node_add(&reader->anchors, forest_add(reader->forest, NODE_SCALAR, anchor, node), node);
+	yaml_add(&reader->anchors, yaml_docs_new_node(reader->docs, YAML_SCALAR, anchor, node),
+		 node);
 	return node;
 }
 
 static int read_stream(struct reader *reader)
 {
 	while (advance(reader) == 0) {
-		struct node *document;
+		struct yaml_node *document;
 
 		if (reader->event.type == YAML_STREAM_END_EVENT)
 			return 0;
@@ -204,25 +207,25 @@ static int read_stream(struct reader *reader)
 		if (advance(reader) < 0 || (document = read_node(reader, 0)) == NULL ||
 		    check_size(reader, document) < 0)
 			break;
-		if (reader->forest->documents.count == MEMBER_LIMIT)
-			return node_error(document, reader->error, "more than %d documents",
+		if (reader->docs->documents.count == MEMBER_LIMIT)
+			return yaml_error(document, reader->error, "more than %d documents",
 					  MEMBER_LIMIT);
-		node_add(&reader->forest->documents, NULL, document);
+		yaml_add(&reader->docs->documents, NULL, document);
 	}
 	return -1;
 }
 
-int forest_parse(struct forest *forest, const char *file, const struct buffer *text,
-		 struct buffer *error)
+int yaml_docs_parse(struct yaml_docs *docs, const char *file, const struct buffer *text,
+		    struct buffer *error)
 {
-	struct reader reader = {.text = text, .forest = forest, .error = error};
+	struct reader reader = {.text = text, .docs = docs, .error = error};
 	int result;
 
-	if (text->length > FOREST_FILE_LIMIT)
+	if (text->length > YAML_FILE_LIMIT)
 		return buffer_line(error, "%s: larger than the limit of 1 MiB", file);
 	if (!yaml_parser_initialize(&reader.parser))
 		return buffer_line(error, "%s: out of memory", file);
-	reader.here.file = forest_add(forest, NODE_SCALAR, file, &reader.here)->text;
+	reader.here.file = yaml_docs_new_node(docs, YAML_SCALAR, file, &reader.here)->text;
 	yaml_parser_set_input_string(&reader.parser, (const unsigned char *)buffer_text(text),
 				     text->length);
 	result = read_stream(&reader);
@@ -232,7 +235,7 @@ int forest_parse(struct forest *forest, const char *file, const struct buffer *t
 	return result;
 }
 
-bool forest_reads(const char *name)
+bool yaml_is_file_name(const char *name)
 {
 	const char *ending = strrchr(name, '.');
 
@@ -240,8 +243,8 @@ bool forest_reads(const char *name)
 	       (strcasecmp(ending, ".yaml") == 0 || strcasecmp(ending, ".yml") == 0);
 }
 
-int forest_parse_directory(struct forest *forest, const char *directory,
-			   bool (*reads)(const char *name), struct buffer *error)
+int yaml_docs_parse_directory(struct yaml_docs *docs, const char *directory,
+			      bool (*reads)(const char *name), struct buffer *error)
 {
 	AUTO_LIST struct list names = {0};
 
@@ -255,7 +258,7 @@ int forest_parse_directory(struct forest *forest, const char *directory,
 			continue;
 		if (file_read(path, &text) < 0)
 			return buffer_line(error, "cannot read %s: %m", path);
-		if (forest_parse(forest, names.items[i], &text, error) < 0)
+		if (yaml_docs_parse(docs, names.items[i], &text, error) < 0)
 			return -1;
 	}
 	return 0;

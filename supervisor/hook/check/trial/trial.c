@@ -8,13 +8,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "hook/check/trial/sandbox.h"
+#include "hook/check/trial/trial_config.h"
 #include "lib/base/child.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
-#include "hook/check/trial/mockup.h"
-#include "hook/check/trial/sandbox.h"
 
 #define STARTED "Running as primary controller"
 #define STOPPING "Saving all slurm state"
@@ -86,7 +86,7 @@ static enum outcome try_config(const struct review *review, const struct config 
 	pid_t group;
 	int code;
 
-	if (mockup_write(review, config, MOCKUP_SLURMCTLD, directory) < 0) {
+	if (trial_config_write(review, config, TRIAL_CONFIG_SLURMCTLD, directory) < 0) {
 		buffer_printf(output, "cannot write to %s: %m", directory);
 		return TRIAL_INCONCLUSIVE;
 	}
@@ -130,7 +130,7 @@ static void pass_on_warnings(struct review *review, char *output)
 	while ((line = text_next_line(&output)) != NULL)
 		if (!review->draws_topology || strstr(line, "lookup failure for node") == NULL)
 			buffer_printf(&kept, "%s\n", line);
-	mockup_explain(review, buffer_text(&kept), &review->hook->notes);
+	trial_config_explain(review, buffer_text(&kept), &review->hook->notes);
 }
 
 int trial_run(struct review *review)
@@ -151,7 +151,7 @@ int trial_run(struct review *review)
 	if (!control_passes(review))
 		return give_no_verdict(review, review->has_now ? "the config in force fails it too"
 							       : "even the least config fails it");
-	mockup_explain(review, output.data, &hook->rejections);
+	trial_config_explain(review, output.data, &hook->rejections);
 	if (hook->rejections.length == 0)
 		buffer_line(&hook->rejections,
 			    "slurmctld does not start on it, and does not say why");

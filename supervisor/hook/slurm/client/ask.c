@@ -113,7 +113,7 @@ enum ask_result ask(const char *conf_path, const char *const *argv, struct buffe
 	AUTO_LIST struct list settings = {0};
 	AUTO_BUFFER struct buffer output = {0};
 	AUTO_FREE char *prefix = string_format("%s: ", argv[0]);
-	int64_t left_ms = LARGER(last_moment_ms - clock_now_ms(), 1);
+	int64_t left_ms = MAX(last_moment_ms - clock_now_ms(), 1);
 	char *rest, *line;
 	int code;
 
@@ -125,7 +125,7 @@ enum ask_result ask(const char *conf_path, const char *const *argv, struct buffe
 		   " ");
 	if (conf_path != NULL)
 		list_adopt(&settings, string_format("SLURM_CONF=%s", conf_path));
-	code = child_run(argv, &settings, SMALLER(left_ms, ANSWER_TIMEOUT_MS), &output);
+	code = child_run(argv, &settings, MIN(left_ms, ANSWER_TIMEOUT_MS), &output);
 	if (code != 0) {
 		buffer_printf(answer, "%s",
 			      code == CHILD_TIMED_OUT ? ASK_TIMED_OUT : buffer_text(&output));

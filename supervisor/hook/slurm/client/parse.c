@@ -5,9 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "hook/slurm/conf/keys.h"
 #include "lib/base/child.h"
 #include "lib/base/text.h"
-#include "hook/slurm/conf/keys.h"
 
 #define UNKNOWN_KEY "Parsing error at unrecognized key: "
 

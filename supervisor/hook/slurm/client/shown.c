@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/base/text.h"
 #include "hook/slurm/conf/nodes.h"
+#include "lib/base/text.h"
 
 enum { NODES_IN_ONE_COMMAND = 2000 };
 
@@ -140,7 +140,7 @@ int shown_set_states(const char *conf_path, const struct list *nodes, const char
 {
 	for (size_t done = 0; done < nodes->count; done += NODES_IN_ONE_COMMAND) {
 		const struct list some = {nodes->items + done,
-					  SMALLER(nodes->count - done, NODES_IN_ONE_COMMAND)};
+					  MIN(nodes->count - done, NODES_IN_ONE_COMMAND)};
 		AUTO_FREE char *names = list_join(&some, ",");
 
 		if (shown_set_state(conf_path, names, state, reason, error) < 0)

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "hook/slurm/conf/conf.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "hook/slurm/conf/conf.h"
 
 #define SPACE " \t\n\v\f\r"
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_."

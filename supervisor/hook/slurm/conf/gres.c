@@ -3,9 +3,9 @@
 
 #include <strings.h>
 
+#include "hook/slurm/conf/hostlist.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "hook/slurm/conf/hostlist.h"
 
 static const char *const known_keys[] = {
 	"AutoDetect", "Count", "CPUs",		"Cores", "File",     "Files", "Flags",

@@ -20,7 +20,7 @@ bool gres_parse_count(const char *text, int64_t *count)
 	for (const char *step = units; unit != NULL && step <= unit && *count < INT64_MAX / 2048;
 	     step++)
 		*count *= 1024;
-	*count = SMALLER(*count, INT64_MAX >> 20);
+	*count = MIN(*count, INT64_MAX >> 20);
 	return end[unit != NULL] == '\0';
 }
 

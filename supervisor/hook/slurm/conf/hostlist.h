@@ -14,3 +14,6 @@ enum {
 bool hostlist_expand(const char *text, struct list *names);
 /* The same as looking in what hostlist_expand() gives, but without making it. */
 bool hostlist_contains(const char *text, const char *name);
+/* The reverse: "c[1-3,7],login", for names in any order. Thousands of names in full would not fit
+ * in one argument. The caller frees it. */
+char *hostlist_compress(const struct list *names);

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "hook/slurm/conf/conf.h"
 #include "lib/base/list.h"
 #include "lib/base/text.h"
-#include "hook/slurm/conf/conf.h"
 
 static const char cluster_keys[] =
 	"AccountingStorageBackupHost AccountingStorageEnforce AccountingStorageExternalHost "

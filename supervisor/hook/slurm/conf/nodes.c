@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/base/text.h"
 #include "hook/slurm/conf/hostlist.h"
+#include "lib/base/text.h"
 
 /* The attributes of all NodeName=DEFAULT lines so far, the latest last. */
 struct defaults {
@@ -38,21 +38,21 @@ static int64_t part_count(const struct conf_line *line, const struct defaults *d
 {
 	int64_t value = amount(line, defaults, key);
 
-	return SMALLER(value, UINT16_MAX);
+	return MIN(value, UINT16_MAX);
 }
 
 static void read_processors(struct shape *shape, const struct conf_line *line,
 			    const struct defaults *defaults)
 {
-	int64_t boards = LARGER(part_count(line, defaults, "Boards"), 1);
+	int64_t boards = MAX(part_count(line, defaults, "Boards"), 1);
 	int64_t per_board = part_count(line, defaults, "SocketsPerBoard");
 	int64_t cpus = part_count(line, defaults, "CPUs"), per_socket;
 
 	cpus = cpus > 0 ? cpus : part_count(line, defaults, "Procs");
-	shape->cores = LARGER(part_count(line, defaults, "CoresPerSocket"), 1);
-	shape->threads = LARGER(part_count(line, defaults, "ThreadsPerCore"), 1);
+	shape->cores = MAX(part_count(line, defaults, "CoresPerSocket"), 1);
+	shape->threads = MAX(part_count(line, defaults, "ThreadsPerCore"), 1);
 	per_socket = shape->cores * shape->threads;
-	shape->sockets = per_board > 0 ? SMALLER(boards * per_board, UINT16_MAX)
+	shape->sockets = per_board > 0 ? MIN(boards * per_board, UINT16_MAX)
 				       : part_count(line, defaults, "Sockets");
 	if (shape->sockets == 0)
 		shape->sockets = cpus > 0 && cpus % per_socket == 0 ? cpus / per_socket : boards;
@@ -68,7 +68,7 @@ static struct shape *read_shape(const struct conf_line *line, const struct defau
 	const char *cpu_list = attribute(line, defaults, "CPUSpecList");
 
 	read_processors(shape, line, defaults);
-	shape->memory = LARGER(amount(line, defaults, "RealMemory"), 1);
+	shape->memory = MAX(amount(line, defaults, "RealMemory"), 1);
 	shape->tmp_disk = amount(line, defaults, "TmpDisk");
 	shape->gres = gres_normalise(attribute(line, defaults, "Gres"));
 	shape->reserved = string_format("%jd %s", (intmax_t)amount(line, defaults, "CoreSpecCount"),
@@ -91,7 +91,7 @@ static int expand(const struct conf_line *line, const char *text, struct list *n
 
 static const char *item_or(const struct list *list, size_t index, const char *otherwise)
 {
-	return list->count > 0 ? list->items[SMALLER(index, list->count - 1)] : otherwise;
+	return list->count > 0 ? list->items[MIN(index, list->count - 1)] : otherwise;
 }
 
 static int add_nodes(struct nodes *nodes, const struct conf_line *line,
@@ -153,9 +153,9 @@ static int refuse_twins(const struct nodes *nodes, struct buffer *error)
 		const struct conf_line *b = nodes->items[i].shape->line;
 
 		if (compare(&nodes->items[i - 1], &nodes->items[i]) == 0)
-			return conf_say(
-				LARGER(a, b), error, "the node %s is already defined at %s:%zu",
-				nodes->items[i].name, SMALLER(a, b)->file, SMALLER(a, b)->number);
+			return conf_say(MAX(a, b), error,
+					"the node %s is already defined at %s:%zu",
+					nodes->items[i].name, MIN(a, b)->file, MIN(a, b)->number);
 	}
 	return 0;
 }

@@ -1,5 +1,5 @@
 /* Calling an init through its control socket. */
-#include "lib/protocol/peer.h"
+#include "lib/protocol/control.h"
 
 #include <sys/socket.h>
 
@@ -8,8 +8,8 @@
 #include "lib/base/record.h"
 #include "lib/base/sockets.h"
 
-int peer_call(const char *run_directory, const struct buffer *request, int timeout_s,
-	      struct buffer *reply)
+int control_call(const char *run_directory, const struct buffer *request, int timeout_s,
+		 struct buffer *reply)
 {
 	const struct timeval patience = {.tv_sec = timeout_s};
 	AUTO_FREE char *path = path_join(run_directory, CONTROL_SOCKET_NAME);
@@ -17,36 +17,36 @@ int peer_call(const char *run_directory, const struct buffer *request, int timeo
 	int code;
 
 	if (fd < 0)
-		return PEER_ABSENT;
+		return CONTROL_ABSENT;
 	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
 	if (send(fd, request->data, request->length, MSG_NOSIGNAL) < 0 ||
 	    shutdown(fd, SHUT_WR) < 0 || file_read_fd(fd, reply) < 0 || reply->length == 0)
-		return PEER_SILENT;
+		return CONTROL_SILENT;
 	code = reply->data[0] - '0';
 	buffer_drop_front(reply, 1);
 	return code;
 }
 
-int peer_ask(const char *command, int timeout_s, struct buffer *reply)
+int control_ask(const char *command, int timeout_s, struct buffer *reply)
 {
 	AUTO_BUFFER struct buffer request = {0};
 
 	record_put(&request, "command", command);
-	return peer_call(paths_runtime(), &request, timeout_s, reply);
+	return control_call(paths_runtime(), &request, timeout_s, reply);
 }
 
-int peer_call_about(const char *service, const struct buffer *request, struct buffer *reply)
+int control_call_about(const char *service, const struct buffer *request, struct buffer *reply)
 {
 	AUTO_LIST struct list directories = {0};
-	int code = PEER_ABSENT;
+	int code = CONTROL_ABSENT;
 
 	paths_sidecars(&directories);
-	for (size_t i = 0; i < directories.count && code == PEER_ABSENT; i++) {
+	for (size_t i = 0; i < directories.count && code == CONTROL_ABSENT; i++) {
 		AUTO_FREE char *path =
 			string_format("%s/services/%s", directories.items[i], service);
 
 		if (file_exists(path))
-			code = peer_call(directories.items[i], request, 0, reply);
+			code = control_call(directories.items[i], request, 0, reply);
 	}
 	return code;
 }

@@ -6,4 +6,4 @@
 #include "lib/base/buffer.h"
 
 /* Adds the NodeName attributes for at most `quota` of the CPUs that this process may run on. */
-void allowance_cpus_describe(const char *root, int64_t quota, struct buffer *attributes);
+void resource_limits_cpus_describe(const char *root, int64_t quota, struct buffer *attributes);

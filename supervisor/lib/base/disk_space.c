@@ -1,5 +1,5 @@
 /* Free space. */
-#include "lib/base/room.h"
+#include "lib/base/disk_space.h"
 
 #include <errno.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 
 enum { FEWEST_INODES = 64 };
 
-int64_t room_taken(const char *directory, bool deep)
+int64_t disk_space_taken(const char *directory, bool deep)
 {
 	AUTO_LIST struct list names = {0};
 	int64_t bytes = 0;
@@ -27,7 +27,7 @@ int64_t room_taken(const char *directory, bool deep)
 	return bytes;
 }
 
-int room_check(const char *directory, int64_t bytes, struct buffer *error)
+int disk_space_check(const char *directory, int64_t bytes, struct buffer *error)
 {
 	struct statvfs system;
 	uint64_t left;

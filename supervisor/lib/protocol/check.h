@@ -27,7 +27,7 @@ enum { EXIT_REFUSED = 65 };
 #define GENERATION_SOURCE "source" /* source/WATCH: each layer's files as they were mounted */
 #define GENERATION_NOTES "notes"   /* the check's own, stored with the generation */
 /* Files that go live at boot in place of secret ones, which are not stored. */
-#define GENERATION_STAND_INS GENERATION_NOTES "/stand-ins"
+#define GENERATION_REDACTED GENERATION_NOTES "/stand-ins"
 /* In source/WATCH, as JSON by dotted path. No mounted file can have such a name. */
 #define SETTINGS_FILE "..settings"
 /* In source/WATCH: the digest of the rest. */

@@ -1,25 +1,25 @@
 /* What a node tells the controller of itself. */
-#include "hook/common/badge.h"
+#include "hook/common/node_tag.h"
 
 #include <sha2.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "lib/base/text.h"
 #include "hook/common/node_settings.h"
 #include "hook/slurm/client/ask.h"
+#include "lib/base/text.h"
 
 #define MARK "slurm-init:"
 
 enum { DIGEST_LENGTH = 8 };
 
-char *badge_format(const struct badge *badge)
+char *node_tag_format(const struct node_tag *badge)
 {
 	return string_format(MARK "%s:%s:%s:%s:%s", badge->shape, badge->labels, badge->joined,
 			     badge->group, badge->switch_path);
 }
 
-char *badge_digest(const char *text)
+char *node_tag_digest(const char *text)
 {
 	char digest[SHA256_DIGEST_STRING_LENGTH];
 
@@ -28,7 +28,7 @@ char *badge_digest(const char *text)
 }
 
 /* Anyone with scontrol can write a badge, and its names go into the config. */
-bool badge_read(struct badge *badge, const char *shown)
+bool node_tag_read(struct node_tag *badge, const char *shown)
 {
 	char **parts[] = {&badge->shape, &badge->labels, &badge->joined, &badge->group,
 			  &badge->switch_path};
@@ -45,12 +45,12 @@ bool badge_read(struct badge *badge, const char *shown)
 	return ours;
 }
 
-void badge_free(struct badge *badge)
+void node_tag_free(struct node_tag *badge)
 {
 	free(badge->shape);
 	free(badge->labels);
 	free(badge->joined);
 	free(badge->group);
 	free(badge->switch_path);
-	*badge = (struct badge){0};
+	*badge = (struct node_tag){0};
 }

@@ -8,7 +8,7 @@
 #define GROUP_FEATURE_PREFIX "group_"
 
 /* Zero-initialise it. It owns the strings, of which none is NULL once it is filled in. */
-struct badge {
+struct node_tag {
 	char *shape;  /* a digest of the CPUs, memory and GRES; "" on a static node */
 	char *labels; /* the same for the features and the weight */
 	char *joined; /* when the controller's record of it was made */
@@ -16,11 +16,11 @@ struct badge {
 	char *switch_path;
 };
 
-#define AUTO_BADGE __attribute__((cleanup(badge_free)))
+#define AUTO_NODE_TAG __attribute__((cleanup(node_tag_free)))
 
 /* The caller frees these. */
-char *badge_format(const struct badge *badge);
-char *badge_digest(const char *text);
+char *node_tag_format(const struct node_tag *badge);
+char *node_tag_digest(const char *text);
 /* From a line of `scontrol -o show node`. False if the node has none of ours. */
-bool badge_read(struct badge *badge, const char *shown);
-void badge_free(struct badge *badge);
+bool node_tag_read(struct node_tag *badge, const char *shown);
+void node_tag_free(struct node_tag *badge);

@@ -6,6 +6,6 @@
 /* Adds them as attributes of a NodeName line, such as " CPUs=4 RealMemory=8192". What is not
  * limited is left out, for slurmd to find. A cpuset gives a CpuSpecList of the host's other CPUs.
  */
-void allowance_describe(struct buffer *attributes);
+void resource_limits_describe(struct buffer *attributes);
 /* The same, from the /proc and /sys below root. */
-void allowance_describe_at(const char *root, struct buffer *attributes);
+void resource_limits_describe_at(const char *root, struct buffer *attributes);

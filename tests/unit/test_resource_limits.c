@@ -1,7 +1,7 @@
 /* A container's limits as node attributes, from made-up /proc and /sys trees. */
 #include "unit.h"
 
-#include "hook/compute/allowance.h"
+#include "hook/compute/resource_limits.h"
 
 #define UNIFIED "30 20 0:26 / /sys/fs/cgroup ro,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate\n"
 
@@ -42,7 +42,7 @@ static char *described(void)
 	struct buffer attributes = {0};
 
 	buffer_add(&attributes, "");
-	allowance_describe_at(".", &attributes);
+	resource_limits_describe_at(".", &attributes);
 	return buffer_take(&attributes);
 }
 

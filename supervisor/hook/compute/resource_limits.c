@@ -1,17 +1,17 @@
 /* The CPUs and memory that this container may use. */
-#include "hook/compute/allowance.h"
+#include "hook/compute/resource_limits.h"
 
 #include <inttypes.h>
 #include <string.h>
 
+#include "hook/common/cgroup_mounts.h"
+#include "hook/compute/resource_limits_cpus.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "hook/compute/allowance_cpus.h"
-#include "hook/common/cgroup_mounts.h"
 
 #define UNLIMITED INT64_MAX
 
-struct allowance {
+struct resource_limits {
 	int64_t cpus;
 	int64_t memory_mib;
 };
@@ -32,29 +32,30 @@ static int64_t read_limit(const char *directory, const char *name, size_t index)
 static void tighten(int64_t *allowed, int64_t limit, int64_t unit)
 {
 	if (limit != UNLIMITED && unit != UNLIMITED && unit > 0)
-		*allowed = SMALLER(*allowed, LARGER(limit / unit, 1));
+		*allowed = MIN(*allowed, MAX(limit / unit, 1));
 }
 
 /* A cgroup has the files of one version only. */
-static void read_cgroup(const char *directory, struct allowance *allowance)
+static void read_cgroup(const char *directory, struct resource_limits *resource_limits)
 {
-	tighten(&allowance->cpus, read_limit(directory, "cpu.max", 0),
+	tighten(&resource_limits->cpus, read_limit(directory, "cpu.max", 0),
 		read_limit(directory, "cpu.max", 1));
-	tighten(&allowance->cpus, read_limit(directory, "cpu.cfs_quota_us", 0),
+	tighten(&resource_limits->cpus, read_limit(directory, "cpu.cfs_quota_us", 0),
 		read_limit(directory, "cpu.cfs_period_us", 0));
-	tighten(&allowance->memory_mib, read_limit(directory, "memory.max", 0), 1 << 20);
-	tighten(&allowance->memory_mib, read_limit(directory, "memory.limit_in_bytes", 0), 1 << 20);
+	tighten(&resource_limits->memory_mib, read_limit(directory, "memory.max", 0), 1 << 20);
+	tighten(&resource_limits->memory_mib, read_limit(directory, "memory.limit_in_bytes", 0),
+		1 << 20);
 }
 
 static void read_ancestors(const struct cgroup_mounts *mounts, const struct cgroup_mount *mount,
-			   struct allowance *allowance)
+			   struct resource_limits *resource_limits)
 {
 	AUTO_FREE char *directory = cgroup_mounts_locate(mounts, mount, "self");
 
 	while (directory != NULL && cgroup_mounts_within(directory, mount->point)) {
 		char *slash = strrchr(directory, '/');
 
-		read_cgroup(directory, allowance);
+		read_cgroup(directory, resource_limits);
 		if (slash == NULL)
 			return;
 		*slash = '\0';
@@ -69,20 +70,20 @@ static int64_t host_memory_mib(const char *root)
 	return read_limit(proc, "meminfo", 1) >> 10;
 }
 
-void allowance_describe_at(const char *root, struct buffer *attributes)
+void resource_limits_describe_at(const char *root, struct buffer *attributes)
 {
 	AUTO_CGROUP_MOUNTS struct cgroup_mounts mounts = {0};
-	struct allowance allowance = {UNLIMITED, UNLIMITED};
+	struct resource_limits resource_limits = {UNLIMITED, UNLIMITED};
 
 	cgroup_mounts_read(&mounts, root);
 	for (size_t i = 0; i < mounts.count; i++)
-		read_ancestors(&mounts, &mounts.items[i], &allowance);
-	allowance_cpus_describe(root, allowance.cpus, attributes);
-	if (allowance.memory_mib < host_memory_mib(root))
-		buffer_printf(attributes, " RealMemory=%" PRId64, allowance.memory_mib);
+		read_ancestors(&mounts, &mounts.items[i], &resource_limits);
+	resource_limits_cpus_describe(root, resource_limits.cpus, attributes);
+	if (resource_limits.memory_mib < host_memory_mib(root))
+		buffer_printf(attributes, " RealMemory=%" PRId64, resource_limits.memory_mib);
 }
 
-void allowance_describe(struct buffer *attributes)
+void resource_limits_describe(struct buffer *attributes)
 {
-	allowance_describe_at("", attributes);
+	resource_limits_describe_at("", attributes);
 }

@@ -6,7 +6,7 @@
 #include "lib/base/buffer.h"
 
 /* The bytes of the files below a directory; with `deep` false, only of those directly in it. */
-int64_t room_taken(const char *directory, bool deep);
+int64_t disk_space_taken(const char *directory, bool deep);
 /* Fails unless this uid could write that much there, in a few dozen files. A file system that does
  * not say how much it has passes. */
-int room_check(const char *directory, int64_t bytes, struct buffer *error);
+int disk_space_check(const char *directory, int64_t bytes, struct buffer *error);

@@ -1,7 +1,7 @@
 /* slurmd sees the whole host, and takes a node's CPUs to be the host's first. A job bound to one
  * outside the container's cpuset would run unbound. So such a node has all of the host's CPUs,
  * and those that it may not use are reserved. */
-#include "hook/compute/allowance_cpus.h"
+#include "hook/compute/resource_limits_cpus.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -132,7 +132,7 @@ static void reserve_the_rest(struct host *host, int64_t quota, struct buffer *at
 	}
 }
 
-void allowance_cpus_describe(const char *root, int64_t quota, struct buffer *attributes)
+void resource_limits_cpus_describe(const char *root, int64_t quota, struct buffer *attributes)
 {
 	struct host host = {0};
 	size_t usable;

@@ -4,4 +4,4 @@
 
 #include "hook/common/hook.h"
 
-void stand_ins_write(const struct hook *hook);
+void redact_declarations(const struct hook *hook);

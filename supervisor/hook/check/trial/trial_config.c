@@ -1,5 +1,5 @@
 /* A copy of a config, changed so that a daemon can start on it with no cluster around it. */
-#include "hook/check/trial/mockup.h"
+#include "hook/check/trial/trial_config.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -7,12 +7,12 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "lib/base/files.h"
-#include "lib/base/text.h"
 #include "hook/common/accounting.h"
 #include "hook/common/identity.h"
-#include "hook/slurm/client/parse.h"
 #include "hook/common/statedir.h"
+#include "hook/slurm/client/parse.h"
+#include "lib/base/files.h"
+#include "lib/base/text.h"
 
 #define PARAMETERS "SlurmctldParameters"
 
@@ -62,7 +62,7 @@ static void add_pair(struct buffer *text, const struct pair *pair)
 	buffer_printf(text, "%s ", quote);
 }
 
-void mockup_render(const struct conf *conf, const struct list *dropped, struct buffer *text)
+void trial_config_render(const struct conf *conf, const struct list *dropped, struct buffer *text)
 {
 	for (size_t i = 0; i < conf->count; i++) {
 		for (size_t j = 0; j < conf->lines[i].count; j++)
@@ -137,19 +137,19 @@ static int link_companions(const struct config *config, const char *directory)
 	return symlink(config->directory, site);
 }
 
-int mockup_write(const struct review *review, const struct config *config,
-		 enum mockup_purpose purpose, const char *directory)
+int trial_config_write(const struct review *review, const struct config *config,
+		       enum trial_config_purpose purpose, const char *directory)
 {
 	AUTO_FREE char *path = path_join(directory, SLURM_CONF);
 	AUTO_FREE char *database = accounting_place(&config->conf);
-	bool controller = purpose == MOCKUP_SLURMCTLD;
+	bool controller = purpose == TRIAL_CONFIG_SLURMCTLD;
 	AUTO_LIST struct list dropped = {0};
 	AUTO_BUFFER struct buffer text = {0};
 
 	list_split(&dropped, controller ? NO_AUTH NO_PLACE NO_SITE_CODE PARAMETERS : NO_AUTH, " ");
 	list_split(&dropped, controller && database != NULL ? NO_DATABASE : "", " ");
 	list_split(&dropped, review->hook->offline ? NO_POWER_SAVING : "", " ");
-	mockup_render(&config->conf, &dropped, &text);
+	trial_config_render(&config->conf, &dropped, &text);
 	buffer_add(&text, "AuthType=auth/none\nCredType=cred/none\n");
 	if (directory_make(directory, 0755) < 0 || link_companions(config, directory) < 0)
 		return -1;
@@ -180,7 +180,7 @@ static void explain_companion(const struct review *review, const char *name, con
 	parse_translate(&conf, output, findings);
 }
 
-void mockup_explain(const struct review *review, const char *output, struct buffer *findings)
+void trial_config_explain(const struct review *review, const char *output, struct buffer *findings)
 {
 	AUTO_FREE char *prefix = string_format("%s/next/", review->scratch);
 	AUTO_BUFFER struct buffer text = {0};
