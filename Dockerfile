@@ -60,7 +60,7 @@ COPY tests/servers/install /usr/local/sbin/install-test-servers
 RUN install-test-servers
 ENTRYPOINT []
 
-# A Slurm image as anyone might make one, on which a scenario follows docs/images.md.
+# A Slurm image as anyone might make one, on which a scenario follows docs/guides/images.md.
 FROM base AS plain-slurm
 RUN apt-get -qq update && DEBIAN_FRONTEND=noninteractive \
 	apt-get -qq install -y --no-install-recommends munge slurmctld slurmd slurm-client

@@ -95,7 +95,7 @@ soak: ## 1,000 edits and every kind of fault, under a stream of jobs (SEED=N EDI
 fuzz: ## fuzz each parser (SECONDS_EACH=N)
 	@SECONDS_EACH=$(or $(SECONDS_EACH),120) tests/fuzz/run
 
-bench: ## measure what docs/performance.md reports
+bench: ## measure what docs/reference/performance.md reports
 	@tests/bench/run
 
 $(BUILD)/unit/%: tests/unit/%.c tests/unit/unit.h $(BUILD)/tested.a

@@ -1,5 +1,5 @@
 # A Slurm cluster on one machine: `make images`, then `docker compose up -d` in this directory.
-# Edits to the files in ./compose go live. See docs/compose.md.
+# Edits to the files in ./compose go live. See docs/guides/compose.md.
 name: slurm
 
 x-mounts:

@@ -1,4 +1,4 @@
-# docs/kubernetes.md explains these, and lists how they differ from SUNK's.
+# docs/guides/kubernetes.md explains these, and lists how they differ from SUNK's.
 # A probe runs `slurm-init ready` or `live` unless it is given a handler. null turns it off.
 
 # The images are REPOSITORY/controller, login, compute, database and kube. Each part's own `image`

@@ -44,7 +44,7 @@ layers() { engine image inspect -f '{{.RootFS.Layers}}' "$(image "$1")"; }
 @test "the manual's recipe makes a cluster of a plain Debian Slurm image" {
 	mkdir "$WORK/recipe"
 	# shellcheck disable=SC2016 # Markdown's fences
-	sed -n '/^```dockerfile/,/^```/ { /^```/!p }' "$ROOT/docs/images.md" >"$WORK/recipe/Dockerfile"
+	sed -n '/^```dockerfile/,/^```/ { /^```/!p }' "$ROOT/docs/guides/images.md" >"$WORK/recipe/Dockerfile"
 	engine_build "$WORK/recipe" -t "$(image own)" --build-arg "SLURM_INIT=$(image controller)" \
 		--build-arg "SLURM_IMAGE=$(image plain-slurm)"
 	put init/metrics.yaml <<<'metrics: {enabled: true}'

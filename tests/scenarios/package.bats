@@ -18,7 +18,7 @@ in_source() { engine run --rm --network none "$(image package)" sh -ec "$1"; }
 @test "the package, in a clean Debian image with Debian's Slurm, runs the cluster" {
 	{
 		echo "FROM $(image plain-slurm)"
-		sed -n '/^COPY slurm-init_/,/^RUN rm/p' "$ROOT/docs/images.md" |
+		sed -n '/^COPY slurm-init_/,/^RUN rm/p' "$ROOT/docs/guides/images.md" |
 			sed 's|^RUN rm|RUN test -s /etc/munge/munge.key \&\& test -d /etc/slurm \&\& rm|'
 		echo 'ENTRYPOINT ["slurm-init"]'
 	} >"$WORK/recipe/Dockerfile"
@@ -51,7 +51,7 @@ in_source() { engine run --rm --network none "$(image package)" sh -ec "$1"; }
 		groff -man -Tascii -P-cbou -rHY=0 -rLL=999n "$page" >"$WORK/$(basename "$page")"
 	done
 	for word in $(in_source 'build/c/bin/slurm-init --help' | grep -oE '^  [a-z]+|--[a-z]+') \
-		$(sed -n '/^## Environment/,$p' "$ROOT/docs/mounts.md" | grep -oE 'SLURM_INIT_[A-Z_]+'); do
+		$(sed -n '/^## Environment/,$p' "$ROOT/docs/reference/mounts.md" | grep -oE 'SLURM_INIT_[A-Z_]+'); do
 		grep -qw -e "$word" "$WORK/slurm-init.8" || same "$word" 'in slurm-init(8)'
 	done
 	for word in $(jq -r '.definitions | .. | .properties? // {} | keys[]' "$ROOT/services/schema.json" | sort -u); do

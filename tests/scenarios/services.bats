@@ -232,6 +232,6 @@ jsonschema.validate(yaml.safe_load(open("/work/tree/init/a.yaml")), json.load(op
 
 @test "the manual names every key" {
 	for key in $(jq -r '.definitions | .. | .properties? // {} | keys[]' "$ROOT/services/schema.json" | sort -u); do
-		grep -qE "\`([a-z]+\.)?$key\`" "$ROOT/docs/declarations.md" || same "$key" 'a key in docs/declarations.md'
+		grep -qE "\`([a-z]+\.)?$key\`" "$ROOT/docs/reference/declarations.md" || same "$key" 'a key in docs/reference/declarations.md'
 	done
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A short soak, with each kind of edit and of fault. docs/soak.md has the whole one.
+# A short soak, with each kind of edit and of fault. docs/development/soak.md has the whole one.
 
 load ../lib/harness
 

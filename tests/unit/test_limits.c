@@ -1,4 +1,5 @@
-/* The limits of docs/limits.md: input at each is taken, and input past it is refused by name. */
+/* The limits of docs/reference/limits.md: input at each is taken, and input past it is refused by
+ * name. */
 #include "unit.h"
 
 #include "hook/maintenance/windows.h"

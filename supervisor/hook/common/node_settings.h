@@ -1,4 +1,4 @@
-/* What /config/init and the environment say of this node. docs/nodes.md has the keys. */
+/* What /config/init and the environment say of this node. docs/features/nodes.md has the keys. */
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,4 @@
-/* The ledger's file. docs/state.md has its format. */
+/* The ledger's file. docs/features/state.md has its format. */
 #include "hook/maintenance/ledger.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-/* The container's state as JSON. docs/commands.md has the fields. */
+/* The container's state as JSON. docs/reference/commands.md has the fields. */
 #pragma once
 
 #include "init/daemon/init.h"

@@ -1,4 +1,5 @@
-/* The last good generation of a watch, on the persistent volume. docs/state.md has the format. */
+/* The last good generation of a watch, on the persistent volume. docs/features/state.md has the
+ * format. */
 #pragma once
 
 #include "lib/spec/spec.h"

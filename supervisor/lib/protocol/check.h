@@ -1,4 +1,4 @@
-/* The contract between the init and a watch's commands. docs/changes.md describes it. */
+/* The contract between the init and a watch's commands. docs/features/changes.md describes it. */
 #pragma once
 
 /* A check's exit code. Any other means rejected. */

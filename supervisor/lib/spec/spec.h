@@ -1,4 +1,5 @@
-/* The declarations of one role: its services and its watches. docs/declarations.md has the keys. */
+/* The declarations of one role: its services and its watches. docs/reference/declarations.md has
+ * the keys. */
 #pragma once
 
 #include "lib/yaml/decode.h"
