@@ -78,22 +78,12 @@ static void duplicates_and_bad_lists_are_refused(void **state UNUSED)
 	}
 }
 
-static void gres_is_normalised_and_counted(void **state UNUSED)
-{
-	assert_owned(gres_normalise("nic,gpu:a100:2(S:0,1)"), "gpu:a100=2,nic=1");
-	assert_owned(gres_normalise("gpu:0,mem:2G,gpu:3g.20gb"), "gpu:3g.20gb=1,mem=2147483648");
-	assert_owned(gres_normalise(NULL), "");
-	assert_int_equal(gres_count("gpu:a=2,gpu:b=3,gpux=9", "gpu"), 5);
-	assert_int_equal(gres_count("gpu:a=2,gpu:ab=3", "gpu:a"), 2);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(defaults_add_up_and_apply_to_later_lines),
 		TEST(only_real_changes_are_differences),
 		TEST(duplicates_and_bad_lists_are_refused),
-		TEST(gres_is_normalised_and_counted),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

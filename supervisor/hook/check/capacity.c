@@ -22,12 +22,12 @@ static int64_t gres_to_come(const struct config *config, const struct slurm_node
 			    const struct slurm_node *former, const char *name)
 {
 	bool detected;
-	AUTO_FREE char *listed = gres_of_node(&config->gres, node->name, &detected);
-	int64_t count = gres_count(listed, name);
+	AUTO_GRES_LIST struct gres_list listed = gres_of_node(&config->gres, node->name, &detected);
+	int64_t count = gres_count(&listed, name);
 
 	if (detected && count == 0)
-		return gres_count(former->shape->gres, name) > 0
-			       ? gres_count(former->shape->gres, name)
+		return gres_count(&former->shape->gres, name) > 0
+			       ? gres_count(&former->shape->gres, name)
 			       : -1;
 	return count == 0 && strcmp(name, "gpu") != 0 ? -1 : count;
 }
@@ -37,14 +37,14 @@ static bool check_gres(struct review *review, const struct slurm_node *node,
 {
 	AUTO_LIST struct list names = {0};
 
-	gres_names(node->shape->gres, &names);
+	gres_names(&node->shape->gres, &names);
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];
-		int64_t wanted = gres_count(node->shape->gres, name);
+		int64_t wanted = gres_count(&node->shape->gres, name);
 		int64_t has = gres_to_come(&review->next, node, former, name);
 
 		if (has < 0 || wanted <= has ||
-		    (wanted == gres_count(former->shape->gres, name) &&
+		    (wanted == gres_count(&former->shape->gres, name) &&
 		     has == gres_to_come(&review->now, former, former, name)))
 			continue;
 		conf_say(node->shape->line, &review->hook->holds,
@@ -149,7 +149,7 @@ void capacity_check(struct review *review)
 
 		if (former == NULL || former->shape->dormant)
 			continue;
-		if (gres_conf_differs || strcmp(former->shape->gres, node->shape->gres) != 0)
+		if (gres_conf_differs || !gres_equal(&former->shape->gres, &node->shape->gres))
 			findings += !check_gres(review, node, former);
 		if (is_raised(former->shape, node->shape))
 			list_add(&raised, node->name);

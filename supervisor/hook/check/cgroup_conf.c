@@ -8,7 +8,6 @@
 
 #include "hook/common/cgroup.h"
 #include "hook/common/identity.h"
-#include "hook/slurm/conf/hostlist.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
@@ -145,28 +144,14 @@ static void check_controllers(const struct conf *conf, const struct cgroup *cgro
 	}
 }
 
-static bool gives_devices(const struct conf_line *line, const char *node)
-{
-	const char *nodes = conf_line_get(line, "NodeName");
-	const char *detect = conf_line_get(line, "AutoDetect");
-
-	if (nodes != NULL && !hostlist_contains(nodes, node))
-		return false;
-	return conf_line_get(line, "File") != NULL ||
-	       conf_line_get(line, "MultipleFiles") != NULL ||
-	       (detect != NULL && strcasecmp(detect, "off") != 0);
-}
-
 /* Slurm loads a filter only where a GRES has a device. */
 static void check_devices(const struct conf *conf, const struct config *config,
 			  struct buffer *findings)
 {
 	AUTO_FREE char *node = identity_name(&config->nodes);
-	bool has_devices = false;
 
-	for (size_t i = 0; i < config->gres.count; i++)
-		has_devices |= gives_devices(&config->gres.lines[i], node);
-	if (has_devices && is_on(conf, "ConstrainDevices") && !cgroup_can_filter_devices())
+	if (gres_has_devices(&config->gres, node) && is_on(conf, "ConstrainDevices") &&
+	    !cgroup_can_filter_devices())
 		conf_say(conf_find(conf, "ConstrainDevices"), findings,
 			 "ConstrainDevices needs a BPF program, which this container may not load "
 			 "(%m); run it privileged, or with CAP_SYS_ADMIN");

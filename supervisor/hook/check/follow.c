@@ -90,32 +90,35 @@ static bool own_change_is_safe(const struct review *review, const struct slurm_n
 				      .cores = number_in(line, "CoresPerSocket"),
 				      .threads = number_in(line, "ThreadsPerCore")};
 	AUTO_FREE char *shown = ask_field(line, "Gres");
-	AUTO_FREE char *gres = gres_normalise(text_equal(shown, "(null)") ? "" : shown);
+	AUTO_GRES_LIST struct gres_list gres =
+		gres_list_parse(text_equal(shown, "(null)") ? "" : shown);
 	bool detected;
-	AUTO_FREE char *had = gres_of_node(&review->now.gres, after->name, &detected);
-	AUTO_FREE char *has = gres_of_node(&review->next.gres, after->name, &detected);
+	AUTO_GRES_LIST struct gres_list had =
+		gres_of_node(&review->now.gres, after->name, &detected);
+	AUTO_GRES_LIST struct gres_list has =
+		gres_of_node(&review->next.gres, after->name, &detected);
 	AUTO_LIST struct list kinds = {0};
 	bool level = true;
 
 	if (!same_processors(before->shape, after->shape) &&
 	    !same_processors(&running, after->shape))
 		return false;
-	gres_names(gres, &kinds);
-	gres_names(after->shape->gres, &kinds);
+	gres_names(&gres, &kinds);
+	gres_names(&after->shape->gres, &kinds);
 	for (size_t i = 0; i < kinds.count; i++) {
-		int64_t needed = gres_count(gres, kinds.items[i]);
-		int64_t listed = gres_count(has, kinds.items[i]);
+		int64_t needed = gres_count(&gres, kinds.items[i]);
+		int64_t listed = gres_count(&has, kinds.items[i]);
 
-		if (gres_count(after->shape->gres, kinds.items[i]) < needed ||
-		    (!detected && listed < needed && listed < gres_count(had, kinds.items[i])))
+		if (gres_count(&after->shape->gres, kinds.items[i]) < needed ||
+		    (!detected && listed < needed && listed < gres_count(&had, kinds.items[i])))
 			return false;
-		level &= gres_count(after->shape->gres, kinds.items[i]) == needed;
+		level &= gres_count(&after->shape->gres, kinds.items[i]) == needed;
 	}
-	if (level && !gres_is_cut(after->shape->gres, gres))
+	if (level && !gres_is_cut(&after->shape->gres, &gres))
 		return true;
 	/* Another type in place of the old is a cut too. */
 	return number_in(line, "CPUAlloc") == 0 &&
-	       !gres_is_cut(before->shape->gres, after->shape->gres);
+	       !gres_is_cut(&before->shape->gres, &after->shape->gres);
 }
 
 static void follow_nodes(const struct review *review, const struct stakes *stakes,

@@ -7,21 +7,17 @@
 #include "hook/slurm/conf/hostlist.h"
 #include "lib/base/text.h"
 
-/* The attributes of all NodeName=DEFAULT lines so far, the latest last. */
-struct defaults {
-	struct conf_line merged;
-};
-
-static const char *attribute(const struct conf_line *line, const struct defaults *defaults,
+/* `defaults` has the attributes of all the NodeName=DEFAULT lines above this line. */
+static const char *attribute(const struct conf_line *line, const struct conf_line *defaults,
 			     const char *key)
 {
 	const char *value = conf_line_get(line, key);
 
-	return value != NULL ? value : conf_line_get(&defaults->merged, key);
+	return value != NULL ? value : conf_line_get(defaults, key);
 }
 
-/* 0 if it is not given. Slurm's own parser reports what is not a number. */
-static int64_t amount(const struct conf_line *line, const struct defaults *defaults,
+/* A numeric attribute, or 0 if it is missing. The trial reports a value that is no number. */
+static int64_t amount(const struct conf_line *line, const struct conf_line *defaults,
 		      const char *key)
 {
 	const char *text = attribute(line, defaults, key);
@@ -33,7 +29,7 @@ static int64_t amount(const struct conf_line *line, const struct defaults *defau
 	return *end == 'k' || *end == 'K' ? value * 1024 : value;
 }
 
-static int64_t part_count(const struct conf_line *line, const struct defaults *defaults,
+static int64_t part_count(const struct conf_line *line, const struct conf_line *defaults,
 			  const char *key)
 {
 	int64_t value = amount(line, defaults, key);
@@ -42,7 +38,7 @@ static int64_t part_count(const struct conf_line *line, const struct defaults *d
 }
 
 static void read_processors(struct shape *shape, const struct conf_line *line,
-			    const struct defaults *defaults)
+			    const struct conf_line *defaults)
 {
 	int64_t boards = MAX(part_count(line, defaults, "Boards"), 1);
 	int64_t per_board = part_count(line, defaults, "SocketsPerBoard");
@@ -61,18 +57,17 @@ static void read_processors(struct shape *shape, const struct conf_line *line,
 			      : shape->sockets * per_socket;
 }
 
-static struct shape *read_shape(const struct conf_line *line, const struct defaults *defaults)
+static struct shape *read_shape(const struct conf_line *line, const struct conf_line *defaults)
 {
 	struct shape *shape = memory_zeroed(sizeof(*shape));
 	const char *state = attribute(line, defaults, "State");
-	const char *cpu_list = attribute(line, defaults, "CPUSpecList");
 
 	read_processors(shape, line, defaults);
 	shape->memory = MAX(amount(line, defaults, "RealMemory"), 1);
 	shape->tmp_disk = amount(line, defaults, "TmpDisk");
-	shape->gres = gres_normalise(attribute(line, defaults, "Gres"));
-	shape->reserved = string_format("%jd %s", (intmax_t)amount(line, defaults, "CoreSpecCount"),
-					cpu_list != NULL ? cpu_list : "");
+	shape->gres = gres_list_parse(attribute(line, defaults, "Gres"));
+	shape->reserved_cores = amount(line, defaults, "CoreSpecCount");
+	shape->reserved_cpus = attribute(line, defaults, "CPUSpecList");
 	shape->dormant =
 		state != NULL && (strcasestr(state, "FUTURE") || strcasestr(state, "CLOUD"));
 	shape->line = line;
@@ -95,7 +90,7 @@ static const char *item_or(const struct list *list, size_t index, const char *ot
 }
 
 static int add_nodes(struct nodes *nodes, const struct conf_line *line,
-		     const struct defaults *defaults, struct buffer *error)
+		     const struct conf_line *defaults, struct buffer *error)
 {
 	struct shape *shape = read_shape(line, defaults);
 	AUTO_LIST struct list names = {0};
@@ -126,10 +121,8 @@ static int add_nodes(struct nodes *nodes, const struct conf_line *line,
 	return 0;
 }
 
-static void add_defaults(struct defaults *defaults, const struct conf_line *line)
+static void add_defaults(struct conf_line *merged, const struct conf_line *line)
 {
-	struct conf_line *merged = &defaults->merged;
-
 	for (size_t i = 0; i < line->count; i++) {
 		size_t j = 0;
 
@@ -146,7 +139,7 @@ static int compare(const void *a, const void *b)
 	return strcmp(((const struct slurm_node *)a)->name, ((const struct slurm_node *)b)->name);
 }
 
-static int refuse_twins(const struct nodes *nodes, struct buffer *error)
+static int reject_duplicates(const struct nodes *nodes, struct buffer *error)
 {
 	for (size_t i = 1; i < nodes->count; i++) {
 		const struct conf_line *a = nodes->items[i - 1].shape->line;
@@ -162,7 +155,7 @@ static int refuse_twins(const struct nodes *nodes, struct buffer *error)
 
 int nodes_read(struct nodes *nodes, const struct conf *conf, struct buffer *error)
 {
-	struct defaults defaults = {0};
+	struct conf_line defaults = {0};
 	int result = 0;
 
 	for (size_t i = 0; i < conf->count && result == 0; i++) {
@@ -173,28 +166,16 @@ int nodes_read(struct nodes *nodes, const struct conf *conf, struct buffer *erro
 		else if (name != NULL)
 			result = add_nodes(nodes, &conf->lines[i], &defaults, error);
 	}
-	free(defaults.merged.pairs);
+	free(defaults.pairs);
 	if (nodes->count > 1)
 		qsort(nodes->items, nodes->count, sizeof(struct slurm_node), compare);
-	return result < 0 ? -1 : refuse_twins(nodes, error);
+	return result < 0 ? -1 : reject_duplicates(nodes, error);
 }
 
 void nodes_drop_unlisted_gres(struct nodes *nodes, const struct conf *conf)
 {
-	for (size_t i = 0; i < nodes->shape_count; i++) {
-		AUTO_LIST struct list items = {0};
-
-		list_split(&items, nodes->shapes[i]->gres, ",");
-		for (size_t j = items.count; j-- > 0;) {
-			AUTO_FREE char *kind =
-				string_copy_part(items.items[j], strcspn(items.items[j], ":="));
-
-			if (!conf_has_option(conf, "GresTypes", kind))
-				list_remove(&items, j);
-		}
-		free(nodes->shapes[i]->gres);
-		nodes->shapes[i]->gres = list_join(&items, ",");
-	}
+	for (size_t i = 0; i < nodes->shape_count; i++)
+		gres_list_drop_unlisted(&nodes->shapes[i]->gres, conf);
 }
 
 const struct slurm_node *nodes_find(const struct nodes *nodes, const char *name)
@@ -213,8 +194,7 @@ void nodes_free(struct nodes *nodes)
 		free(nodes->items[i].address);
 	}
 	for (size_t i = 0; i < nodes->shape_count; i++) {
-		free(nodes->shapes[i]->gres);
-		free(nodes->shapes[i]->reserved);
+		gres_list_free(&nodes->shapes[i]->gres);
 		free(nodes->shapes[i]);
 	}
 	free(nodes->items);
@@ -227,9 +207,10 @@ const char *node_difference(const struct slurm_node *before, const struct slurm_
 	const struct shape *old = before->shape, *new = after->shape;
 
 	if (old->cpus != new->cpus || old->sockets != new->sockets || old->cores != new->cores ||
-	    old->threads != new->threads || strcmp(old->reserved, new->reserved) != 0)
+	    old->threads != new->threads || old->reserved_cores != new->reserved_cores ||
+	    !text_equal(old->reserved_cpus, new->reserved_cpus))
 		return "CPUs";
-	if (strcmp(old->gres, new->gres) != 0)
+	if (!gres_equal(&old->gres, &new->gres))
 		return "GRES";
 	if (new->memory < old->memory)
 		return "RealMemory";
