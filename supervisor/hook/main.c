@@ -15,7 +15,7 @@ static const struct {
 	{"await-configmaps", kube_await_configmaps},
 	{"check-munge", munge_check},
 	{"check-node", node_check},
-	{"check-scripts", slurm_check_scripts},
+	{"check-scripts", prolog_check},
 	{"check-settings", settings_check},
 	{"check-slurm", slurm_check},
 	{"check-slurmdbd", slurmdbd_check},
@@ -47,7 +47,7 @@ int main(int argc, char **argv)
 {
 	/* slurm.conf can give a Prolog no argument, so the runners are links to this program. */
 	if (argc > 0 && scripts_kind(path_name(argv[0])) != NULL)
-		return slurm_run_scripts(argv);
+		return prolog_run(argv);
 	for (size_t i = 0; argc > 1 && i < COUNT_OF(commands); i++)
 		if (strcmp(argv[1], commands[i].name) == 0)
 			return commands[i].run(argv + 1);

@@ -1,12 +1,17 @@
-/* The kinds of script, and naming their runners in slurm.conf. */
+/* Checking prolog and epilog scripts, and naming their runners in slurm.conf. */
 #include "hook/common/scripts.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <string.h>
 
+#include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
+#include "lib/base/script.h"
 #include "lib/base/text.h"
+
+enum { SYNTAX_TIMEOUT_MS = 10000 };
 
 static const struct script_kind kinds[] = {
 	{"prolog", "Prolog", "prolog pre-hook failed", true},
@@ -31,8 +36,44 @@ bool scripts_is_script(const char *path)
 	       !text_ends(name, ".md");
 }
 
-static int take_over(struct conf_line *line, const struct script_kind *kind, const char *directory,
-		     struct buffer *hooks, struct buffer *error)
+static int check_syntax(const char *shell, const char *path, struct buffer *error)
+{
+	/* A script turns extglob on as it runs, which -n does not see. */
+	const char *bash[] = {shell, "-n", "-O", "extglob", path, NULL};
+	const char *other[] = {shell, "-n", path, NULL};
+	AUTO_BUFFER struct buffer output = {0};
+	int code = child_run(text_ends(shell, "bash") ? bash : other, NULL, SYNTAX_TIMEOUT_MS,
+			     &output);
+
+	if (code == 0 || code == CHILD_CANNOT_RUN)
+		return 0;
+	return buffer_line(error, "%s", output.length > 0 ? output.data : path);
+}
+
+int scripts_check(const char *directory, const char *name, bool runs_here, struct buffer *error)
+{
+	AUTO_FREE char *path = path_join(directory, name);
+	AUTO_BUFFER struct buffer text = {0};
+	AUTO_LIST struct list argv = {0};
+
+	if (file_read(path, &text) < 0)
+		return buffer_line(error, "cannot read %s: %m", name);
+	if (strlen(buffer_text(&text)) != text.length)
+		return buffer_line(
+			error,
+			"%s is not text; save a script as UTF-8, and put a program in the image",
+			name);
+	text_normalise(&text);
+	if (file_write(path, text.data, text.length, 0644) < 0)
+		return buffer_line(error, "cannot write %s: %m", name);
+	script_interpreter(buffer_text(&text), &argv);
+	if (runs_here && !script_can_run(&argv))
+		return buffer_line(error, "%s:1: its interpreter is not in this container", name);
+	return script_shell(&argv) != NULL ? check_syntax(script_shell(&argv), path, error) : 0;
+}
+
+static int move_to_hooks_file(struct conf_line *line, const struct script_kind *kind,
+			      const char *directory, struct buffer *hooks, struct buffer *error)
 {
 	const char *given = line->pairs[0].value;
 	AUTO_FREE char *pattern = path_join(directory, given + strlen("/etc/slurm/"));
@@ -45,7 +86,7 @@ static int take_over(struct conf_line *line, const struct script_kind *kind, con
 	for (size_t i = found.gl_pathc; result == 0 && i-- > 0;) {
 		const char *name = found.gl_pathv[i] + strlen(directory) + 1;
 
-		result = scripts_check_one(directory, name, false, error);
+		result = scripts_check(directory, name, false, error);
 		buffer_printf(hooks, "%s /etc/slurm/%s\n", kind->name, name);
 	}
 	globfree(&found);
@@ -71,7 +112,7 @@ int scripts_add_runners(struct conf *conf, const char *directory, struct buffer 
 
 			named |= text_equal(given, runner);
 			if (given != NULL && text_starts(given, "/etc/slurm/") &&
-			    take_over(line, &kinds[k], directory, &hooks, error) < 0)
+			    move_to_hooks_file(line, &kinds[k], directory, &hooks, error) < 0)
 				return -1;
 		}
 		if (!named)
@@ -79,5 +120,21 @@ int scripts_add_runners(struct conf *conf, const char *directory, struct buffer 
 	}
 	if (hooks.length > 0 && file_write(path, hooks.data, hooks.length, 0644) < 0)
 		return buffer_line(error, "cannot write " HOOKS_FILE ": %m");
+	return 0;
+}
+
+int scripts_read_hooks(const char *directory, const struct script_kind *kind, struct list *names)
+{
+	AUTO_FREE char *path = path_join(directory, HOOKS_FILE);
+	AUTO_FREE char *prefix = string_format("%s /etc/slurm/", kind->name);
+	AUTO_BUFFER struct buffer hooks = {0};
+	char *rest, *line;
+
+	/* The file exists only if there are hooks. */
+	if (file_read(path, &hooks) < 0)
+		return errno == ENOENT && file_exists(directory) ? 0 : -1;
+	for (rest = hooks.data; (line = text_next_line(&rest)) != NULL;)
+		if (text_starts(line, prefix))
+			list_add(names, line + strlen(prefix));
 	return 0;
 }

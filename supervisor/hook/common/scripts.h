@@ -1,24 +1,28 @@
-/* Prolog and epilog scripts of all four kinds, and the runners in the image that run them. */
+/* The four kinds of prolog and epilog script: checking a script, and naming the runners in
+ * slurm.conf. hook/prolog runs them. */
 #pragma once
 
 #include "hook/slurm/conf/conf.h"
 
-/* In /etc/slurm: lines of "KIND PATH" for the operator's hooks that a runner has taken over. */
+/* Beside slurm.conf. It lists the scripts under /etc/slurm that slurm.conf names as hooks. */
 #define HOOKS_FILE "slurm-init.hooks"
 
 struct script_kind {
-	const char *name; /* of the mount, the watch and the runner */
-	const char *key;
-	const char *drain_reason; /* NULL if it does not run on a node */
+	const char *name;	  /* of the mount, the watch and the runner */
+	const char *key;	  /* in slurm.conf */
+	const char *drain_reason; /* NULL if the scripts run on the controller */
 	bool stops_at_failure;
 };
 
+/* NULL if no kind has that name. */
 const struct script_kind *scripts_kind(const char *name);
-/* Names the runners in the conf. A hook of the operator's that lies in the mount, from where
- * nothing may be executable, is handed to its runner. */
-int scripts_add_runners(struct conf *conf, const char *directory, struct buffer *error);
-/* Whether a file in a mount is one to run. */
+/* False for hidden files and documentation. */
 bool scripts_is_script(const char *path);
-/* Leaves a script as its interpreter can read it, and judges it if that is a shell. */
-int scripts_check_one(const char *directory, const char *name, bool runs_here,
-		      struct buffer *error);
+/* Removes a byte-order mark and CRLF line ends from the file, and checks its syntax if it is a
+ * shell script. With runs_here, its interpreter must be installed. */
+int scripts_check(const char *directory, const char *name, bool runs_here, struct buffer *error);
+/* Adds the runners to the conf. Files under /etc/slurm may not be executable, so a hook that lies
+ * there is moved from the conf to HOOKS_FILE, for its runner to run. */
+int scripts_add_runners(struct conf *conf, const char *directory, struct buffer *error);
+/* Adds the hooks of one kind, relative to the directory and in order. Returns -1 with errno set. */
+int scripts_read_hooks(const char *directory, const struct script_kind *kind, struct list *names);

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -164,15 +165,19 @@ int directory_make(const char *path, mode_t mode)
 int directory_list(const char *path, struct list *names)
 {
 	DIR *directory = opendir(path);
+	int cause;
 
 	if (directory == NULL)
 		return -1;
-	for (const struct dirent *entry; (entry = readdir(directory)) != NULL;)
+	/* Only errno tells a failed readdir() from the end of the directory. */
+	for (const struct dirent *entry; errno = 0, (entry = readdir(directory)) != NULL;)
 		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
 			list_add(names, entry->d_name);
+	cause = errno;
 	closedir(directory);
 	list_sort(names);
-	return 0;
+	errno = cause;
+	return cause == 0 ? 0 : -1;
 }
 
 static int list_below(const char *root, const char *prefix, struct list *paths)
@@ -216,6 +221,27 @@ int tree_remove(const char *path)
 	int result = nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 
 	return result == 0 || errno == ENOENT ? 0 : -1;
+}
+
+static int lock_directory(const char *path, int operation)
+{
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0 && flock(fd, operation) < 0)
+		descriptor_close(&fd);
+	return fd;
+}
+
+int tree_lock(const char *path)
+{
+	return lock_directory(path, LOCK_SH);
+}
+
+int tree_remove_unless_locked(const char *path)
+{
+	AUTO_CLOSE int fd = lock_directory(path, LOCK_EX | LOCK_NB);
+
+	return fd < 0 && errno == EWOULDBLOCK ? -1 : tree_remove(path);
 }
 
 static int copy_file(const char *from, const char *to, mode_t mode)

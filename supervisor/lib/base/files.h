@@ -37,6 +37,10 @@ int directory_list(const char *path, struct list *names);
 int tree_list(const char *root, struct list *paths);
 /* Removes a file or a tree; one that is not there is no error. */
 int tree_remove(const char *path);
+/* Takes a shared lock on a directory. Returns a descriptor, which the caller closes to unlock. */
+int tree_lock(const char *path);
+/* Like tree_remove(), but fails at once with EWOULDBLOCK while anyone holds tree_lock(). */
+int tree_remove_unless_locked(const char *path);
 /* Copies directories and regular files with their modes and, as root, their owners. */
 int tree_copy(const char *from, const char *to);
 /* Waits until the whole file system that has this path is on disk. */

@@ -1,0 +1,152 @@
+#!/usr/bin/env bats
+# A prolog or epilog runs one whole set of scripts, or fails with a reason.
+# n1 is a configless dynamic node, c1 has its own slurm.conf, and the controller is uid 401.
+# shellcheck disable=SC2016 # the scripts are for the shells inside
+
+load ../lib/nodes
+
+setup_file() {
+	open_cluster
+	add_conf SlurmctldParameters=enable_configless 'PartitionName=any Nodes=ALL'
+	boot_controller
+	boot c1 compute
+	join n1
+	await_node c1 idle
+	await_node n1 idle
+}
+
+teardown() {
+	show_logs_on_failure
+	for host in ctl c1 n1; do on "$host" touch /run/go; done
+	cancel_all_jobs
+	for host in ctl c1 n1; do on "$host" rm -f /run/go /run/trace; done
+	on ctl undrain c1,n1
+}
+
+# scripts DIRECTORY VERSION: the first waits for /run/go, then sources a file that lies beside it.
+scripts() {
+	put "$1/1-$2.sh" <<-END
+		echo 1-$2 >>/run/trace
+		until [ -e /run/go ]; do sleep 0.05; done
+		. "\$(dirname "\$0")/library.md"
+		true
+	END
+	put "$1/library.md" <<<"echo library-$2 >>/run/trace"
+	put "$1/2-$2.sh" <<<"echo 2-$2 >>/run/trace"
+}
+
+# replace_scripts MOUNT HOST VERSION...: each version goes live in turn.
+replace_scripts() {
+	local version
+	for version in "${@:3}"; do
+		rm -f "$FILES/$1"/[12]-*.sh
+		scripts "$1" "$version"
+		change "$1" "$2"
+		await_watch "$2" "$1" applied
+	done
+}
+
+no_scripts() {
+	rm "${FILES:?}/$1"/*
+	change "$1" "$2"
+}
+
+await_trace() { await prints "$2" on "$1" xargs -a /run/trace; }
+live_files() { on "$1" realpath "/run/config/$2"; }
+
+# edits_during_a_run KIND HOST
+edits_during_a_run() {
+	local job old
+	replace_scripts "$1" "$2" a
+	old=$(live_files "$2" "$1")
+	job=$(as nobody n1 sbatch --parsable -o /dev/null -D / -p any -w n1 --wrap 'test "$(id -un)" = nobody')
+	await_trace "$2" 1-a
+	replace_scripts "$1" "$2" b c d
+	on "$2" touch /run/go
+	await_trace "$2" '1-a library-a 2-a'
+	await prints COMPLETED job_state "$job"
+	await_node n1 idle
+	on "$2" rm /run/go /run/trace
+	no_scripts "$1" "$2"
+	await on "$2" test ! -e "$old"
+}
+
+@test "edits during a user's prolog or epilog on a configless dynamic node leave it its own set" {
+	edits_during_a_run prolog n1
+	edits_during_a_run epilog n1
+}
+
+@test "edits during the controller's prolog or epilog leave it its own set" {
+	edits_during_a_run prolog-slurmctld ctl
+	edits_during_a_run epilog-slurmctld ctl
+}
+
+# delete_during_a_run VERSION FILE REASON
+delete_during_a_run() {
+	replace_scripts prolog n1 "$1"
+	submit -p any -w n1 --no-requeue --wrap true
+	await_trace n1 "1-$1"
+	on n1 sh -c "rm /run/config/prolog/$2 && touch /run/go"
+	await prints "prolog pre-hook failed: $3" node_reason n1
+	await_log n1 "prolog failed for job *: $3"
+	cancel_all_jobs
+	on n1 rm /run/go /run/trace
+	on ctl undrain n1
+}
+
+@test "a script or a sourced file that is deleted in the middle of a run fails it" {
+	delete_during_a_run a 2-a.sh 'cannot read 2-a.sh: No such file or directory'
+	delete_during_a_run b library.md 'library.md was removed while the scripts ran'
+	no_scripts prolog n1
+}
+
+@test "a node whose scripts are missing or cannot be listed drains, and says why" {
+	local files
+	files=$(live_files n1 prolog)
+	on n1 rm /run/config/prolog
+	submit -p any -w n1 --no-requeue --wrap 'touch /run/trace'
+	await prints 'prolog pre-hook failed: cannot open /run/config/prolog: No such file or directory' node_reason n1
+	on n1 ln -s "$files" /run/config/prolog
+	cancel_all_jobs
+	on n1 test ! -e /run/trace
+	on ctl undrain n1
+
+	files=$(live_files n1 epilog)
+	on n1 ln -sfn /etc/passwd /run/config/epilog
+	submit -p any -w n1 --wrap true
+	await prints 'epilog hook failed: cannot list /run/config/epilog: Not a directory' node_reason n1
+	on n1 ln -sfn "$files" /run/config/epilog
+}
+
+@test "no job starts while the controller cannot list or read its prolog" {
+	local path
+	on ctl touch /run/go
+	replace_scripts prolog-slurmctld ctl a
+	for path in /run/config/prolog-slurmctld/{,2-a.sh}; do
+		on ctl chmod a-r "$path"
+		run ! on ctl timeout 30 srun -p any -w n1 touch /run/trace
+		on ctl chmod a+r "$path"
+	done
+	on n1 test ! -e /run/trace
+	await_log ctl 'prolog-slurmctld failed for job *: cannot list /run/config/prolog-slurmctld: Permission denied'
+	await_log ctl 'prolog-slurmctld failed for job *: cannot read 2-a.sh: Permission denied'
+	on ctl timeout 30 srun -p any -w n1 true
+	no_scripts prolog-slurmctld ctl
+}
+
+@test "the hooks of slurm.conf run as one set too, and fail if their list cannot be read" {
+	add_conf 'Prolog=/etc/slurm/1-*.sh' 'Prolog=/etc/slurm/2-*.sh'
+	replace_scripts slurm c1 a
+	submit -w c1 --wrap true
+	await_trace c1 1-a
+	replace_scripts slurm c1 b c d
+	on c1 touch /run/go
+	await_trace c1 '1-a library-a 2-a'
+	await_node c1 idle
+
+	on c1 sh -c 'rm /etc/slurm/slurm-init.hooks && mkdir /etc/slurm/slurm-init.hooks'
+	submit -w c1 --no-requeue --wrap true
+	await_log c1 'prolog failed for job *: cannot read /etc/slurm/slurm-init.hooks: Is a directory'
+	# The epilog cannot read the list either, and its reason replaces the prolog's.
+	await prints 'epilog hook failed: cannot read /etc/slurm/slurm-init.hooks: Is a directory' node_reason c1
+}
