@@ -5,6 +5,7 @@
 #include "hook/common/node_resolve.h"
 #include "hook/redact.h"
 #include "hook/sssd/directory.h"
+#include "lib/base/duration.h"
 #include "lib/base/text.h"
 
 static const struct {
@@ -55,7 +56,7 @@ static void check_single_values(const struct yaml_node *document, struct buffer 
 			continue;
 		if (node->kind != YAML_SCALAR ||
 		    (type == FIELD_BOOL && !text_boolean(node->text, &flag)) ||
-		    (type == FIELD_DURATION && !text_duration(node->text, 1000, &duration_ms)))
+		    (type == FIELD_DURATION && !duration_parse(node->text, 1000, &duration_ms)))
 			yaml_error(node, error, "%s must be %s", single_values[i].path,
 				   type == FIELD_BOOL	? "true or false"
 				   : type == FIELD_TEXT ? "a text"

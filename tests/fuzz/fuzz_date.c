@@ -1,10 +1,10 @@
 /* Dates and lengths of time: a moment reads the same in the form that we print it in. */
 #include "fuzz.h"
 
-#include "hook/maintenance/span.h"
 #include "hook/maintenance/zone.h"
+#include "lib/base/duration.h"
 
-enum { LONGEST_SPAN_S = 366 * 86400 };
+static const int64_t TEN_YEARS_MS = INT64_C(3660) * 86400 * 1000;
 
 static bool read_moment(const char *text, const char *zone, int64_t *moment_s)
 {
@@ -17,11 +17,10 @@ static bool read_moment(const char *text, const char *zone, int64_t *moment_s)
 
 static void fuzz(const struct buffer *input)
 {
-	AUTO_BUFFER struct buffer error = {0};
-	int64_t span_s, moment_s, again_s;
+	int64_t duration_ms, moment_s, again_s;
 
-	if (accepted(span_parse(input->data, &span_s, &error), &error))
-		REQUIRE(span_s >= 1 && span_s <= LONGEST_SPAN_S);
+	if (duration_parse(input->data, 1000, &duration_ms))
+		REQUIRE(duration_ms >= 0 && duration_ms <= TEN_YEARS_MS);
 	if (read_moment(input->data, "America/Chicago", &moment_s)) {
 		AUTO_FREE char *printed = zone_describe(moment_s);
 

@@ -3,6 +3,7 @@
 
 #include <json-c/json.h>
 
+#include "lib/base/duration.h"
 #include "lib/base/json.h"
 #include "lib/base/record.h"
 #include "lib/base/script.h"
@@ -13,15 +14,26 @@ static void durations_take_units_and_refuse_the_rest(void **state UNUSED)
 	static const struct {
 		const char *text;
 		int64_t ms;
-	} cases[] = {{"2", 2000}, {"5ms", 5},	 {"1m30s", 90000}, {"1.5 H", 5400000},
-		     {"", -1},	  {"-1", -1},	 {"1m30", -1},	   {"1e3", -1},
-		     {"5x", -1},  {"99999d", -1}};
+	} cases[] = {{"2", 2000},  {"5ms", 5},	   {"1m30s", 90000}, {"1.5 H", 5400000},
+		     {"", -1},	   {"-1", -1},	   {"1m30", -1},     {"1e3", -1},
+		     {"5x", -1},   {"99999d", -1}, {"0", 0},	     {"4.35m", 261000},
+		     {"4:00", -1}, {"P", -1},	   {"P1M", -1},	     {"P1", -1},
+		     {"1,5h", -1}, {"1:2:3:4", -1}};
+	static const char *const same[] = {
+		"36h",	   "1d12h",	 "1.5 days", "2160 min",	"36:00:00", "1-12",
+		"1-12:00", "1-12:00:00", "P1DT12H",  "1 day, 12 hours", "PT35H60M"};
 
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		int64_t ms = -1;
 
-		assert_int_equal(text_duration(cases[i].text, 1000, &ms), cases[i].ms >= 0);
+		assert_int_equal(duration_parse(cases[i].text, 1000, &ms), cases[i].ms >= 0);
 		assert_int_equal(ms, cases[i].ms);
+	}
+	for (size_t i = 0; i < COUNT_OF(same); i++) {
+		int64_t ms = -1;
+
+		assert_true(duration_parse(same[i], 0, &ms));
+		assert_int_equal(ms, 36 * 3600 * 1000);
 	}
 }
 

@@ -1,7 +1,6 @@
 /* Dates, zones and lengths of time. */
 #include "unit.h"
 
-#include "hook/maintenance/span.h"
 #include "hook/maintenance/zone.h"
 
 /* The moment in UTC, or why not. */
@@ -120,31 +119,6 @@ static void a_date_with_no_zone_is_in_the_container_s(UNUSED void **state)
 	unsetenv("TZ");
 }
 
-static void lengths_of_time(UNUSED void **state)
-{
-	static const char *const same[] = {
-		"36h",	   "1d12h",	 "1.5 days", "2160 min",	"36:00:00", "1-12",
-		"1-12:00", "1-12:00:00", "P1DT12H",  "1 day, 12 hours", "PT35H60M"};
-	static const char *const refused[][2] = {
-		{"90", "ambiguous"},	     {"4:00", "ambiguous"},   {"P1M", "not a length"},
-		{"1h30", "not a length"},    {"-1h", "not a length"}, {"1,5h", "not a length"},
-		{"1:2:3:4", "not a length"}, {"", "not a length"},    {"0s", "between"},
-		{"400d", "between"},
-	};
-	int64_t span_s;
-
-	for (size_t i = 0; i < COUNT_OF(same); i++) {
-		assert_int_equal(span_parse(same[i], &span_s, &(struct buffer){0}), 0);
-		assert_int_equal(span_s, 36 * 3600);
-	}
-	for (size_t i = 0; i < COUNT_OF(refused); i++) {
-		AUTO_BUFFER struct buffer error = {0};
-
-		assert_int_equal(span_parse(refused[i][0], &span_s, &error), -1);
-		assert_contains(error.data, refused[i][1]);
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -153,7 +127,6 @@ int main(void)
 		TEST(nothing_is_guessed),
 		TEST(zones_keep_summer_time),
 		TEST(a_date_with_no_zone_is_in_the_container_s),
-		TEST(lengths_of_time),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

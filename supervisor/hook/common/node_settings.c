@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "lib/base/duration.h"
 #include "lib/base/files.h"
 #include "lib/base/record.h"
 #include "lib/base/text.h"
@@ -71,7 +72,7 @@ static bool is_line(const char *text)
 
 static bool is_duration(const char *text)
 {
-	return text_duration(text, 1000, &(int64_t){0});
+	return duration_parse(text, 1000, &(int64_t){0});
 }
 
 static bool is_boolean(const char *text)
@@ -134,6 +135,6 @@ int64_t node_setting_ms(const struct node_settings *settings, enum node_setting 
 {
 	int64_t duration_ms = 0;
 
-	text_duration(node_setting(settings, which), 1000, &duration_ms);
+	duration_parse(node_setting(settings, which), 1000, &duration_ms);
 	return duration_ms;
 }

@@ -14,6 +14,7 @@
 #include "hook/slurm/client/jobs.h"
 #include "hook/slurm/conf/hostlist.h"
 #include "lib/base/clock.h"
+#include "lib/base/duration.h"
 #include "lib/base/text.h"
 
 enum { USUAL_DELAY_MS = 3600000 };
@@ -36,7 +37,7 @@ static void read_rules(struct rules *rules)
 
 	rules->delay_ms = USUAL_DELAY_MS;
 	if (delay != NULL && delay->text != NULL)
-		text_duration(delay->text, 1000, &rules->delay_ms);
+		duration_parse(delay->text, 1000, &rules->delay_ms);
 	node_settings_initial_reasons(document, &rules->initial_reasons);
 }
 

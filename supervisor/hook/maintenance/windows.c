@@ -5,15 +5,15 @@
 #include <string.h>
 
 #include "hook/common/scripts.h"
-#include "hook/maintenance/span.h"
 #include "hook/maintenance/zone.h"
 #include "hook/slurm/conf/hostlist.h"
+#include "lib/base/duration.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
 #define AT(member) offsetof(struct window, member)
 
-enum { LONGEST_NAME = 48, LONGEST_NODE_NAME = 253, MOST_WINDOWS = 500 };
+enum { LONGEST_NAME = 48, LONGEST_NODE_NAME = 253, MOST_WINDOWS = 500, YEAR_S = 366 * 86400 };
 
 static const struct field fields[] = {
 	{.name = "name", FIELD_LINE, AT(entry.name)},
@@ -82,12 +82,22 @@ static int read_moment(struct window *window, const char *key, const char *text,
 	return 0;
 }
 
-static int read_span(const struct window *window, const char *key, const char *text,
-		     int64_t *span_s, struct buffer *error)
+static int read_duration(const struct window *window, const char *key, const char *text,
+			 int64_t *duration_s, struct buffer *error)
 {
-	AUTO_BUFFER struct buffer why = {0};
+	const char *why = "is not a length of time of up to a year, such as 4h, 1h30m or 04:00:00";
+	int64_t duration_ms;
 
-	return span_parse(text, span_s, &why) < 0 ? refuse_value(window, key, why.data, error) : 0;
+	if (duration_parse(text, 0, &duration_ms)) {
+		*duration_s = duration_ms / 1000;
+		if (*duration_s >= 1 && *duration_s <= YEAR_S)
+			return 0;
+		why = "is not between a second and a year";
+	} else if (*text != '\0' && text[strspn(text, "0123456789:")] == '\0' &&
+		   strchr(text, ':') == strrchr(text, ':')) {
+		why = "is ambiguous: give units, as in 4h or 1h30m";
+	}
+	return refuse_value(window, key, why, error);
 }
 
 static int read_times(struct window *window, struct buffer *error)
@@ -104,7 +114,7 @@ static int read_times(struct window *window, struct buffer *error)
 	if (read_moment(window, "start", window->start, &window->start_s, error) < 0)
 		return -1;
 	if (window->end == NULL) {
-		if (read_span(window, "duration", window->duration, &duration_s, error) < 0)
+		if (read_duration(window, "duration", window->duration, &duration_s, error) < 0)
 			return -1;
 		window->end_s = window->start_s + duration_s;
 	} else if (read_moment(window, "end", window->end, &window->end_s, error) < 0) {
@@ -130,7 +140,7 @@ static int read_errand(struct window *window, struct buffer *error)
 	}
 	window->limit_s = window->end_s - window->start_s;
 	if (window->time_limit != NULL &&
-	    read_span(window, "timeLimit", window->time_limit, &window->limit_s, error) < 0)
+	    read_duration(window, "timeLimit", window->time_limit, &window->limit_s, error) < 0)
 		return -1;
 	window->limit_s = (window->limit_s + 59) / 60 * 60;
 	return 0;

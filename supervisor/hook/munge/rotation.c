@@ -9,6 +9,7 @@
 #include "hook/common/statedir.h"
 #include "hook/slurm/client/jobs.h"
 #include "lib/base/clock.h"
+#include "lib/base/duration.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
@@ -28,7 +29,7 @@ static int64_t delivered_at(const struct hook *hook)
 	int64_t delivery_ms = USUAL_DELIVERY_MS;
 
 	if (setting != NULL)
-		text_duration(setting, 1000, &delivery_ms);
+		duration_parse(setting, 1000, &delivery_ms);
 	if (note == NULL || digest == NULL || !text_starts(note, digest)) {
 		free(note);
 		note = string_format("%s %jd", digest != NULL ? digest : "",

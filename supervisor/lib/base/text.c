@@ -7,7 +7,6 @@
 #include <string.h>
 
 enum { LONGEST_WORD = 64 };
-static const double LONGEST_DURATION_MS = 10 * 366 * 86400e3;
 
 bool text_starts(const char *text, const char *prefix)
 {
@@ -142,53 +141,6 @@ bool text_boolean(const char *text, bool *value)
 		}
 	}
 	return false;
-}
-
-static int64_t unit_length_ms(const char *name, size_t length)
-{
-	static const struct {
-		const char *name;
-		int64_t ms;
-	} units[] = {
-		{"ms", 1},	    {"s", 1000},     {"sec", 1000},	 {"seconds", 1000},
-		{"m", 60000},	    {"min", 60000},  {"minutes", 60000}, {"h", 3600000},
-		{"hours", 3600000}, {"d", 86400000}, {"days", 86400000},
-	};
-
-	for (size_t i = 0; i < COUNT_OF(units); i++)
-		if (strlen(units[i].name) == length &&
-		    strncasecmp(units[i].name, name, length) == 0)
-			return units[i].ms;
-	return 0;
-}
-
-bool text_duration(const char *text, int64_t unit_ms, int64_t *duration_ms)
-{
-	double total_ms = 0;
-	bool first = true;
-
-	do {
-		char *end;
-		double amount = strtod(text, &end);
-		size_t letters = 0;
-		int64_t scale_ms;
-
-		if (!isdigit((unsigned char)*text) || end != text + strspn(text, "0123456789."))
-			return false;
-		text = end + strspn(end, " ");
-		while (isalpha((unsigned char)text[letters]))
-			letters++;
-		scale_ms = first && *text == '\0' ? unit_ms : unit_length_ms(text, letters);
-		if (scale_ms == 0)
-			return false;
-		total_ms += amount * (double)scale_ms;
-		text += letters + strspn(text + letters, " ");
-		first = false;
-	} while (*text != '\0');
-	if (total_ms > LONGEST_DURATION_MS)
-		return false;
-	*duration_ms = (int64_t)total_ms;
-	return true;
 }
 
 /* Edit distance without regard to case, where swapping two neighbours is one edit. */

@@ -30,8 +30,6 @@ bool text_has_secret(const struct buffer *text, const struct list *words);
 bool text_number(const char *text, int64_t *number);
 /* Reads true, yes, on and their opposites. */
 bool text_boolean(const char *text, bool *value);
-/* Reads "1500", "30s" or "1m30s"; a bare number counts in units of unit_ms. */
-bool text_duration(const char *text, int64_t unit_ms, int64_t *duration_ms);
 
 /* Finds the word that a typo was meant to be: offer each candidate, then read best. */
 struct nearest {

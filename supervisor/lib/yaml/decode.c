@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <wordexp.h>
 
+#include "lib/base/duration.h"
 #include "lib/base/text.h"
 
 /* One value on its way into a struct. */
@@ -71,7 +72,7 @@ static int decode_number(const struct slot *slot)
 
 static int decode_duration(const struct slot *slot)
 {
-	if (text_duration(slot->node->text, 1, slot->target))
+	if (duration_parse(slot->node->text, 1, slot->target))
 		return 0;
 	return expected_not(slot, "milliseconds or a duration such as 30s");
 }
