@@ -16,7 +16,7 @@
 
 #define LOCK_FILE "launcher.lock"
 
-enum { LONGEST_LOOK_MS = 100 };
+enum { LONGEST_POLL_MS = 100 };
 
 bool group_is_empty(pid_t group)
 {
@@ -24,52 +24,53 @@ bool group_is_empty(pid_t group)
 }
 
 /* Orphans are not our children, so there is no event to wait on. */
-static void evict(pid_t group, int64_t grace_ms)
+static void end_group(pid_t group, int64_t grace_ms)
 {
 	int64_t kill_at_ms = clock_now_ms() + grace_ms;
 
 	kill(-group, SIGTERM);
 	kill(-group, SIGCONT);
-	for (unsigned looks = 0; !group_is_empty(group); looks++) {
+	for (unsigned polls = 0; !group_is_empty(group); polls++) {
 		if (clock_now_ms() >= kill_at_ms)
 			kill(-group, SIGKILL);
-		clock_sleep(clock_backoff(looks / 4, 1, LONGEST_LOOK_MS));
+		clock_sleep(clock_backoff(polls / 4, 1, LONGEST_POLL_MS));
 	}
 }
 
 int group_take_over(int64_t grace_ms)
 {
 	int lock = open(LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	AUTO_FREE char *word = NULL;
+	AUTO_FREE char *line = NULL;
 	pid_t group;
 
 	if (lock >= 0)
 		flock(lock, LOCK_EX);
-	word = file_read_line(LAUNCH_GROUP);
-	group = word != NULL ? (pid_t)strtol(word, NULL, 10) : 0;
+	line = file_read_line(LAUNCH_GROUP);
+	group = line != NULL ? (pid_t)strtol(line, NULL, 10) : 0;
 	if (group > 1)
-		evict(group, grace_ms);
+		end_group(group, grace_ms);
 	group_release();
 	return lock;
 }
 
-/* Only the first line counts, so what is left of a longer number does no harm. */
-static int leave_word(pid_t group)
+/* Overwrites in place, which works on a full disk. Only the first line is read, so the rest of a
+ * longer number does no harm. */
+static int write_group_file(pid_t group)
 {
-	AUTO_FREE char *word = string_format("%d\n", group);
+	AUTO_FREE char *line = string_format("%d\n", group);
 	AUTO_CLOSE int fd = open(LAUNCH_GROUP, O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
 
-	return fd < 0 ? -1 : file_write_fd(fd, word, strlen(word));
+	return fd < 0 ? -1 : file_write_fd(fd, line, strlen(line));
 }
 
-void group_found(void)
+void group_create(void)
 {
 	setpgid(0, 0);
-	if (leave_word(getpid()) < 0)
-		fprintf(stderr, "cannot note the service's process group: %m\n");
+	if (write_group_file(getpid()) < 0)
+		fprintf(stderr, "cannot record the service's process group: %m\n");
 }
 
 void group_release(void)
 {
-	leave_word(0);
+	write_group_file(0);
 }

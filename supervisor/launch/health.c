@@ -17,7 +17,7 @@ static bool awaits_readiness(const struct run *run)
 	return !run->ready || run->confirming;
 }
 
-static void passed(struct run *run, int64_t now_ms)
+static void probe_passed(struct run *run, int64_t now_ms)
 {
 	if (!run->ready) {
 		file_write_fd(LAUNCH_READY_FD, "\n", 1);
@@ -30,39 +30,39 @@ static void passed(struct run *run, int64_t now_ms)
 	}
 	run->confirming = false;
 	run->missed = 0;
-	string_replace(&run->complaint, NULL);
+	string_replace(&run->last_failure, NULL);
 	run->probe_at_ms =
 		clock_deadline(now_ms, record_get_number(run->launch, "watchdog.interval"));
 }
 
-static void complain(struct run *run, const char *about)
+static void log_failure(struct run *run, const char *state)
 {
-	const char *said = buffer_text(&run->probe.output);
+	const char *why = buffer_text(&run->probe.output);
 
 	if (child_code(&run->probe) == CHILD_TIMED_OUT)
-		said = "the probe timed out";
-	else if (*said == '\0')
-		said = "the probe failed";
-	if (!text_equal(run->complaint, said))
-		fprintf(stderr, "%s: %s\n", about, said);
-	string_replace(&run->complaint, said);
+		why = "the probe timed out";
+	else if (*why == '\0')
+		why = "the probe failed";
+	if (!text_equal(run->last_failure, why))
+		fprintf(stderr, "%s: %s\n", state, why);
+	string_replace(&run->last_failure, why);
 }
 
-static void failed(struct run *run, int64_t now_ms)
+static void probe_failed(struct run *run, int64_t now_ms)
 {
 	int64_t waited_ms = now_ms - run->probing_since_ms;
 	int64_t interval_ms = record_get_number(run->launch, "watchdog.interval");
 
 	if (awaits_readiness(run) && waited_ms > QUIET_START_MS)
-		complain(run, "not ready yet");
-	/* A reload that leaves it mute for long is a case for the watchdog too. */
+		log_failure(run, "not ready yet");
+	/* If the service stays silent for long after a reload, the watchdog takes over. */
 	if (run->confirming && interval_ms > 0 && waited_ms > interval_ms) {
 		run->confirming = false;
 	} else if (awaits_readiness(run)) {
 		run->probe_at_ms = now_ms + MIN(1 + waited_ms / 4, LONGEST_PAUSE_MS);
 		return;
 	}
-	complain(run, "not answering");
+	log_failure(run, "not answering");
 	run->probe_at_ms = clock_deadline(now_ms, interval_ms);
 	if (++run->missed >= record_get_number(run->launch, "watchdog.failures"))
 		run_stop(run, ENDING_UNRESPONSIVE,
@@ -71,7 +71,7 @@ static void failed(struct run *run, int64_t now_ms)
 
 void health_confirm(struct run *run)
 {
-	/* A probe that is under way began before the claim, so it proves nothing. */
+	/* A running probe began before the service said that it is ready, so it proves nothing. */
 	child_free(&run->probe);
 	run->probing = false;
 	run->confirming = run->ready;
@@ -84,9 +84,9 @@ int64_t health_advance(struct run *run, int64_t now_ms)
 	if (run->probing && run->probe.pid == 0) {
 		run->probing = false;
 		if (child_code(&run->probe) == 0)
-			passed(run, now_ms);
+			probe_passed(run, now_ms);
 		else
-			failed(run, now_ms);
+			probe_failed(run, now_ms);
 		child_free(&run->probe);
 	}
 	if (run->probing)
@@ -94,7 +94,7 @@ int64_t health_advance(struct run *run, int64_t now_ms)
 	if (now_ms < run->probe_at_ms)
 		return run->probe_at_ms;
 	if (awaits_readiness(run) && !probe_is_declared(run->launch)) {
-		passed(run, now_ms);
+		probe_passed(run, now_ms);
 		return run->probe_at_ms;
 	}
 	probe_start(&run->probe, run->launch,

@@ -3,7 +3,7 @@
 
 #include "launch/run.h"
 
-/* The service claims to be ready, for the first time or after a reload. */
+/* Starts probing, because the service says that it is ready, at its start or after a reload. */
 void health_confirm(struct run *run);
-/* Returns when it next has something to do. */
+/* Starts or evaluates a probe. Returns the time at which to call it again. */
 int64_t health_advance(struct run *run, int64_t now_ms);

@@ -14,7 +14,7 @@
 #include "lib/base/process.h"
 #include "lib/protocol/s6.h"
 
-/* ./run's word to ./finish that s6 should leave the next start to the init. */
+/* A flag file by which ./run tells ./finish that the init, not s6, decides on the next start. */
 #define HOLD_FILE "hold"
 
 enum { ORPHAN_GRACE_MS = 30000 };
@@ -33,7 +33,7 @@ static void redirect_output(void)
 	streams_redirect(fd);
 }
 
-/* s6 respawns a service that had run well. A oneshot or a crash loop is for the init to judge. */
+/* s6 respawns a service that had run well. A oneshot or a crash loop is left to the init. */
 static bool should_hold(const struct run *run)
 {
 	if (run->ending == ENDING_ASKED || run->ending == ENDING_ASKED_AND_KILLED)
@@ -63,7 +63,8 @@ static int run_main(const struct buffer *launch)
 	return WIFEXITED(run.status) ? WEXITSTATUS(run.status) : 128 + WTERMSIG(run.status);
 }
 
-/* If the launcher was killed, its service still runs. s6 counts it down only after this. */
+/* If the launcher was killed, its service still runs. s6 reports the service as down only
+ * after ./finish has ended it. */
 static int finish_main(const struct buffer *launch)
 {
 	take_over(launch);

@@ -24,7 +24,7 @@ struct notice notify_parse(const char *message)
 	return notice;
 }
 
-/* With no room for control data, the kernel closes the descriptor that BARRIER=1 waits on. */
+/* Without a buffer for control data, the kernel closes the descriptor that BARRIER=1 waits on. */
 bool notify_receive(int fd, struct notice *notice)
 {
 	char message[4096];

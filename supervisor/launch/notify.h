@@ -12,5 +12,5 @@ struct notice {
 };
 
 struct notice notify_parse(const char *message);
-/* Returns false when no message waits. */
+/* Does not block. Returns false if there is no message. */
 bool notify_receive(int fd, struct notice *notice);

@@ -1,4 +1,4 @@
-/* apt, on a service's behalf. */
+/* Installing a service's Debian packages with apt. */
 #include "launch/packages.h"
 
 #include <fcntl.h>
@@ -11,7 +11,7 @@
 #include "lib/base/files.h"
 
 /* Beside the services' directories. apt's own lock on its lists fails instead of waiting. */
-#define TURN_FILE "../../apt.lock"
+#define LOCK_FILE "../../apt.lock"
 #define UPDATED_FILE "../../apt.updated"
 
 static bool mentions_apt(const char *script)
@@ -44,7 +44,7 @@ int packages_provide(const struct list *packages, const char *script, struct buf
 {
 	bool by_script = geteuid() == 0 && mentions_apt(script);
 	AUTO_LIST struct list argv = {0};
-	AUTO_CLOSE int turn = -1;
+	AUTO_CLOSE int lock = -1;
 	size_t fixed;
 
 	list_split(&argv, "apt-get -q -y -o DPkg::Lock::Timeout=-1 install --", " ");
@@ -58,9 +58,9 @@ int packages_provide(const struct list *packages, const char *script, struct buf
 		return buffer_line(error, "cannot install %s: the container does not run as root",
 				   argv.items[fixed]);
 	setenv("DEBIAN_FRONTEND", "noninteractive", 0);
-	turn = open(TURN_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	if (turn >= 0)
-		flock(turn, LOCK_EX);
+	lock = open(LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (lock >= 0)
+		flock(lock, LOCK_EX);
 	update_once();
 	if (argv.count > fixed && program_run(argv.items) != 0)
 		return buffer_line(error, "apt could not install the packages");

@@ -12,7 +12,7 @@
 #include "lib/base/sockets.h"
 #include "lib/protocol/launch.h"
 
-/* libmunge would retry a socket that nobody listens on for two seconds, so a start looks first.
+/* libmunge would retry a socket that nobody listens on for two seconds, so a start polls first.
  * munged logs that look, which from a watchdog would wake the init each time. */
 static int probe_munge(const char *socket_path, bool starting, struct buffer *error)
 {

@@ -1,4 +1,4 @@
-/* The launcher's child: sets the scene, then becomes the service's program. */
+/* The launcher's child: prepares the service's environment, then executes its program. */
 #include "launch/program.h"
 
 #include <fcntl.h>
@@ -40,7 +40,7 @@ int program_assume_identity(const struct buffer *launch, struct buffer *error)
 	return 0;
 }
 
-static int hand_over(const char *path, const struct account *account, struct buffer *error)
+static int change_owner(const char *path, const struct account *account, struct buffer *error)
 {
 	if (geteuid() == 0 && lchown(path, account->uid, account->gid) < 0)
 		return buffer_line(error, "cannot give %s to uid %u: %m", path, account->uid);
@@ -57,7 +57,8 @@ static int make_directories(const struct buffer *launch, const struct account *a
 	for (size_t i = 0; i < paths.count; i++) {
 		if (directory_make(paths.items[i], 0755) < 0 || stat(paths.items[i], &status) < 0)
 			return buffer_line(error, "cannot make %s: %m", paths.items[i]);
-		if (status.st_uid != account->uid && hand_over(paths.items[i], account, error) < 0)
+		if (status.st_uid != account->uid &&
+		    change_owner(paths.items[i], account, error) < 0)
 			return -1;
 	}
 	return 0;
@@ -75,10 +76,10 @@ static int stage_script(const char *script, const struct account *account, struc
 		return buffer_line(error, "cannot write the script: %m");
 	script_interpreter(text.data, argv);
 	list_adopt(argv, realpath(LAUNCH_SCRIPT, NULL));
-	return hand_over(LAUNCH_SCRIPT, account, error);
+	return change_owner(LAUNCH_SCRIPT, account, error);
 }
 
-/* Only the service's own user can write to the socket, so nobody else can speak for it. */
+/* Only the service's own user can write to the socket, so nobody else can report it ready. */
 static int offer_notify_socket(const struct account *account, struct buffer *error)
 {
 	AUTO_FREE char *path = realpath(NOTIFY_SOCKET_NAME, NULL);
@@ -86,7 +87,7 @@ static int offer_notify_socket(const struct account *account, struct buffer *err
 	if (path == NULL)
 		return buffer_line(error, "there is no notify socket: %m");
 	setenv("NOTIFY_SOCKET", path, 1);
-	return hand_over(path, account, error);
+	return change_owner(path, account, error);
 }
 
 static void apply_limits(const struct buffer *launch)
@@ -100,21 +101,21 @@ static void apply_limits(const struct buffer *launch)
 			limit_apply(&limit);
 }
 
-static int set_scene(const struct buffer *launch, struct list *argv, struct buffer *error)
+static int prepare(const struct buffer *launch, struct list *argv, struct buffer *error)
 {
 	const char *script = record_get(launch, "script");
 	AUTO_LIST struct list packages = {0};
 	struct account account;
 
-	/* Packages come first: one of them may bring the user. */
+	/* Packages come first: one of them may create the user. */
 	apply_environment(launch);
 	record_get_list(launch, "packages", &packages);
 	if (packages_provide(&packages, script, error) < 0 ||
 	    account_find(record_get(launch, "user"), &account, error) < 0 ||
 	    make_directories(launch, &account, error) < 0)
 		return -1;
-	/* So that it can open /dev/stdout, as many programs are told to. */
-	if (hand_over(LAUNCH_OUTPUT, &account, error) < 0)
+	/* The service must own its output FIFO to open /dev/stdout, as many programs do. */
+	if (change_owner(LAUNCH_OUTPUT, &account, error) < 0)
 		return -1;
 	if (script != NULL && stage_script(script, &account, argv, error) < 0)
 		return -1;
@@ -146,7 +147,7 @@ void program_become(const struct buffer *launch, int failure_fd, int ready_fd)
 	if (ready_fd >= 0)
 		failure_fd = fcntl(failure_fd, F_DUPFD_CLOEXEC, ABOVE_ANY_READY_FD);
 	record_get_list(launch, "before", &before);
-	if (set_scene(launch, &argv, &error) < 0) {
+	if (prepare(launch, &argv, &error) < 0) {
 		fprintf(stderr, "%s\n", error.data);
 	} else if ((code = before.count > 0 ? program_run(before.items) : 0) == 0) {
 		offer_ready_fd(ready_fd, (int)record_get_number(launch, "ready.fd"));

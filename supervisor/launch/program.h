@@ -1,9 +1,9 @@
-/* The launcher's child: sets the scene, then becomes the service's program. */
+/* The launcher's child: prepares the service's environment, then executes its program. */
 #pragma once
 
 #include "lib/base/buffer.h"
 
-/* Writes a byte to failure_fd if it never gets as far as the program. ready_fd is the write end
+/* Writes a byte to failure_fd if it fails before the exec. ready_fd is the write end
  * for `ready: {fd: N}`, or -1. */
 _Noreturn void program_become(const struct buffer *launch, int failure_fd, int ready_fd);
 /* Takes on the service's user and environment. */

@@ -6,30 +6,31 @@
 #include "lib/base/process.h"
 #include "lib/protocol/s6.h"
 
-enum { HANDLER_WAIT_MS = 2000, HANDLER_LOOK_MS = 2, PIDS_BEFORE_A_WRAP = 10000 };
+enum { HANDLER_WAIT_MS = 2000, HANDLER_POLL_MS = 2, PIDS_BEFORE_A_WRAP = 10000 };
 
 void reload_forward(struct run *run, int signal_number)
 {
 	if (signal_number <= 0 || signal_number >= 32)
 		return;
-	run->unsent |= 1U << signal_number;
+	run->pending_signals |= 1U << signal_number;
 	run->send_anyway_at_ms = clock_now_ms() + HANDLER_WAIT_MS;
 }
 
 void reload_request(struct run *run, int signal_number)
 {
 	run->reload_signal = signal_number;
-	run->newest_at_reload = process_newest();
+	run->newest_pid_at_reload = process_newest();
 	run->confirming = false;
 	reload_forward(run, signal_number);
 }
 
-/* Slurm's daemons also reload on each other's word, and drop a signal that comes meanwhile. A
- * successor forked before our request may have read the old files, and is no answer to it. */
+/* Slurm's daemons reload by forking a successor. They also reload when another daemon tells them
+ * to, and drop a signal that comes meanwhile. A successor that was forked before our request may
+ * have read the old files, so it does not answer the request. */
 static bool predates_request(const struct run *run, pid_t reader)
 {
-	return reader > 0 && reader <= run->newest_at_reload &&
-	       run->newest_at_reload - reader < PIDS_BEFORE_A_WRAP;
+	return reader > 0 && reader <= run->newest_pid_at_reload &&
+	       run->newest_pid_at_reload - reader < PIDS_BEFORE_A_WRAP;
 }
 
 void reload_concluded(struct run *run, pid_t reader, bool accepted)
@@ -50,12 +51,12 @@ void reload_concluded(struct run *run, pid_t reader, bool accepted)
 int64_t reload_advance(struct run *run, int64_t now_ms)
 {
 	for (int number = 1; run->ready && number < 32; number++) {
-		if ((run->unsent & 1U << number) == 0)
+		if ((run->pending_signals & 1U << number) == 0)
 			continue;
-		/* Slurm's daemons announce themselves just before they set their handlers. */
+		/* Slurm's daemons report ready just before they set their handlers. */
 		if (now_ms < run->send_anyway_at_ms && !process_handles(run->main, number))
-			return now_ms + HANDLER_LOOK_MS;
-		run->unsent &= ~(1U << number);
+			return now_ms + HANDLER_POLL_MS;
+		run->pending_signals &= ~(1U << number);
 		kill(run->main, number);
 		if (number == run->reload_signal && !run->notifies)
 			reload_concluded(run, 0, true);

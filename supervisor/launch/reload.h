@@ -3,10 +3,12 @@
 
 #include "launch/run.h"
 
+/* Queues a signal for the main process. It is sent once the service is ready. */
 void reload_forward(struct run *run, int signal_number);
 /* Forwards the signal, and reports to the init when the service has answered it. */
 void reload_request(struct run *run, int signal_number);
-/* A process, new or the same, has taken the configuration or died of it. */
+/* The daemon has accepted or refused its configuration. reader is the new process that read the
+ * configuration, or 0 if the daemon reloaded in place. */
 void reload_concluded(struct run *run, pid_t reader, bool accepted);
-/* Returns when it next has something to do. */
+/* Sends the pending signals. Returns the time at which to call it again. */
 int64_t reload_advance(struct run *run, int64_t now_ms);

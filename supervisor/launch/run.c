@@ -23,9 +23,10 @@
 #include "lib/base/text.h"
 #include "lib/protocol/s6.h"
 
-enum { SLOW_START_GRACE_MS = 2000, LEFTOVER_LOOK_MS = 50 };
+enum { SLOW_START_GRACE_MS = 2000, LEFTOVER_POLL_MS = 50 };
 
-/* A daemon that notifies stops its own helpers in its own order. A script may not. */
+/* An sd_notify daemon stops its own helpers, in its own order. Any other service might not,
+ * so its whole group is signalled. */
 static void terminate(const struct run *run)
 {
 	pid_t target = run->notifies && run->main > 0 ? run->main : -run->group;
@@ -44,15 +45,15 @@ void run_stop(struct run *run, enum ending why, int64_t grace_ms)
 	terminate(run);
 }
 
-static void consider_probing(struct run *run)
+static void probe_if_started(struct run *run)
 {
-	bool awaits_notice = run->notifies && !run->announced;
+	bool awaits_notice = run->notifies && !run->sent_ready;
 
 	if (!run->oneshot && !run->ready && !awaits_notice && run->exec_fd < 0 && run->ready_fd < 0)
 		health_confirm(run);
 }
 
-static void hear_notice(struct run *run, const struct notice *notice)
+static void handle_notice(struct run *run, const struct notice *notice)
 {
 	bool moved = notice->main_pid > 0 && notice->main_pid != run->main &&
 		     getpgid(notice->main_pid) == run->group;
@@ -60,17 +61,18 @@ static void hear_notice(struct run *run, const struct notice *notice)
 	if (moved) {
 		run->main = notice->main_pid;
 		s6_event_report(REPORT_MAIN, run->main, getpid());
-		/* The TERM may have gone to its predecessor, in the middle of a reload. */
+		/* The TERM may have gone to the previous main process, in the middle of a reload.
+		 */
 		if (run->ending != ENDING_UNKNOWN)
 			terminate(run);
 	}
 	if (!notice->ready)
 		return;
-	run->announced = true;
+	run->sent_ready = true;
 	if (run->ready)
 		reload_concluded(run, moved ? run->main : 0, true);
 	else
-		consider_probing(run);
+		probe_if_started(run);
 }
 
 static void read_notices(void *context)
@@ -79,7 +81,7 @@ static void read_notices(void *context)
 	struct notice notice;
 
 	while (run->main > 0 && notify_receive(run->notify_fd, &notice))
-		hear_notice(run, &notice);
+		handle_notice(run, &notice);
 }
 
 static void read_exec_result(void *context)
@@ -90,7 +92,7 @@ static void read_exec_result(void *context)
 
 	descriptor_close(&run->exec_fd);
 	if (!failed)
-		consider_probing(run);
+		probe_if_started(run);
 }
 
 static void read_ready_line(void *context)
@@ -103,12 +105,13 @@ static void read_ready_line(void *context)
 	if (said || length <= 0)
 		descriptor_close(&run->ready_fd);
 	if (said)
-		consider_probing(run);
+		probe_if_started(run);
 }
 
 /* Slurm says nothing when a reload fails. But the successor that it forked comes to us as an
- * orphan: a process of the group, with the daemon's name, that ends in an error. The name may
- * gain a tail, because the successor is run by the path that a link leads to. */
+ * orphan: a process of the group, with the daemon's name, that ends in an error. One name may be
+ * a prefix of the other (slurmctld, slurmctld-wlm), because the successor is run by its real path.
+ */
 static bool is_failed_successor(const struct run *run, const siginfo_t *ended)
 {
 	struct process orphan, daemon;
@@ -123,7 +126,8 @@ static void main_ended(struct run *run, int status)
 {
 	run->main = 0;
 	run->status = status;
-	/* Leftovers get the rest of the grace only if they, too, were asked to stop. */
+	/* The group's other processes get the rest of the grace period only if they got TERM too.
+	 */
 	if (run->ending == ENDING_UNKNOWN || run->notifies)
 		run->kill_at_ms = clock_now_ms();
 	if (run->ending == ENDING_UNKNOWN)
@@ -138,7 +142,7 @@ static void reap(struct run *run)
 
 		if (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) < 0 || ended.si_pid == 0)
 			return;
-		/* A daemon names its successor and then exits, so hear it out first. */
+		/* A daemon names its successor and then exits, so read its messages first. */
 		read_notices(run);
 		if (is_failed_successor(run, &ended))
 			reload_concluded(run, ended.si_pid, false);
@@ -169,7 +173,7 @@ static void read_signals(void *context)
 	}
 }
 
-static int take_signals(void)
+static int open_signal_fd(void)
 {
 	sigset_t all;
 
@@ -183,7 +187,7 @@ static int start(struct run *run, int lock_fd)
 	int failure[2], ready[2] = {-1, -1};
 
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	run->signal_fd = take_signals();
+	run->signal_fd = open_signal_fd();
 	if (run->notifies &&
 	    (run->notify_fd = socket_bind(NOTIFY_SOCKET_NAME, SOCK_DGRAM, 0600)) < 0)
 		return -1;
@@ -194,7 +198,7 @@ static int start(struct run *run, int lock_fd)
 	if (run->group < 0)
 		return -1;
 	if (run->group == 0) {
-		group_found();
+		group_create();
 		close(lock_fd);
 		signals_reset();
 		program_become(run->launch, failure[1], ready[1]);
@@ -209,7 +213,7 @@ static int start(struct run *run, int lock_fd)
 	return 0;
 }
 
-/* What a oneshot leaves running on purpose stays. */
+/* Processes that a successful oneshot leaves behind keep running. */
 static bool is_over(const struct run *run)
 {
 	if (run->main > 0)
@@ -237,9 +241,9 @@ static void advance(struct run *run, struct poller *poller)
 		run->kill_at_ms = NEVER;
 	}
 	poller_wake_at(poller, run->kill_at_ms);
-	/* A member whose parent has left the group ends without our hearing of it. */
+	/* A member whose parent has left the group ends without a SIGCHLD to us. */
 	if (run->main == 0)
-		poller_wake_at(poller, now_ms + LEFTOVER_LOOK_MS);
+		poller_wake_at(poller, now_ms + LEFTOVER_POLL_MS);
 }
 
 void run_service(struct run *run, const struct buffer *launch, int lock_fd)

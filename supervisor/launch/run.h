@@ -13,26 +13,26 @@ struct run {
 	int status;
 
 	int signal_fd, notify_fd, ready_fd, exec_fd;
-	bool announced; /* it has said all that it has to say before it is probed */
+	bool sent_ready; /* READY=1 has arrived */
 	bool ready;
 	int64_t ready_since_ms;
 	int64_t up_deadline_ms;
 
-	enum ending ending; /* ENDING_UNKNOWN until it is stopped or ends */
+	enum ending ending; /* ENDING_UNKNOWN until the service is stopped or ends */
 	int64_t kill_at_ms;
 
 	struct child probe;
 	bool probing;
 	int64_t probe_at_ms;
 	int64_t probing_since_ms;
-	int64_t missed;
-	char *complaint;
+	int64_t missed;	    /* watchdog probes that have failed in a row */
+	char *last_failure; /* kept so that the same message is logged only once */
 
-	uint32_t unsent; /* signals, by bit */
+	uint32_t pending_signals; /* bit N is signal N */
 	int64_t send_anyway_at_ms;
 	int reload_signal; /* 0 unless the init awaits an answer */
-	pid_t newest_at_reload;
-	bool confirming; /* it has reloaded, and the probe has yet to agree */
+	pid_t newest_pid_at_reload;
+	bool confirming; /* the service has reloaded, and no probe has passed since */
 };
 
 /* Returns when the service is gone, with `ending` and `status` set. */

@@ -10,7 +10,7 @@
 /* A metric with samples for each service, or for each watch. */
 struct family {
 	const char *name, *type, *help;
-	const char *section, *label; /* where the status has them, and what one is called */
+	const char *section, *label; /* the key in the status, and the label for its entries */
 	const char *field;
 	const char *const *states; /* the field's values, each of which gets a sample of 0 or 1 */
 };

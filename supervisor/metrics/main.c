@@ -31,7 +31,7 @@ int main(int argc, char **argv)
 	fprintf(stderr, "listening on port %jd\n", (intmax_t)port);
 	file_write_fd(READY_FD, "\n", 1);
 	close(READY_FD);
-	/* It has nothing to save, so SIGTERM may simply end it. */
+	/* There is nothing to save, so SIGTERM may simply end the process. */
 	for (;;)
 		pause();
 }

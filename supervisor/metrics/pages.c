@@ -1,5 +1,5 @@
 /* What each path answers. Anyone on the network may ask, and a reason can quote a config file or a
- * service's output, so no page gives one. */
+ * service's output, so no page includes a reason. */
 #include "metrics/pages.h"
 
 #include "lib/base/text.h"
@@ -7,7 +7,7 @@
 #include "metrics/exposition.h"
 
 enum { OK = 200, NOT_FOUND = 404, WRONG_METHOD = 405, UNAVAILABLE = 503 };
-enum { PATIENCE_S = 2 };
+enum { TIMEOUT_S = 2 };
 
 #define NO_ANSWER "the init does not answer"
 
@@ -24,7 +24,7 @@ static struct page metrics(void)
 	AUTO_BUFFER struct buffer reply = {0};
 	struct page page = {.status = OK, .type = EXPOSITION_TYPE};
 
-	if (control_ask("status", PATIENCE_S, &reply) != 0 ||
+	if (control_ask("status", TIMEOUT_S, &reply) != 0 ||
 	    exposition_write(buffer_text(&reply), &page.body) < 0)
 		return plain(UNAVAILABLE, NO_ANSWER);
 	return page;
@@ -33,7 +33,7 @@ static struct page metrics(void)
 static struct page probe(const char *command)
 {
 	AUTO_BUFFER struct buffer reply = {0};
-	int code = control_ask(command, PATIENCE_S, &reply);
+	int code = control_ask(command, TIMEOUT_S, &reply);
 
 	if (code == 0)
 		return plain(OK, "ok");

@@ -38,7 +38,7 @@ static int listen_everywhere(uint16_t port)
 	return fd;
 }
 
-/* It answers on the first call, so the library reads no request body. */
+/* This answers on the first call, so the library reads no request body. */
 static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *path,
 			      const char *method, const char *version, const char *upload,
 			      size_t *upload_size, void **request)

@@ -10,8 +10,8 @@ struct account {
 	gid_t gid;
 };
 
-/* Reads "user", "user:group" or their numbers. Only root can hand things to others, so for
+/* Reads "user", "user:group" or their numbers. Only root can act as another user, so for
  * anyone else, and for a NULL name, the answer is the caller's own account. */
 int account_find(const char *name, struct account *account, struct buffer *error);
-/* Becomes that account for good, with its groups and its HOME, USER and LOGNAME. */
+/* Switches to the account permanently, with its groups and its HOME, USER and LOGNAME. */
 int account_become(const struct account *account, struct buffer *error);

@@ -6,7 +6,7 @@
 #define NEVER INT64_MAX
 
 int64_t clock_now_ms(void);
-/* The deadline for a limit, where 0 is no limit. */
+/* now_ms + limit_ms, or NEVER if limit_ms is 0. */
 int64_t clock_deadline(int64_t now_ms, int64_t limit_ms);
 /* What to give poll() so that it wakes at the deadline. */
 int clock_timeout(int64_t deadline_ms);

@@ -87,7 +87,7 @@ int file_sync(const char *path)
 	return fd < 0 ? -1 : fsync(fd);
 }
 
-/* Containers that share a volume have the same pids, so the draft's name is random. */
+/* Containers that share a volume have the same pids, so the temporary file's name is random. */
 int file_write_durably(const char *path, const void *bytes, size_t length, mode_t mode)
 {
 	AUTO_FREE char *draft = string_format("%s+draft.XXXXXX", path);

@@ -22,8 +22,9 @@ void fileset_sort(struct fileset *set);
 const struct file *fileset_find(const struct fileset *set, const char *path);
 /* Adds the files below a directory, and sorts. These return -1 with errno set. */
 int fileset_read(struct fileset *set, const char *directory);
-/* Writes them below a directory, readable by the owner alone. */
+/* Writes the files below a directory, readable by the owner alone. */
 int fileset_write(const struct fileset *set, const char *directory);
-/* With `keyed`, the digest says nothing to anyone outside this run of the program. */
+/* With `keyed`, a random key of this process is mixed in, so the digest cannot be used to guess
+ * a secret file. */
 void fileset_digest(const struct fileset *set, bool keyed, char digest[DIGEST_SIZE]);
 void fileset_free(struct fileset *set);

@@ -1,4 +1,4 @@
-/* A list of strings that it owns. */
+/* A list that owns its strings. */
 #include "lib/base/list.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* A list of strings that it owns. Zero-initialise it. When not empty, items is an argv. */
+/* A list that owns its strings. Zero-initialise it. When not empty, items is an argv. */
 #pragma once
 
 #include <stdbool.h>

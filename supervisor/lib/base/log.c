@@ -150,7 +150,7 @@ int log_choose_format(void)
 }
 
 /* O_NONBLOCK on stdout itself would also hit whoever shares it, so open it a second time. Where
- * that fails, log_flush() still writes only as much as poll() promises room for. */
+ * that fails, log_flush() still writes only as much as poll() says will not block. */
 void log_start_queue(void)
 {
 	struct stat status;
@@ -167,7 +167,7 @@ int log_waiting_fd(void)
 	return queue.bytes.length > 0 ? queue.fd : -1;
 }
 
-static bool has_room(int timeout_ms)
+static bool is_writable(int timeout_ms)
 {
 	struct pollfd out = {.fd = queue.fd, .events = POLLOUT};
 
@@ -178,13 +178,13 @@ void log_flush(void)
 {
 	size_t sent = 0;
 
-	while (sent < queue.bytes.length && has_room(0)) {
+	while (sent < queue.bytes.length && is_writable(0)) {
 		ssize_t written = write(queue.fd, queue.bytes.data + sent,
 					MIN(queue.bytes.length - sent, PIPE_BUF));
 
 		if (written < 0 && errno == EAGAIN)
 			break;
-		/* With the reader gone for good, there is nobody to keep the rest for. */
+		/* After any other error the reader is gone, so the rest is dropped. */
 		sent = written > 0 ? sent + (size_t)written : queue.bytes.length;
 	}
 	buffer_drop_front(&queue.bytes, sent);
@@ -197,8 +197,8 @@ void log_flush(void)
 	}
 }
 
-void log_drain(int patience_ms)
+void log_drain(int timeout_ms)
 {
-	while (queue.bytes.length > 0 && has_room(patience_ms))
+	while (queue.bytes.length > 0 && is_writable(timeout_ms))
 		log_flush();
 }

@@ -27,7 +27,7 @@ void *memory_resize(void *old, size_t count, size_t size)
 	return checked(reallocarray(old, MAX(count, 1), size));
 }
 
-/* Doubling at each power of two needs no record of the capacity. */
+/* The array doubles whenever count reaches a power of two, so no capacity has to be stored. */
 void *memory_grow(void *array, size_t count, size_t size)
 {
 	char *grown = array;

@@ -1,4 +1,4 @@
-/* Where slurm-init finds its own things. The strings are never freed. */
+/* Where slurm-init finds its own files. The const strings need no freeing. */
 #pragma once
 
 #include "lib/base/list.h"
@@ -10,12 +10,15 @@ const char *paths_store(void);	 /* SLURM_INIT_STORE_DIR, /var/lib/slurm/init */
 
 /* A path below the prefix that this program is installed in. The caller frees it. */
 char *paths_installed(const char *relative);
-/* A declared path, with a leading /config moved to root, and the store to where it is.
+/* A declared path, with a leading /config moved to root, and a leading /var/lib/slurm/init
+ * to paths_store().
  * The caller frees it. */
 char *paths_rebase(const char *path, const char *root);
 
-/* Sidecars share /run, so each has a run directory of its own, named after its share. */
+/* Sidecars share /run, so each has a run directory of its own, named after its --only list. */
 void paths_become_sidecar(const char *name);
-/* Leaves word in it, by which paths_runtime() finds it in this container's other processes. */
+/* Writes this container's identity into the run directory, so that paths_runtime() finds the
+ * directory in processes that did not inherit our environment. */
 int paths_mark_sidecar(void);
+/* Adds the run directories of all sidecars. */
 void paths_sidecars(struct list *run_directories);

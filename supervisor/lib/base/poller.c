@@ -1,4 +1,4 @@
-/* One turn of a poll loop. */
+/* One iteration of a poll loop. */
 #include "lib/base/poller.h"
 
 #include <stdlib.h>

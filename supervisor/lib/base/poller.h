@@ -1,4 +1,4 @@
-/* One turn of a poll loop: say what to wait for, then wait and dispatch. */
+/* One iteration of a poll loop: say what to wait for, then wait and dispatch. */
 #pragma once
 
 #include <poll.h>
@@ -16,7 +16,7 @@ struct poller {
 
 #define POLLER_EMPTY ((struct poller){.deadline_ms = INT64_MAX})
 
-/* A negative fd is passed over. A handler must not free another handler's context. */
+/* A negative fd is ignored. A handler must not free another handler's context. */
 void poller_add(struct poller *poller, int fd, short events, poller_handler *handler,
 		void *context);
 void poller_wake_at(struct poller *poller, int64_t deadline_ms);

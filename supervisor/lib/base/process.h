@@ -17,7 +17,7 @@ bool process_read(pid_t pid, struct process *process);
 bool process_handles(pid_t pid, int signal_number);
 /* The id most recently handed out in this PID namespace. */
 pid_t process_newest(void);
-/* Whether any of the processes that can be seen matches. `matches` may act on one, and say no. */
+/* Calls `matches` for each process in /proc until it returns true, and returns whether it did. */
 bool process_any(bool (*matches)(pid_t pid, const void *context), const void *context);
 /* Signals every descendant of this process; as PID 1, everything else in the container. */
 void process_signal_descendants(int signal_number);

@@ -19,12 +19,12 @@ void script_interpreter(const char *text, struct list *argv)
 	}
 	if (argv->count == first)
 		list_add(argv, "/bin/bash");
-	/* s6-overlay's way to get the container's environment, which scripts here already have. */
+	/* with-contenv is how s6-overlay scripts get the container's environment. Ours have it. */
 	else if (strcmp(path_name(argv->items[first]), "with-contenv") == 0)
 		string_replace(&argv->items[first], "/usr/bin/env");
 }
 
-/* Looks past env, with its options and variables. */
+/* Skips env, with its options and variables. */
 static const char *real_interpreter(const struct list *argv)
 {
 	for (size_t i = 0; i < argv->count; i++) {

@@ -25,7 +25,7 @@ bool text_equal(const char *a, const char *b)
 	return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
 }
 
-static int fold(char letter)
+static int lower(char letter)
 {
 	return tolower((unsigned char)letter);
 }
@@ -35,7 +35,7 @@ bool text_same_word(const char *a, const char *b)
 	for (;; a++, b++) {
 		a += strspn(a, "-_");
 		b += strspn(b, "-_");
-		if (fold(*a) != fold(*b))
+		if (lower(*a) != lower(*b))
 			return false;
 		if (*a == '\0')
 			return true;
@@ -89,9 +89,9 @@ void text_normalise(struct buffer *text)
 	buffer_truncate(text, kept);
 }
 
-static bool is_assignment_of_something(const char *after_key)
+static bool assigns_a_value(const char *after_key)
 {
-	static const char *const nothings[] = {"null", "~", "\"\"", "''", "true", "false"};
+	static const char *const not_secrets[] = {"null", "~", "\"\"", "''", "true", "false"};
 	const char *value = after_key + strspn(after_key, "\"' \t");
 	size_t length;
 
@@ -99,21 +99,21 @@ static bool is_assignment_of_something(const char *after_key)
 		return false;
 	value += 1 + strspn(value + 1, " \t");
 	length = strcspn(value, "\r\n");
-	for (size_t i = 0; i < COUNT_OF(nothings); i++)
-		if (length == strlen(nothings[i]) && strncmp(value, nothings[i], length) == 0)
+	for (size_t i = 0; i < COUNT_OF(not_secrets); i++)
+		if (length == strlen(not_secrets[i]) && strncmp(value, not_secrets[i], length) == 0)
 			return false;
 	return true;
 }
 
 bool text_has_secret(const struct buffer *text, const struct list *words)
 {
-	/* There is no looking into UTF-16, which YAML may be. */
+	/* YAML may be UTF-16, which we cannot search, so text with a NUL counts as secret. */
 	if (words->count > 0 && strlen(buffer_text(text)) != text->length)
 		return true;
 	for (size_t i = 0; i < words->count; i++)
 		for (const char *at = buffer_text(text);
 		     (at = strcasestr(at, words->items[i])) != NULL; at++)
-			if (is_assignment_of_something(at + strlen(words->items[i])))
+			if (assigns_a_value(at + strlen(words->items[i])))
 				return true;
 	return false;
 }
@@ -153,12 +153,12 @@ static size_t distance(const char *a, size_t a_length, const char *b, size_t b_l
 			int best = (int)(i + j);
 
 			if (i > 0 && j > 0) {
-				best = cost[i - 1][j - 1] + (fold(a[i - 1]) != fold(b[j - 1]));
+				best = cost[i - 1][j - 1] + (lower(a[i - 1]) != lower(b[j - 1]));
 				best = MIN(best, cost[i - 1][j] + 1);
 				best = MIN(best, cost[i][j - 1] + 1);
 			}
-			if (i > 1 && j > 1 && fold(a[i - 1]) == fold(b[j - 2]) &&
-			    fold(a[i - 2]) == fold(b[j - 1]))
+			if (i > 1 && j > 1 && lower(a[i - 1]) == lower(b[j - 2]) &&
+			    lower(a[i - 2]) == lower(b[j - 1]))
 				best = MIN(best, cost[i - 2][j - 2] + 1);
 			cost[i][j] = (unsigned char)best;
 		}
