@@ -72,9 +72,12 @@ static int decode_number(const struct slot *slot)
 
 static int decode_duration(const struct slot *slot)
 {
-	if (duration_parse(slot->node->text, 1, slot->target))
+	bool seconds = slot->field->type == FIELD_SECONDS;
+
+	if (duration_parse(slot->node->text, seconds ? 1000 : 1, slot->target))
 		return 0;
-	return expected_not(slot, "milliseconds or a duration such as 30s");
+	return expected_not(slot, seconds ? "a duration such as 90s"
+					  : "milliseconds or a duration such as 30s");
 }
 
 static int decode_mode(const struct slot *slot)
@@ -213,6 +216,7 @@ static const struct {
 	[FIELD_BOOL] = {decode_bool, STORED_BOOL},
 	[FIELD_NUMBER] = {decode_number, STORED_INT64},
 	[FIELD_DURATION] = {decode_duration, STORED_INT64},
+	[FIELD_SECONDS] = {decode_duration, STORED_INT64},
 	[FIELD_MODE] = {decode_mode, STORED_INT64},
 	[FIELD_CHOICE] = {decode_choice, STORED_INT},
 	[FIELD_NAMES] = {decode_list, STORED_LIST},
@@ -223,23 +227,26 @@ static const struct {
 	[FIELD_ENTRIES] = {decode_nested_entries, STORED_TABLE},
 };
 
+int decode_field(const struct field *field, const struct yaml_node *value, void *target,
+		 struct buffer *error)
+{
+	struct slot slot = {field, value, (char *)target + field->offset, error};
+
+	if (value->kind == YAML_NULL)
+		return 0;
+	if (types[field->type].storage < STORED_LIST && value->kind != YAML_SCALAR)
+		return expected(&slot, "a single value");
+	return types[field->type].decode(&slot);
+}
+
 static int decode_member(const struct table *table, const struct yaml_member *member, void *target,
 			 struct buffer *error)
 {
 	struct nearest nearest = {.typo = member->key->text};
 
-	for (size_t i = 0; i < table->count; i++) {
-		const struct field *field = &table->fields[i];
-		struct slot slot = {field, member->value, (char *)target + field->offset, error};
-
-		if (!text_same_word(field->name, member->key->text))
-			continue;
-		if (member->value->kind == YAML_NULL)
-			return 0;
-		if (types[field->type].storage < STORED_LIST && member->value->kind != YAML_SCALAR)
-			return expected(&slot, "a single value");
-		return types[field->type].decode(&slot);
-	}
+	for (size_t i = 0; i < table->count; i++)
+		if (text_same_word(table->fields[i].name, member->key->text))
+			return decode_field(&table->fields[i], member->value, target, error);
 	for (size_t i = 0; i < table->count; i++)
 		nearest_offer(&nearest, table->fields[i].name);
 	yaml_error(member->key, error, "unknown key %s", member->key->text);

@@ -14,6 +14,7 @@ enum field_type {
 	FIELD_BOOL,	/* bool */
 	FIELD_NUMBER,	/* int64_t */
 	FIELD_DURATION, /* int64_t, milliseconds */
+	FIELD_SECONDS,	/* int64_t, milliseconds; a bare number is seconds */
 	FIELD_MODE,	/* int64_t, octal */
 	FIELD_CHOICE,	/* an enum: the index in choices */
 	FIELD_NAMES,	/* struct list; one string is split at commas and spaces */
@@ -58,6 +59,9 @@ struct entries {
 /* Sets the fields that the map gives and leaves the rest, so decoding twice overlays. */
 int decode_struct(const struct table *table, const struct yaml_node *map, void *target,
 		  struct buffer *error);
+/* Sets one field of the struct at `target`. A null value leaves it as it is. */
+int decode_field(const struct field *field, const struct yaml_node *value, void *target,
+		 struct buffer *error);
 /* Takes a map by name, or a list of maps with `name`. */
 int decode_entries(const struct table *table, const struct yaml_node *node, struct entries *entries,
 		   struct buffer *error);
