@@ -1,6 +1,7 @@
 /* The commands of slurm-init-hook. argv starts at the command's name. Each gives the exit code. */
 #pragma once
 
+int init_check(char **argv);
 int kube_await_configmaps(char **argv);
 int maintenance_command(char **argv);
 int munge_check(char **argv);
@@ -13,7 +14,6 @@ int node_undrain(char **argv);
 int roster_survey(char **argv);
 int sackd_is_current(char **argv);
 int sackd_start(char **argv);
-int settings_check(char **argv);
 int slurm_check(char **argv);
 int prolog_check(char **argv);
 int slurm_lift_fence(char **argv);

@@ -16,7 +16,7 @@ static const struct {
 	{"check-munge", munge_check},
 	{"check-node", node_check},
 	{"check-scripts", prolog_check},
-	{"check-settings", settings_check},
+	{"check-settings", init_check},
 	{"check-slurm", slurm_check},
 	{"check-slurmdbd", slurmdbd_check},
 	{"check-sshd", sshd_check},

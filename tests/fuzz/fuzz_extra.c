@@ -33,7 +33,7 @@ static void fuzz(const struct buffer *input)
 	AUTO_BUFFER struct buffer text = {0};
 	bool taken;
 
-	extra_default_reserved(&reserved);
+	extra_reserved_keys("/nonexistent", &reserved, &problems);
 	conf_append(&conf, "slurm.conf", 1, OPERATORS);
 	taken = accepted(extra_apply(input, &reserved, &conf, &problems), &problems);
 	conf_render(&conf, &text);

@@ -12,7 +12,7 @@ static char *apply(const char *text)
 	struct buffer outcome = {0};
 
 	conf_append(&conf, "slurm.conf", 1, "MinJobAge=1\n");
-	extra_default_reserved(&reserved);
+	extra_reserved_keys("/nonexistent", &reserved, &outcome);
 	buffer_add(&block, text);
 	if (extra_apply(&block, &reserved, &conf, &outcome) == 0) {
 		assert_text(&outcome, "");
@@ -42,7 +42,7 @@ static void each_of_the_46_reserved_keys_is_refused(void **state UNUSED)
 {
 	AUTO_LIST struct list keys = {0};
 
-	extra_default_reserved(&keys);
+	extra_reserved_keys("/nonexistent", &keys, &(struct buffer){0});
 	list_sort_unique(&keys);
 	assert_int_equal(keys.count, 46);
 	for (size_t i = 0; i < keys.count; i++) {

@@ -1,7 +1,7 @@
 /* A node's settings, badge, reasons and requeue policy, and the tree that the roster draws. */
 #include "unit.h"
 
-#include "hook/common/node_resolve.h"
+#include "hook/common/node_settings.h"
 #include "hook/common/reasons.h"
 #include "hook/common/roster.h"
 #include "hook/compute/profile.h"
@@ -33,9 +33,9 @@ static void the_only_enabled_group_is_built_from_its_definitions(UNUSED void **s
 		     "");
 	assert_owned(profile_features(&settings), "group_b,ib,x");
 	assert_owned(profile_gres(&settings), "gpu:h100:8,nic:2");
-	assert_string_equal(node_setting(&settings, SETTING_WEIGHT), "4");
-	assert_string_equal(node_setting(&settings, SETTING_SWITCH_PATH), "s1/l2");
-	assert_int_equal(node_setting_ms(&settings, SETTING_GRACE), 25000);
+	assert_string_equal(settings.weight, "4");
+	assert_string_equal(settings.switch_path, "s1/l2");
+	assert_int_equal(settings.grace_ms, 25000);
 }
 
 static void what_could_break_a_config_line_is_refused(UNUSED void **state)

@@ -1,13 +1,15 @@
-/* The tenant's block. */
+/* Validating the tenant's block, and adding it to slurm.conf. */
 #include "hook/check/extra.h"
 
 #include <ctype.h>
 #include <string.h>
 
+#include "hook/common/settings.h"
 #include "hook/slurm/conf/keys.h"
 #include "lib/base/text.h"
 
-/* Neither white space, '#' nor '\' is among them, so a value cannot end, go on or hide a line. */
+/* The punctuation that a value may have. Without white space, '#' and '\', a value cannot add a
+ * second key, start a comment or continue on the next line. */
 #define PUNCTUATION "_.,:/=+@%*[]{}()<>~^!?|$&'\"-"
 
 enum { BLOCK_LIMIT = 8192, KEY_LIMIT = 64, VALUE_LIMIT = 512 };
@@ -32,9 +34,37 @@ struct block {
 	struct buffer *problems;
 };
 
-void extra_default_reserved(struct list *keys)
+struct extra_settings {
+	struct list reserved_keys; /* replaces the default list */
+	struct list reserve;	   /* is added to the list */
+	struct list allow;	   /* is removed from the list */
+};
+
+#define AT(member) .offset = offsetof(struct extra_settings, member)
+static const struct field fields[] = {
+	{"reservedKeys", FIELD_NAMES, AT(reserved_keys)},
+	{"reserve", FIELD_NAMES, AT(reserve)},
+	{"allow", FIELD_NAMES, AT(allow)},
+};
+static const struct table table = TABLE_OF(struct extra_settings, fields, NULL);
+static const struct field section[] = {{"extra", FIELD_STRUCT, .table = &table}};
+const struct table extra_settings_table = TABLE_OF(struct extra_settings, section, NULL);
+
+int extra_reserved_keys(const char *sources, struct list *keys, struct buffer *error)
 {
-	list_split(keys, default_reserved, " ");
+	struct extra_settings settings = {0};
+	int result;
+
+	list_split(&settings.reserved_keys, default_reserved, " ");
+	result = settings_read(sources, &extra_settings_table, &settings, error);
+	list_extend(keys, &settings.reserved_keys);
+	list_extend(keys, &settings.reserve);
+	for (size_t i = 0; i < settings.allow.count; i++)
+		for (size_t j = keys->count; j-- > 0;)
+			if (strcasecmp(keys->items[j], settings.allow.items[i]) == 0)
+				list_remove(keys, j);
+	decode_free(&extra_settings_table, &settings);
+	return result;
 }
 
 static bool is_same_setting(const char *a, const char *b)
@@ -80,7 +110,7 @@ static void check_line(struct block *block, char *line)
 	char *equals = strchr(line, '=');
 	AUTO_FREE char *setting = NULL;
 	const char *key, *value;
-	bool sound;
+	bool valid;
 
 	if (equals == NULL || equals == line || equals[1] == '\0') {
 		conf_say(&block->here, block->problems, "\"%.80s\" is not a valid Key=Value line",
@@ -91,8 +121,8 @@ static void check_line(struct block *block, char *line)
 	key = text_trim(line);
 	value = text_trim(equals + 1);
 	check_key(block, key);
-	sound = text_is_made_of(value, PUNCTUATION);
-	if (!sound)
+	valid = text_is_made_of(value, PUNCTUATION);
+	if (!valid)
 		conf_say(
 			&block->here, block->problems,
 			"the value for %.80s contains characters that are not allowed; it may have "
@@ -102,8 +132,9 @@ static void check_line(struct block *block, char *line)
 	if (strlen(value) > VALUE_LIMIT)
 		conf_say(&block->here, block->problems, "the value for %.80s is over %d characters",
 			 key, VALUE_LIMIT);
-	/* Also a faulty line is kept, so that a later twin of it is reported now. */
-	setting = string_format("%s=%s", key, sound ? value : "x");
+	/* Keep a faulty line too, so that a later line with the same key is reported in this run.
+	 */
+	setting = string_format("%s=%s", key, valid ? value : "x");
 	if (text_is_made_of(key, "_"))
 		conf_append(&block->settings, EXTRA_FILE, block->here.number, setting);
 }
@@ -139,7 +170,7 @@ int extra_apply(const struct buffer *raw, const struct list *reserved, struct co
 			    EXTRA_FILE
 			    ": the block has %zu bytes and exceeds the maximum size of 8 KB",
 			    text.length);
-	/* Far past the limit, the size is all that is worth saying. */
+	/* For a block far over the limit, report the size alone. */
 	rest = text.length <= (size_t)BLOCK_LIMIT * 4 ? text.data : NULL;
 	while ((line = text_next_line(&rest)) != NULL) {
 		block.here.number++;

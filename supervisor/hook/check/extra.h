@@ -2,13 +2,17 @@
 #pragma once
 
 #include "hook/slurm/conf/conf.h"
+#include "lib/yaml/decode.h"
 
 #define EXTRA_WATCH "extra"
 #define EXTRA_FILE "extra.conf"
 
-/* The keys that a tenant may not set, before the operator's settings change the list. */
-void extra_default_reserved(struct list *keys);
-/* Adds the block's settings to conf, in place of the operator's for the same keys. If anything is
- * wrong, it adds nothing and reports every problem. */
+extern const struct table extra_settings_table;
+
+/* Adds the keys that a tenant may not set: the default list, as changed by the operator's settings
+ * in the slurm watch's source directory. */
+int extra_reserved_keys(const char *sources, struct list *keys, struct buffer *error);
+/* Adds the block's lines to conf, and disables the operator's lines for the same keys. If anything
+ * is wrong, it changes nothing and reports every problem. */
 int extra_apply(const struct buffer *raw, const struct list *reserved, struct conf *conf,
 		struct buffer *problems);

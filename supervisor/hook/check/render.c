@@ -4,7 +4,6 @@
 
 #include "hook/check/extra.h"
 #include "hook/check/review.h"
-#include "hook/check/settings.h"
 #include "hook/common/jwt.h"
 #include "hook/common/roster.h"
 #include "hook/common/scripts.h"
@@ -110,7 +109,7 @@ static int add_extra(struct review *review)
 					   names.items[i]);
 	if (file_read(path, &block) < 0)
 		return 0;
-	if (settings_reserved_keys(review->sources, &reserved, rejections) < 0)
+	if (extra_reserved_keys(review->sources, &reserved, rejections) < 0)
 		return -1;
 	return extra_apply(&block, &reserved, &review->next.conf, rejections);
 }

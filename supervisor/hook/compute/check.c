@@ -2,16 +2,18 @@
 
 #include "hook/commands.h"
 #include "hook/common/hook.h"
-#include "hook/common/node_resolve.h"
+#include "hook/common/node_settings.h"
 #include "hook/common/self.h"
 #include "hook/common/settings.h"
 #include "hook/compute/steps.h"
 #include "lib/base/text.h"
 
-static bool differs(const struct node_settings *a, const struct node_settings *b,
-		    enum node_setting which)
+static bool lists_differ(const struct list *a, const struct list *b)
 {
-	return !text_equal(a->values[which], b->values[which]);
+	AUTO_FREE char *left = list_join(a, ",");
+	AUTO_FREE char *right = list_join(b, ",");
+
+	return !text_equal(left, right);
 }
 
 /* slurmd is told these when it starts. The rest is read when it is needed. */
@@ -21,12 +23,13 @@ static void decide(struct hook *hook, const struct node_settings *next)
 	bool dynamic = self_is_dynamic();
 
 	node_settings_read(&now, hook->current);
-	if (differs(&now, next, SETTING_GROUP) || differs(&now, next, SETTING_SWITCH_PATH))
+	if (!text_equal(now.group, next->group) || !text_equal(now.switch_path, next->switch_path))
 		hook_require(hook, VERDICT_APPLY);
 	if (dynamic &&
-	    (differs(&now, next, SETTING_FEATURES) || differs(&now, next, SETTING_WEIGHT)))
+	    (lists_differ(&now.features, &next->features) || !text_equal(now.weight, next->weight)))
 		hook_require(hook, VERDICT_APPLY);
-	if (!dynamic || !(differs(&now, next, SETTING_GRES) || differs(&now, next, SETTING_GPUS)))
+	if (!dynamic ||
+	    !(lists_differ(&now.gres, &next->gres) || !text_equal(now.gpus, next->gpus)))
 		return;
 	hook_require(hook, VERDICT_APPLY);
 	if (steps_any())

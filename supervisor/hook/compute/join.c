@@ -77,11 +77,11 @@ static void join_out_of_service(struct joining *joining, const char *state, cons
 
 static void join_first(struct joining *joining)
 {
-	const char *state = node_setting(&joining->settings, SETTING_INITIAL_STATE);
+	enum node_initial_state state = joining->settings.initial_state;
 
-	if (!text_same_word(state, "idle"))
-		join_out_of_service(joining, text_same_word(state, "drained") ? "drain" : state,
-				    node_setting(&joining->settings, SETTING_INITIAL_REASON));
+	if (state != INITIAL_IDLE)
+		join_out_of_service(joining, node_settings_states[state],
+				    joining->settings.initial_reason);
 }
 
 /* The controller keeps the CPUs, memory and GRES that a node first came with. In a new container
@@ -110,7 +110,7 @@ static int reshape(struct joining *joining, const struct shown_node *node)
 
 static int relabel(const struct joining *joining)
 {
-	const char *given = node_setting(&joining->settings, SETTING_WEIGHT);
+	const char *given = joining->settings.weight;
 	AUTO_FREE char *list = profile_features(&joining->settings);
 	AUTO_FREE char *target = string_format("NodeName=%s", joining->name);
 	AUTO_FREE char *features = string_format("AvailableFeatures=%s", list);

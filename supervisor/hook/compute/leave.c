@@ -117,7 +117,7 @@ void leave_for_good(void)
 	enum leaving state = LEAVING_BUSY;
 
 	node_settings_read(&settings, NODE_SETTINGS_DIRECTORY);
-	grace_end_ms = clock_now_ms() + node_setting_ms(&settings, SETTING_GRACE);
+	grace_end_ms = clock_now_ms() + settings.grace_ms;
 	leave_begin();
 	if (clock_now_ms() < grace_end_ms)
 		state = wait_until_empty(grace_end_ms, false);

@@ -9,22 +9,22 @@
 
 char *profile_gres(const struct node_settings *settings)
 {
-	const char *gpus = node_setting(settings, SETTING_GPUS);
+	const char *gpus = settings->gpus;
 	AUTO_LIST struct list items = {0};
 
 	if (*gpus != '\0')
 		list_adopt(&items,
 			   string_format("%s%s", text_starts(gpus, "gpu:") ? "" : "gpu:", gpus));
-	list_split(&items, node_setting(settings, SETTING_GRES), ",");
+	list_extend(&items, &settings->gres);
 	return list_join(&items, ",");
 }
 
 char *profile_features(const struct node_settings *settings)
 {
-	const char *group = node_setting(settings, SETTING_GROUP);
+	const char *group = settings->group;
 	AUTO_LIST struct list features = {0};
 
-	list_split(&features, node_setting(settings, SETTING_FEATURES), ",");
+	list_extend(&features, &settings->features);
 	if (*group != '\0')
 		list_adopt(&features, string_format(GROUP_FEATURE_PREFIX "%s", group));
 	list_sort_unique(&features);
@@ -43,8 +43,8 @@ void profile_describe_static(const struct node_settings *settings, struct node_t
 		.shape = string_copy(""),
 		.labels = string_copy(""),
 		.joined = string_copy(""),
-		.group = string_copy(node_setting(settings, SETTING_GROUP)),
-		.switch_path = string_copy(node_setting(settings, SETTING_SWITCH_PATH)),
+		.group = string_copy(settings->group),
+		.switch_path = string_copy(settings->switch_path),
 	};
 }
 
@@ -59,7 +59,7 @@ void profile_describe(const struct node_settings *settings, struct buffer *attri
 	resource_limits_describe(&shape);
 	add_attribute(&shape, "Gres", gres);
 	add_attribute(&labels, "Feature", features);
-	add_attribute(&labels, "Weight", node_setting(settings, SETTING_WEIGHT));
+	add_attribute(&labels, "Weight", settings->weight);
 	buffer_printf(attributes, "%s%s", buffer_text(&shape), buffer_text(&labels));
 	/* Where there is no limit slurmd takes the host's, and the host may be another by now. */
 	buffer_printf(&shape, " %ld %ld", sysconf(_SC_NPROCESSORS_CONF), sysconf(_SC_PHYS_PAGES));
@@ -67,7 +67,7 @@ void profile_describe(const struct node_settings *settings, struct buffer *attri
 		.shape = node_tag_digest(shape.data),
 		.labels = node_tag_digest(buffer_text(&labels)),
 		.joined = string_format("%jd", (intmax_t)time(NULL)),
-		.group = string_copy(node_setting(settings, SETTING_GROUP)),
-		.switch_path = string_copy(node_setting(settings, SETTING_SWITCH_PATH)),
+		.group = string_copy(settings->group),
+		.switch_path = string_copy(settings->switch_path),
 	};
 }

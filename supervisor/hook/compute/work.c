@@ -44,33 +44,18 @@ void work_free(struct work *work)
 	*work = (struct work){0};
 }
 
-static bool is_listed(const char *list, const char *name,
-		      int (*compare)(const char *, const char *))
-{
-	AUTO_LIST struct list names = {0};
-
-	list_split(&names, list, ",");
-	for (size_t i = 0; i < names.count; i++)
-		if (compare(names.items[i], name) == 0)
-			return true;
-	return false;
-}
-
 bool work_is_due(const struct work_item *job, const struct node_settings *settings,
 		 int64_t drained_ms)
 {
-	const char *method = node_setting(settings, SETTING_METHOD);
-	bool enabled = false;
+	enum requeue_method method =
+		settings->requeue.enabled ? settings->requeue.method : REQUEUE_NONE;
 
-	if (!text_boolean(node_setting(settings, SETTING_REQUEUES), &enabled) || !enabled)
-		return false;
-	if (text_same_word(method, "partition"))
-		return is_listed(node_setting(settings, SETTING_PARTITIONS), job->partition,
-				 strcmp);
-	if (text_same_word(method, "qos"))
-		return is_listed(node_setting(settings, SETTING_QOS), job->qos, strcasecmp);
-	return text_same_word(method, "time") && settings->values[SETTING_TIME_LIMIT] != NULL &&
-	       drained_ms >= node_setting_ms(settings, SETTING_TIME_LIMIT);
+	for (size_t i = 0; method == REQUEUE_BY_QOS && i < settings->requeue.qos.count; i++)
+		if (strcasecmp(settings->requeue.qos.items[i], job->qos) == 0)
+			return true;
+	if (method == REQUEUE_BY_PARTITION)
+		return list_has(&settings->requeue.partitions, job->partition);
+	return method == REQUEUE_BY_TIME && drained_ms >= settings->requeue.time_limit_ms;
 }
 
 /* Without Incomplete, a job that has finished since it was listed would run a second time. A

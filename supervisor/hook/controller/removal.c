@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "hook/common/hook.h"
-#include "hook/common/node_resolve.h"
+#include "hook/common/node_settings.h"
 #include "hook/common/node_tag.h"
 #include "hook/common/reasons.h"
 #include "hook/common/roster.h"
@@ -14,10 +14,7 @@
 #include "hook/slurm/client/jobs.h"
 #include "hook/slurm/conf/hostlist.h"
 #include "lib/base/clock.h"
-#include "lib/base/duration.h"
 #include "lib/base/text.h"
-
-enum { USUAL_DELAY_MS = 3600000 };
 
 struct rules {
 	int64_t delay_ms; /* 0 is never */
@@ -31,14 +28,10 @@ static void read_rules(struct rules *rules)
 {
 	AUTO_FREE char *live = realpath(LIVE_CONF_DIR, NULL);
 	AUTO_FREE char *layer = hook_sources(live != NULL ? live : "/", ROSTER_WATCH);
-	AUTO_YAML_DOCS struct yaml_docs docs = {0};
-	const struct yaml_node *document = settings_document(&docs, layer);
-	const struct yaml_node *delay = settings_find(document, "compute.removeAfter");
+	AUTO_SETTINGS struct settings settings = settings_load(layer);
 
-	rules->delay_ms = USUAL_DELAY_MS;
-	if (delay != NULL && delay->text != NULL)
-		duration_parse(delay->text, 1000, &rules->delay_ms);
-	node_settings_initial_reasons(document, &rules->initial_reasons);
+	rules->delay_ms = settings.remove_after_ms;
+	node_settings_initial_reasons(layer, &rules->initial_reasons);
 }
 
 /* Dynamic nodes that others made, such as those of a cloud, have no badge. */

@@ -16,7 +16,6 @@
 
 #define LIVE_DIR "/run/config/slurmdbd"
 #define MAIN_FILE "slurmdbd.conf"
-#define EXTRA_SETTING "accounting.config.slurmdbdExtraConfig"
 
 enum { PARSE_TIMEOUT_MS = 10000 };
 
@@ -119,7 +118,8 @@ static void write_live_files(struct hook *hook, struct conf *conf)
 
 static void judge(struct hook *hook, const char *sources)
 {
-	AUTO_FREE char *extra = settings_text(sources, EXTRA_SETTING);
+	AUTO_SETTINGS struct settings settings = settings_load(sources);
+	const char *extra = settings.slurmdbd_extra;
 	AUTO_CONF struct conf conf = {0};
 	const char *user;
 

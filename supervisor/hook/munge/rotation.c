@@ -9,12 +9,9 @@
 #include "hook/common/statedir.h"
 #include "hook/slurm/client/jobs.h"
 #include "lib/base/clock.h"
-#include "lib/base/duration.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
-
-enum { USUAL_DELIVERY_MS = 90000 };
 
 /* Returns when the key will have had its time to reach every container. The note has the init's
  * digest of it, which gives nothing away, and when that was first seen. */
@@ -23,20 +20,17 @@ static int64_t delivered_at(const struct hook *hook)
 	AUTO_FREE char *sources = hook_sources(hook->candidate, "munge");
 	AUTO_FREE char *digest_path = path_join(sources, DIGEST_FILE);
 	AUTO_FREE char *digest = file_read_line(digest_path);
-	AUTO_FREE char *setting = settings_text(sources, "munge.deliveryTime");
+	AUTO_SETTINGS struct settings settings = settings_load(sources);
 	AUTO_FREE char *path = path_join(paths_runtime(), "munge-key-seen");
 	AUTO_FREE char *note = file_read_line(path);
-	int64_t delivery_ms = USUAL_DELIVERY_MS;
 
-	if (setting != NULL)
-		duration_parse(setting, 1000, &delivery_ms);
 	if (note == NULL || digest == NULL || !text_starts(note, digest)) {
 		free(note);
 		note = string_format("%s %jd", digest != NULL ? digest : "",
 				     (intmax_t)clock_now_ms());
 		file_write_text(path, note, 0600);
 	}
-	return strtoll(strrchr(note, ' '), NULL, 10) + delivery_ms;
+	return strtoll(strrchr(note, ' '), NULL, 10) + settings.munge_delivery_ms;
 }
 
 /* A partition made with scontrol goes with a restart, and its pending jobs with it. */

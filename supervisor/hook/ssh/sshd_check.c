@@ -28,6 +28,19 @@ static const char defaults[] = "PasswordAuthentication no\n"
 			       "AuthorizedKeysCommandUser nobody\n"
 			       "Subsystem sftp internal-sftp\n";
 
+struct sshd_settings {
+	char *login_config, *compute_config;
+	bool enabled;
+};
+
+#define AT(member) .offset = offsetof(struct sshd_settings, member)
+static const struct field fields[] = {
+	{"login.sshdConfig", FIELD_TEXT, AT(login_config)},
+	{"compute.sshdConfig", FIELD_TEXT, AT(compute_config)},
+	{"compute.ssh.enabled", FIELD_BOOL, AT(enabled)},
+};
+const struct table sshd_settings_table = TABLE_OF(struct sshd_settings, fields, NULL);
+
 struct parts {
 	struct list configs;	    /* relative */
 	struct list mounted_keys;   /* relative */
@@ -152,29 +165,26 @@ static void render(struct hook *hook, const char *setting, const struct list *na
 int sshd_check(char **argv)
 {
 	AUTO_FREE char *sources = NULL;
-	AUTO_FREE char *path = NULL;
-	AUTO_FREE char *setting = NULL;
-	AUTO_FREE char *enabled = NULL;
+	struct sshd_settings settings = {0};
 	AUTO_LIST struct list names = {0};
 	struct hook hook;
-	bool on;
 
 	(void)argv;
 	hook_begin(&hook);
 	hook_require(&hook, VERDICT_APPLY);
 	sources = hook_sources(hook.candidate, "ssh");
-	path = string_format("%s.sshdConfig", hook.role);
-	setting = settings_text(sources, path);
-	enabled = settings_text(sources, "compute.ssh.enabled");
 	tree_list(hook.candidate, &names);
-	on = names.count > 0 || hook_is_role(&hook, "login");
-	if (enabled != NULL)
-		text_boolean(enabled, &on);
-	if (!on)
+	settings.enabled = names.count > 0 || hook_is_role(&hook, "login");
+	settings_read(sources, &sshd_settings_table, &settings, &hook.rejections);
+	if (!settings.enabled)
 		hook_turn_off(&hook, NULL);
 	else if (geteuid() != 0 && !hook.offline)
 		hook_turn_off(&hook, "sshd needs root, so there are no ssh logins");
 	else
-		render(&hook, setting, &names);
+		render(&hook,
+		       hook_is_role(&hook, "login") ? settings.login_config
+						    : settings.compute_config,
+		       &names);
+	decode_free(&sshd_settings_table, &settings);
 	return hook_conclude(&hook);
 }

@@ -4,56 +4,43 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hook/common/settings.h"
 #include "hook/sssd/ini.h"
 #include "lib/base/text.h"
 #include "lib/spec/validate.h"
 
-#define USER(member) offsetof(struct directory_user, member)
+#define USER(member) .offset = offsetof(struct directory_user, member)
 static const struct field user_fields[] = {
-	{"bindDn", FIELD_LINE, USER(bind_dn), .help = "Whom to bind as."},
-	{"password", FIELD_LINE, USER(password), .help = "Its password; better in a Secret."},
-	{"existingSecret", FIELD_LINE, USER(existing_secret),
-	 .help = "The Secret with the password."},
-	{"existingSecretFileName", FIELD_LINE, USER(existing_secret_file), .help = "Its key."},
-	{"searchBase", FIELD_LINE, USER(search_base), .help = "Where to search."},
-	{"groupSearchBase", FIELD_LINE, USER(group_search_base),
-	 .help = "Where to search for groups."},
-	{"canary", FIELD_LINE, USER(canary), .help = "A user who must resolve."},
+	{"bindDn", FIELD_LINE, USER(bind_dn)},
+	{"password", FIELD_LINE, USER(password)},
+	{"existingSecret", FIELD_LINE, USER(existing_secret)},
+	{"existingSecretFileName", FIELD_LINE, USER(existing_secret_file)},
+	{"searchBase", FIELD_LINE, USER(search_base)},
+	{"groupSearchBase", FIELD_LINE, USER(group_search_base)},
+	{"canary", FIELD_LINE, USER(canary)},
 };
 static const struct table user_table = TABLE_OF(struct directory_user, user_fields, NULL);
 
-#define DIRECTORY(member) offsetof(struct directory, member)
+#define DIRECTORY(member) .offset = offsetof(struct directory, member)
 static const char *const schemas[] = {"AD", "POSIX", "rfc2307", "rfc2307bis", "IPA", NULL};
 static const struct field directory_fields[] = {
-	{"enabled", FIELD_BOOL, DIRECTORY(enabled), .help = "It is used only if this is true."},
-	{"ldapUri", FIELD_LINE, DIRECTORY(uri), .help = "The server, or several with commas."},
-	{"schema", FIELD_CHOICE, DIRECTORY(schema), .help = "The LDAP schema.", .choices = schemas},
-	{"startTLS", FIELD_BOOL, DIRECTORY(start_tls), .help = "Use STARTTLS on ldap://."},
-	{"ldapsCert", FIELD_LINE, DIRECTORY(certificate),
-	 .help = "The Secret with a client certificate."},
-	{"user", FIELD_STRUCT, DIRECTORY(user), .help = "How to bind and search.",
-	 .table = &user_table},
-	{"defaultShell", FIELD_LINE, DIRECTORY(default_shell), .help = "For users with no shell."},
-	{"fallbackHomeDir", FIELD_LINE, DIRECTORY(fallback_home),
-	 .help = "For users with no home."},
-	{"overrideHomeDir", FIELD_LINE, DIRECTORY(override_home),
-	 .help = "The home of every user."},
-	{"overrideUidAttr", FIELD_LINE, DIRECTORY(uid_attribute),
-	 .help = "The attribute with the uid."},
-	{"overrideGidAttr", FIELD_LINE, DIRECTORY(gid_attribute),
-	 .help = "The attribute with the gid."},
-	{"overrideUserNameAttr", FIELD_LINE, DIRECTORY(override_user_name),
-	 .help = "The attribute with the login name."},
-	{"userNameAttr", FIELD_LINE, DIRECTORY(user_name), .help = "The same."},
-	{"groupNameAttr", FIELD_LINE, DIRECTORY(group_name),
-	 .help = "The attribute with a group's name."},
-	{"userObjectClass", FIELD_LINE, DIRECTORY(user_class), .help = "The class of users."},
-	{"groupObjectClass", FIELD_LINE, DIRECTORY(group_class), .help = "The class of groups."},
-	{"ignoreGroupMembers", FIELD_BOOL, DIRECTORY(ignore_group_members),
-	 .help = "Do not list groups' members."},
-	{"additionalConfig", FIELD_TEXT, DIRECTORY(additional),
-	 .help = "More lines for the domain."},
+	{"enabled", FIELD_BOOL, DIRECTORY(enabled)},
+	{"ldapUri", FIELD_LINE, DIRECTORY(uri)},
+	{"schema", FIELD_CHOICE, DIRECTORY(schema), .choices = schemas},
+	{"startTLS", FIELD_BOOL, DIRECTORY(start_tls)},
+	{"ldapsCert", FIELD_LINE, DIRECTORY(certificate)},
+	{"user", FIELD_STRUCT, DIRECTORY(user), .table = &user_table},
+	{"defaultShell", FIELD_LINE, DIRECTORY(default_shell)},
+	{"fallbackHomeDir", FIELD_LINE, DIRECTORY(fallback_home)},
+	{"overrideHomeDir", FIELD_LINE, DIRECTORY(override_home)},
+	{"overrideUidAttr", FIELD_LINE, DIRECTORY(uid_attribute)},
+	{"overrideGidAttr", FIELD_LINE, DIRECTORY(gid_attribute)},
+	{"overrideUserNameAttr", FIELD_LINE, DIRECTORY(override_user_name)},
+	{"userNameAttr", FIELD_LINE, DIRECTORY(user_name)},
+	{"groupNameAttr", FIELD_LINE, DIRECTORY(group_name)},
+	{"userObjectClass", FIELD_LINE, DIRECTORY(user_class)},
+	{"groupObjectClass", FIELD_LINE, DIRECTORY(group_class)},
+	{"ignoreGroupMembers", FIELD_BOOL, DIRECTORY(ignore_group_members)},
+	{"additionalConfig", FIELD_TEXT, DIRECTORY(additional)},
 };
 static char default_name[] = "default";
 static const struct directory directory_defaults = {.entry.name = default_name,
@@ -61,21 +48,21 @@ static const struct directory directory_defaults = {.entry.name = default_name,
 static const struct table directory_table =
 	TABLE_OF(struct directory, directory_fields, &directory_defaults);
 
-#define SETTING(member) offsetof(struct directory_settings, member)
+#define SETTING(member) .offset = offsetof(struct directory_settings, member)
 static const struct field settings_fields[] = {
-	{"directories", FIELD_ENTRIES, SETTING(directories), .help = "The directories.",
-	 .table = &directory_table},
-	{"debugLevel", FIELD_LINE, SETTING(debug_level), .help = "sssd's debug_level."},
-	{"negativeCacheTimeout", FIELD_NUMBER, SETTING(negative_cache_s),
-	 .help = "Seconds to remember a miss."},
-	{"watchInterval", FIELD_NUMBER, SETTING(watch_interval_s),
-	 .help = "Seconds between rescans."},
-	{"sudoGroups", FIELD_LIST, SETTING(sudo_groups), .help = "Groups whose members may sudo."},
-	{"canary", FIELD_LIST, SETTING(canaries),
-	 .help = "Users who must resolve, with a mounted sssd.conf."},
+	{"directories", FIELD_ENTRIES, SETTING(directories), .table = &directory_table},
+	{"debugLevel", FIELD_LINE, SETTING(debug_level)},
+	{"negativeCacheTimeout", FIELD_NUMBER, SETTING(negative_cache_s)},
+	{"watchInterval", FIELD_NUMBER, SETTING(watch_interval_s)},
+	{"sudoGroups", FIELD_LIST, SETTING(sudo_groups)},
+	{"canary", FIELD_LIST, SETTING(canaries)},
 };
-const struct table directory_settings_table =
+static const struct table section_table =
 	TABLE_OF(struct directory_settings, settings_fields, NULL);
+static const struct field section[] = {{DIRECTORY_SETTING, FIELD_STRUCT, .table = &section_table}};
+static const struct directory_settings defaults = {.negative_cache_s = 600};
+const struct table directory_settings_table =
+	TABLE_OF(struct directory_settings, section, &defaults);
 
 /* It becomes a section's name, or part of a path. */
 static bool is_plain_name(const char *name)
@@ -114,8 +101,9 @@ static int validate_directory(const struct directory *directory, struct buffer *
 	return directory->additional != NULL ? validate_additional(directory, error) : 0;
 }
 
-int directory_validate(const void *decoded, const struct yaml_node *node, struct buffer *error)
+int directory_validate(const void *decoded, const struct yaml_node *document, struct buffer *error)
 {
+	const struct yaml_node *node = yaml_get(document, DIRECTORY_SETTING);
 	const struct directory_settings *settings = decoded;
 	char *end = NULL;
 
@@ -136,13 +124,6 @@ int directory_validate(const void *decoded, const struct yaml_node *node, struct
 		if (validate_directory(settings->directories.items[i], error) < 0)
 			return -1;
 	return 0;
-}
-
-int directory_read(const char *sources, struct directory_settings *settings, struct buffer *error)
-{
-	*settings = (struct directory_settings){.negative_cache_s = 600};
-	return settings_read(sources, DIRECTORY_SETTING, &directory_settings_table, settings,
-			     error);
 }
 
 bool directory_any_enabled(const struct directory_settings *settings)

@@ -37,9 +37,8 @@ struct directory_settings {
 
 extern const struct table directory_settings_table;
 
-int directory_validate(const void *decoded, const struct yaml_node *node, struct buffer *error);
-/* Fills in the defaults, then the user's settings. The caller calls decode_free(). */
-int directory_read(const char *sources, struct directory_settings *settings, struct buffer *error);
+/* Checks the settings that were decoded from a document for what their types cannot express. */
+int directory_validate(const void *decoded, const struct yaml_node *document, struct buffer *error);
 bool directory_any_enabled(const struct directory_settings *settings);
 /* Writes sssd.conf's text and adds the canaries. `files` has the mounted Secrets; one that is not
  * there yet is told in `missing`. */

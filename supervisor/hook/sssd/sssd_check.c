@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "hook/commands.h"
+#include "hook/common/settings.h"
 #include "hook/sssd/directory.h"
 #include "hook/sssd/ini.h"
 #include "hook/sssd/sssd.h"
@@ -153,7 +154,7 @@ int sssd_check(char **argv)
 	sources = hook_sources(hook.candidate, "sssd");
 	tree_list(hook.candidate, &names);
 	mounted = list_has(&names, MAIN_FILE);
-	directory_read(sources, &settings, &hook.rejections);
+	settings_read(sources, &directory_settings_table, &settings, &hook.rejections);
 	if (mounted && directory_any_enabled(&settings)) {
 		buffer_line(&hook.rejections,
 			    "there is both a mounted " MAIN_FILE
