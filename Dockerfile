@@ -43,11 +43,12 @@ CMD ["make", "-s", "unit"]
 # The links let a read-only root take new config. They lead to empty directories, which any uid may
 # replace, because neither dpkg nor crun can work through a link that leads nowhere.
 FROM base AS runtime
+ARG SSSD_PACKAGES="sssd-ldap libnss-sss libpam-sss"
 RUN groupadd -g 400 munge && useradd -r -u 400 -g 400 -d /nonexistent -s /usr/sbin/nologin munge \
 	&& groupadd -g 401 slurm && useradd -r -u 401 -g 401 -d /nonexistent -s /usr/sbin/nologin slurm \
 	&& add-packages systemd-standalone-sysusers s6 munge slurm-client inotify-tools procps \
 		libjson-c5 libmd0 libmicrohttpd12t64 libseccomp2 libyaml-0-2 \
-		sssd-ldap libnss-sss libpam-sss libsasl2-modules ca-certificates \
+		$SSSD_PACKAGES libsasl2-modules ca-certificates \
 	&& rm -rf /etc/munge /etc/slurm /etc/sssd \
 	&& install -d -m 777 /run/config && mkdir /run/config/munge /run/config/slurm /run/config/sssd \
 	&& ln -s /run/config/* /etc/ \

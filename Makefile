@@ -68,7 +68,7 @@ install: all ## install under DESTDIR and PREFIX
 deb: ## build the package for Debian 13, into build/
 	@images/package/export build
 
-images: ## build localhost/slurm-init/{controller,login,compute,database,kube}
+images: ## build localhost/slurm-init/{controller,login,compute,database,kube} (SUITE=forky for Debian testing)
 	@images/build $(IMAGES)
 
 demo: ## start the example cluster and show a change go live
@@ -78,7 +78,7 @@ demo: ## start the example cluster and show a change go live
 demo-down: ## remove the example cluster
 	@images/demo down
 
-test: ## run the unit tests, and the scenarios on real containers (ONLY=name for one file)
+test: ## run the unit tests, and the scenarios on real containers (ONLY=name for one file, SUITE=forky)
 	@tests/run $(ONLY)
 
 test-cgroups: ## run the cgroup scenarios in an emulated machine (slow)

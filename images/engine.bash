@@ -4,6 +4,12 @@
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
+# SUITE is the Debian suite to build on. The images of any but the default are tagged with its name.
+DEFAULT_SUITE=trixie
+SUITE=${SUITE:-$DEFAULT_SUITE}
+on_default_suite() { [[ $SUITE == "$DEFAULT_SUITE" ]]; }
+on_default_suite || export IMAGE_TAG=${IMAGE_TAG:-$SUITE}
+
 say() { printf '==> %s\n' "$*" >&2; }
 
 die() {
