@@ -12,8 +12,8 @@
 #include "lib/base/sockets.h"
 #include "lib/protocol/launch.h"
 
-/* libmunge would retry a socket that nobody listens on for two seconds, so a start polls first.
- * munged logs that look, which from a watchdog would wake the init each time. */
+/* libmunge would retry a socket that nobody listens on for two seconds, so during a start we
+ * connect first. The watchdog does not: munged logs each such connection, which wakes the init. */
 static int probe_munge(const char *socket_path, bool starting, struct buffer *error)
 {
 	AUTO_CLOSE int listening = starting ? socket_connect(socket_path, SOCK_STREAM) : -1;

@@ -1,8 +1,8 @@
-/* Windows' files, host lists, the job's script and the ledger. */
+/* Windows' files, host lists, the job's script and the job log. */
 #include "unit.h"
 
-#include "hook/maintenance/early.h"
-#include "hook/maintenance/errand.h"
+#include "hook/maintenance/early_jobs.h"
+#include "hook/maintenance/maintenance_job.h"
 #include "hook/slurm/conf/hostlist.h"
 #include "lib/base/record.h"
 
@@ -73,7 +73,7 @@ static void mistakes_have_a_file_and_a_line(UNUSED void **state)
 	}
 }
 
-static void names_fold_into_a_host_list(UNUSED void **state)
+static void names_compress_into_a_host_list(UNUSED void **state)
 {
 	AUTO_LIST struct list names = {0};
 
@@ -90,70 +90,71 @@ static void the_script_carries_text_that_nothing_reads(UNUSED void **state)
 
 	put("files/w.yaml", "{nodes: c1, " WHEN ", script: \"#SBATCH -N9\\n# $(é)\"}");
 	read_windows(&windows);
-	script = errand_script(&windows.items[0], "c1");
+	script = maintenance_job_script(&windows.items[0], "c1");
 	assert_null(strstr(script, "SBATCH"));
-	assert_true(errand_unpack(script, &record));
+	assert_true(maintenance_job_unpack(script, &record));
 	assert_string_equal(record_get(&record, "script"), "#SBATCH -N9\n# $(é)");
 	assert_string_equal(record_get(&record, "user"), "root");
 }
 
-static void the_ledger_is_kept_and_never_half_read(void **state)
+static void the_job_log_is_kept_and_never_half_read(void **state)
 {
-	AUTO_LEDGER struct ledger ledger = {0};
-	AUTO_LEDGER struct ledger damaged = {0};
+	AUTO_JOB_LOG struct job_log job_log = {0};
+	AUTO_JOB_LOG struct job_log damaged = {0};
 	AUTO_BUFFER struct buffer error = {0};
 
 	setenv("SLURM_INIT_STORE_DIR", *state, 1);
 	put("maintenance", "reserved\njob w c1 queued 7 0123456789abcdef 99\n");
-	assert_int_equal(ledger_read(&ledger, &error), 0);
-	ledger_find(&ledger, "w", "c1")->state = TURN_DONE;
-	ledger.reserved = false;
-	assert_int_equal(ledger_write(&ledger, &error), 0);
+	assert_int_equal(job_log_read(&job_log, &error), 0);
+	job_log_find(&job_log, "w", "c1")->state = JOB_LOG_DONE;
+	job_log.reserved = false;
+	assert_int_equal(job_log_write(&job_log, &error), 0);
 	assert_file("maintenance", "job w c1 done 7 0123456789abcdef 99\n");
 	assert_file("format", "1\n");
-	ledger_drop(&ledger, ledger.turns);
-	assert_int_equal(ledger_write(&ledger, &error), 0);
+	job_log_drop(&job_log, job_log.entries);
+	assert_int_equal(job_log_write(&job_log, &error), 0);
 	assert_false(file_exists("maintenance"));
 	put("maintenance", "job w c1 do");
-	assert_int_equal(ledger_read(&damaged, &error), -1);
+	assert_int_equal(job_log_read(&damaged, &error), -1);
 }
 
-static struct turn *add_turn(struct round *round, enum turn_state state, int64_t until_s)
+static struct job_log_entry *add_entry(struct reconcile *pass, enum job_log_state state,
+				       int64_t until_s)
 {
-	struct turn *turn = ARRAY_PUSH(round->ledger.turns, round->ledger.count);
+	struct job_log_entry *entry = ARRAY_PUSH(pass->job_log.entries, pass->job_log.count);
 
-	*turn = (struct turn){"w", "c1", state, "7", "", until_s};
-	return turn;
+	*entry = (struct job_log_entry){"w", "c1", state, "7", "", until_s};
+	return entry;
 }
 
-static void a_turn_lasts_until_its_window_has_passed(UNUSED void **state)
+static void an_entry_lasts_until_its_window_has_passed(UNUSED void **state)
 {
-	AUTO_ROUND struct round round = {.now_s = START_S - 1000};
+	AUTO_RECONCILE struct reconcile pass = {.now_s = START_S - 1000};
 
-	add_turn(&round, TURN_DONE, START_S - 500);
-	early_expire(&round);
+	add_entry(&pass, JOB_LOG_DONE, START_S - 500);
+	early_jobs_expire(&pass);
 	put("files/w.yaml", "{nodes: c1, " WHEN "}");
-	read_windows(&round.windows);
-	early_expire(&round);
-	round.now_s = START_S;
-	early_expire(&round);
-	assert_int_equal(round.ledger.count, 1);
-	round.now_s = START_S + 100;
-	round.windows.items[0].end_s = START_S + 9000;
-	early_expire(&round);
-	assert_int_equal(round.ledger.count, 0);
+	read_windows(&pass.windows);
+	early_jobs_expire(&pass);
+	pass.now_s = START_S;
+	early_jobs_expire(&pass);
+	assert_int_equal(pass.job_log.count, 1);
+	pass.now_s = START_S + 100;
+	pass.windows.items[0].end_s = START_S + 9000;
+	early_jobs_expire(&pass);
+	assert_int_equal(pass.job_log.count, 0);
 }
 
 static void a_job_that_slurm_has_forgotten_is_not_repeated(UNUSED void **state)
 {
-	AUTO_ROUND struct round round = {0};
-	const struct turn *turn = add_turn(&round, TURN_QUEUED, START_S);
+	AUTO_RECONCILE struct reconcile pass = {0};
+	const struct job_log_entry *entry = add_entry(&pass, JOB_LOG_QUEUED, START_S);
 
-	*ARRAY_PUSH(round.survey.jobs, round.survey.job_count) =
+	*ARRAY_PUSH(pass.survey.jobs, pass.survey.job_count) =
 		(struct survey_job){.id = "7", .state = "COMPLETED", .errand = "other c1"};
-	early_follow(&round);
-	assert_int_equal(round.ledger.count, 1);
-	assert_int_equal(turn->state, TURN_LOST);
+	early_jobs_follow(&pass);
+	assert_int_equal(pass.job_log.count, 1);
+	assert_int_equal(entry->state, JOB_LOG_LOST);
 }
 
 int main(void)
@@ -161,10 +162,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST_IN_SCRATCH(a_file_holds_one_window_a_map_or_a_list),
 		TEST_IN_SCRATCH(mistakes_have_a_file_and_a_line),
-		TEST(names_fold_into_a_host_list),
+		TEST(names_compress_into_a_host_list),
 		TEST_IN_SCRATCH(the_script_carries_text_that_nothing_reads),
-		TEST_IN_SCRATCH(the_ledger_is_kept_and_never_half_read),
-		TEST_IN_SCRATCH(a_turn_lasts_until_its_window_has_passed),
+		TEST_IN_SCRATCH(the_job_log_is_kept_and_never_half_read),
+		TEST_IN_SCRATCH(an_entry_lasts_until_its_window_has_passed),
 		TEST(a_job_that_slurm_has_forgotten_is_not_repeated),
 	};
 

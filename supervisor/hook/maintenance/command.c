@@ -7,8 +7,8 @@
 
 #include "hook/commands.h"
 #include "hook/common/hook.h"
-#include "hook/maintenance/errand.h"
-#include "hook/maintenance/round.h"
+#include "hook/maintenance/maintenance_job.h"
+#include "hook/maintenance/reconcile.h"
 #include "hook/maintenance/zone.h"
 #include "hook/slurm/conf/hostlist.h"
 #include "lib/base/clock.h"
@@ -18,8 +18,8 @@
 #include "lib/base/text.h"
 
 /* In the run directory. */
-#define REPORT_FILE "maintenance-report"
-#define KEEPER_FILE "maintenance-keeper"
+#define REPORT_FILE "maintenance-report" /* what `status` prints */
+#define KEEPER_FILE "maintenance-keeper" /* what one run of `keep` leaves for the next */
 
 enum { SLOW_PACE_MS = 10000 };
 
@@ -44,10 +44,11 @@ static int check(void)
 	if (windows_read(&windows, hook.candidate, &hook.rejections) == 0)
 		for (size_t i = 0; i < windows.count; i++)
 			describe(&windows.items[i], &hook.notes);
-	/* With no files in force, a rejection would keep the container from getting ready. Rounds
-	 * cannot read these files either, so they touch nothing. */
+	/* With no files in force, a rejection would keep the container from getting ready. Bad
+	 * files are safe to accept: reconcile_run() cannot read them either, and changes nothing.
+	 */
 	if (hook.rejections.length > 0 && hook.current == NULL && !hook.offline) {
-		buffer_line(&hook.notes, "not in force until this is mended: %s",
+		buffer_line(&hook.notes, "not in force until this is fixed: %s",
 			    hook.rejections.data);
 		buffer_free(&hook.rejections);
 	}
@@ -73,27 +74,27 @@ static void recall_file(const char *name, struct buffer *content)
 	file_read(path, content);
 }
 
-static void make_round(struct round *round, const char *directory)
+static void reconcile_and_report(struct reconcile *pass, const char *directory)
 {
-	round_make(round, directory);
-	if (round->problems.length > 0)
-		buffer_line(&round->report, "%s", round->problems.data);
-	keep_file(REPORT_FILE, &round->report);
+	reconcile_run(pass, directory);
+	if (pass->problems.length > 0)
+		buffer_line(&pass->report, "%s", pass->problems.data);
+	keep_file(REPORT_FILE, &pass->report);
 }
 
 /* The watch's `run`, so that a change counts as applied only when Slurm has the reservations. */
 static int apply(void)
 {
-	AUTO_ROUND struct round round = {0};
+	AUTO_RECONCILE struct reconcile pass = {0};
 	struct hook hook;
 
 	hook_begin(&hook);
-	make_round(&round, hook.candidate);
-	fputs(buffer_text(&round.problems), stdout);
-	return round.problems.length > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	reconcile_and_report(&pass, hook.candidate);
+	fputs(buffer_text(&pass.problems), stdout);
+	return pass.problems.length > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static void print_news(const char *before, const struct buffer *report)
+static void print_new_lines(const char *before, const struct buffer *report)
 {
 	AUTO_LIST struct list old = {0};
 	AUTO_LIST struct list lines = {0};
@@ -106,31 +107,31 @@ static void print_news(const char *before, const struct buffer *report)
 }
 
 /* The watch's `finally`, which the init runs at boot and after each check, and repeats every few
- * seconds until it exits 0. With no files in force, nothing is known and nothing is touched. */
+ * seconds until it exits 0. With no files in force it does nothing. */
 static int keep(void)
 {
 	const char *directory = getenv(ENV_CANDIDATE);
-	AUTO_ROUND struct round round = {0};
+	AUTO_RECONCILE struct reconcile pass = {0};
 	AUTO_BUFFER struct buffer last = {0};
 	AUTO_BUFFER struct buffer next = {0};
-	int64_t rest_ms;
+	int64_t wait_ms;
 
 	if (directory == NULL || *directory == '\0')
 		return EXIT_SUCCESS;
 	recall_file(KEEPER_FILE, &last);
-	rest_ms = record_get_number(&last, "due") - clock_now_ms();
-	if (text_equal(record_get(&last, "files"), directory) && rest_ms > 0 &&
-	    rest_ms <= SLOW_PACE_MS)
+	wait_ms = record_get_number(&last, "due") - clock_now_ms();
+	if (text_equal(record_get(&last, "files"), directory) && wait_ms > 0 &&
+	    wait_ms <= SLOW_PACE_MS)
 		return VERDICT_HOLD;
-	make_round(&round, directory);
-	print_news(record_get(&last, "said"), &round.report);
-	record_put(&next, "said", round.report.data);
-	if (round.pace == ROUND_SLOW) {
+	reconcile_and_report(&pass, directory);
+	print_new_lines(record_get(&last, "logged"), &pass.report);
+	record_put(&next, "logged", pass.report.data);
+	if (pass.pace == RECONCILE_SLOW) {
 		record_put(&next, "files", directory);
 		record_put_number(&next, "due", clock_now_ms() + SLOW_PACE_MS);
 	}
 	keep_file(KEEPER_FILE, &next);
-	return round.pace == ROUND_REST ? EXIT_SUCCESS : VERDICT_HOLD;
+	return pass.pace == RECONCILE_IDLE ? EXIT_SUCCESS : VERDICT_HOLD;
 }
 
 static int status(void)
@@ -153,7 +154,7 @@ int maintenance_command(char **argv)
 		if (text_equal(argv[1], steps[i].name))
 			return steps[i].run();
 	if (text_equal(argv[1], "job") && argv[2] != NULL)
-		return errand_run(argv[2]);
+		return maintenance_job_run(argv[2]);
 	fputs("usage: slurm-init-hook maintenance check|apply|keep|status|job SCRIPT\n", stderr);
 	return 2;
 }

@@ -34,7 +34,7 @@ static const char *const weekdays[] = {"sunday",   "monday", "tuesday",	 "wednes
 static const char *const fillers[] = {"t", "at", "of", "on", "the", "st", "nd", "rd", "th", NULL};
 static const char *const universal[] = {"z", "ut", "utc", "gmt", NULL};
 
-/* Those with one usual meaning. CST, IST and BST each have several. */
+/* The abbreviations with one usual meaning. CST, IST and BST each have several. */
 static const struct {
 	const char *winter, *summer, *zone;
 } abbreviations[] = {
@@ -263,7 +263,8 @@ static int read_part(struct reading *reading)
 	return 0;
 }
 
-/* A year in front is followed by the month. Behind, only the values can tell the order. */
+/* A leading year is followed by the month. With a trailing year, only a value above 12 tells the
+ * day from the month. */
 static int find_day(const struct reading *reading, struct tm *day)
 {
 	size_t wanted = reading->month != 0 ? 2 : 3, years = 0;
@@ -295,7 +296,7 @@ static int conclude(const struct reading *reading)
 	if (find_day(reading, &day) < 0)
 		return -1;
 	real = day;
-	reading->date->wall_s = timegm(&real) + reading->time_s;
+	reading->date->local_s = timegm(&real) + reading->time_s;
 	if (real.tm_mon != day.tm_mon || real.tm_mday != day.tm_mday)
 		return refuse(reading, "is not in the calendar");
 	if (day.tm_year + 1900 < FIRST_YEAR || day.tm_year + 1900 > LAST_YEAR)
@@ -306,15 +307,15 @@ static int conclude(const struct reading *reading)
 	return 0;
 }
 
-/* Ten digits could also be a compact date with its hour, so the mark is required. */
+/* Ten digits could also be a compact date with its hour, so the @ is required. */
 static int read_epoch(struct reading *reading)
 {
 	size_t digits = strspn(++reading->at, DIGITS);
 
 	for (size_t i = 0; i < digits && digits <= 10; i++)
-		reading->date->wall_s = reading->date->wall_s * 10 + (*reading->at++ - '0');
+		reading->date->local_s = reading->date->local_s * 10 + (*reading->at++ - '0');
 	reading->date->has_offset = true;
-	if (digits == 0 || *reading->at != '\0' || reading->date->wall_s > UINT32_MAX)
+	if (digits == 0 || *reading->at != '\0' || reading->date->local_s > UINT32_MAX)
 		return refuse(reading, "is not a count of seconds since 1970");
 	return 0;
 }

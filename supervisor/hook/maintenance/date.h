@@ -1,4 +1,4 @@
-/* Dates as people write them. Reading one looks at nothing but the text. */
+/* Dates as people write them. Parsing depends on neither the clock nor the time zone. */
 #pragma once
 
 #include <stdint.h>
@@ -6,7 +6,7 @@
 #include "lib/base/buffer.h"
 
 struct date {
-	int64_t wall_s; /* what the clock on the wall shows, counted as if that were UTC */
+	int64_t local_s; /* the local time, in seconds since the epoch as if it were UTC */
 	bool has_offset;
 	int offset_s;	      /* east of UTC */
 	char zone[64];	      /* such as Europe/Berlin, or "" */

@@ -1,4 +1,4 @@
-/* Reading and judging the files of /config/maintenance. */
+/* Reading and checking the files of /config/maintenance. */
 #include "hook/maintenance/windows.h"
 
 #include <stdlib.h>
@@ -13,7 +13,7 @@
 
 #define AT(member) offsetof(struct window, member)
 
-enum { LONGEST_NAME = 48, LONGEST_NODE_NAME = 253, MOST_WINDOWS = 500, YEAR_S = 366 * 86400 };
+enum { LONGEST_NAME = 48, LONGEST_NODE_NAME = 253, WINDOW_LIMIT = 500, YEAR_S = 366 * 86400 };
 
 static const struct field fields[] = {
 	{.name = "name", FIELD_LINE, AT(entry.name)},
@@ -125,14 +125,14 @@ static int read_times(struct window *window, struct buffer *error)
 	return 0;
 }
 
-static int read_errand(struct window *window, struct buffer *error)
+static int read_job(struct window *window, struct buffer *error)
 {
 	static const char *const keys[] = {"timeLimit", "user", "partition", "account", "qos"};
 
 	if (window->command.count > 0 && window->script != NULL)
 		return yaml_error(window->entry.key, error, "%s has both a command and a script",
 				  window->entry.name);
-	for (size_t i = 0; !window_has_errand(window) && i < COUNT_OF(keys); i++) {
+	for (size_t i = 0; !window_has_job(window) && i < COUNT_OF(keys); i++) {
 		const struct yaml_node *value = yaml_get(window->entry.node, keys[i]);
 
 		if (value != NULL && value->kind != YAML_NULL)
@@ -171,8 +171,8 @@ static int add_window(struct windows *windows, const char *name, const struct ya
 {
 	struct window *window;
 
-	if (windows->count == MOST_WINDOWS)
-		return yaml_error(key, error, "more than %d windows", MOST_WINDOWS);
+	if (windows->count == WINDOW_LIMIT)
+		return yaml_error(key, error, "more than %d windows", WINDOW_LIMIT);
 	if (map->kind != YAML_MAP)
 		return yaml_error(key, error, "expected a window here: nodes, start and duration");
 	window = ARRAY_PUSH(windows->items, windows->count);
@@ -181,7 +181,7 @@ static int add_window(struct windows *windows, const char *name, const struct ya
 	    check_name(windows, window, error) < 0 ||
 	    read_nodes(window, &windows->expanded, error) < 0 || read_times(window, error) < 0)
 		return -1;
-	return read_errand(window, error);
+	return read_job(window, error);
 }
 
 /* None of a window's own values is a map. */
@@ -215,8 +215,7 @@ static int add_document(struct windows *windows, const struct yaml_node *documen
 
 int windows_read(struct windows *windows, const char *directory, struct buffer *error)
 {
-	/* Whatever its ending: a window in a file that was passed over would be missed in silence.
-	 */
+	/* Any file extension will do: skipping a file would silently lose its windows. */
 	if (yaml_docs_parse_directory(&windows->docs, directory, scripts_is_script, error) < 0)
 		return -1;
 	for (size_t i = 0; i < windows->docs.documents.count; i++)
@@ -249,7 +248,7 @@ bool window_has_node(const struct window *window, const char *node)
 	return window->every_node || list_sorted_has(&window->nodes, node);
 }
 
-bool window_has_errand(const struct window *window)
+bool window_has_job(const struct window *window)
 {
 	return window->command.count > 0 || window->script != NULL;
 }

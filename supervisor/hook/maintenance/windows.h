@@ -5,7 +5,7 @@
 
 struct window {
 	struct entry entry;
-	/* As written. */
+	/* The values as they are written in the file. */
 	struct list patterns, command;
 	char *start, *end, *duration, *time_zone, *description;
 	char *script, *time_limit, *user, *partition, *account, *qos;
@@ -22,7 +22,7 @@ struct windows {
 	struct yaml_docs docs;
 	struct window *items;
 	size_t count;
-	size_t expanded; /* names, in all their host lists */
+	size_t expanded; /* the number of names in all the host lists */
 };
 
 #define AUTO_WINDOWS __attribute__((cleanup(windows_free)))
@@ -34,4 +34,4 @@ void windows_free(struct windows *windows);
 
 bool window_has_node(const struct window *window, const char *node);
 /* Whether it has a command or a script to run early. */
-bool window_has_errand(const struct window *window);
+bool window_has_job(const struct window *window);

@@ -41,32 +41,32 @@ static struct tm local(int64_t moment_s)
 /* The offset in force is that of the day before or of the day after. Returns how many fit. */
 static int count_moments(const struct date *date, int64_t *moment_s)
 {
-	const long offsets_s[] = {local(date->wall_s - DAY_S).tm_gmtoff,
-				  local(date->wall_s + DAY_S).tm_gmtoff};
+	const long offsets_s[] = {local(date->local_s - DAY_S).tm_gmtoff,
+				  local(date->local_s + DAY_S).tm_gmtoff};
 	int count = 0;
 
 	for (int i = 0; i < (offsets_s[0] == offsets_s[1] ? 1 : 2); i++) {
-		struct tm then = local(date->wall_s - offsets_s[i]);
+		struct tm then = local(date->local_s - offsets_s[i]);
 
 		if (then.tm_gmtoff != offsets_s[i] ||
 		    (date->has_offset && date->offset_s != offsets_s[i]) ||
 		    (date->abbreviation[0] != '\0' &&
 		     !text_equal(date->abbreviation, then.tm_zone)))
 			continue;
-		*moment_s = date->wall_s - offsets_s[i];
+		*moment_s = date->local_s - offsets_s[i];
 		count++;
 	}
 	return count;
 }
 
-int zone_resolve(const struct date *date, const char *usual_zone, int64_t *moment_s,
+int zone_resolve(const struct date *date, const char *default_zone, int64_t *moment_s,
 		 struct buffer *error)
 {
 	AUTO_FREE char *own_zone = string_copy(getenv("TZ"));
-	const char *zone = date->zone[0] != '\0' ? date->zone : usual_zone;
+	const char *zone = date->zone[0] != '\0' ? date->zone : default_zone;
 	int count;
 
-	*moment_s = date->wall_s - date->offset_s;
+	*moment_s = date->local_s - date->offset_s;
 	if (date->has_offset && date->zone[0] == '\0')
 		return 0;
 	if (zone != NULL && !zone_exists(zone))

@@ -15,7 +15,7 @@ char *paths_installed(const char *relative);
  * The caller frees it. */
 char *paths_rebase(const char *path, const char *root);
 
-/* Sidecars share /run, so each has a run directory of its own, named after its --only list. */
+/* Sidecars share /run, so each has a run directory of its own, named after its first service. */
 void paths_become_sidecar(const char *name);
 /* Writes this container's identity into the run directory, so that paths_runtime() finds the
  * directory in processes that did not inherit our environment. */

@@ -1,5 +1,5 @@
-/* A window's command on its way to a node, and being run there. */
-#include "hook/maintenance/errand.h"
+/* The batch job that runs a window's command: writing its script, and running it on the node. */
+#include "hook/maintenance/maintenance_job.h"
 
 #include <pwd.h>
 #include <stdio.h>
@@ -18,9 +18,9 @@
 #include "lib/base/script.h"
 #include "lib/base/text.h"
 
-#define CARGO "\n# "
+#define PAYLOAD_MARK "\n# "
 
-char *errand_script(const struct window *window, const char *node)
+char *maintenance_job_script(const struct window *window, const char *node)
 {
 	AUTO_BUFFER struct buffer record = {0};
 	struct buffer script = {0};
@@ -31,20 +31,20 @@ char *errand_script(const struct window *window, const char *node)
 	record_put_list(&record, "command", &window->command);
 	record_put(&record, "script", window->script);
 	buffer_add(&script, "#!/bin/sh\nexport PATH=" USUAL_PATH
-			    "\nexec slurm-init-hook maintenance job \"$0\"" CARGO);
+			    "\nexec slurm-init-hook maintenance job \"$0\"" PAYLOAD_MARK);
 	for (size_t i = 0; i < record.length; i++)
 		buffer_printf(&script, "%02x", (unsigned char)record.data[i]);
 	buffer_add(&script, "\n");
 	return buffer_take(&script);
 }
 
-bool errand_unpack(const char *script, struct buffer *record)
+bool maintenance_job_unpack(const char *script, struct buffer *record)
 {
-	const char *at = strstr(script, CARGO);
+	const char *at = strstr(script, PAYLOAD_MARK);
 
 	if (at == NULL)
 		return false;
-	at += strlen(CARGO);
+	at += strlen(PAYLOAD_MARK);
 	for (size_t pairs = strspn(at, "0123456789abcdef") / 2; pairs > 0; pairs--, at += 2) {
 		char byte = (char)strtol((char[]){at[0], at[1], '\0'}, NULL, 16);
 
@@ -66,7 +66,7 @@ static int run_as_root(const char *path)
 	list_split(&argv, "maintenance job", " ");
 	list_add(&argv, path);
 	code = program_run(argv.items);
-	return code == EXIT_FAILURE || code == CHILD_CANNOT_RUN ? ERRAND_DENIED : code;
+	return code == EXIT_FAILURE || code == CHILD_CANNOT_RUN ? MAINTENANCE_JOB_DENIED : code;
 }
 
 /* The descriptor stays open for the interpreter. */
@@ -103,7 +103,7 @@ static _Noreturn void become_command(const struct buffer *record)
 	_exit(CHILD_CANNOT_RUN);
 }
 
-/* From inside the job, so that no other job gets onto a node that is half done. */
+/* Drains from inside the job, so that no other job starts on a half-maintained node. */
 static void drain(const struct buffer *record, const char *outcome)
 {
 	AUTO_FREE char *reason =
@@ -118,33 +118,35 @@ static int run_command(const struct buffer *record)
 	int status = 0;
 	pid_t child;
 
-	/* The job's own output goes nowhere, as a node need have no place to write. */
+	/* The job's own output goes to /dev/null, as a node may have no writable directory. */
 	in_job_join_log("slurmd");
 	fprintf(stderr, "maintenance %s begins\n", record_get(record, "window"));
 	child = fork();
 	if (child == 0)
 		become_command(record);
 	if (child < 0 || waitpid(child, &status, 0) < 0)
-		return ERRAND_FAILED;
+		return MAINTENANCE_JOB_FAILED;
 	outcome = process_describe_status(status);
 	fprintf(stderr, "maintenance %s ended with %s\n", record_get(record, "window"), outcome);
 	if (status == 0)
 		return EXIT_SUCCESS;
 	drain(record, outcome);
-	return ERRAND_FAILED;
+	return MAINTENANCE_JOB_FAILED;
 }
 
-int errand_run(const char *path)
+int maintenance_job_run(const char *path)
 {
 	AUTO_BUFFER struct buffer script = {0};
 	AUTO_BUFFER struct buffer record = {0};
 	const struct passwd *own = getpwuid(geteuid());
 
-	if (file_read(path, &script) < 0 || !errand_unpack(buffer_text(&script), &record)) {
+	if (file_read(path, &script) < 0 ||
+	    !maintenance_job_unpack(buffer_text(&script), &record)) {
 		fprintf(stderr, "%s is not a maintenance job's script\n", path);
-		return ERRAND_FAILED;
+		return MAINTENANCE_JOB_FAILED;
 	}
-	/* At the time limit Slurm signals the command too, and its end has to be reported. */
+	/* At the time limit Slurm signals every process. This one must live to report the outcome.
+	 */
 	signal(SIGTERM, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
 	if (geteuid() == 0 ||
