@@ -1,7 +1,7 @@
 /* Finding a container's own cgroup, and what a config asks of it, in made-up trees. */
 #include "unit.h"
 
-#include "hook/check/cgroup_conf.h"
+#include "hook/check/cgroup_check.h"
 #include "hook/common/cgroup.h"
 
 #define UNIFIED "30 20 0:26 / /sys/fs/cgroup rw - cgroup2 cgroup2 rw\n"
@@ -82,9 +82,9 @@ static char *judged(const char *role, const char *slurm, const char *cgroup, boo
 	put("cgroup.conf", cgroup);
 	conf_append(&review.next.conf, SLURM_CONF, 1, slurm);
 	if (adapt)
-		cgroup_conf_adapt(&review);
+		cgroup_check_adapt(&review);
 	else
-		cgroup_conf_check(&review, ".");
+		cgroup_check(&review, ".");
 	findings = string_format("%s|%s", buffer_text(&hook.rejections), buffer_text(&hook.notes));
 	conf_free(&review.next.conf);
 	hook_forget(&hook);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "hook/check/carry.h"
-#include "hook/check/cgroup_conf.h"
+#include "hook/check/cgroup_check.h"
 #include "hook/check/extra.h"
 #include "hook/check/review.h"
 #include "hook/commands.h"
@@ -46,7 +46,7 @@ static int judge_validity(struct review *review, bool with_extra)
 	    parse_with_client(&review->next.conf, review->path, &hook->rejections, &hook->notes) <
 		    0 ||
 	    nodes_read(&review->next.nodes, &review->next.conf, &hook->rejections) < 0 ||
-	    gres_check(&review->next.gres, &hook->rejections) < 0 || cgroup_conf_adapt(review) < 0)
+	    gres_check(&review->next.gres, &hook->rejections) < 0 || cgroup_check_adapt(review) < 0)
 		return -1;
 	nodes_drop_unlisted_gres(&review->next.nodes, &review->next.conf);
 	changes_decide(review);

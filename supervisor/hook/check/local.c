@@ -2,7 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "hook/check/cgroup_conf.h"
+#include "hook/check/cgroup_check.h"
 #include "hook/check/review.h"
 #include "hook/check/trial/trial_config.h"
 #include "hook/common/identity.h"
@@ -46,7 +46,7 @@ static int run_slurmd(const struct review *review, const struct config *config, 
 	AUTO_LIST struct list settings = {0};
 
 	if (trial_config_write(review, config, TRIAL_CONFIG_SLURMD, directory) < 0 ||
-	    cgroup_conf_disarm(directory) < 0)
+	    cgroup_check_disable(directory) < 0)
 		return CHILD_CANNOT_RUN;
 	list_adopt(&settings, string_format("SLURM_CONF=%s/" SLURM_CONF, directory));
 	return child_run(argv, &settings, SLURMD_TIMEOUT_MS, output);
@@ -84,7 +84,7 @@ static int check_node(struct review *review)
 			       rejections);
 	gres_check_devices(&review->next.gres, node != NULL ? node->name : identity_host(),
 			   rejections);
-	cgroup_conf_check(review, "");
+	cgroup_check(review, "");
 	if (rejections->length > 0)
 		return -1;
 	return node != NULL ? ask_slurmd(review, node->name) : 0;

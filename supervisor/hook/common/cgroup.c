@@ -1,4 +1,4 @@
-/* This container's own cgroup, and making it fit for slurmd. */
+/* Finding this container's cgroup, and preparing it for slurmd. */
 #include "hook/common/cgroup.h"
 
 #include <errno.h>
@@ -11,14 +11,106 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "hook/common/cgroup_mounts.h"
 #include "lib/base/files.h"
+#include "lib/base/text.h"
 
 #define LEAF "slurm-init.leaf"
 #define SLICE "system.slice"
 
-/* An `exec` into the container, such as a probe, is briefly in its cgroup but not yet in its PID
- * namespace. No event tells when that is over. */
+/* Parses a line of mountinfo:
+ * "ID PARENT DEVICE TOP POINT OPTIONS [TAG...] - TYPE SOURCE OPTIONS" */
+static void add_mount(struct cgroup_mounts *mounts, const char *line)
+{
+	const char *tail = strstr(line, " - cgroup");
+	AUTO_LIST struct list fields = {0};
+
+	if (tail == NULL)
+		return;
+	list_split(&fields, line, " ");
+	if (fields.count < 9)
+		return;
+	*ARRAY_PUSH(mounts->items, mounts->count) = (struct cgroup_mount){
+		.point = string_format("%s%s", mounts->root, fields.items[4]),
+		.top = string_copy(fields.items[3]),
+		.options = string_copy(fields.items[fields.count - 1]),
+		.unified = text_starts(tail, " - cgroup2 "),
+	};
+}
+
+static void read_lines(const char *root, const char *process, const char *name, struct list *lines)
+{
+	AUTO_FREE char *path = string_format("%s/proc/%s/%s", root, process, name);
+	AUTO_BUFFER struct buffer text = {0};
+
+	file_read(path, &text);
+	list_split(lines, buffer_text(&text), "\n");
+}
+
+void cgroup_mounts_read(struct cgroup_mounts *mounts, const char *root)
+{
+	AUTO_LIST struct list lines = {0};
+
+	mounts->root = root;
+	read_lines(root, "self", "mountinfo", &lines);
+	for (size_t i = 0; i < lines.count; i++)
+		add_mount(mounts, lines.items[i]);
+}
+
+/* The path of an "ID:CONTROLLERS:PATH" line, if the line is about the mount's hierarchy. */
+static const char *path_in(const struct cgroup_mount *mount, const char *line)
+{
+	const char *controllers = strchr(line, ':');
+	const char *path = controllers != NULL ? strchr(++controllers, ':') : NULL;
+	AUTO_LIST struct list options = {0};
+	AUTO_FREE char *first = NULL;
+
+	if (path == NULL)
+		return NULL;
+	first = string_copy_part(controllers, strcspn(controllers, ",:"));
+	list_split(&options, mount->options, ",");
+	return (mount->unified ? *first == '\0' : list_has(&options, first)) ? path + 1 : NULL;
+}
+
+bool cgroup_mounts_within(const char *path, const char *directory)
+{
+	size_t length = strlen(directory);
+
+	return text_starts(path, directory) && (path[length] == '\0' || path[length] == '/');
+}
+
+char *cgroup_mounts_locate(const struct cgroup_mounts *mounts, const struct cgroup_mount *mount,
+			   const char *process)
+{
+	const char *top = strcmp(mount->top, "/") == 0 ? "" : mount->top;
+	AUTO_LIST struct list lines = {0};
+
+	read_lines(mounts->root, process, "cgroup", &lines);
+	for (size_t i = 0; i < lines.count; i++) {
+		const char *path = path_in(mount, lines.items[i]);
+
+		/* A cgroup outside our namespace is shown as "/../name". */
+		if (path == NULL || cgroup_mounts_within(path, "/..") ||
+		    !cgroup_mounts_within(path, top))
+			continue;
+		path += strlen(top);
+		return string_format("%s%s", mount->point, strcmp(path, "/") == 0 ? "" : path);
+	}
+	return NULL;
+}
+
+void cgroup_mounts_free(struct cgroup_mounts *mounts)
+{
+	for (size_t i = 0; i < mounts->count; i++) {
+		free(mounts->items[i].point);
+		free(mounts->items[i].top);
+		free(mounts->items[i].options);
+	}
+	free(mounts->items);
+	*mounts = (struct cgroup_mounts){0};
+}
+
+/* A process that enters the container, such as a probe, is briefly in the container's cgroup but
+ * not yet in its PID namespace. No event marks the end of that, so the code below polls. */
 enum { ATTEMPTS = 100, PAUSE_MS = 20 };
 
 static void read_words(const char *directory, const char *name, struct list *words)
@@ -38,17 +130,18 @@ static int write_word(const char *directory, const char *name, const char *word)
 	return fd < 0 ? -1 : file_write_fd(fd, word, strlen(word));
 }
 
-static bool permits(const char *directory, const char *name, int mode)
+static bool can_access(const char *directory, const char *name, int mode)
 {
 	AUTO_FREE char *path = path_join(directory, name);
 
 	return access(path, mode) == 0;
 }
 
-/* A process of another PID namespace is listed as 0. Only the host's root has no cgroup.type. */
+/* Whether the cgroup has processes from outside the container. cgroup.procs lists those as 0. The
+ * host's root cgroup, which alone has no cgroup.type, always counts as shared. */
 static bool is_shared(const char *directory)
 {
-	if (!permits(directory, "cgroup.type", F_OK))
+	if (!can_access(directory, "cgroup.type", F_OK))
 		return true;
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		AUTO_LIST struct list pids = {0};
@@ -63,20 +156,20 @@ static bool is_shared(const char *directory)
 
 /* The last mount at a point hides the others. slurmd refuses a host that has both versions. */
 static const struct cgroup_mount *find_mount(const struct cgroup_mounts *mounts, const char *point,
-					     struct buffer *lack)
+					     struct buffer *error)
 {
 	AUTO_FREE char *wanted = string_format("%s%s", mounts->root, point);
 	AUTO_FREE char *path = string_format("%s/proc/self/cgroup", mounts->root);
 	AUTO_FREE char *first = file_read_line(path);
 
 	if (first != NULL && first[0] != '0') {
-		buffer_line(lack, "the host uses cgroup v1; boot it with cgroup v2 alone");
+		buffer_line(error, "the host uses cgroup v1; boot it with cgroup v2 alone");
 		return NULL;
 	}
 	for (size_t i = mounts->count; i-- > 0;)
 		if (mounts->items[i].unified && strcmp(mounts->items[i].point, wanted) == 0)
 			return &mounts->items[i];
-	buffer_line(lack, "cgroup v2 is not mounted at %s in this container", point);
+	buffer_line(error, "cgroup v2 is not mounted at %s in this container", point);
 	return NULL;
 }
 
@@ -87,48 +180,48 @@ static char *without_leaf(char *directory)
 	return directory;
 }
 
-/* slurmd puts its scope beside the cgroup of PID 1, so that is the one that has to be ours. */
+/* slurmd puts its scope beside the cgroup of PID 1, so this process must be in that cgroup. */
 static char *locate_own(const struct cgroup_mounts *mounts, const struct cgroup_mount *mount,
-			struct buffer *lack)
+			struct buffer *error)
 {
 	AUTO_FREE char *self = without_leaf(cgroup_mounts_locate(mounts, mount, "self"));
 	char *own = without_leaf(cgroup_mounts_locate(mounts, mount, "1"));
 
 	if (self == NULL)
-		buffer_line(lack, "the cgroup mount is not of this container's cgroup namespace; "
-				  "do not mount the host's over it");
+		buffer_line(error, "the cgroup mount is not of this container's cgroup namespace; "
+				   "do not mount the host's over it");
 	else if (own == NULL || strcmp(self, own) != 0)
-		buffer_line(lack, "PID 1 is not in this container's cgroup; give the container a "
-				  "PID namespace of its own");
+		buffer_line(error, "PID 1 is not in this container's cgroup; give the container a "
+				   "PID namespace of its own");
 	else
 		return own;
 	free(own);
 	return NULL;
 }
 
-int cgroup_find(struct cgroup *cgroup, const char *root, const char *point, struct buffer *lack)
+int cgroup_find(struct cgroup *cgroup, const char *root, const char *point, struct buffer *error)
 {
 	AUTO_CGROUP_MOUNTS struct cgroup_mounts mounts = {0};
 	const struct cgroup_mount *mount;
 
 	cgroup_mounts_read(&mounts, root);
-	mount = find_mount(&mounts, point, lack);
-	cgroup->directory = mount != NULL ? locate_own(&mounts, mount, lack) : NULL;
+	mount = find_mount(&mounts, point, error);
+	cgroup->directory = mount != NULL ? locate_own(&mounts, mount, error) : NULL;
 	if (cgroup->directory == NULL)
 		return -1;
 	if (access(cgroup->directory, W_OK) < 0)
-		return buffer_line(lack,
+		return buffer_line(error,
 				   "this container may not write to its cgroup (%m); run it as "
 				   "root, and privileged or with %s writable",
 				   point);
 	if (is_shared(cgroup->directory))
-		return buffer_line(lack, "this container shares its cgroup with processes outside "
-					 "it; have the engine give it one of its own");
+		return buffer_line(error, "this container shares its cgroup with processes outside "
+					  "it; have the engine give it one of its own");
 	read_words(cgroup->directory, "cgroup.controllers", &cgroup->controllers);
 	return 0;
 }
 
-/* Failures are left for the next step to find: a process may have ended meanwhile. */
+/* Errors are ignored, since a process may have exited. The caller checks that none is left. */
 static void move_processes(const char *from, const char *to)
 {
 	AUTO_LIST struct list pids = {0};
@@ -139,9 +232,9 @@ static void move_processes(const char *from, const char *to)
 			write_word(to, "cgroup.procs", pids.items[i]);
 }
 
-/* In one write, since cpu or cpuset alone would be taken in a cgroup that still has processes,
- * and turn it into the root of a threaded tree. */
-static int pass_controllers(const struct cgroup *cgroup, const char *directory)
+/* Enables all the controllers in one write. The kernel would accept cpu or cpuset alone in a cgroup
+ * that still has processes, and would make that cgroup the root of a threaded tree. */
+static int enable_controllers(const struct cgroup *cgroup, const char *directory)
 {
 	static const char *const wanted[] = {"cpuset", "cpu", "memory"};
 	AUTO_BUFFER struct buffer request = {0};
@@ -152,8 +245,9 @@ static int pass_controllers(const struct cgroup *cgroup, const char *directory)
 	return write_word(directory, "cgroup.subtree_control", buffer_text(&request));
 }
 
-/* A cgroup passes controllers down only while it is empty, and processes fork as we move them. */
-static int vacate(const struct cgroup *cgroup)
+/* A cgroup can enable controllers for its children only while it has no processes. Processes may
+ * fork while they are being moved, so this repeats. */
+static int move_to_leaf(const struct cgroup *cgroup)
 {
 	AUTO_FREE char *leaf = path_join(cgroup->directory, LEAF);
 
@@ -164,7 +258,7 @@ static int vacate(const struct cgroup *cgroup)
 
 		move_processes(cgroup->directory, leaf);
 		read_words(cgroup->directory, "cgroup.procs", &left);
-		if (left.count == 0 && pass_controllers(cgroup, cgroup->directory) == 0)
+		if (left.count == 0 && enable_controllers(cgroup, cgroup->directory) == 0)
 			return 0;
 		if (left.count == 0 && errno != EBUSY)
 			return -1;
@@ -174,14 +268,15 @@ static int vacate(const struct cgroup *cgroup)
 	return -1;
 }
 
-/* Where its scope is missing, slurmd asks systemd for it, or with IgnoreSystemd writes to every
- * cgroup from the mount point down. A build that allows one slurmd a host puts no name in front. */
+/* If its scope is missing, slurmd asks systemd for it, or with IgnoreSystemd writes to every cgroup
+ * from the mount point down. The scope's name starts with the node's name only if Slurm was built
+ * for several slurmds on a host, so both forms are made. */
 static int make_scopes(const struct cgroup *cgroup, const struct list *nodes)
 {
 	AUTO_FREE char *slice = path_join(cgroup->directory, SLICE);
 	AUTO_FREE char *unnamed = path_join(slice, "slurmstepd.scope");
 
-	if (directory_make(unnamed, 0755) < 0 || pass_controllers(cgroup, slice) < 0)
+	if (directory_make(unnamed, 0755) < 0 || enable_controllers(cgroup, slice) < 0)
 		return -1;
 	for (size_t i = 0; i < nodes->count; i++) {
 		AUTO_FREE char *scope =
@@ -195,7 +290,7 @@ static int make_scopes(const struct cgroup *cgroup, const struct list *nodes)
 
 int cgroup_delegate(const struct cgroup *cgroup, const struct list *nodes, struct buffer *error)
 {
-	if (vacate(cgroup) < 0)
+	if (move_to_leaf(cgroup) < 0)
 		return buffer_line(error, "cannot move this container's processes to %s/%s: %m",
 				   cgroup->directory, LEAF);
 	if (make_scopes(cgroup, nodes) < 0)
@@ -204,7 +299,8 @@ int cgroup_delegate(const struct cgroup *cgroup, const struct list *nodes, struc
 	return 0;
 }
 
-/* Capabilities, seccomp and user namespaces all have a say, so it is tried. Nothing is attached. */
+/* The answer depends on capabilities, seccomp and user namespaces, so load a trivial program to
+ * find out. The program is never attached. */
 bool cgroup_can_filter_devices(void)
 {
 	static const struct bpf_insn allow_all[] = {

@@ -1,4 +1,4 @@
-/* The JWT key. */
+/* Validating the JWT key, and staging it beside the config. */
 #include "hook/common/jwt.h"
 
 #include <json-c/json.h>
@@ -35,7 +35,7 @@ static int check_file(const struct file *file, struct buffer *error)
 				      file->path);
 }
 
-static void point_at_copy(struct conf *conf, const char *live_directory)
+static void rewrite_key_paths(struct conf *conf, const char *live_directory)
 {
 	const struct conf_line *line = conf_find(conf, PARAMETERS);
 	AUTO_BUFFER struct buffer text = {0};
@@ -63,7 +63,7 @@ int jwt_render(struct hook *hook, struct conf *conf, const char *live_directory)
 	AUTO_FREE char *copy = path_join(hook->candidate, "jwt");
 	AUTO_FILESET struct fileset set = {0};
 
-	point_at_copy(conf, live_directory);
+	rewrite_key_paths(conf, live_directory);
 	fileset_read(&set, layer);
 	for (size_t i = 0; i < set.count; i++) {
 		const struct fileset one = {&set.files[i], 1};
@@ -84,7 +84,7 @@ void jwt_require_key(struct hook *hook, const struct conf *conf, const char *liv
 	static const char *const options[] = {"jwt_key", "jwks"};
 	const char *types = conf_get(conf, "AuthAltTypes");
 
-	/* At boot the layer comes after the conf, and the daemon waits for both. */
+	/* At boot the config is checked before the key is added, and the daemon waits for both. */
 	if (hook->offline || hook->current == NULL || types == NULL || strstr(types, "jwt") == NULL)
 		return;
 	for (size_t i = 0; i < COUNT_OF(options); i++) {

@@ -1,4 +1,4 @@
-/* Telling a bad change from a server that is away. */
+/* Telling a bad change apart from a server that is down. */
 #include "hook/common/verify.h"
 
 #include <stdio.h>
@@ -28,7 +28,8 @@ int verify_command(probe_function *probe)
 	note = hook_beside(hook.candidate, ANSWERED_NOTE);
 	if (!file_exists(note) || probe(&error) == 0)
 		return EXIT_SUCCESS;
-	printf("%s with the new files, but all was well with the old\n", buffer_text(&error));
+	printf("%s with the new files, but the same probe passed with the old ones\n",
+	       buffer_text(&error));
 	return EXIT_REFUSED;
 }
 

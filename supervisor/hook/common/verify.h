@@ -1,5 +1,6 @@
-/* For a daemon that depends on a server elsewhere, where silence after a change may be either's
- * fault: it is the change's only if the daemon answered just before. */
+/* Verifying a change to a daemon that depends on a remote server, such as LDAP or a database. If
+ * the daemon fails its probe after the change, the server may simply be down. So the change is
+ * blamed, and rolled back, only if the probe succeeded just before it. */
 #pragma once
 
 #include "hook/common/hook.h"
@@ -7,9 +8,9 @@
 /* Returns 0 if the daemon answers, and otherwise says why not. */
 typedef int probe_function(struct buffer *error);
 
-/* In the check: notes whether it answers on the files in force. */
+/* In the check: records whether the daemon answers with the current files. */
 void verify_prepare(const struct hook *hook, probe_function *probe);
-/* As the watch's `verify` command. */
+/* Implements the watch's `verify` command. */
 int verify_command(probe_function *probe);
-/* As a service's `ready` command. */
+/* Implements a service's `ready` command. */
 int probe_command(probe_function *probe);

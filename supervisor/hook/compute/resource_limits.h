@@ -3,9 +3,8 @@
 
 #include "lib/base/buffer.h"
 
-/* Adds them as attributes of a NodeName line, such as " CPUs=4 RealMemory=8192". What is not
- * limited is left out, for slurmd to find. A cpuset gives a CpuSpecList of the host's other CPUs.
- */
+/* Adds the limits as attributes of a NodeName line, such as " CPUs=4 RealMemory=8192". A resource
+ * with no limit is left for slurmd to detect. With a cpuset, CpuSpecList has the other CPUs. */
 void resource_limits_describe(struct buffer *attributes);
 /* The same, from the /proc and /sys below root. */
 void resource_limits_describe_at(const char *root, struct buffer *attributes);

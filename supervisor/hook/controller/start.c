@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "hook/check/cgroup_conf.h"
 #include "hook/commands.h"
+#include "hook/common/cgroup_conf.h"
 #include "hook/common/statedir.h"
 #include "hook/controller/rewind.h"
 #include "hook/controller/upgrade.h"

@@ -13,7 +13,8 @@
 
 enum { KEYGEN_TIMEOUT_MS = 30000 };
 
-/* Replicas may share the volume: each makes a key apart, and the first link() wins. */
+/* Replicas may share the volume. Each makes its key in a directory of its own, and the first to
+ * link() it into place wins. */
 static int make_key(const char *directory, const char *type, const char *path, struct buffer *error)
 {
 	AUTO_FREE char *scratch = path_join(directory, "draft.XXXXXX");
@@ -52,7 +53,7 @@ int host_keys_provide(struct list *paths, struct buffer *notes, struct buffer *e
 
 		if (!file_exists(path) && make_key(directory, types[i], path, error) < 0)
 			return -1;
-		/* fsGroup opens a volume's files to a group, and sshd then refuses them. */
+		/* Kubernetes' fsGroup makes the key group-readable, and sshd then refuses it. */
 		chmod(path, 0600);
 		list_add(paths, path);
 	}

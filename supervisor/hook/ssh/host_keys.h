@@ -4,6 +4,6 @@
 #include "lib/base/buffer.h"
 #include "lib/base/list.h"
 
-/* Adds their paths, making those that are missing: on the volume, or else, which `notes` then
- * says, in the run directory. */
+/* Generates the keys that are missing, and adds the paths of all of them. They are kept on the
+ * volume. Without a volume they go to the run directory, and `notes` gets a warning. */
 int host_keys_provide(struct list *paths, struct buffer *notes, struct buffer *error);

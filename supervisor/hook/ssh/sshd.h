@@ -1,9 +1,6 @@
-/* Where sshd finds the config that the check has written. */
+/* sshd's settings. Its commands are declared in commands.h. */
 #pragma once
 
 #include "lib/yaml/decode.h"
-
-#define SSHD_DIR "/run/config/ssh"
-#define SSHD_MAIN_FILE "main_config"
 
 extern const struct table sshd_settings_table;

@@ -1,11 +1,11 @@
-/* The directoryService settings, and the sssd.conf that they stand for. */
+/* The directoryService settings, and the sssd.conf that they give. */
 #pragma once
 
 #include "lib/yaml/decode.h"
 
 #define DIRECTORY_SETTING "directoryService"
 #define SSSD_DIR "/etc/sssd"
-#define USUAL_PASSWORD_FILE "ldap-password.conf"
+#define DEFAULT_PASSWORD_FILE "ldap-password.conf"
 
 struct directory_user {
 	char *bind_dn, *password, *search_base, *group_search_base, *canary;
@@ -40,7 +40,7 @@ extern const struct table directory_settings_table;
 /* Checks the settings that were decoded from a document for what their types cannot express. */
 int directory_validate(const void *decoded, const struct yaml_node *document, struct buffer *error);
 bool directory_any_enabled(const struct directory_settings *settings);
-/* Writes sssd.conf's text and adds the canaries. `files` has the mounted Secrets; one that is not
- * there yet is told in `missing`. */
+/* Writes sssd.conf's text and adds the canaries. `files` is the directory with the mounted Secrets.
+ * `missing` gets a line for each Secret that is not there yet. */
 void directory_render(const struct directory_settings *settings, const char *files,
 		      struct buffer *text, struct list *canaries, struct buffer *missing);

@@ -62,7 +62,7 @@ static bool opens_section(const struct ini *ini, size_t index)
 	return true;
 }
 
-/* Each section once, and each key once, with its last value. */
+/* Writes each section once, and each key once, with its last value. */
 void ini_render(const struct ini *ini, struct buffer *text)
 {
 	for (size_t i = 0; i < ini->count; i++) {
@@ -97,14 +97,14 @@ bool ini_is_ldap_uri(const char *value)
 {
 	static const char *const starts[] = {"ldap://", "ldaps://", "ldapi://"};
 	AUTO_LIST struct list servers = {0};
-	size_t sound = 0;
+	size_t valid = 0;
 
 	list_split(&servers, value, ", \t");
 	for (size_t i = 0; i < servers.count; i++) {
-		sound += strcmp(servers.items[i], "_srv_") == 0;
+		valid += strcmp(servers.items[i], "_srv_") == 0;
 		for (size_t j = 0; j < COUNT_OF(starts); j++)
-			sound += strncasecmp(servers.items[i], starts[j], strlen(starts[j])) == 0 &&
+			valid += strncasecmp(servers.items[i], starts[j], strlen(starts[j])) == 0 &&
 				 servers.items[i][strlen(starts[j])] != '\0';
 	}
-	return sound > 0 && sound == servers.count;
+	return valid > 0 && valid == servers.count;
 }

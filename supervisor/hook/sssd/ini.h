@@ -21,5 +21,5 @@ const char *ini_get(const struct ini *ini, const char *section, const char *key)
 void ini_render(const struct ini *ini, struct buffer *text);
 void ini_free(struct ini *ini);
 
-/* Whether it is a list of servers as ldap_uri takes it. */
+/* Whether the value is a list of servers as ldap_uri takes it. */
 bool ini_is_ldap_uri(const char *value);

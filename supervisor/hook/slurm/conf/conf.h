@@ -1,4 +1,5 @@
-/* slurm.conf and its companions, read as Slurm reads them, with Includes taken in. */
+/* slurm.conf and Slurm's other Key=Value files, read as Slurm reads them, with Includes expanded.
+ */
 #pragma once
 
 #include "lib/base/buffer.h"
@@ -22,22 +23,24 @@ struct conf_line {
 	char *text;	    /* as written, and as it is written out again */
 	struct pair *pairs; /* none in a comment */
 	size_t count;
-	char *rest; /* what is left that is not Key=Value, or NULL */
+	char *rest; /* the trailing text that is not Key=Value, or NULL */
 };
 
 /* Zero-initialise it. */
 struct conf {
 	struct conf_line *lines;
 	size_t count;
-	const char *cluster; /* for %c in a companion's Include; not owned */
+	const char
+		*cluster; /* replaces %c in an Include of a file other than slurm.conf; not owned */
 };
 
 #define AUTO_CONF __attribute__((cleanup(conf_free)))
 
-/* Reads `name` in a directory that stands for /etc/slurm. On failure error has "file:line: why". */
+/* Reads the file `name`, with `directory` in place of /etc/slurm. On failure, error has
+ * "file:line: why". */
 int conf_read(struct conf *conf, const char *directory, const char *name, struct buffer *error);
 int conf_read_live(struct conf *conf, struct buffer *error);
-/* Adds text with no Include in it, as if from that line of that file. */
+/* Adds text as if it had been read from `file` at line `number`. Includes are not followed. */
 void conf_append(struct conf *conf, const char *file, size_t number, const char *text);
 /* Turns a line into a comment. */
 void conf_disable(struct conf_line *line);
@@ -53,7 +56,7 @@ bool conf_key_opens_record(const char *key);
 const struct pair *conf_line_record(const struct conf_line *line);
 /* The name of the line's record if it is of this kind, or NULL. */
 const char *conf_line_name(const struct conf_line *line, const char *kind);
-/* The last value of a key anywhere on the line, or NULL. Letter case never counts in a key. */
+/* The last value of a key anywhere on the line, or NULL. Keys match in any letter case. */
 const char *conf_line_get(const struct conf_line *line, const char *key);
 
 /* The last value of a cluster-wide key, or NULL, and the line that it is on. */
@@ -61,12 +64,15 @@ const char *conf_get(const struct conf *conf, const char *key);
 const struct conf_line *conf_find(const struct conf *conf, const char *key);
 /* Every value of a key that may be repeated. */
 void conf_get_all(const struct conf *conf, const char *key, struct list *values);
+/* Whether the value of a cluster-wide key contains the text, in any letter case. */
+bool conf_value_contains(const struct conf *conf, const char *key, const char *text);
 bool conf_has_partition(const struct conf *conf, const char *partition);
 /* Whether a comma-separated setting has this item, alone or as "item=value". */
 bool conf_has_option(const struct conf *conf, const char *key, const char *option);
 /* The value of "option=value" in such a setting, which the caller frees, or NULL. */
 char *conf_get_option(const struct conf *conf, const char *key, const char *option);
 
-/* Adds "file:line: message" to findings. With no line, it is about slurm.conf as a whole. */
+/* Adds "file:line: message" to findings. With no line, the message is about slurm.conf as
+ * a whole. Returns -1. */
 int conf_say(const struct conf_line *line, struct buffer *findings, const char *format, ...)
 	PRINTF_LIKE(3);

@@ -7,8 +7,8 @@
 
 #include "lib/base/buffer.h"
 
-enum { LONGEST_PATTERN = 1 << 16, MOST_DIGITS = 18, MOST_DIMENSIONS = 8 };
-enum { MOST_DIGITS_IN_RANGE = 9 };
+enum { PATTERN_LIMIT = 1 << 16, DIGIT_LIMIT = 18, DIMENSION_LIMIT = 8 };
+enum { RANGE_DIGIT_LIMIT = 9 };
 
 static bool read_number(const char **at, unsigned long long *number, int *digits)
 {
@@ -19,7 +19,7 @@ static bool read_number(const char **at, unsigned long long *number, int *digits
 	*number = strtoull(*at, &end, 10);
 	*digits = (int)(end - *at);
 	*at = end;
-	return *digits <= MOST_DIGITS;
+	return *digits <= DIGIT_LIMIT;
 }
 
 struct range {
@@ -27,7 +27,7 @@ struct range {
 	int width;
 };
 
-/* From the '[' or ',' before a range to the ',' or ']' after it. */
+/* Reads one range. *at moves from the '[' or ',' before it to the ',' or ']' after it. */
 static bool read_range(const char **at, struct range *range)
 {
 	int ignored;
@@ -55,7 +55,7 @@ static bool expand(const char *done, const char *rest, int dimension, struct lis
 		list_adopt(names, string_format("%s%s", done, rest));
 		return close == NULL && names->count <= HOSTLIST_LIMIT;
 	}
-	if (close == NULL || close < open || dimension == MOST_DIMENSIONS)
+	if (close == NULL || close < open || dimension == DIMENSION_LIMIT)
 		return false;
 	for (const char *at = open; at < close;) {
 		if (!read_range(&at, &range))
@@ -89,14 +89,14 @@ bool hostlist_expand(const char *text, struct list *names)
 		size_t length = pattern_length(text);
 		AUTO_FREE char *pattern = string_copy_part(text, length);
 
-		if (length > LONGEST_PATTERN || (length > 0 && !expand("", pattern, 0, names)))
+		if (length > PATTERN_LIMIT || (length > 0 && !expand("", pattern, 0, names)))
 			return false;
 		text += length + (text[length] != '\0');
 	}
 	return true;
 }
 
-/* Whether one of the ranges in a pair of brackets writes the number with these digits. */
+/* Whether a range between the brackets expands to exactly these digits, leading zeros included. */
 static bool has_number(const char *open, const char *close, const char *digits, int count)
 {
 	unsigned long long number = 0;
@@ -111,7 +111,8 @@ static bool has_number(const char *open, const char *close, const char *digits, 
 	return false;
 }
 
-/* The rest is tried once for each length of number, however many ranges have that number. */
+/* Recurses once for each possible number of digits, not for each range, so that a pattern with
+ * many overlapping ranges stays fast. */
 static bool matches(const char *pattern, const char *end, const char *name, int dimension)
 {
 	const char *close;
@@ -122,9 +123,9 @@ static bool matches(const char *pattern, const char *end, const char *name, int 
 	if (pattern == end)
 		return *name == '\0';
 	close = memchr(pattern, ']', (size_t)(end - pattern));
-	if (close == NULL || dimension == MOST_DIMENSIONS)
+	if (close == NULL || dimension == DIMENSION_LIMIT)
 		return false;
-	for (int count = 1; count <= MOST_DIGITS && isdigit((unsigned char)name[count - 1]);
+	for (int count = 1; count <= DIGIT_LIMIT && isdigit((unsigned char)name[count - 1]);
 	     count++)
 		if (has_number(pattern, close, name, count) &&
 		    matches(close + 1, end, name + count, dimension + 1))
@@ -150,11 +151,12 @@ static size_t stem_length(const char *name)
 
 	while (length > 0 && isdigit((unsigned char)name[length - 1]))
 		length--;
-	return whole - length > MOST_DIGITS_IN_RANGE ? whole : length;
+	return whole - length > RANGE_DIGIT_LIMIT ? whole : length;
 }
 
-/* Numbers of one width only, so that leading zeros need no thought. */
-static bool are_kin(const char *a, const char *b)
+/* Whether two names differ only in a final number of the same width. Equal widths keep leading
+ * zeros right. */
+static bool share_a_range(const char *a, const char *b)
 {
 	size_t stem = stem_length(a);
 
@@ -195,7 +197,7 @@ char *hostlist_compress(const struct list *names)
 		qsort((void *)sorted.items, sorted.count, sizeof(char *), compare);
 	buffer_add(&text, "");
 	for (size_t first = 0, end = 1; first < sorted.count; first = end++) {
-		while (end < sorted.count && are_kin(sorted.items[first], sorted.items[end]))
+		while (end < sorted.count && share_a_range(sorted.items[first], sorted.items[end]))
 			end++;
 		buffer_add(&text, first > 0 ? "," : "");
 		if (end - first > 1)

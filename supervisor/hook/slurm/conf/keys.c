@@ -1,5 +1,4 @@
-/* What we know about slurm.conf's keys. Only Slurm decides what is valid: these lists are for
- * hints. */
+/* The names of slurm.conf's keys. Only Slurm decides what is valid; these lists give advice. */
 #include "hook/slurm/conf/keys.h"
 
 #include <string.h>

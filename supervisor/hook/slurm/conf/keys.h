@@ -1,4 +1,4 @@
-/* What we know about slurm.conf's keys, to help with one that Slurm does not take. */
+/* The names of slurm.conf's keys: their aliases, and advice on a key that Slurm rejects. */
 #pragma once
 
 #include "lib/base/buffer.h"
@@ -8,7 +8,7 @@
 void keys_advise(const char *key, const char *record, struct buffer *message);
 /* Adds only the replacement, if this key or plugin has been removed. Returns whether it has. */
 bool keys_advise_removed(const char *key, const char *value, struct buffer *message);
-/* The key that an older name stands for; any other is returned as it is. */
+/* The key that an older name or a related key counts as. Any other key is returned unchanged. */
 const char *keys_canonical(const char *key);
 /* Whether a second line with this key adds to the first instead of replacing it. */
 bool keys_is_repeatable(const char *key);
