@@ -1,5 +1,5 @@
 # The roles, and the watch whose files declare the user's own services, watches and settings.
-# `slurm-init check` has each watch judged by the first of these roles that has it.
+# `slurm-init check` checks each watch as the first of these roles that has the watch.
 roles: [controller, login, compute, accounting, rest]
 
 watch:

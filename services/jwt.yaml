@@ -1,4 +1,4 @@
-# The key is a layer of the daemon's own config, and goes live in jwt/ beside it.
+# The JWT key is a layer of the daemon's config, and goes live in the folder jwt/ beside that config.
 watch:
   jwt:
     targets: [controller, accounting]

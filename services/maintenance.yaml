@@ -1,5 +1,5 @@
-# Maintenance windows. No service needs them, and `finally` keeps them for as long as there are any,
-# so that an empty mount leaves nothing running and a watcher sidecar needs no other name.
+# Maintenance windows. There is no service for them: the `finally` command keeps running while any
+# window exists. So an empty mount leaves nothing running, and `--only watcher` includes them.
 watch:
   maintenance:
     targets: [controller]

@@ -7,7 +7,7 @@ s6:
     command: [slurm-init-metrics]
     env: {SLURM_INIT_METRICS_PORT: 9344}
     ready: {fd: 3}
-    # A busy port is no reason to take Slurm out of service.
+    # The container stays ready if this service fails, for example because its port is taken.
     optional: true
     timeoutDown: 3s
 

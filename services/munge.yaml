@@ -3,9 +3,10 @@ s6:
     targets: &with-munge [controller, compute, login, accounting]
     type: longrun
     user: munge
-    # --force: munged dies if any directory above its socket is world-writable, as an emptyDir at
-    # /run is, and only root could change that. It then only warns. The launcher keeps it single.
-    # --origin: without it, munged stalls for 20 s when its own name does not resolve.
+    # --force: munged exits if any directory above its socket is world-writable, as an emptyDir at
+    # /run is, and only root could change that. With --force it only warns. The flag also allows a
+    # second munged, but the launcher prevents that.
+    # --origin: without it, munged stalls for 20 s when the host's name does not resolve.
     command:
       - munged
       - --foreground
@@ -36,10 +37,10 @@ watch:
 controller:
   watch:
     munge:
-      # slurmctld stops before munged and starts after it, so it sees no mismatch of its own.
+      # slurmctld stops before munged and starts after it, so it never runs across a key change.
       restart: [munge, slurmctld]
       finally: [slurm-init-hook, lift-fence, munge]
-      # A forced check waits out munge.deliveryTime.
+      # A forced check waits until munge.deliveryTime has passed.
       timeout: 10m
 
 compute:

@@ -1,5 +1,5 @@
-# Keeps a configless login container's copy of the config. Until it has one, each client fetches its
-# own, so the container is ready without it.
+# Keeps a configless login container's copy of the config up to date. Until that copy exists, each
+# Slurm command fetches the config itself, so the container can be ready without sackd.
 s6:
   sackd:
     targets: [login]

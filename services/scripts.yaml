@@ -1,5 +1,5 @@
-# Prolog and epilog scripts. The runners that slurm.conf names read them anew for each job, so a
-# change needs no action.
+# Prolog and epilog scripts. The runners that slurm.conf names read them for each job, so a change
+# needs no restart or signal.
 watch:
   prolog: &scripts
     targets: [compute]

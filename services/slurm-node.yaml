@@ -1,4 +1,5 @@
-# A compute node's comings and goings, and the controller's record of them.
+# slurm-node joins a compute node to the cluster, and drains it when the container stops.
+# slurm-roster is the controller's list of the nodes' groups and switches.
 s6:
   slurm-node:
     targets: [compute]
@@ -7,7 +8,7 @@ s6:
     depends: [slurmd]
     # A dynamic node is ready when the controller knows it.
     ready: {fd: 3}
-    # It keeps to compute.gracePeriod by itself, and until then jobs need all the rest.
+    # It waits up to compute.gracePeriod for the jobs, which need the other services meanwhile.
     stopsFirst: true
   slurm-roster:
     targets: [controller]
@@ -34,10 +35,10 @@ watch:
       - syncer.config.syncer.nodesetUpdateJobPreemption
     to: /run/config/slurm-node
     optional: true
-    # A group's definition may also have its pods' environment.
+    # A group's definition may include its pods' environment, and so passwords.
     secret: true
     check: [slurm-init-hook, check-node]
-    # Jobs outlive this.
+    # Running jobs survive a restart of slurmd.
     restart: [slurmd]
   slurm-roster:
     targets: [controller]

@@ -1,4 +1,4 @@
-# slurm.conf and its companions. Each container checks and stages its own copy.
+# slurm.conf and Slurm's other files. Each container checks and stages its own copy.
 watch:
   slurm:
     targets: [controller, compute, login, rest]
@@ -13,7 +13,7 @@ watch:
     persist: ifPossible
     check: [slurm-init-hook, check-slurm]
     signal: {slurmctld: HUP, slurmd: HUP}
-    # SIGHUP would kill it.
+    # SIGHUP would kill slurmrestd.
     restart: [slurmrestd]
   extra:
     targets: [controller, compute, login, rest]
@@ -29,7 +29,7 @@ controller:
       files:
         topology.conf: {interval: 1h}
 
-# The names that these have in SUNK's Helm values.
+# The names of these options in SUNK's Helm values.
 aliases:
   controller.watch.enabled: {to: [watch, slurm, enabled]}
   controller.watch.interval: {to: [watch, slurm, rescan], unit: s}

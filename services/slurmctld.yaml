@@ -3,15 +3,15 @@ s6:
     targets: [controller]
     type: longrun
     main: true
-    # Only with --systemd does it outlive a bad reconfigure and say how one went.
+    # With --systemd, slurmctld survives a failed reconfigure and reports the result by sd_notify.
     command: [slurm-init-hook, slurmctld, --systemd]
     depends: [munge]
     after: [sssd]
     needs: [prolog-slurmctld, epilog-slurmctld]
-    # Its first READY=1 comes before it has loaded its state.
+    # slurmctld sends its first READY=1 before it has loaded its state, so it is pinged too.
     ready: {notify: true, exec: [scontrol, ping]}
     watchdog: {interval: 20s}
-    # It raises its soft limit to the hard one, and 23.11 then loops over all of that.
+    # slurmctld raises its soft limit to the hard one, and 23.11 then loops over every descriptor.
     limits: {nofile: 1048576}
     timeoutDown: 2m
     critical: true

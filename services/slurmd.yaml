@@ -8,8 +8,8 @@ s6:
     depends: [munge]
     after: [sssd]
     needs: [prolog, epilog]
-    # Ready is listening, not registered, and the watchdog asks only this slurmd: a controller
-    # that is away must never end a compute container.
+    # slurmd is ready once it listens, even if it has not registered, and the watchdog asks only
+    # this slurmd. A controller that is down must never make a compute container exit.
     ready: {notify: true}
     watchdog: {interval: 30s, failures: 4, exec: [scontrol, show, slurmd]}
     limits: {nofile: 1048576, memlock: unlimited}

@@ -5,12 +5,12 @@ s6:
     main: true
     user: slurm
     command: [slurmdbd, -D]
-    # It looks for slurmdbd.conf in the directory of this file.
+    # slurmdbd looks for slurmdbd.conf in the directory of this file.
     env: {SLURM_CONF: /run/config/slurmdbd/slurm.conf}
     directories: [/run/slurmdbd]
     depends: [munge]
     after: [sssd]
-    # The probe also fails when only the database is away, so it is no watchdog.
+    # The probe also fails when only the database is down, so it cannot serve as a watchdog.
     ready: {exec: [slurm-init-hook, probe-slurmdbd]}
     limits: {nofile: 1048576}
     timeoutDown: 20s
@@ -26,7 +26,7 @@ watch:
     secret: true
     user: slurm
     check: [slurm-init-hook, check-slurmdbd]
-    # On SIGHUP it would neither move to another database nor outlive a mistake.
+    # On SIGHUP, slurmdbd would not switch to another database, and would exit on a bad config.
     restart: [slurmdbd]
     timeout: 20s
     verify: [slurm-init-hook, verify-slurmdbd]

@@ -3,12 +3,12 @@ s6:
     targets: [rest]
     type: longrun
     main: true
-    # It refuses to run as root or as SlurmUser.
+    # slurmrestd refuses to run as root or as SlurmUser.
     user: slurmrestd
     command: [slurm-init-hook, slurmrestd, -a, rest_auth/jwt]
     env:
       SLURMRESTD_PORT: 6820
-      # It only passes its callers' tokens on, so it needs neither munge nor the key.
+      # slurmrestd only forwards its callers' tokens, so it needs neither munge nor the JWT key.
       SLURM_JWT: daemon
       # Most container runtimes deny unshare().
       SLURMRESTD_SECURITY: disable_unshare_sysv,disable_unshare_files

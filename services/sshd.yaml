@@ -6,7 +6,7 @@ s6:
     onlyWith: ssh
     after: [sssd]
     before: [slurm-init-hook, prepare-sshd]
-    # It runs itself again on SIGHUP, for which it needs its whole path.
+    # sshd re-executes itself on SIGHUP, which needs an absolute path.
     command: [/usr/sbin/sshd, -D, -e]
     ready: {notify: true}
     timeoutDown: 10s
@@ -31,7 +31,7 @@ watch:
     mode: "0440"
     check: [slurm-init-hook, check-sudo]
 
-# On a compute node, losing sshd is no reason to lose the jobs.
+# sshd is critical only on a login node. On a compute node, an exit would kill the jobs.
 login:
   s6:
     sshd: {critical: true}

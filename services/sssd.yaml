@@ -4,8 +4,8 @@ s6:
     onlyWith: sssd
     before: [slurm-init-hook, prepare-sssd]
     command: [sssd, --interactive, --logger=stderr]
-    # Its READY=1 comes even with the directory away. It is not critical and has no watchdog, so a
-    # directory that is late or away ends nothing.
+    # sssd sends READY=1 even if LDAP is unreachable, so it is probed too. It is not critical and
+    # has no watchdog, so an LDAP outage never stops the container.
     ready: {notify: true, exec: [slurm-init-hook, probe-sssd]}
     timeoutDown: 10s
 
@@ -17,7 +17,7 @@ watch:
     optional: true
     secret: true
     check: [slurm-init-hook, check-sssd]
-    # SIGHUP rereads nothing.
+    # sssd does not reread its config on SIGHUP.
     restart: [sssd]
     timeout: 12s
     verify: [slurm-init-hook, verify-sssd]
