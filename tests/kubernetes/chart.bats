@@ -16,9 +16,9 @@ install_chart() {
 @test "the chart installs, and its pods have no API token" {
 	timed 'install, until all is ready' install_chart
 	on cpu-0 test ! -e /var/run/secrets/kubernetes.io
-	same 4 "$(kube get pods -l slurm-init/cluster=slurm -o json |
-		jq '[.items[] | select([.spec.volumes[].projected.sources[]?.serviceAccountToken] == [])] | length')"
-	incarnations >"$WORK/incarnations"
+	same "$(kube get pods -l slurm-init/cluster=slurm -o json |
+		jq '[.items[] | select([.spec.volumes[].projected.sources[]?.serviceAccountToken] == [])] | length')" 4
+	pod_identities >"$WORK/pod_identities"
 	keys >"$WORK/keys"
 }
 
@@ -29,7 +29,7 @@ install_chart() {
 
 @test "an upgrade returns when its setting is live" {
 	timed 'upgrade with the hook' upgrade --set slurmConfig.killWait=31
-	same 31 "$(kill_wait)"
+	prints 31 kill_wait
 }
 
 @test "the annotation has the kubelet deliver a change that it would otherwise sit on" {
@@ -43,7 +43,7 @@ install_chart() {
 @test "a bad upgrade fails with its reason, while a job keeps running" {
 	timed 'bad upgrade' run -1 upgrade --set slurmConfig.extraConfig=MinJobAg=120,slurmConfig.killWait=34
 	contains "$output" 'unknown key MinJobAg; did you mean MinJobAge?'
-	same 33 "$(kill_wait)"
+	prints 33 kill_wait
 	job_is_unharmed
 }
 
@@ -62,17 +62,17 @@ edit_map() {
 	contains "$output" 'the partition all would be removed while it has jobs'
 	edit_map partitions.conf "$partitions"
 	timed 'kubectl slurm-sync' kubectl slurm-sync -n "$NAMESPACE" slurm
-	same 35 "$(kill_wait)"
+	prints 35 kill_wait
 	job_is_unharmed
 }
 
 @test "those changes restarted no container and replaced no key" {
-	same "$(<"$WORK/incarnations")" "$(incarnations)"
-	same "$(<"$WORK/keys")" "$(keys)"
+	prints "$(<"$WORK/pod_identities")" pod_identities
+	prints "$(<"$WORK/keys")" keys
 }
 
 @test "a job outlives the controller's pod" {
-	replace() { kube delete pod slurm-controller-0 && await says 'is UP' on login-0 scontrol ping; }
+	replace() { kube delete pod slurm-controller-0 && await mentions 'is UP' on login-0 scontrol ping; }
 	timed "from deleting the controller's pod to its answer" replace
 	job_is_unharmed
 	two_node_job
@@ -81,16 +81,16 @@ edit_map() {
 @test "a new image rolls the compute pods one at a time, through the drain" {
 	local before
 	start_job spot -p cpu -w slurm-cpu-1
-	before=$(incarnations | grep slurm-cpu)
+	before=$(pod_identities | grep slurm-cpu)
 	upgrade --no-hooks --set-string "compute.image.tag=$TAG-next"
-	await says 'slurm-init: leaving' on controller-0 sinfo -h -n slurm-cpu-1 -o %E
+	await mentions 'slurm-init: leaving' on controller-0 sinfo -h -n slurm-cpu-1 -o %E
 	await job_is spot 'PENDING 1'
 	on controller-0 scancel -n spot
 	job_is_unharmed
-	same "$before" "$(incarnations | grep slurm-cpu)"
+	same "$(pod_identities | grep slurm-cpu)" "$before"
 	roll() { on cpu-1 touch /tmp/end && await job_is steady 'COMPLETED 0' && await_ready cpu; }
 	timed 'from the end of the last job to two new pods' roll
-	same "$TAG-next $TAG-next" "$(kube get pod slurm-cpu-{0,1} -o json | jq -r '.items[].spec.containers[0].image | sub(".*:"; "")' | xargs)"
+	same "$(kube get pod slurm-cpu-{0,1} -o json | jq -r '.items[].spec.containers[0].image | sub(".*:"; "")' | xargs)" "$TAG-next $TAG-next"
 	two_node_job
 }
 
@@ -98,7 +98,7 @@ edit_map() {
 	local key
 	key=$(kube get secret slurm-ssh -o json | jq -r '.data["ssh_host_ed25519_key.pub"] | @base64d | split(" ")[1] | rtrimstr("\n")')
 	contains "$key" AAAA
-	says "$key" on cpu-0 ssh-keyscan -T 60 -t ed25519 slurm-login
+	mentions "$key" on cpu-0 ssh-keyscan -T 60 -t ed25519 slurm-login
 }
 
 # rest_get PATH: from the login pod, which has no HTTP client but bash.
@@ -112,6 +112,6 @@ rest_get() {
 @test "an upgrade turns on accounting and REST, and both answer" {
 	timed 'upgrade that adds accounting and REST' upgrade --set accounting.enabled=true,rest.enabled=true,syncJob.timeoutSeconds=540
 	await_ready rest
-	await says slurm on login-0 sacctmgr -nP show cluster format=cluster
-	await says '"slurm-cpu-1"' rest_get /slurm/v0.0.42/nodes
+	await mentions slurm on login-0 sacctmgr -nP show cluster format=cluster
+	await mentions '"slurm-cpu-1"' rest_get "/slurm/$(rest_version rest-0)/nodes"
 }

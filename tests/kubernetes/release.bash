@@ -1,6 +1,11 @@
 # shellcheck shell=bash
 # The release "slurm" in $NAMESPACE, and its Slurm cluster.
 
+# shellcheck source=tests/lib/assert.bash
+source "$ROOT/tests/lib/assert.bash"
+# shellcheck source=tests/lib/suite.bash
+source "$ROOT/tests/lib/suite.bash"
+
 export TAG=${IMAGE_TAG:-latest}
 CHART=$ROOT/images/chart
 PATH=$ROOT/images/kube:$PATH
@@ -8,10 +13,6 @@ PATH=$ROOT/images/kube:$PATH
 kube() { kubectl -n "$NAMESPACE" "$@"; }
 on() { kube exec "slurm-$1" -- "${@:2}"; }
 upgrade() { helm -n "$NAMESPACE" upgrade slurm "$CHART" --reuse-values --timeout 10m "$@"; }
-
-contains() { [[ $1 == *"$2"* ]] || { printf 'no "%s" in:\n%s\n' "$2" "$1" && return 1; }; }
-same() { [[ $1 == "$2" && -n $1 ]] || { printf 'wanted: %s\ngot: %s\n' "$1" "$2" && return 1; }; }
-says() { contains "$("${@:2}" 2>&1)" "$1"; }
 
 # timed LABEL COMMAND...: print how long it took beside the results.
 timed() {
@@ -27,7 +28,7 @@ await_ready() {
 }
 
 # Changes with any new pod or restarted container.
-incarnations() {
+pod_identities() {
 	kube get pods -l slurm-init/cluster=slurm -o json |
 		jq -r '.items[] | "\(.metadata.name) \(.metadata.uid) \(.status.containerStatuses[0].restartCount)"'
 }
@@ -48,16 +49,17 @@ start_job() {
 }
 
 # job_is NAME 'STATE RESTARTS'
-job_is() { same "$2" "$(on controller-0 squeue -h -t all -n "$1" -O State,RestartCnt | xargs)"; }
+job_is() { prints "$2" job_history "$1"; }
+job_history() { on controller-0 squeue -h -t all -n "$1" -O State,RestartCnt | xargs; }
 
 # The job "steady" has its process still, whatever the controller believes.
 job_is_unharmed() { job_is steady 'RUNNING 0' && on cpu-1 pgrep -f slurm_script; }
 
-two_node_job() { same 'slurm-cpu-0 slurm-cpu-1' "$(on login-0 timeout 240 srun -N2 -D /tmp hostname | sort | xargs)"; }
+two_node_job() { same "$(on login-0 timeout 240 srun -N2 -D /tmp hostname | sort | xargs)" 'slurm-cpu-0 slurm-cpu-1'; }
 
 show_cluster() {
 	local pod
 	kube get pods -o wide
 	kube get events --field-selector type=Warning | tail -n 10
-	for pod in $(kube get pods -o name); do kube logs --prefix --tail 15 "$pod" || true; done
+	for pod in $(kube get pods -o name); do kube logs --prefix --tail 15 "$pod"; done # unchecked: only for the report
 }

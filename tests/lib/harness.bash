@@ -1,11 +1,15 @@
 # shellcheck shell=bash
-# Containers, volumes and assertions for the scenarios. A file has one cluster, which its tests share.
+# Containers and volumes for the scenarios. A file has one cluster, which its tests share.
 #
 # $WORK/files/MOUNT is what the admin edits. `publish` takes it to $WORK/HOST/MOUNT, as a kubelet
 # would, and that is the host's /config/MOUNT.
 
 # shellcheck source=images/cluster.bash
 source "$(dirname "${BASH_SOURCE[0]}")/../../images/cluster.bash"
+# shellcheck source=tests/lib/assert.bash
+source "$ROOT/tests/lib/assert.bash"
+# shellcheck source=tests/lib/suite.bash
+source "$ROOT/tests/lib/suite.bash"
 
 bats_require_minimum_version 1.5.0
 
@@ -27,7 +31,7 @@ reset_slurm_files() {
 }
 
 # podman takes a fifth of a second to start each command, and its runtime a hundredth.
-on() {
+exec_in() {
 	local id='' user=''
 	[[ $ENGINE != podman || ! -e $WORK/.id-$1 ]] || read -r id user <"$WORK/.id-$1"
 	if [[ -n $id && -d /run/crun/$id ]]; then
@@ -37,19 +41,33 @@ on() {
 	fi
 }
 
+# exit_status_on HOST STATUS: the status, or 125 if the container is not running. For that, engines
+# and runtimes give 1 or 255, which could pass for the command's own failure.
+exit_status_on() {
+	(($2 != 1 && $2 != 255)) || exec_in "$1" true >/dev/null 2>&1 || return 125
+	return "$2"
+}
+
+# on HOST COMMAND...: with the exit code 125 if the container is not running, and env's 126 or 127 if
+# the program cannot be run.
+on() { exec_in "$1" env "${@:2}" || exit_status_on "$1" $?; }
+
+# as USER HOST COMMAND...
+as() { engine exec --user "$1" "$CLUSTER-$2" env "${@:3}" || exit_status_on "$2" $?; }
+
 teardown_file() { cluster_remove; }
 
 # Those that were built with IMAGE_TAG=$CLUSTER.
 remove_own_images() {
-	engine images --format '{{.Repository}}:{{.Tag}}' | grep -e "$CLUSTER\$" | xargs -r "$ENGINE" rmi --no-prune >/dev/null
+	engine images --format '{{.Repository}}:{{.Tag}}' | sed -n "/$CLUSTER\$/p" | xargs -r "$ENGINE" rmi --no-prune >/dev/null
 }
 
 show_logs_on_failure() {
 	local name
 	[[ -z ${BATS_TEST_COMPLETED:-} ]] || return 0
-	for name in $(engine ps -a --filter "label=slurm-init.cluster=$CLUSTER" --format '{{.Names}}' | head -n 12); do
+	for name in $(engine ps -a --filter "label=slurm-init.cluster=$CLUSTER" --format '{{.Names}}' | head -n 12); do # unchecked: only for the report
 		echo "--- $name"
-		engine logs "$name" 2>&1 | grep -E '^slurm-init|error|fatal' | tail -n 6
+		engine logs "$name" 2>&1 | sed -nE '/^slurm-init|error|fatal/p' | tail -n 6
 	done
 }
 
@@ -59,13 +77,13 @@ teardown() { show_logs_on_failure; }
 publish() {
 	local host
 	for host in "${@:2}"; do
-		"$ROOT/tests/lib/publish" "$FILES/$1" "$WORK/$host/$1"
+		"$ROOT/tests/lib/publish" "$FILES/$1" "$WORK/$host/$1" || return
 	done
 }
 
 # put MOUNT/FILE: write standard input to one of the admin's files.
 put() {
-	mkdir -p "$(dirname "$FILES/$1")"
+	mkdir -p "$(dirname "$FILES/$1")" || return
 	cat >"$FILES/$1"
 }
 
@@ -87,52 +105,28 @@ boot() {
 discard() {
 	local host
 	for host; do
-		remove_containers "$CLUSTER-$host" 2>/dev/null || true
+		remove_containers "$CLUSTER-$host" 2>/dev/null
 		rm -rf "${WORK:?}/$host"
 	done
 }
 
 await_ready() { await on "$1" slurm-init ready || { logs "$1" | grep ^slurm-init | tail -n 40 && return 1; }; }
 logs() { engine logs "$CLUSTER-$1" 2>&1; }
-is_running() { [[ $(engine inspect -f '{{.State.Running}}' "$CLUSTER-$1") == true ]]; }
-has_ended() { ! is_running "$1"; }
+is_running() { prints true engine inspect -f '{{.State.Running}}' "$CLUSTER-$1"; }
+has_ended() { prints false engine inspect -f '{{.State.Running}}' "$CLUSTER-$1"; }
 exit_code() { engine inspect -f '{{.State.ExitCode}}' "$CLUSTER-$1"; }
-
-# as USER HOST COMMAND...
-as() { engine exec --user "$1" "$CLUSTER-$2" "${@:3}"; }
 
 # field HOST JQ_PATH: one value of `status --json`.
 field() { on "$1" slurm-init status --json | jq -r "$2"; }
-pid_of() { field "$1" ".services[\"$2\"].pid"; }
-applies() { field "$1" ".watch[\"$2\"].applies"; }
+pid_of() { field "$1" ".services[\"$2\"].pid // error(\"$2 has no process\")"; }
+applies() { field "$1" ".watch[\"$2\"].applies // error(\"there is no watch $2\")"; }
+
+# readable_files_with HOST TEXT DIRECTORY...: the files with this text that an ordinary user can read.
+# grep's exit code 2 is for the files that the user cannot read.
+readable_files_with() { as 1000 "$1" grep -rlsF -D skip -e "$2" "${@:3}" || (($? <= 2)); }
 
 # send SIGNAL HOST PID
 send() { on "$2" kill "-$1" "$3"; }
-
-same() {
-	[[ $1 == "$2" ]] || { printf 'expected: %s\n     got: %s\n' "$2" "$1" >&2 && return 1; }
-}
-
-differs() {
-	[[ $1 != "$2" ]] || { printf 'expected something other than: %s\n' "$1" >&2 && return 1; }
-}
-
-# contains TEXT GLOB
-contains() {
-	# shellcheck disable=SC2053 # it is a glob
-	[[ $1 == *$2* ]] || { printf 'expected to find: %s\nin: %s\n' "$2" "$1" >&2 && return 1; }
-}
-
-lacks() {
-	# shellcheck disable=SC2053
-	[[ $1 != *$2* ]] || { printf 'did not expect to find: %s\nin: %s\n' "$2" "$1" >&2 && return 1; }
-}
-
-# prints TEXT COMMAND...
-prints() { same "$("${@:2}")" "$1"; }
-prints_other_than() { differs "$("${@:2}")" "$1"; }
-# mentions GLOB COMMAND...
-mentions() { contains "$("${@:2}" 2>&1)" "$1"; }
 
 await_log() { await mentions "$2" logs "$1"; }
 await_service() { await prints "$3" field "$1" ".services[\"$2\"].state" || { on "$1" slurm-init status && return 1; }; }
@@ -148,28 +142,26 @@ await_restart() {
 }
 
 watch_moved_from() {
-	prints true field "$1" ".watch[\"$2\"] | .wanted != \"$3\" and .state != \"applying\""
+	prints true field "$1" ".watch[\"$2\"] | . != null and .wanted != \"$3\" and .state != \"applying\""
 }
 
 # change MOUNT HOST...: publish new content to each host in turn, and wait for its verdict there.
 change() {
 	local host before
 	for host in "${@:2}"; do
-		before=$(field "$host" ".watch[\"$1\"].wanted")
-		publish "$1" "$host"
-		await watch_moved_from "$host" "$1" "$before"
+		before=$(field "$host" ".watch[\"$1\"].wanted") || return
+		publish "$1" "$host" || return
+		await watch_moved_from "$host" "$1" "$before" || return
 	done
 }
 
-# The position of the first log line that matches, to compare orders with.
-line_of() { logs "$1" | grep -n -m1 -e "$2" | cut -d: -f1; }
-
-# in_order HOST PATTERN...
+# in_order HOST PATTERN...: the first log lines that match these come in this order.
 in_order() {
-	local pattern previous=0 position
+	local log pattern previous=0 position
+	log=$(logs "$1") || return
 	for pattern in "${@:2}"; do
-		position=$(line_of "$1" "$pattern")
-		((${position:-0} > previous)) || { echo "missing or out of order: $pattern" >&2 && return 1; }
+		position=$(grep -n -m1 -e "$pattern" <<<"$log" | cut -d: -f1) || fail "missing: $pattern" || return
+		((position > previous)) || fail "out of order: $pattern" || return
 		previous=$position
 	done
 }

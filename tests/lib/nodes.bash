@@ -45,7 +45,7 @@ node() { on ctl scontrol -o show node "$1"; }
 node_state() { on ctl sinfo -h -N -n "$1" -o %T | sort -u; }
 node_reason() { on ctl sinfo -h -N -n "$1" -o %E | sort -u; }
 await_node() { await prints "$2" node_state "$1"; }
-runs_a_job() { same "$(on ctl timeout 30 srun -w "$1" hostname)" "$1"; }
+runs_a_job() { prints "$1" on ctl timeout 30 srun -w "$1" hostname; }
 
 # "STATE RESTARTS"
 job_history() { on ctl squeue -h -t all -j "$1" -O State,RestartCnt | xargs; }
@@ -53,6 +53,6 @@ job_history() { on ctl squeue -h -t all -j "$1" -O State,RestartCnt | xargs; }
 terminate() { engine kill -s TERM "$CLUSTER-$1" >/dev/null; }
 
 await_clean_exit() {
-	await has_ended "$1"
-	same "$(exit_code "$1")" 0
+	await has_ended "$1" || return
+	prints 0 exit_code "$1"
 }

@@ -19,8 +19,8 @@ halt() {
 
 # assert_secret_kept HOST TEXT: not in the log, the status, a diff, a command line or the volume.
 assert_secret_kept() {
-	lacks "$(logs "$1")" "$2"
-	lacks "$(on "$1" sh -c 'slurm-init status; slurm-init status --json; slurm-init diff; ps -e -ww -o args=' 2>&1)" "$2"
-	same "$(on "$1" grep -rlF -- "$2" /var/lib/slurm)" ''
-	same "$(as 1000 "$1" grep -rlsF -- "$2" /run)" ''
+	omits "$2" logs "$1" || return
+	omits "$2" on "$1" sh -ec 'slurm-init status; slurm-init status --json; slurm-init diff; ps -e -ww -o args=' || return
+	prints '' may_find_nothing on "$1" grep -rlF -- "$2" /var/lib/slurm || return
+	prints '' readable_files_with "$1" "$2" /run
 }

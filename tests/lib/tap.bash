@@ -1,21 +1,27 @@
 # shellcheck shell=bash
 # Counting results that are written in the Test Anything Protocol.
 
-# tap_vouch FILE EXIT_CODE NAME [FILTER]: add a failure if the runner itself broke, or if it ran
+# tap_check_runner FILE EXIT_CODE NAME [FILTER]: add a failure if the runner itself broke, or if it ran
 # nothing and no filter is the reason.
-tap_vouch() {
+tap_check_runner() {
 	if ! grep -q '^not ok' "$1" && { (($2 != 0)) || ! grep -q "^${4:+1..0\|^}ok" "$1"; }; then
 		echo "not ok - $3 did not run properly (exit code $2)" >>"$1"
 	fi
 }
 
-# tap_conclude FILE...: name the failures, print the counts, and succeed if nothing failed.
+# tap_conclude FILE...: name what was skipped or failed, print the counts, and succeed if nothing
+# failed. The default suite has all that the tests need, so there a skipped test counts as failed.
 tap_conclude() {
-	local passed skipped failed
-	passed=$(grep -h '^ok' "$@" | grep -civ '# skip' || true)
-	skipped=$(cat "$@" | grep -ci '^ok.*# skip' || true)
-	failed=$(cat "$@" | grep -c '^not ok' || true)
-	sed -n 's/^not ok [0-9]* */FAILED: /p' "$@"
-	echo "$passed passed, $failed failed$( ((skipped == 0)) || echo ", $skipped skipped")"
-	((failed == 0))
+	awk -v "may_skip=$(on_default_suite || echo 1)" '
+		!/^(not )?ok/ { next }
+		{ file = FILENAME; sub(/.*\//, "", file); sub(/\.?tap$/, "", file) }
+		{ title = $0; sub(/^(not )?ok *[0-9]* *-? */, file == "" ? "" : file ": ", title) }
+		/^ok/ && tolower($0) !~ /# skip/ { passed++; next }
+		/^ok/ && may_skip { skipped++; sub(/( in [0-9]+ms)? # skip/, ":", title); print "SKIPPED: " title; next }
+		{ failures[++failed] = title }
+		END {
+			for (i = 1; i <= failed; i++) print "FAILED: " failures[i]
+			printf "%d passed, %d failed%s\n", passed, failed, may_skip ? ", " skipped + 0 " skipped" : ""
+			exit failed > 0
+		}' "$@"
 }

@@ -33,21 +33,25 @@ setup_file() {
 	DEADLINE=90 await_ready dbd
 	DEADLINE=90 await_ready ctl
 	await nodes_in_service
+	REST=$(rest_version rest)
+	export REST
 }
 
 accounted() { prints COMPLETED on ctl sacct -n -P -X -j "$1" -o State; }
 token() { on ctl scontrol token | sed 's/^SLURM_JWT=//'; }
 
-# api TOKEN PATH [CURL_OPTION...]
+# api TOKEN PATH [CURL_OPTION...]: curl exits with 22 if the server answers with an error.
 api() { on client curl -sS --fail-with-body -H "X-SLURM-USER-TOKEN: $1" "${@:3}" "http://rest:7820/$2"; }
 
 submit_over_http() {
-	api "$1" slurm/v0.0.41/job/submit -H 'Content-Type: application/json' -d \
+	api "$1" "slurm/$REST/job/submit" -H 'Content-Type: application/json' -d \
 		'{"job": {"script": "#!/bin/sh\ntrue", "environment": ["A=1"], "current_working_directory": "/", "standard_output": "/dev/null"}}'
 }
 
 @test "started in any order, sacct shows a finished job" {
-	await accounted "$(submit --wrap true)"
+	local job
+	job=$(submit --wrap true)
+	await accounted "$job"
 }
 
 @test "slurmrestd runs as its own user with its settings, and a job submitted over HTTP runs" {
@@ -57,16 +61,16 @@ submit_over_http() {
 	local job
 	job=$(jq .job_id <<<"$output")
 	await accounted "$job"
-	same "$(api "$(token)" "slurmdb/v0.0.41/job/$job" | jq '.jobs[0].job_id')" "$job"
+	same "$(api "$(token)" "slurmdb/$REST/job/$job" | jq '.jobs[0].job_id')" "$job"
 }
 
 @test "a junk token can neither list nor submit jobs" {
 	local before
 	before=$(on ctl squeue -h -t all -o %i)
-	run ! api junk slurm/v0.0.41/jobs
+	run -22 api junk "slurm/$REST/jobs"
 	lacks "$output" job_id
-	run ! submit_over_http junk
-	same "$(on ctl squeue -h -t all -o %i)" "$before"
+	run -22 submit_over_http junk
+	prints "$before" on ctl squeue -h -t all -o %i
 }
 
 @test "a just-created QOS and a new TRES are applied; a QOS that is not there yet is held" {
@@ -78,9 +82,9 @@ submit_over_http() {
 	await_watch ctl slurm held 'there is no QOS gold yet'
 	on ctl sacctmgr -i add qos gold
 	await_watch ctl slurm applied AccountingStorageTRES
-	lacks "$(field ctl .watch.slurm.note)" inconclusive
+	omits inconclusive field ctl .watch.slurm.note
 	contains "$(on ctl scontrol show partition special)" QoS=gold
-	same "$(on c1 pgrep -x sleep)" "$before"
+	prints "$before" on c1 pgrep -x sleep
 }
 
 @test "a slurmdbd that does not answer at a new address holds the change" {
@@ -100,7 +104,7 @@ submit_over_http() {
 	conf '/Nonsense/d'
 	change slurm rest
 	await_restart rest slurmrestd "$before"
-	api "$(token)" slurm/v0.0.41/jobs
+	api "$(token)" "slurm/$REST/jobs"
 }
 
 @test "slurmdbd.conf is checked, applied, and swapped back if the database refuses it" {
@@ -109,7 +113,7 @@ submit_over_http() {
 	dbd_conf PurgeJobAftr=12month
 	change slurmdbd dbd
 	await_watch dbd slurmdbd rejected 'slurmdbd.conf:8: unknown key PurgeJobAftr'
-	same "$(pid_of dbd slurmdbd)" "$before"
+	prints "$before" pid_of dbd slurmdbd
 	dbd_conf
 	put init/dbd.yaml <<<$'accounting: {config: {slurmdbdExtraConfig: "PurgeJobAfter=12month\\n"}}\nwatch: {slurmdbd: {timeout: 6s}}'
 	change slurmdbd dbd
@@ -131,15 +135,15 @@ submit_over_http() {
 	put jwt/jwt_hs256.key <<<short
 	change jwt ctl
 	await_watch ctl jwt rejected 'too short'
-	api "$old" slurm/v0.0.41/jobs
+	api "$old" "slurm/$REST/jobs"
 	put jwt/jwt_hs256.key <<<"second-jwt-sesame-$RANDOM-0123456789abcdef"
 	change jwt ctl dbd
-	run ! api "$old" slurm/v0.0.41/jobs
-	await api "$(token)" slurmdb/v0.0.41/qos
+	run -22 api "$old" "slurm/$REST/jobs"
+	await api "$(token)" "slurmdb/$REST/qos"
 	assert_secret_kept ctl jwt-sesame
 	engine restart "$CLUSTER-ctl"
 	await_ready ctl
-	api "$(token)" slurm/v0.0.41/jobs
+	api "$(token)" "slurm/$REST/jobs"
 }
 
 @test "a database outage heals by itself, and the jobs that ran in it are accounted" {
@@ -179,5 +183,7 @@ submit_over_http() {
 	normal=$(start_job -w c2)
 	on c2 slurm-init drain
 	await prints PENDING job_state "$spot"
+	# This returns after a whole pass over the node's jobs.
+	on c2 slurm-init drain
 	same "$(job_state "$normal")" RUNNING
 }

@@ -21,11 +21,12 @@ says_once() {
 	run -1 on "$1" slurm-init ready
 	contains "$output" "$2"
 	on "$1" slurm-init live
-	local line count=0
+	local log line count=0
+	log=$(logs "$1")
 	while read -r line; do
 		# shellcheck disable=SC2053 # it is a glob
 		[[ $line != *$2* ]] || count=$((count + 1))
-	done < <(logs "$1")
+	done <<<"$log"
 	same "$count" 1
 }
 
@@ -74,7 +75,7 @@ says_once() {
 	put short/munge.key <<<too-short
 	"$ROOT/tests/lib/publish" "$FILES/short" "$WORK/lab/munge"
 	await_watch lab munge rejected 'too short'
-	same "$(pid_of lab munge)" "$munge"
+	prints "$munge" pid_of lab munge
 	on lab slurm-init ready
 }
 

@@ -22,7 +22,7 @@ start_node() {
 	put slurm/cgroup.conf <<<$'CgroupPlugin=autodetect\nIgnoreSystemd=yes\nConstrainRAMSpace=yes'
 	start_node
 	await_watch c1 slurm rejected 'slurm.conf:6: ProctrackType needs cgroups, and *CgroupPlugin=disabled'
-	run ! on c1 pgrep -x slurmd
+	run -1 on c1 pgrep -x slurmd
 	reset_slurm_files
 	publish slurm c1
 	await_ready c1

@@ -20,9 +20,10 @@ applied() {
 	same "$(field ctl .services.slurmctld.restarts)" 0
 }
 
-# rejected GLOB: by the controller, whatever the nodes make of their copies.
+# rejected GLOB [HOST...]: deliver the edit in that order. The controller rejects it, whatever the
+# nodes make of their copies.
 rejected() {
-	deliver
+	deliver "${@:2}"
 	await_watch ctl slurm rejected "$1"
 	contains "$(logs ctl)" "error: watch slurm: rejected: *$1"
 	assert_unharmed
@@ -43,13 +44,13 @@ partitions() { on ctl sinfo -h -a -o '%R:%N' | sort -u | xargs; }
 
 @test "a partition is added, resized, and removed while empty" {
 	add_conf 'PartitionName=spare Nodes=c1'
-	deliver
+	deliver "${CONTROLLER_LAST[@]}"
 	same "$(partitions)" 'batch:c[1-2] main:c[1-2] spare:c1'
 	conf 's/spare Nodes=c1/spare Nodes=c[1-2]/'
-	deliver
+	deliver "${CONTROLLER_LAST[@]}"
 	contains "$(partitions)" 'spare:c?1-2?'
 	conf '/spare/d'
-	deliver
+	deliver "${CONTROLLER_LAST[@]}"
 	applied PartitionName=spare
 	same "$(partitions)" 'batch:c[1-2] main:c[1-2]'
 	assert_unharmed
@@ -64,14 +65,14 @@ partitions() { on ctl sinfo -h -a -o '%R:%N' | sort -u | xargs; }
 	reset_slurm_files
 	deliver login c1 ctl c2
 	for host in "${EVERY_HOST[@]}"; do await_watch "$host" slurm applied; done
-	lacks "$(on ctl sinfo -h -a -N -o %N)" c3
+	omits c3 on ctl sinfo -h -a -N -o %N
 	discard c3
 	assert_unharmed
 }
 
 @test "a node with a running job is taken out of its partition but still defined" {
 	conf 's/batch Nodes=.*/batch Nodes=c1/'
-	deliver
+	deliver "${CONTROLLER_LAST[@]}"
 	applied PartitionName=batch
 	assert_unharmed
 }
@@ -86,7 +87,7 @@ partitions() { on ctl sinfo -h -a -o '%R:%N' | sort -u | xargs; }
 	END
 	deliver
 	applied JobCompLoc
-	lacks "$(field ctl .watch.slurm.note)" inconclusive
+	omits inconclusive field ctl .watch.slurm.note
 	assert_unharmed
 	on ctl grep -q seen /var/lib/slurm/lua.log
 	on ctl grep -q COMPLETED /var/lib/slurm/jobs.log
@@ -98,7 +99,7 @@ partitions() { on ctl sinfo -h -a -o '%R:%N' | sort -u | xargs; }
 	boot c3 compute
 	await mentions DYNAMIC_NORM on ctl scontrol show node c3
 	add_conf 'PartitionName=dynamic Nodes=c3'
-	deliver
+	deliver "${CONTROLLER_LAST[@]}"
 	applied PartitionName=dynamic
 	local job
 	job=$(start_job -p dynamic)
@@ -129,7 +130,7 @@ partitions() { on ctl sinfo -h -a -o '%R:%N' | sort -u | xargs; }
 	conf 's/^MinJobAge=(.*)/\tminjobage = \1  # größer/; s/ Default=/ \\\n Default=/; s/$/\r/; 1s/^/\xef\xbb\xbf/'
 	add_conf '# a comment' ''
 	printf '# only a comment\r\n' >>"$FILES/slurm/gres.conf"
-	deliver
+	deliver "${CONTROLLER_LAST[@]}"
 	applied 'no setting changes'
 	contains "$(on login cat /etc/slurm/slurm.conf)" '# a comment'
 	same "$(pid_of ctl slurmctld) $(pid_of c1 slurmd)" "$before"
@@ -147,11 +148,11 @@ partitions() { on ctl sinfo -h -a -o '%R:%N' | sort -u | xargs; }
 @test "a bad number, a removed key and an empty file are rejected with file and line" {
 	add_conf 'Include more.conf'
 	put slurm/more.conf <<<$'# comment\nKillWait=soon'
-	rejected 'more.conf:2: *soon'
+	rejected 'more.conf:2: *soon' "${CONTROLLER_LAST[@]}"
 	add_conf AccountingStoreJobComment=YES
-	rejected 'slurm.conf:20: *AccountingStoreFlags=job_comment'
+	rejected 'slurm.conf:20: *AccountingStoreFlags=job_comment' "${CONTROLLER_LAST[@]}"
 	put slurm/slurm.conf </dev/null
-	rejected 'slurm.conf:1: the file is empty'
+	rejected 'slurm.conf:1: the file is empty' "${CONTROLLER_LAST[@]}"
 }
 
 @test "an Include of a missing file is rejected at once, and applied when the file comes" {
@@ -166,9 +167,9 @@ partitions() { on ctl sinfo -h -a -o '%R:%N' | sort -u | xargs; }
 
 @test "a missing plugin is rejected, slurmd's too, and by the controller too" {
 	add_conf SchedulerType=sched/nope
-	rejected 'slurm.conf:20: SchedulerType names sched/nope'
+	rejected 'slurm.conf:20: SchedulerType names sched/nope' "${CONTROLLER_LAST[@]}"
 	add_conf taskplugin=affinity,nope
-	rejected 'slurm.conf:20: TaskPlugin names nope'
+	rejected 'slurm.conf:20: TaskPlugin names nope' "${CONTROLLER_LAST[@]}"
 	await_watch c1 slurm rejected TaskPlugin
 }
 
@@ -184,15 +185,15 @@ partitions() { on ctl sinfo -h -a -o '%R:%N' | sort -u | xargs; }
 @test "a malformed topology.conf, cgroup.conf, job_submit.lua or gres.conf is rejected" {
 	add_conf TopologyPlugin=topology/tree
 	put slurm/topology.conf <<<$'SwitchName=s1 Nodes=c1\nSwitchName=s2 Nods=c2'
-	rejected 'topology.conf:2: unknown key Nods'
+	rejected 'topology.conf:2: unknown key Nods' "${CONTROLLER_LAST[@]}"
 	echo ConstrainRam=yes >>"$FILES/slurm/cgroup.conf"
-	rejected 'cgroup.conf:2: unknown key ConstrainRam'
+	rejected 'cgroup.conf:2: unknown key ConstrainRam' "${CONTROLLER_LAST[@]}"
 	await_watch c1 slurm rejected 'cgroup.conf:2'
 	add_conf JobSubmitPlugins=lua
 	put slurm/job_submit.lua <<<$'function slurm_job_submit()\n  return ))\nend'
-	rejected 'job_submit.lua:2:'
+	rejected 'job_submit.lua:2:' "${CONTROLLER_LAST[@]}"
 	put slurm/gres.conf <<<'Name=gpu Flie=/dev/null'
-	rejected 'gres.conf:1: unknown key Flie; did you mean File?'
+	rejected 'gres.conf:1: unknown key Flie; did you mean File?' "${CONTROLLER_LAST[@]}"
 }
 
 @test "a SlurmctldHost that is no longer this host is rejected with both names" {
@@ -203,18 +204,18 @@ partitions() { on ctl sinfo -h -a -o '%R:%N' | sort -u | xargs; }
 
 @test "what a node lacks is rejected on that node: cgroups, a device, a prolog" {
 	conf 's/linuxproc/cgroup/'
-	deliver
+	deliver "${CONTROLLER_LAST[@]}"
 	await_watch c1 slurm rejected 'slurm.conf:6: ProctrackType needs cgroups'
 	assert_unharmed
 	reset_slurm_files
 	put slurm/gres.conf <<<$'NodeName=c1 Name=gpu File=/dev/nvidia0\nNodeName=c2 Name=gpu File=/dev/null'
-	deliver
+	deliver "${CONTROLLER_LAST[@]}"
 	await_watch c1 slurm rejected 'gres.conf:1: this node has no device /dev/nvidia0'
 	await_watch c2 slurm applied
 	assert_unharmed
 	reset_slurm_files
 	add_conf Prolog=/opt/missing.sh
-	deliver
+	deliver "${CONTROLLER_LAST[@]}"
 	await_watch c1 slurm rejected 'slurm.conf:20: Prolog /opt/missing.sh cannot be run here'
 	assert_unharmed
 }
@@ -235,7 +236,7 @@ partitions() { on ctl sinfo -h -a -o '%R:%N' | sort -u | xargs; }
 	contains "$(on ctl scontrol show partition adhoc)" 'MaxTime=01:30:00* Nodes=c1'
 	on ctl scancel "$job"
 	restore_config
-	lacks "$(partitions)" adhoc
+	omits adhoc partitions
 	assert_unharmed
 }
 

@@ -36,10 +36,11 @@ admits() {
 
 # mount_map CONFIGMAP MOUNT HOST: what the kubelet would do.
 mount_map() {
-	local key
+	local key keys
+	keys=$(get "configmap/$1" '.data // {} | keys[]')
 	rm -rf "${FILES:?}/$2"
 	mkdir -p "$FILES/$2"
-	for key in $(get "configmap/$1" '.data // {} | keys[]'); do
+	for key in $keys; do
 		kubectl get "configmap/$1" -o json | jq -j --arg key "$key" '.data[$key]' >"$FILES/$2/$key"
 	done
 	publish "$2" "$3"
@@ -50,8 +51,8 @@ mount_maps() { for mount in init slurm maintenance; do mount_map "slurm-$mount" 
 # What `kubectl slurm-sync` has the controller do.
 verdict() {
 	{
-		get statefulset/slurm-controller '.spec.template + {kind: "Pod"}'
-		get configmaps '.items[]'
+		get statefulset/slurm-controller '.spec.template + {kind: "Pod"}' &&
+			get configmaps '.items[]'
 	} | jq -s '{items: .}' | engine exec -i "$CLUSTER-slurm-controller-0" slurm-init-hook await-configmaps
 }
 
@@ -77,7 +78,7 @@ verdict() {
 		--set mysql.auth.existingSecret=a,munge.existingSecret=b,jwt.existingSecret=c,login.sshKeys.existingSecret=d
 	lacks "$output" slurm-database
 	lacks "$output" slurm-secrets
-	lacks "$(accepted --set accounting.enabled=true,accounting.external.enabled=true,accounting.external.host=dbd)" slurm-accounting
+	omits slurm-accounting accepted --set accounting.enabled=true,accounting.external.enabled=true,accounting.external.host=dbd
 }
 
 @test "no pod is privileged, has a token or mounts by subPath, and the servers are restricted" {
@@ -88,9 +89,9 @@ verdict() {
 	done
 	for part in controller accounting database rest; do admits restricted "slurm-$part"; done
 	for part in login cpu; do admits baseline "slurm-$part"; done
-	run -1 admits restricted slurm-cpu
+	fails_with 'violates PodSecurity' admits restricted slurm-cpu
 	same "$(get statefulsets '[.items[].spec.template.spec.automountServiceAccountToken] | unique | tojson')" '[false]'
-	lacks "$(helm template slurm "$CHART" "${EVERYTHING[@]}")" subPath
+	omits subPath helm template slurm "$CHART" "${EVERYTHING[@]}"
 }
 
 @test "a change to the config touches no pod, and one to an image only its own" {
@@ -101,7 +102,7 @@ verdict() {
 		--set 'compute.nodes.cpu.staticFeatures={x},compute.nodes.cpu.config.weight=3,munge.args={-v},compute.ssh.enabled=true' \
 		--set 'compute.s6.a.type=oneshot,compute.s6.a.script=:,compute.plugstackConfig={x},login.authorizedKeys.a={k}' \
 		--set 'maintenance.w.nodes=a,directoryService.sudoGroups={g},syncer.nodesetUpdateJobPreemption.method=qos'
-	same "$(generations)" "$before"
+	prints "$before" generations
 	upgrade --set compute.image.tag=next
 	same "$(generations | tr ' ' '\n' | grep -vxF "${before// /$'\n'}" | cut -d= -f1)" slurm-cpu
 }
@@ -114,15 +115,16 @@ verdict() {
 	first=$(get secret/slurm-munge '.data["munge.key"]')
 	same "$(base64 -d <<<"$first" | wc -c)" 128
 	contains "$(make_secrets)" 'slurm-munge is kept'
-	same "$(get secret/slurm-munge '.data["munge.key"]')" "$first"
+	prints "$first" get secret/slurm-munge '.data["munge.key"]'
 	kubectl auth can-i --as "$account" create secrets
 	run -1 kubectl auth can-i --as "$account" get secret/slurm-munge
-	lacks "$(helm upgrade slurm "$CHART" --dry-run=server)" 'name: "slurm-secrets"'
+	same "$output" no
+	omits 'name: "slurm-secrets"' helm upgrade slurm "$CHART" --dry-run=server
 }
 
 @test "the hook may touch the cluster's own pods, and nothing else" {
 	helm template slurm "$CHART" -s templates/sync-job.yaml | kubectl apply -f -
-	may() { kubectl auth can-i --as system:serviceaccount:default:slurm-sync "$@" || true; }
+	may() { kubectl auth can-i --as system:serviceaccount:default:slurm-sync "$@" || (($? == 1)); }
 	same "$(may patch pod/slurm-cpu-1) $(may create pod/slurm-controller-0 --subresource exec)" 'yes yes'
 	same "$(may patch pod/other) $(may list pods) $(may delete pod/slurm-cpu-1) $(may get secret/slurm-munge)" 'no no no no'
 	same "$(may create pod/slurm-login-0 --subresource exec) $(may patch configmap/slurm-slurm)" 'no no'
@@ -143,7 +145,7 @@ verdict() {
 	contains "$(<"$FILES/slurm/slurm.conf")" 'DefMemPerCPU=1000000*ResumeRate=100*TreeWidth=200'
 	contains "$(<"$FILES/init/values.yaml")" 'h100:*gracePeriod: 3595s*- ib*- nvlink'
 	same "$(<"$FILES/slurm/plugstack.conf")" 'optional /usr/lib/none.so'
-	lacks "$(get configmaps .)" sesame
+	omits sesame get configmaps .
 }
 
 @test "the default config runs a job, and the controller gives the hook its verdicts" {

@@ -30,7 +30,8 @@ kill_part() {
 @test "munge is ready before the daemon starts, and each log line names its source" {
 	in_order ctl '^slurm-init: munge is ready' '^slurmctld: ' '^slurm-init: slurmctld is ready'
 	in_order c1 '^slurm-init: munge is ready' '^slurmd: '
-	run -1 grep -vE '^(slurm-init|munge|slurmctld): ' <(logs ctl)
+	logs ctl >"$WORK/log"
+	prints '' may_find_nothing grep -vE '^(slurm-init|munge|slurmctld): ' "$WORK/log"
 }
 
 @test "the controller runs as uid 401, read-only, with no capabilities and a noexec 0777 /run" {
@@ -38,7 +39,7 @@ kill_part() {
 	contains "$(on ctl grep CapBnd /proc/1/status)" 0000000000000000
 	contains "$(on ctl grep ' /run ' /proc/mounts)" noexec
 	same "$(on ctl stat -c %a /run)" 777
-	run -1 on ctl touch /var/tmp/x
+	fails_with 'Read-only file system' on ctl touch /var/tmp/x
 }
 
 @test "as root, each daemon gets its own user and its files their owner and mode" {
@@ -54,13 +55,13 @@ kill_part() {
 	change slurm ctl
 	await_watch ctl slurm applied
 	same "$(setting MinJobAge)" '123 sec'
-	same "$(field ctl .services.slurmctld.restarts)" "$restarts"
-	lacks "$(on c1 cat /etc/slurm/slurm.conf)" MinJobAge=123
+	prints "$restarts" field ctl .services.slurmctld.restarts
+	omits MinJobAge=123 on c1 cat /etc/slurm/slurm.conf
 
 	local before
 	before=$(pid_of c1 slurmd)
 	change slurm c1 c2 login
-	differs "$(pid_of c1 slurmd)" "$before"
+	prints_other_than "$before" pid_of c1 slurmd
 	contains "$(on login cat /etc/slurm/slurm.conf)" MinJobAge=123
 	assert_unharmed
 }
@@ -114,8 +115,8 @@ kill_part() {
 	munge=$(pid_of c1 munge) slurmd=$(pid_of c1 slurmd)
 	send KILL c1 "$munge"
 	await_restart c1 munge "$munge"
-	same "$(pid_of c1 slurmd)" "$slurmd"
 	assert_unharmed
+	prints "$slurmd" pid_of c1 slurmd
 }
 
 @test "a slurmctld that stops answering is restarted" {
@@ -189,6 +190,6 @@ kill_part() {
 		await has_new_key "$host"
 		await_watch "$host" munge applied
 	done
-	same "$(pid_of c1 slurmd)" "$slurmd"
 	assert_unharmed
+	prints "$slurmd" pid_of c1 slurmd
 }

@@ -67,7 +67,7 @@ api() {
 		timeout 10 cat <&3' bash "$@" | sed '1,/^\r$/d'
 }
 
-recorded_id() { api "slurmdb/v0.0.41/job/$1" | jq '.jobs[0].job_id'; }
+recorded_id() { api "slurmdb/$(rest_version rest-1)/job/$1" | jq '.jobs[0].job_id'; }
 
 @test "up is all it takes to run a job on two nodes, whose output the login node sees" {
 	await prints 2 idle_nodes
@@ -111,7 +111,7 @@ up_again() { compose up -d --no-recreate "$@"; }
 @test "the profile rest answers without accounting" {
 	COMPOSE_PROFILES=rest,accounting up_again
 	await_ready rest-1
-	same "$(api slurm/v0.0.41/partitions | jq -r '.partitions[].name')" main
+	same "$(api "slurm/$(rest_version rest-1)/partitions" | jq -r '.partitions[].name')" main
 }
 
 @test "accounting is turned on under a running job, and both sacct and REST show its records" {

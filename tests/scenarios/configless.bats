@@ -53,7 +53,7 @@ teardown() {
 	change slurm ctl
 	await_watch ctl slurm rejected
 	on c1 slurm-init restart slurmd
-	lacks "$(on c1 cat /run/slurm/conf/slurm.conf)" nope
+	omits nope on c1 cat /run/slurm/conf/slurm.conf
 	assert_unharmed
 }
 
@@ -63,7 +63,7 @@ teardown() {
 	conf 's/linuxproc/cgroup/'
 	change slurm ctl
 	await mentions 'slurmd refused its new configuration and runs on the old one*cgroup' field c1 .services.slurmd.reason
-	same "$(pid_of c1 slurmd)" "$before"
+	prints "$before" pid_of c1 slurmd
 	assert_unharmed
 	conf 's/cgroup/linuxproc/'
 	change slurm ctl

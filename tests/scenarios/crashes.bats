@@ -17,7 +17,16 @@ setup_file() {
 		[ ! -e "$step" ] || sh "$step" >>/run/shim.log 2>&1
 		exit 0
 	END
-	put init/shims.yaml <<<'watch: {slurm: {env: {PATH: "/config/shims:/usr/sbin:/usr/bin"}}}'
+	# The service slurm-roster finds this scontrol first. It asks for the nodes once in each poll.
+	install -D -m 755 /dev/stdin "$WORK/ctl/roster-shims/scontrol" <<-'END'
+		#!/bin/sh
+		case "$*" in *show*node*) echo >>/run/roster-polls ;; esac
+		exec /usr/bin/scontrol "$@"
+	END
+	put init/shims.yaml <<-'END'
+		watch: {slurm: {env: {PATH: "/config/shims:/usr/sbin:/usr/bin"}}}
+		s6: {slurm-roster: {env: {PATH: "/config/roster-shims:/usr/sbin:/usr/bin"}}}
+	END
 	publish init ctl
 	boot_cluster
 	load_cluster
@@ -29,8 +38,8 @@ teardown() {
 	restore_config
 }
 
-# after_question N: what standard input says happens right after the Nth look at the queue.
-after_question() {
+# after_squeue N: run the script on standard input right after the Nth call of squeue.
+after_squeue() {
 	on ctl rm -f /run/asked /run/shim.log
 	cat >"$WORK/ctl/shims/after-$1"
 }
@@ -48,15 +57,21 @@ kill_controller() {
 }
 
 start_controller() {
-	engine start "$CLUSTER-ctl"
+	engine start "$CLUSTER-ctl" || return
 	await_ready ctl
+}
+
+# Until slurm-roster has made a whole poll that began after now, which is when a second one begins.
+await_roster_poll() {
+	on ctl rm -f /run/roster-polls
+	await on ctl sh -c '[ "$(wc -l </run/roster-polls)" -ge 2 ]'
 }
 
 spare_state() { on ctl sinfo -h -p spare -o %a; }
 
-@test "a job that comes right after the queue was asked holds the change, and the fence is lifted" {
+@test "a job that comes right after the queue was asked holds the change, and the cordon is lifted" {
 	add_spare_partition
-	after_question 1 <<<'sbatch --parsable -p spare -D / --begin now+1day --wrap true'
+	after_squeue 1 <<<'sbatch --parsable -p spare -D / --begin now+1day --wrap true'
 	change slurm ctl
 	local job
 	job=$(on ctl cat /run/shim.log)
@@ -67,22 +82,22 @@ spare_state() { on ctl sinfo -h -p spare -o %a; }
 	await_watch ctl slurm applied
 }
 
-@test "after the last look, a job is turned away instead of taken and killed" {
+@test "after the last check of the queue, a job is turned away instead of taken and killed" {
 	add_spare_partition
-	after_question 2 <<<'sbatch -p spare -D / --begin now+1day --wrap true'
+	after_squeue 2 <<<'sbatch -p spare -D / --begin now+1day --wrap true'
 	change slurm ctl
 	await_watch ctl slurm applied
 	contains "$(on ctl cat /run/shim.log)" 'Required partition not available'
 	assert_unharmed
 }
 
-@test "killed while fenced, it boots with its jobs and lifts the fence" {
+@test "killed while a partition is cordoned, it boots with its jobs and lifts the cordon" {
 	add_conf 'PartitionName=spare Nodes=c1' ReconfigFlags=KeepPartState
 	change slurm ctl
-	after_question 2 <<<'scontrol reconfigure; touch /run/fenced; sleep 60'
+	after_squeue 2 <<<'scontrol reconfigure; touch /run/cordoned; sleep 60'
 	conf '/spare/d'
 	publish slurm ctl
-	await on ctl test -e /run/fenced
+	await on ctl test -e /run/cordoned
 	same "$(spare_state)" inactive
 	kill_controller
 	add_conf 'PartitionName=spare Nodes=c1'
@@ -95,14 +110,14 @@ spare_state() { on ctl sinfo -h -p spare -o %a; }
 
 @test "killed after the swap and before the answer, it boots on the new config with its jobs" {
 	add_spare_partition
-	after_question 2 <<<'pkill -STOP ^slurmctld'
+	after_squeue 2 <<<'pkill -STOP ^slurmctld'
 	publish slurm ctl
-	await on ctl sh -c '! grep -q spare /etc/slurm/slurm.conf'
+	await omits spare on ctl cat /etc/slurm/slurm.conf
 	await_watch ctl slurm applying
 	kill_controller
 	start_controller
 	await_watch ctl slurm applied
-	same "$(spare_state)" ''
+	prints '' spare_state
 	assert_unharmed
 }
 
@@ -132,7 +147,7 @@ spare_state() { on ctl sinfo -h -p spare -o %a; }
 		change slurm ctl
 		conf '/spare/d'
 		add_conf "KillWait=$((++wait))"
-		after_question 2 <<<'pkill -STOP ^slurmctld'
+		after_squeue 2 <<<'pkill -STOP ^slurmctld'
 		publish slurm ctl
 		await on ctl grep -q "KillWait=$wait" /etc/slurm/slurm.conf
 		rm "$WORK"/ctl/shims/after-*
@@ -157,31 +172,34 @@ spare_state() { on ctl sinfo -h -p spare -o %a; }
 	on ctl scontrol update NodeName=c1 State=DRAIN Reason='Duplicate jobid'
 	on ctl scontrol update NodeName=c2 State=DRAIN Reason=fan
 	on ctl scontrol reconfigure # saves the state
+	await_roster_poll
 	same "$(node_reason c1)" 'Duplicate jobid'
 	old=$(pid_of ctl slurmctld)
 	send KILL ctl "$old"
 	await_restart ctl slurmctld "$old"
 	await_node c1 mixed
+	await_roster_poll
 	same "$(node_state c2)" draining
 	on ctl scontrol update NodeName=c2 State=UNDRAIN
 	assert_unharmed
 }
 
-look_and_tell_history() {
-	on c1 s6-svc -h /run/slurm-init/services/slurm-node
-	sleep 1 # between the looks, which would otherwise come once a minute
+poll_and_print_history() {
+	on c1 s6-svc -h /run/slurm-init/services/slurm-node || return
+	sleep 1 || return # between the polls, which would otherwise come once a minute
 	job_history "$1"
 }
 
 @test "a batch job that a change has left with no process is requeued, and no other job is" {
-	local job step
+	local job step script
 	job=$(start_job -w c1)
 	step=$(on c1 pgrep -f "^slurmstepd: .$job.batch")
-	on c1 kill -KILL "$step" "$(on c1 pgrep -P "$step")"
+	script=$(on c1 pgrep -P "$step")
+	on c1 kill -KILL "$step" "$script"
 	add_conf KillWait=42
 	change slurm ctl
 	same "$(job_history "$job")" 'RUNNING 0'
-	DEADLINE=80 await prints 'PENDING 1' look_and_tell_history "$job"
+	DEADLINE=80 await prints 'PENDING 1' poll_and_print_history "$job"
 	on ctl scancel "$job"
 	assert_unharmed
 }
@@ -244,7 +262,7 @@ look_and_tell_history() {
 	put prolog-slurmctld/slow <<<'[ ! -e /run/slow ] || exec sleep 600'
 	change prolog-slurmctld ctl
 	add_conf 'PartitionName=many Nodes=c[1-2] OverSubscribe=FORCE:100'
-	deliver
+	deliver "${CONTROLLER_LAST[@]}"
 	await_watch ctl slurm applied
 	restarts=$(field ctl .services.slurmctld.restarts)
 	on ctl touch /run/slow
@@ -256,7 +274,7 @@ look_and_tell_history() {
 	change slurm ctl
 	await_watch ctl slurm applied
 	same "$(setting MinJobAge)" '201 sec'
-	same "$(field ctl .services.slurmctld.restarts)" "$restarts"
+	prints "$restarts" field ctl .services.slurmctld.restarts
 	cancel_all_jobs
 	restore_config
 	load_cluster
@@ -275,7 +293,7 @@ look_and_tell_history() {
 	assert_unharmed
 }
 
-@test "with no sandbox the trial is inconclusive, and the other steps and --systemd still stand" {
+@test "with no sandbox the trial is inconclusive, and the other checks and --systemd still work" {
 	cat >"$WORK/no-landlock.json" <<-'END'
 		{"defaultAction": "SCMP_ACT_ALLOW",
 		 "syscalls": [{"names": ["landlock_create_ruleset"], "action": "SCMP_ACT_ERRNO", "errnoRet": 38}]}
@@ -302,7 +320,7 @@ look_and_tell_history() {
 	echo '# again' >>"$FILES/slurm/topology.conf"
 	publish slurm ctl
 	await_watch ctl slurm applying
-	on ctl pkill -x scontrol || true
+	may_find_nothing on ctl pkill -x scontrol
 	engine exec -d "$CLUSTER-ctl" sh -c 'slurm-init apply --force slurm & while sleep 0.1; do pkill -x scontrol; done'
 	await on ctl test -e /etc/slurm/topology.conf
 	kill_controller

@@ -25,7 +25,7 @@ teardown_file() {
 	make -C "$BATS_FILE_TMPDIR/clone" demo-down
 	for kind in 'ps -a' 'network ls' 'volume ls'; do
 		# shellcheck disable=SC2086 # two words
-		same "$(engine $kind -q --filter "label=slurm-init.cluster=$CLUSTER")" ''
+		prints '' engine $kind -q --filter "label=slurm-init.cluster=$CLUSTER"
 	done
 	[[ ! -e $DEMO_DIR ]]
 }

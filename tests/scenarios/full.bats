@@ -20,7 +20,7 @@ teardown() {
 # fill DIRECTORY KILOBYTES_LEFT
 fill() { on ctl /soak/inside fill "$@"; }
 
-@test "with little room in /run, a good change waits and is not rejected, and a bad one stays out" {
+@test "with little space in /run, a good change waits and is not rejected, and a bad one stays out" {
 	local left
 	for left in 0 24 40 56 72; do
 		fill /run "$left"
@@ -92,7 +92,7 @@ fill() { on ctl /soak/inside fill "$@"; }
 	new_munge_key "$FILES/munge/munge.key"
 	change munge ctl
 	await_watch ctl munge held 'No space left'
-	run -1 has_new_key ctl
+	has_old_key ctl
 	on ctl rm /var/lib/slurm/filler
 	await has_new_key ctl
 	await_watch ctl munge applied

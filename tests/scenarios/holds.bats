@@ -16,8 +16,9 @@ teardown() {
 	restore_config
 }
 
+# held GLOB [HOST...]: deliver the edit in that order. The controller holds it.
 held() {
-	deliver
+	deliver "${@:2}"
 	await_watch ctl slurm held "$1"
 	assert_unharmed
 	reset_slurm_files
@@ -30,7 +31,7 @@ gpus() {
 	printf 'Name=gpu File=/dev/%s\n' null zero | head -n "$1" | put slurm/gres.conf
 }
 
-gpu_job_runs() { same "$(on login timeout 30 srun -N2 --gres "gpu:$1" hostname | sort | xargs)" 'c1 c2'; }
+gpu_job_runs() { prints 'c1 c2' hosts_of_job login -N2 --gres "gpu:$1"; }
 
 @test "removing a busy partition is held, naming its jobs and what to do" {
 	conf '/^PartitionName=batch/d'
@@ -41,9 +42,9 @@ gpu_job_runs() { same "$(on login timeout 30 srun -N2 --gres "gpu:$1" hostname |
 
 @test "so is the same by a rename, or by a file cut short" {
 	conf 's/^PartitionName=batch/PartitionName=Batch/'
-	held 'partition batch would be removed'
+	held 'partition batch would be removed' "${CONTROLLER_LAST[@]}"
 	conf '/^NodeName=c2/,/^PartitionName=batch/d'
-	held "partition main would be removed*node c2 would be removed while it has jobs: $BATCH"
+	held "partition main would be removed*node c2 would be removed while it has jobs: $BATCH" "${CONTROLLER_LAST[@]}"
 	await_watch login slurm held 'the removal of c2 waits until the controller runs it'
 }
 
@@ -55,13 +56,13 @@ gpu_job_runs() { same "$(on login timeout 30 srun -N2 --gres "gpu:$1" hostname |
 
 @test "changing a busy node's CPUs is held, however it is spelled" {
 	conf 's/^(NodeName=c2) CPUs=2/\1 CPUs=1/'
-	held "slurm.conf:17: the node c2 would have its CPUs changed while it has jobs: $BATCH"
+	held "slurm.conf:17: the node c2 would have its CPUs changed while it has jobs: $BATCH" "${CONTROLLER_LAST[@]}"
 	await_watch c2 slurm held "this node's CPUs or GRES"
 	conf 's/^(NodeName=c2) CPUs=2/Include default.conf\n\1/'
 	put slurm/default.conf <<<'nodename=default procs=1'
-	held 'c2 would have its CPUs changed'
+	held 'c2 would have its CPUs changed' "${CONTROLLER_LAST[@]}"
 	conf 's/^(NodeName=c2.*)/\1 cpus=1/'
-	held 'c2 would have its CPUs changed'
+	held 'c2 would have its CPUs changed' "${CONTROLLER_LAST[@]}"
 }
 
 @test "the same CPUs spelled another way are no change to a node" {
@@ -73,16 +74,16 @@ gpu_job_runs() { same "$(on login timeout 30 srun -N2 --gres "gpu:$1" hostname |
 
 @test "changing or removing a busy node's GRES is held, in slurm.conf, GresTypes or gres.conf" {
 	gpus 2
-	held 'would have its GRES changed'
+	held 'would have its GRES changed' "${CONTROLLER_LAST[@]}"
 	conf 's/ Gres=gpu:1//'
-	held 'would have its GRES changed'
+	held 'would have its GRES changed' "${CONTROLLER_LAST[@]}"
 	conf '/^GresTypes/d'
-	held 'the GRES gpu would be removed'
+	held 'the GRES gpu would be removed' "${CONTROLLER_LAST[@]}"
 	conf 's/Gres=gpu:1/Gres=gpu:a100:1/'
 	put slurm/gres.conf <<<'Name=gpu Type=a100 File=/dev/null'
-	held 'would have its GRES changed'
+	held 'would have its GRES changed' "${CONTROLLER_LAST[@]}"
 	put slurm/gres.conf <<<'NodeName=c1 Name=gpu File=/dev/null'
-	held 'c2 would have 1 of the GRES gpu, but gres.conf gives it 0'
+	held 'c2 would have 1 of the GRES gpu, but gres.conf gives it 0' "${CONTROLLER_LAST[@]}"
 }
 
 @test "more memory or GRES than a registered node has is held" {
@@ -102,9 +103,9 @@ gpu_job_runs() { same "$(on login timeout 30 srun -N2 --gres "gpu:$1" hostname |
 
 @test "static nodes whose names do not resolve are held, naming them" {
 	add_conf 'NodeName=ghost[1-2] CPUs=1'
-	held 'do not resolve*ghost1, ghost2'
+	held 'do not resolve*ghost1, ghost2' "${CONTROLLER_LAST[@]}"
 	add_conf 'NodeName=ghost[1-2] CPUs=1 State=FUTURE'
-	deliver
+	deliver "${CONTROLLER_LAST[@]}"
 	all_applied
 }
 
@@ -125,7 +126,7 @@ gpu_job_runs() { same "$(on login timeout 30 srun -N2 --gres "gpu:$1" hostname |
 
 @test "so is SelectType" {
 	conf 's/cons_tres/linear/; /^SelectTypeParameters/d; /^MaxNodeCount/d'
-	held 'slurm.conf:8: a new SelectType would cut the cluster apart'
+	held 'slurm.conf:8: a new SelectType would cut the cluster apart' "${CONTROLLER_LAST[@]}"
 }
 
 @test "a controller that cannot be asked holds the change, until it can" {
@@ -140,7 +141,7 @@ gpu_job_runs() { same "$(on login timeout 30 srun -N2 --gres "gpu:$1" hostname |
 
 @test "a new StateSaveLocation or ClusterName is held until forced, and then the jobs go along" {
 	conf 's|^StateSaveLocation=.*|StateSaveLocation=/var/lib/slurm/moved|; s/^ClusterName=.*/ClusterName=renamed/'
-	deliver
+	deliver "${CONTROLLER_LAST[@]}"
 	await_watch ctl slurm held 'ClusterName changes from test to renamed*StateSaveLocation changes'
 	assert_unharmed
 	on ctl slurm-init apply --force slurm
@@ -153,7 +154,7 @@ gpu_job_runs() { same "$(on login timeout 30 srun -N2 --gres "gpu:$1" hostname |
 	submit --begin now+1day --wrap true
 	remember_jobs
 	reset_slurm_files
-	deliver
+	deliver "${CONTROLLER_LAST[@]}"
 	on ctl slurm-init apply --force slurm
 	all_applied
 	assert_unharmed
@@ -192,6 +193,7 @@ gpu_job_runs() { same "$(on login timeout 30 srun -N2 --gres "gpu:$1" hostname |
 	await_ready ctl
 	change slurm c1 c2 login
 	await prints idle on ctl sinfo -h -p main -n c1 -o %T
+	await_watch ctl slurm applied
 	await prints drained on ctl sinfo -h -p main -n c2 -o %T
 	on ctl scontrol update NodeName=c2 State=RESUME
 }

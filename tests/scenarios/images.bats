@@ -10,19 +10,21 @@ id_of() { engine image inspect -f '{{.Id}}' "$1"; }
 layers() { engine image inspect -f '{{.RootFS.Layers}}' "$(image "$1")"; }
 
 @test "every image has the tag and the labels of what is in it" {
-	local name slurm version tag
+	local name slurm os version tag
 	# The sanitized images get no release tag, so those that they are made from are looked at.
 	[[ -z ${SANITIZER_REPORTS:-} ]] || IMAGE_TAG=${IMAGE_TAG%-sanitized}
-	slurm=$(engine run --rm --network none --entrypoint slurmd "$(image compute)" -V)
-	version=${slurm##* }-slurminit.$(sed -n 's/^PATCH := //p' "$ROOT/Makefile")-debian13
-	[[ $version =~ ^[0-9]+\.[0-9]+\.[0-9]+-slurminit\.[0-9]+-debian13$ ]]
+	slurm=$(in_image compute slurmd -V)
+	# Debian testing's file says NAME/sid.
+	os=$(in_image compute cut -d. -f1 /etc/debian_version)
+	version=${slurm##* }-slurminit.$(sed -n 's/^PATCH := //p' "$ROOT/Makefile")-debian${os%/sid}
+	[[ $version =~ ^[0-9]+\.[0-9]+\.[0-9]+-slurminit\.[0-9]+-debian([0-9]+|$SUITE)$ ]]
 	tag=$version
-	[[ ${IMAGE_TAG:-latest} == latest ]] || tag+=-$IMAGE_TAG
+	[[ ${IMAGE_TAG:-latest} == @(latest|"$SUITE") ]] || tag+=-$IMAGE_TAG
 	for name in controller login compute database kube; do
 		same "$(id_of "localhost/slurm-init/$name:$tag")" "$(id_of "$(image "$name")")"
 		same "$(label "$name" title) $(label "$name" version)" "slurm-init-$name $version"
-		differs "$(label "$name" description)" ''
-		differs "$(label "$name" base.name)" ''
+		prints_other_than '' label "$name" description
+		prints_other_than '' label "$name" base.name
 	done
 }
 
@@ -38,12 +40,12 @@ layers() { engine image inspect -f '{{.RootFS.Layers}}' "$(image "$1")"; }
 	IMAGE_TAG=$CLUSTER "$ROOT/images/build" kube
 	same "$(IMAGE_TAG=$CLUSTER label kube revision)" "$(git rev-parse HEAD)"
 	same "$(IMAGE_TAG=$CLUSTER label kube created)" 2025-01-02T03:04:05+01:00
-	same "$(IMAGE_TAG=$CLUSTER layers kube)" "$before"
+	IMAGE_TAG=$CLUSTER prints "$before" layers kube
 }
 
 @test "the manual's recipe makes a cluster of a plain Debian Slurm image" {
 	mkdir "$WORK/recipe"
-	# shellcheck disable=SC2016 # Markdown's fences
+	# shellcheck disable=SC2016 # the backticks are Markdown's
 	sed -n '/^```dockerfile/,/^```/ { /^```/!p }' "$ROOT/docs/guides/images.md" >"$WORK/recipe/Dockerfile"
 	engine_build "$WORK/recipe" -t "$(image own)" --build-arg "SLURM_INIT=$(image controller)" \
 		--build-arg "SLURM_IMAGE=$(image plain-slurm)"
@@ -75,7 +77,7 @@ sql() { on db mariadb --no-defaults --skip-ssl -h 127.0.0.1 -u slurm "-p$1" -N -
 	launch db database --read-only --cap-drop ALL --tmpfs /tmp:rw,mode=1777 \
 		-v "$(cluster_volume database):/var/lib/mysql" -e MARIADB_PASSWORD_FILE=/config/password
 	await sql "$first" 'CREATE TABLE kept AS SELECT 42'
-	run ! sql "$first" 'SELECT * FROM mysql.user'
+	fails_with 'SELECT command denied' sql "$first" 'SELECT * FROM mysql.user'
 	contains "$(on db mariadb-dump --socket=/tmp/mariadb.sock slurm_acct_db)" 'CREATE TABLE ?kept'
 
 	echo second >"$WORK/db/password"
@@ -83,7 +85,7 @@ sql() { on db mariadb --no-defaults --skip-ssl -h 127.0.0.1 -u slurm "-p$1" -N -
 	same "$(exit_code db)" 0
 	engine start "$CLUSTER-db"
 	await prints 42 sql second 'SELECT * FROM kept'
-	run ! sql "$first" 'SELECT 1'
+	fails_with 'Access denied' sql "$first" 'SELECT 1'
 }
 
 teardown_file() {

@@ -53,7 +53,7 @@ chain() {
 	await has_ended lab
 	same "$(exit_code lab)" 0
 	contains "$(logs lab)" 'first has stopped'
-	lacks "$(logs lab)" 'second is'
+	omits 'second is' logs lab
 }
 
 @test "each kind of readiness is awaited" {
@@ -83,7 +83,8 @@ chain() {
 	local states='[.services["by-fd", "by-notify", "by-tcp"].state] | unique | join(",")'
 	await_log lab 'by-tcp: not ready yet: nothing listens on port 9100'
 	same "$(field lab "$states")" starting
-	run ! as 1000 lab test -w /run/slurm-init/services/by-notify/notify
+	on lab test -S /run/slurm-init/services/by-notify/notify
+	run -1 as 1000 lab test -w /run/slurm-init/services/by-notify/notify
 	on lab touch /tmp/go
 	await prints ready field lab "$states"
 }
@@ -166,6 +167,7 @@ chain() {
 	on lab s6-svc -r "$directory"
 	await_restart lab nap "$before"
 	on lab s6-svc -wD -Ok "$directory"
+	await_service lab nap stopped
 	run -1 on lab pgrep -x sleep
 }
 
@@ -175,7 +177,7 @@ chain() {
 	local before
 	before=$(pid_of lab nap)
 	same "$(on lab slurm-init restart nap)" 'nap: ready'
-	differs "$(pid_of lab nap)" "$before"
+	prints_other_than "$before" pid_of lab nap
 	same "$(on lab slurm-init stop nap)" 'nap: stopped'
 	run -1 on lab slurm-init ready
 	on lab touch /tmp/broken
@@ -198,8 +200,8 @@ chain() {
 		run -1 as 1000 lab slurm-init $request
 		contains "$output" 'permission denied'
 	done
-	run ! as 1000 lab s6-svc -d /run/slurm-init/services/munge
-	run ! as 1000 lab grep -r . /etc/munge/munge.key /run/slurm-init/watch/munge -q
+	fails_with 'Permission denied' as 1000 lab s6-svc -d /run/slurm-init/services/munge
+	fails_with 'Permission denied' as 1000 lab grep -r . /etc/munge/munge.key /run/slurm-init/watch/munge -q
 	same "$(field lab .services.munge.restarts)" 0
 }
 

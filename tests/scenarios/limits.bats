@@ -29,6 +29,9 @@ setup_file() {
 # user HOST COMMAND...: as uid 1000, with no groups.
 user() { on "$1" setpriv --reuid 1000 --regid 1000 --clear-groups "${@:2}"; }
 
+# user_finds HOST FIND_ARGUMENT...: find's exit code 1 is for the directories that the user cannot list.
+user_finds() { user "$1" find "${@:2}" 2>/dev/null || (($? == 1)); }
+
 services_of() { field "$1" '.services | map_values([.state, .pid, .restarts])'; }
 
 # Each must come from the limit, and not from the check's timeout.
@@ -75,7 +78,7 @@ refused() {
 	rm "$FILES/init/large.yaml"
 	change init login
 	await_watch login init applied
-	same "$(services_of login)" "$before"
+	prints "$before" services_of login
 }
 
 @test "a file that is too large, or a link to a device, is rejected and nothing of it goes live" {
@@ -85,7 +88,7 @@ refused() {
 	rm "$WORK/login/plain/huge"
 	ln -s /dev/zero "$WORK/login/plain/zero"
 	await_watch login plain rejected 'zero is a link that leaves its mount'
-	same "$(on login ls -A /run/plain/)" ''
+	prints '' on login ls -A /run/plain/
 	rm "$WORK/login/plain/zero"
 	await_watch login plain applied
 }
@@ -102,21 +105,18 @@ refused() {
 		run -0 user "$host" perl -MIO::Socket::UNIX -e '$s = IO::Socket::UNIX->new($ARGV[0]) or die;
 			print $s "command=take-change\0name=munge\0signal=9\0"; shutdown $s, 1; print <$s>' $RUN/control
 		contains "$output" '1permission denied'
-		run ! user "$host" s6-svc -d $RUN/services/munge
-		contains "$output" 'Permission denied'
-		run ! user "$host" s6-svscanctl -t $RUN/services
-		contains "$output" 'Permission denied'
-		run ! user "$host" kill 1 "$(pid_of "$host" munge)"
-		contains "$output" 'Operation not permitted*Operation not permitted'
-		same "$(services_of "$host")" "$before"
+		fails_with 'Permission denied' user "$host" s6-svc -d $RUN/services/munge
+		fails_with 'Permission denied' user "$host" s6-svscanctl -t $RUN/services
+		fails_with 'Operation not permitted*Operation not permitted' user "$host" kill 1 "$(pid_of "$host" munge)"
+		prints "$before" services_of "$host"
 	done
 }
 
 @test "a user can write to nothing of the init's but the control socket" {
 	local host
 	for host in "${NODES[@]}"; do
-		same "$(user "$host" find $RUN /run/config ! -type l -writable 2>/dev/null)" $RUN/control
-		run ! user "$host" mv $RUN /run/moved
+		prints $RUN/control user_finds "$host" $RUN /run/config ! -type l -writable
+		fails_with 'Permission denied' user "$host" mv $RUN /run/moved
 	done
 }
 
@@ -128,23 +128,20 @@ refused() {
 		run -1 user c1 $command
 		contains "$output" 'permission denied'
 	done
-	differs "$(on c1 ls $RUN/node)" ''
+	prints_other_than '' on c1 ls $RUN/node
 	for command in "ls $RUN/node" "touch $RUN/node/drain" "flock -n $RUN/node true"; do
 		# shellcheck disable=SC2086 # several words
-		run ! user c1 $command
-		contains "$output" 'Permission denied'
+		fails_with 'Permission denied' user c1 $command
 	done
 	prints idle on ctl sinfo -h -p main -n c1 -o %T
 }
 
 @test "a user cannot fake a notify message" {
 	local host say='$s = IO::Socket::UNIX->new(Type => SOCK_DGRAM, Peer => $ARGV[0]) or die "$!\n"; $s->send("READY=1")'
-	run ! user c1 perl -MIO::Socket::UNIX -e "$say" $RUN/services/slurmd/notify
-	contains "$output" 'Permission denied'
+	fails_with 'Permission denied' user c1 perl -MIO::Socket::UNIX -e "$say" $RUN/services/slurmd/notify
 	for host in "${NODES[@]}"; do
 		await on "$host" pgrep -u munge -x sleep
-		run ! user "$host" perl -MIO::Socket::UNIX -e "$say" $RUN/services/shy/notify
-		contains "$output" 'Permission denied'
+		fails_with 'Permission denied' user "$host" perl -MIO::Socket::UNIX -e "$say" $RUN/services/shy/notify
 		same "$(field "$host" .services.shy.state)" starting
 		on "$host" setpriv --reuid munge perl -MIO::Socket::UNIX -e "$say" $RUN/services/shy/notify
 		await_service "$host" shy ready
@@ -158,10 +155,10 @@ refused() {
 		change vault "$host"
 		await_watch "$host" vault rejected
 		contains "$(on "$host" "${search[@]}" | sort | xargs)" 'services/keeper/*watch/init/*watch/vault/'
-		same "$(user "$host" "${search[@]}")" ''
-		lacks "$(user "$host" sh -c 'slurm-init status --json; ps axeww')" "$SECRET"
+		prints '' readable_files_with "$host" "$SECRET" /run /var/lib/slurm /tmp
+		omits "$SECRET" user "$host" sh -ec 'slurm-init status --json; ps axeww'
 		on "$host" test -s /etc/munge/munge.key
-		same "$(user "$host" find -L /run -name munge.key -readable 2>/dev/null)" ''
+		prints '' user_finds "$host" -L /run -name munge.key -readable
 	done
 }
 

@@ -5,6 +5,7 @@
 load ../lib/servers
 
 PASSWORD='open # sesame; = 1'
+NO_JOB='Access denied: user * has no active jobs'
 
 # person NAME UID SUFFIX [LINE...]
 person() {
@@ -54,16 +55,20 @@ bind_secret() { printf '[domain/default]\nldap_default_authtok = %s\n' "$1" | pu
 
 # ssh_as USER HOST COMMAND: with a terminal.
 ssh_as() {
-	on client ssh -tt -q -i /work/id -o BatchMode=yes -o StrictHostKeyChecking=accept-new "$1@$2" "${@:3}" | tr -d '\r'
-	return "${PIPESTATUS[0]}"
+	on client ssh -tt -o LogLevel=ERROR -i /work/id -o BatchMode=yes -o StrictHostKeyChecking=accept-new "$1@$2" "${@:3}" | tr -d '\r'
 }
 
 setup_file() {
 	open_cluster
 	start_client
 	make_directories
-	directory_settings
-	bind_secret "$PASSWORD"
+	find_sssd
+	if [[ -n $HAS_SSSD ]]; then
+		directory_settings
+		bind_secret "$PASSWORD"
+	else
+		mkdir "$FILES/sssd"
+	fi
 	put init/ssh.yaml <<<'compute: {ssh: {enabled: true}}'
 	for host in ctl c1 login; do for mount in init sssd munge slurm; do publish "$mount" "$host"; done; done
 	launch c1 compute --cap-add AUDIT_WRITE,SYS_CHROOT
@@ -72,6 +77,7 @@ setup_file() {
 }
 
 @test "LDAP that is late ends nothing, the daemons do not wait for ever, and ready means the canary" {
+	needs_sssd
 	await_log login 'sssd: not ready yet: the canary user alice does not resolve'
 	await_service ctl slurmctld ready
 	run -1 on login slurm-init ready
@@ -82,22 +88,24 @@ setup_file() {
 }
 
 @test "an LDAP user logs in with a terminal, gets a home directory and runs srun id" {
+	needs_sssd
 	run -0 ssh_as alice login 'tty; pwd; stat -c %U .; echo "$SBATCH_ACCOUNT/$PRIVATE"; srun -Q -w c1 -D / id'
 	contains "$output" '/dev/pts/*/home/alice?alice?lab/?uid=5001(alice)*5100(gpu admins)'
 }
 
 @test "only members of a sudo group can sudo" {
+	needs_sssd
 	same "$(ssh_as alice login sudo -n id -u)" 0
-	run ! ssh_as bob login sudo -n id -u
-	contains "$output" 'password is required'
+	fails_with 'password is required' ssh_as bob login sudo -n id -u
 }
 
 @test "on a compute node, a user with no job there is kept out" {
-	run ! ssh_as bob c1 true
+	needs_sssd
+	fails_with "$NO_JOB" ssh_as bob c1 true
 	local job
 	job=$(start_job --uid bob -w c1)
 	same "$(ssh_as bob c1 hostname)" c1
-	run ! ssh_as alice c1 true
+	fails_with "$NO_JOB" ssh_as alice c1 true
 	on ctl scancel "$job"
 }
 
@@ -107,10 +115,11 @@ by_password() {
 }
 
 @test "no password or root login until the operator turns it on; sessions outlive the reload" {
+	needs_sssd
 	put ssh/authorized_keys/root <"$WORK/id.pub"
 	change ssh login
-	run ! ssh_as root login true
-	run ! by_password
+	fails_with 'Permission denied' ssh_as root login true
+	fails_with 'Permission denied' by_password
 	engine exec -d "$CLUSTER-client" sh -c 'ssh -i /work/id alice@login "touch /tmp/in; until [ -e /tmp/out ]; do sleep 0.1; done; echo alive" >/tmp/session'
 	await on login test -e /tmp/in
 
@@ -121,7 +130,7 @@ by_password() {
 	change init login
 	await prints root ssh_as root login id -un
 	await prints bob by_password
-	run ! ssh_as carol login true
+	fails_with 'Permission denied' ssh_as carol login true
 	on login slurm-init restart sshd
 	on login touch /tmp/out
 	await on client grep -q alive /tmp/session
@@ -129,12 +138,14 @@ by_password() {
 
 @test "a bad sshdConfig is rejected before any reload" {
 	local before
+	await_ready login
 	before=$(pid_of login sshd)
 	put init/sshd.yaml <<<$'login:\n  sshdConfig: |\n    X11Forwarding no\n    PasswordAuthenticaton yes'
 	change init login
 	await_watch login ssh rejected 'sshdConfig: line 2: Bad configuration option: PasswordAuthenticaton'
-	same "$(pid_of login sshd)" "$before"
-	ssh_as alice login true
+	prints "$before" pid_of login sshd
+	mentions ssh-ed25519 on client ssh-keyscan -t ed25519 login
+	[[ -z $HAS_SSSD ]] || ssh_as alice login true
 	rm "$FILES/init/sshd.yaml"
 	change init login
 	await_watch login ssh applied
@@ -173,6 +184,7 @@ host_key() { on client ssh-keyscan -t ed25519 login 2>/dev/null | grep -v '^#' |
 }
 
 @test "a second directory works over ldaps with a client certificate, rfc2307bis and overrides" {
+	needs_sssd
 	for file in tls.crt tls.key ca.crt; do put "sssd/partner-cert/$file" <"$WORK/ldap/$file"; done
 	directory_settings '  overrideHomeDir: /home/lab/%u' '- {name: partner, enabled: yes, ldapUri: "ldaps://ldap:636", schema: rfc2307bis,' \
 		'   ldapsCert: partner-cert, overrideUserNameAttr: employeeNumber, overrideUidAttr: roomNumber, defaultShell: /bin/sh,' \
@@ -188,6 +200,7 @@ host_key() { on client ssh-keyscan -t ed25519 login 2>/dev/null | grep -v '^#' |
 }
 
 @test "a wrong password is swapped back, though the cache is warm, and no password is ever shown" {
+	needs_sssd
 	bind_secret wrong-sesame
 	change sssd login
 	await_watch login sssd rejected 'the canary user alice does not resolve with the new files'
@@ -200,14 +213,16 @@ host_key() { on client ssh-keyscan -t ed25519 login 2>/dev/null | grep -v '^#' |
 }
 
 @test "through an outage the container lives, and logins work within seconds of LDAP's return" {
+	needs_sssd
 	halt ldap
-	run ! on login getent passwd dave
+	run -2 on login getent passwd dave
 	on login slurm-init ready
 	engine start "$CLUSTER-ldap"
 	DEADLINE=15 await prints dave ssh_as dave login id -un
 }
 
 @test "a setting cannot smuggle a second one into sssd.conf or sudoers" {
+	needs_sssd
 	directory_settings '  defaultShell: "/bin/sh\naccess_provider = permit"'
 	change init login
 	await_watch login init rejected 'directory.yaml:11: defaultShell must be a single line'
@@ -226,6 +241,7 @@ host_key() { on client ssh-keyscan -t ed25519 login 2>/dev/null | grep -v '^#' |
 }
 
 @test "a mounted sssd.conf with snippets is used, and checked for what sssctl lets through" {
+	needs_sssd
 	rm -r "$FILES/sssd"
 	printf '%s\r\n' '[sssd]' 'services = nss' 'domains = default' '[domain/default]' 'id_provider = ldap' 'ldap_uri = ldap://ldap' \
 		'ldap_id_use_start_tls = false' 'ldap_default_bind_dn = cn=admin,dc=example' 'some_future_option = 1' | put sssd/sssd.conf

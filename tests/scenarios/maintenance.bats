@@ -35,7 +35,7 @@ await_report() { await mentions "$1" report; }
 early_jobs() { on ctl squeue -h -t "${2:-all}" -n "maintenance-$1" -o %i; }
 reason_of() { on ctl sinfo -h -N -p main -n "$1" -o %E; }
 long_job() { on ctl squeue -h -j "$(<"$WORK/long")" -O State,RestartCnt,EndTime && on c1 pgrep -x sleep; }
-long_job_lives() { same "$(long_job)" "$(<"$WORK/long-was")"; }
+long_job_lives() { prints "$(<"$WORK/long-was")" long_job; }
 
 restart_controller() {
 	remove_containers "$CLUSTER-ctl"
@@ -80,10 +80,10 @@ restart_controller() {
 	window kernel c1 "$START"
 	push
 	same "$(reservation kernel)" "c1 $START $((START + 3600))"
-	lacks "$(on ctl scontrol show reservations)" moving
+	omits moving on ctl scontrol show reservations
 	window kernel c1 $((START - 86400))
 	push
-	same "$(reservation kernel)" ''
+	prints '' reservation kernel
 	same "$(report)" 'kernel: over'
 	long_job_lives
 }
@@ -106,7 +106,7 @@ restart_controller() {
 	await prints "c[1,3] $START $((START + 3600))" reservation kernel
 	rm "$FILES/maintenance/kernel.yaml"
 	push
-	same "$(reservation kernel)" ''
+	prints '' reservation kernel
 	on ctl scontrol delete NodeName=c3
 }
 
@@ -132,7 +132,7 @@ restart_controller() {
 	same "$(early_jobs firmware PD | wc -l)" 1
 	window firmware 'c[1-2]' $((START - 7080)) 'timeLimit: 5m' 'script: echo edited >>/ran'
 	push
-	same "$(early_jobs firmware PD)" ''
+	prints '' early_jobs firmware PD
 	contains "$(report)" 'firmware: c1: the command is not run'
 	contains "$(reservation firmware)" 'c1 '
 }
@@ -147,12 +147,12 @@ restart_controller() {
 	restart_controller
 	await prints "c2 $((START + 86400)) $((START + 90000))" reservation new
 	await prints '' reservation gone
-	same "$(early_jobs firmware PD)" "$waiting"
+	prints "$waiting" early_jobs firmware PD
 	on ctl scancel "$(<"$WORK/long")"
 	await_report 'firmware: c?1-2?: the command has succeeded'
 	same "$(on c1 cat /ran)" edited
 	same "$(on c2 cat /ran | wc -l)" 1
-	same "$(reservation firmware)" ''
+	prints '' reservation firmware
 }
 
 @test "a command that fails drains its node and keeps the window, and is not repeated" {
@@ -189,5 +189,5 @@ restart_controller() {
 	push
 	same "$(on ctl scontrol -o show reservations | wc -l)" 1
 	same "$(reservation theirs)" "$(<"$WORK/theirs")"
-	await on ctl sh -c '! grep reserved /var/lib/slurm/init/maintenance'
+	await prints '' on ctl find /var/lib/slurm/init -maxdepth 1 -name maintenance -exec grep reserved {} ';'
 }

@@ -47,7 +47,7 @@ declare_on() {
 @test "it runs unprivileged, and no other program loads the HTTP library" {
 	same "$(on c1 ps -o user= -p "$(pid_of c1 slurm-metrics)")" nobody
 	contains "$(on c1 ldd /usr/bin/slurm-init-metrics)" libmicrohttpd
-	lacks "$(on c1 ldd /usr/bin/slurm-init{,-launch,-hook})" libmicrohttpd
+	omits libmicrohttpd on c1 ldd /usr/bin/slurm-init{,-launch,-hook}
 }
 
 @test "a change moves the count and the time, and a rejected one moves only the state" {
@@ -63,9 +63,9 @@ declare_on() {
 	add_conf MinJobAg=120
 	change slurm ctl
 	same "$(watch_states ctl slurm)" rejected
-	same "$(metric ctl "$changed")" "$stamp"
+	prints "$stamp" metric ctl "$changed"
 	same "$(answers ctl:9344/readyz)" 200
-	lacks "$(get ctl:9344/metrics)" MinJobAg
+	omits MinJobAg get ctl:9344/metrics
 	conf '/^MinJobAg=/d'
 	change slurm ctl
 	same "$(watch_states ctl slurm)" applied
@@ -92,7 +92,7 @@ declare_on() {
 
 @test "every page fails while the init cannot be asked" {
 	on c1 mv /run/slurm-init/control{,.away}
-	run get c1:9344/livez
+	run -0 get c1:9344/livez
 	local others
 	others="$(answers c1:9344/readyz) $(answers c1:9344/metrics)"
 	on c1 mv /run/slurm-init/control{.away,}
@@ -111,12 +111,12 @@ declare_on() {
 	slurmd=$(pid_of c1 slurmd)
 	printf '%s\n' 'metrics: {enabled: true, port: 9400}' "$own" | declare_on c1
 	await mentions 'service="metrics",state="ready"} 1' get c1:9400/metrics
-	same "$(answers c1:9344/livez)" 000
+	run -7 answers c1:9344/livez # curl could not connect
 	pid=$(pid_of c1 metrics)
 
 	declare_on c1 <<<"$own"
 	await prints null field c1 '.services["slurm-metrics"]'
-	same "$(answers c1:9400/livez)" 000
+	run -7 answers c1:9400/livez
 
 	printf '%s\n' 'metrics: {enabled: true, port: null}' "$own" | declare_on c1
 	await prints 200 answers c1:9344/livez

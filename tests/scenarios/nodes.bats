@@ -16,8 +16,9 @@ setup_file() {
 
 teardown() {
 	show_logs_on_failure
-	same "$(job_history "$(<"$WORK/bystander")")" 'RUNNING 0'
-	on ctl squeue -h -o %i | grep -vx "$(<"$WORK/bystander")" | xargs -r -I{} "$ENGINE" exec "$CLUSTER-ctl" scancel {}
+	on ctl squeue -h -o %i | sed "/^$(<"$WORK/bystander")$/d" | xargs -r -I{} "$ENGINE" exec "$CLUSTER-ctl" scancel {}
+	# Only the last command of a teardown can fail the test.
+	prints 'RUNNING 0' job_history "$(<"$WORK/bystander")"
 }
 
 gpu_settings() {
@@ -75,7 +76,7 @@ policy() {
 	await_clean_exit n1
 	contains "$(node n1)" 'State=DOWN+DRAIN*Reason=slurm-init: stopped'
 	n1 replace
-	lacks "$(node n1)" "$address "
+	omits "$address " node n1
 	await_node n1 idle
 	same "$(on ctl timeout 30 srun -w c1,n1,n2 hostname | sort | xargs)" 'c1 n1 n2'
 }
@@ -247,7 +248,7 @@ policy() {
 	await_watch n3 slurm applied
 	await on ctl grep -q '^PartitionName=fan Nodes=[^ ]*,n3 ' /etc/slurm/slurm.conf
 	await prints n3 on ctl sinfo -h -p fan -o %N
-	lacks "$(on n3 ps -o args= -p "$(pid_of n3 slurmd)")" -Z
+	omits -Z on n3 ps -o args= -p "$(pid_of n3 slurmd)"
 	same "$(job_history "$job")" 'RUNNING 0'
 	on ctl scancel "$job"
 	await_node n3 idle

@@ -18,7 +18,7 @@ setup() {
 check() { on client slurm-init check /work/files "$@"; }
 
 accepted() {
-	run check --json
+	run -0 check --json
 	lacks "$output" rejected
 	same "$(jq -c '[.ok, .watch.slurm.state]' <<<"$output")" '[true,"accepted"]'
 	lacks "$output" inconclusive
@@ -106,6 +106,7 @@ accepted() {
 	run -1 on client slurm-init check /work/files/slurm
 	contains "$output" 'nothing to check*a directory named slurm'
 	run -1 on client slurm-init check /nowhere
+	contains "$output" /nowhere
 }
 
 @test "5,000 nodes whose names do not resolve pass the trial" {
@@ -143,9 +144,9 @@ accepted() {
 		function slurm_job_modify() end
 	END
 	accepted
-	same "$(on client sh -c 'ls /tmp | grep -v ^up-')" ''
+	prints '' on client ls -I 'up-*' /tmp
 
-	# The witnesses do work.
+	# The script and the listeners do leave their marks when they are reached.
 	on client bash -c '/work/site.sh; : </dev/tcp/127.0.0.1/6818'
 	await on client test -e /tmp/mark-script -a -e /tmp/mark-reached-6818
 }

@@ -44,17 +44,19 @@ in_source() { engine run --rm --network none "$(image package)" sh -ec "$1"; }
 }
 
 @test "the man pages are sound, and name every command, option, variable and key" {
-	local page word
+	local page commands variables keys word
 	need groff-base
 	for page in "$ROOT"/docs/man/*; do
-		same "$(groff -man -ww -z "$page" 2>&1)" ''
+		prints '' with_stderr groff -man -ww -z "$page"
 		groff -man -Tascii -P-cbou -rHY=0 -rLL=999n "$page" >"$WORK/$(basename "$page")"
 	done
-	for word in $(in_source 'build/c/bin/slurm-init --help' | grep -oE '^  [a-z]+|--[a-z]+') \
-		$(sed -n '/^## Environment/,$p' "$ROOT/docs/reference/mounts.md" | grep -oE 'SLURM_INIT_[A-Z_]+'); do
-		grep -qw -e "$word" "$WORK/slurm-init.8" || same "$word" 'in slurm-init(8)'
+	commands=$(in_source 'build/c/bin/slurm-init --help' | grep -oE '^  [a-z]+|--[a-z]+')
+	variables=$(sed -n '/^## Environment/,$p' "$ROOT/docs/reference/mounts.md" | grep -oE 'SLURM_INIT_[A-Z_]+')
+	for word in $commands $variables; do
+		grep -qw -e "$word" "$WORK/slurm-init.8" || fail "$word is not in slurm-init(8)"
 	done
-	for word in $(jq -r '.definitions | .. | .properties? // {} | keys[]' "$ROOT/services/schema.json" | sort -u); do
-		grep -qw -e "$word" "$WORK/slurm-init.yaml.5" || same "$word" 'in slurm-init.yaml(5)'
+	keys=$(jq -r '.definitions | .. | .properties? // {} | keys[]' "$ROOT/services/schema.json" | sort -u)
+	for word in ${keys:?}; do
+		grep -qw -e "$word" "$WORK/slurm-init.yaml.5" || fail "$word is not in slurm-init.yaml(5)"
 	done
 }

@@ -124,7 +124,7 @@ delete_during_a_run() {
 	replace_scripts prolog-slurmctld ctl a
 	for path in /run/config/prolog-slurmctld/{,2-a.sh}; do
 		on ctl chmod a-r "$path"
-		run ! on ctl timeout 30 srun -p any -w n1 touch /run/trace
+		fails_with 'srun: ' on ctl timeout 30 srun -p any -w n1 touch /run/trace
 		on ctl chmod a+r "$path"
 	done
 	on n1 test ! -e /run/trace

@@ -10,8 +10,9 @@ setup_file() {
 }
 
 topology() { on ctl scontrol show topology | sed -E 's/ (Level|LinkSpeed)=[0-9]+//g' | sort; }
+node_names() { on ctl scontrol -o show nodes | cut -d' ' -f1 | cut -d= -f2 | sort | xargs; }
 partition_nodes() { on ctl sinfo -h -p "$1" -o %N; }
-reconfigures() { logs ctl | grep -c 'Relinquishing control to new child' || true; }
+reconfigures() { logs ctl | may_find_nothing grep -c 'Relinquishing control to new child'; }
 
 controller_settings() {
 	local before
@@ -30,7 +31,7 @@ name_appears() { on "$1" sh -c 'cat /tmp/hosts >/etc/hosts'; }
 	launch c1 compute -e SLURM_CONF_SERVER=ctl
 	launch login login -e SLURM_CONF_SERVER=ctl
 	launch_node n1 -e SLURM_INIT_NODE_GROUP=gpu -e SLURM_INIT_SWITCH_PATH=spine1/leaf1
-	[[ $ENGINE != podman ]] || { hide_name n1 && hide_name login; }
+	[[ $ENGINE != podman ]] || for host in n1 login; do hide_name "$host"; done
 	await_ready login
 	# These wait until the third test, as their controller's name does not resolve.
 	for number in $(seq 50); do
@@ -40,7 +41,7 @@ name_appears() { on "$1" sh -c 'cat /tmp/hosts >/etc/hosts'; }
 	DEADLINE=90 await_log n1 'waiting for [6-9]? s: the controller ctl cannot be reached'
 	run -1 on n1 slurm-init ready
 	boot_controller
-	[[ $ENGINE != podman ]] || { name_appears n1 && name_appears login; }
+	[[ $ENGINE != podman ]] || for host in n1 login; do name_appears "$host"; done
 	await_ready n1
 	await_ready c1
 	await_service login sackd ready
@@ -78,7 +79,7 @@ name_appears() { on "$1" sh -c 'cat /tmp/hosts >/etc/hosts'; }
 	join x1 -e SLURM_INIT_SWITCH_PATH=spine1/leaf2
 	await_watch ctl slurm-roster waiting 'topology.conf is rate-limited'
 	same "$(on login timeout 30 srun -p every -w x1,n1 hostname | sort | xargs)" 'n1 x1'
-	same "$(reconfigures)" "$before"
+	prints "$before" reconfigures
 	controller_settings <<<'controller: {watch: {topologyFileInterval: 1}}'
 	await mentions 'SwitchName=leaf2 Nodes=c1,x1' topology
 }
@@ -100,9 +101,9 @@ name_appears() { on "$1" sh -c 'cat /tmp/hosts >/etc/hosts'; }
 	engine stop "$CLUSTER"-x{1,2,3} $(seq -f "$CLUSTER-w%g" 50) >/dev/null
 	node x3
 	controller_settings <<<$'controller: {watch: {topologyFileInterval: 1}}\ncompute: {removeAfter: 1s}'
-	await prints 'c1 c2 n1 x1 x2' sh -c "$ENGINE exec $CLUSTER-ctl scontrol -o show nodes | cut -d' ' -f1 | cut -d= -f2 | sort | xargs"
+	await prints 'c1 c2 n1 x1 x2' node_names
 	await_log ctl 'x1 is gone, but stays: a job is on it or asks for it by name'
-	await prints '' sh -c "$ENGINE exec $CLUSTER-ctl scontrol show topology | grep rack"
+	await omits rack topology
 	same "$(job_history "$pending") $(job_history "$asked")" 'PENDING 0 PENDING 0'
 	on ctl scancel "$pending" "$asked"
 	await prints '' on ctl sinfo -h -p wave -o %P
@@ -130,5 +131,5 @@ name_appears() { on "$1" sh -c 'cat /tmp/hosts >/etc/hosts'; }
 	await_watch ctl slurm-roster held "the partition gpu would be removed while it has jobs"
 	cancel_all_jobs
 	await prints topology/default setting TopologyPlugin
-	same "$(partition_nodes gpu)" ''
+	prints '' partition_nodes gpu
 }

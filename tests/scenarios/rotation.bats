@@ -20,7 +20,6 @@ stays() {
 	done
 }
 
-has_old_key() { ! has_new_key "$1"; }
 all_have_old_key() { for host in "${EVERY_HOST[@]}"; do has_old_key "$host" || return; done; }
 
 rotated() {

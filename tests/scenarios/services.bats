@@ -32,8 +32,8 @@ edit() {
 	change init c1
 }
 
-pids() { field c1 "[.services[\"${1// /\",\"}\"].pid] | join(\" \")"; }
-nginx_answers() { on apt curl -fsS http://lab/ | grep -q nginx; }
+pids() { field c1 "[.services[\"${1// /\",\"}\"].pid] | if all then join(\" \") else error(\"a service has no process\") end"; }
+nginx_answers() { mentions nginx on apt curl -fsS http://lab/; }
 
 @test "a whole Helm values file works: it installs nginx with no apt update, and runs it" {
 	cp "$ROOT/tests/fixtures/init/values.yaml" "$FILES/init/values.yml"
@@ -73,7 +73,7 @@ nginx_answers() { on apt curl -fsS http://lab/ | grep -q nginx; }
 	await has_ended lab
 	same "$(exit_code lab)" 1
 	contains "$(logs lab)" 'ending the container: the oneshot setup ended with exit code 4*no scratch disk'
-	lacks "$(logs lab)" 'later: ran'
+	omits 'later: ran' logs lab
 	discard lab
 	sed -i 's/setup: {/&optional: yes, /' "$FILES/init/a.yaml"
 	start_lab
@@ -125,7 +125,7 @@ nginx_answers() { on apt curl -fsS http://lab/ | grep -q nginx; }
 	services 1 1 | edit
 	await_service c1 user ready
 	await_service c1 apart ready
-	same "$(pids 'slurmd munge')" "$untouched"
+	prints "$untouched" pids 'slurmd munge'
 	untouched=$(pids 'slurmd munge apart') before=$(pid_of c1 user)
 
 	services 2 1 | edit
@@ -134,13 +134,15 @@ nginx_answers() { on apt curl -fsS http://lab/ | grep -q nginx; }
 	before=$(pids 'base user')
 	services 2 2 | edit
 	await_log c1 'prepare: prepare 2'
-	same "$(pids 'base user')" "$before"
+	await_service c1 prepare 'done'
+	await_ready c1
+	prints "$before" pids 'base user'
 
 	services 2 2 | grep -v '  user:' | edit
 	await prints null field c1 .services.user
 	same "$(on c1 pgrep -c -x tail)" 2
-	same "$(pids 'slurmd munge apart')" "$untouched"
-	same "$(on c1 pgrep -x sleep)" "$job"
+	prints "$untouched" pids 'slurmd munge apart'
+	prints "$job" on c1 pgrep -x sleep
 }
 
 @test "a broken edit is rejected with file and line, and what runs keeps running, also after a restart" {
@@ -150,7 +152,7 @@ nginx_answers() { on apt curl -fsS http://lab/ | grep -q nginx; }
 	before=$(pids 'steady slurmd')
 	edit <<<$'s6:\n  steady:\n    type: longrun\n    comand: [x]'
 	await_watch c1 init rejected 'mine.yaml:4: unknown key comand'
-	same "$(pids 'steady slurmd')" "$before"
+	prints "$before" pids 'steady slurmd'
 	on c1 slurm-init ready
 
 	edit <<<'s6: {steady: {type: longrun, command: [tail, -f, /dev/null]}}'
@@ -172,7 +174,7 @@ nginx_answers() { on apt curl -fsS http://lab/ | grep -q nginx; }
 	edit <<<'s6: {slurmd: {args: [--no-such-option]}}'
 	await_watch c1 init rejected 'slurmd ended with exit code 1'
 	await_ready c1
-	same "$(on c1 pgrep -x sleep)" "$job"
+	prints "$job" on c1 pgrep -x sleep
 }
 
 @test "the examples work, and a user's watch is added and removed live" {
@@ -199,7 +201,7 @@ nginx_answers() { on apt curl -fsS http://lab/ | grep -q nginx; }
 	rm "$FILES/init/motd.yaml"
 	change init lab
 	same "$(field lab .watch.motd)" null
-	run ! on lab test -e /run/motd
+	run -1 on lab test -e /run/motd
 	cp "$ROOT/services/examples/motd.yaml" "$FILES/init"
 	change init lab
 	await_log lab 'announce: third notice'
@@ -207,13 +209,15 @@ nginx_answers() { on apt curl -fsS http://lab/ | grep -q nginx; }
 
 # verdicts FILE: what the schema and the loader make of it.
 verdicts() {
-	local schema=valid loader=valid
-	rm -rf "$WORK/tree" && install -D -m 644 "$1" "$WORK/tree/init/a.yaml"
-	on apt python3 -c 'import json, jsonschema, yaml
-jsonschema.validate(yaml.safe_load(open("/work/tree/init/a.yaml")), json.load(open("/project/services/schema.json")))' \
-		2>/dev/null || schema=invalid
+	local schema loader=valid
+	rm -rf "$WORK/tree"
+	install -D -m 644 "$1" "$WORK/tree/init/a.yaml"
+	schema=$(on apt python3 -c 'import json, jsonschema, yaml
+schema = json.load(open("/project/services/schema.json"))
+valid = jsonschema.validators.validator_for(schema)(schema).is_valid(yaml.safe_load(open("/work/tree/init/a.yaml")))
+print("valid" if valid else "invalid")')
 	cp -r "$WORK/tree" "$WORK/ctl/"
-	on ctl slurm-init check /config/tree >/dev/null || loader=invalid
+	on ctl slurm-init check /config/tree >/dev/null || loader="exit code $?"
 	rm -r "$WORK/ctl/tree"
 	echo "$schema $loader"
 }
@@ -226,12 +230,14 @@ jsonschema.validate(yaml.safe_load(open("/work/tree/init/a.yaml")), json.load(op
 	for text in 's6: {a: {type: daemon, command: [x]}}' 's6: {a: {type: oneshot, scirpt: x}}' \
 		'login: {s6: [{name: a, type: oneshot, script: x, timeoutUp: soon}]}' 'watch: {w: {from: [/a], to: b}}'; do
 		echo "$text" >"$WORK/sample"
-		same "$(verdicts "$WORK/sample")" 'invalid invalid'
+		same "$(verdicts "$WORK/sample")" 'invalid exit code 1'
 	done
 }
 
 @test "the manual names every key" {
-	for key in $(jq -r '.definitions | .. | .properties? // {} | keys[]' "$ROOT/services/schema.json" | sort -u); do
-		grep -qE "\`([a-z]+\.)?$key\`" "$ROOT/docs/reference/declarations.md" || same "$key" 'a key in docs/reference/declarations.md'
+	local key keys
+	keys=$(jq -r '.definitions | .. | .properties? // {} | keys[]' "$ROOT/services/schema.json" | sort -u)
+	for key in ${keys:?}; do
+		grep -qE "\`([a-z]+\.)?$key\`" "$ROOT/docs/reference/declarations.md" || fail "$key is not in docs/reference/declarations.md"
 	done
 }

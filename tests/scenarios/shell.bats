@@ -33,7 +33,7 @@ completes() {
 	same "$(on ctl undrain --reason 'disk*')" 'no such node is drained'
 	same "$(on ctl undrain c1)" 'undrained: c1'
 	same "$(on ctl undrain --reason 'fan*')" 'undrained: c2'
-	same "$(on ctl drained-nodes -h)" ''
+	prints '' on ctl drained-nodes -h
 	assert_unharmed
 }
 
@@ -49,7 +49,7 @@ completes() {
 	on ctl drain c1 'Prolog error is what the vendor suspects'
 	put prolog/10-check <<<'exit 3'
 	change prolog c2
-	run ! on login timeout 30 srun -w c2 true
+	fails_with 'srun: error' on login timeout 30 srun -w c2 true
 	await mentions 'c2=prolog pre-hook failed: 10-check' reasons
 	rm "$FILES/prolog/10-check"
 	change prolog c2
@@ -61,7 +61,7 @@ completes() {
 @test "undrain-prolog takes the node that the site's own Prolog drained, and not an epilog's" {
 	on ctl drain c1 'epilog hook failed: 10-clean'
 	on c2 sh -c 'mv /usr/bin/arch /usr/bin/arch.kept && cp /usr/bin/false /usr/bin/arch'
-	run ! on login timeout 30 srun -w c2 true
+	fails_with 'srun: error' on login timeout 30 srun -w c2 true
 	await mentions 'c2=Prolog error' reasons
 	on c2 mv /usr/bin/arch.kept /usr/bin/arch
 	same "$(on c1 undrain-prolog)" 'undrained: c2'

@@ -19,7 +19,9 @@ setup_file() {
 	printf '%s\n' 'dn: dc=example' 'objectClass: domain' 'dc: example' '' 'dn: uid=alice,dc=example' 'objectClass: account' \
 		'objectClass: posixAccount' 'uid: alice' 'cn: alice' 'uidNumber: 5001' 'gidNumber: 5000' 'homeDirectory: /' >"$WORK/ldap/example.ldif"
 	serve ldap /servers/ldap
-	put init/directory.yaml <<-'END'
+	find_sssd
+	mkdir "$FILES/init"
+	[[ -z $HAS_SSSD ]] || put init/directory.yaml <<-'END'
 		directoryService:
 		  directories:
 		    - enabled: true
@@ -40,26 +42,34 @@ teardown_file() {
 @test "the daemon awaits what other containers provide, in whatever order they come" {
 	sidecar ctl slurmctld --user 401:401 --cap-drop ALL
 	await prints 'waiting for munge' field ctl .services.slurmctld.reason
-	POD=ctl sidecar sssd sssd
+	[[ -z $HAS_SSSD ]] || POD=ctl sidecar sssd sssd
 	POD=ctl sidecar munge munge --user 400:400 --cap-drop ALL
 	await mentions 'waiting for watch:' field ctl .services.slurmctld.reason
 	run -1 on ctl slurm-init ready
 	POD=ctl sidecar watcher watcher --user 401:401 --cap-drop ALL
-	for host in ctl munge sssd watcher; do await_ready "$host"; done
+	for host in ctl munge ${HAS_SSSD:+sssd} watcher; do await_ready "$host"; done
 	await nodes_in_service
 	load_cluster
 	assert_unharmed
 }
 
-@test "each container runs only its share, and the daemon's sees directory users" {
-	daemons() { on "$1" ps -e -o comm= | grep -oE '^(munged|sssd$|slurmctld)' | sort -u | xargs; }
-	same "$(daemons ctl)/$(daemons munge)/$(daemons sssd)/$(daemons watcher)" slurmctld/munged/sssd/
-	same "$(on ctl id -u alice)" 5001
+daemons() { on "$1" ps -e -o comm= | sed -nE 's/^(munged|sssd$|slurmctld).*/\1/p' | sort -u | xargs; }
+
+@test "each container runs only its share" {
+	prints slurmctld daemons ctl
+	prints munged daemons munge
+	prints '' daemons watcher
 	same "$(field watcher '.watch | keys | join(" ")')" 'epilog-slurmctld extra init jwt maintenance prolog-slurmctld slurm slurm-roster'
+}
+
+@test "the daemon's container sees the directory's users through the sssd beside it" {
+	needs_sssd
+	prints sssd daemons sssd
+	same "$(on ctl id -u alice)" 5001
 	assert_secret_kept watcher sesame
 }
 
-# publish_and_await: the files are the pod's, and the verdict the watcher's.
+# Publish Slurm's files to the pod, and wait for the verdict in the watcher's container.
 change_in_pod() {
 	local before
 	before=$(field watcher .watch.slurm.wanted)
@@ -83,7 +93,7 @@ change_in_pod() {
 }
 
 @test "any one container can be restarted under the others" {
-	for host in watcher munge sssd; do
+	for host in watcher munge ${HAS_SSSD:+sssd}; do
 		engine restart "$CLUSTER-$host"
 		await_ready "$host"
 	done

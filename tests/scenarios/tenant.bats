@@ -19,7 +19,7 @@ block() {
 	change extra "${@:2}" ctl
 }
 
-# What the scripts have noted since the last look.
+# What the scripts have noted since the last call.
 trace() { on "$1" sh -c 'cat /run/trace; : >/run/trace' | xargs; }
 
 run_job() {
@@ -33,7 +33,7 @@ run_job() {
 	await_watch ctl extra applied 'reconfigure, for DebugFlags, MinJobAge'
 	same "$(setting MinJobAge)" '120 sec'
 	contains "$(on login cat /etc/slurm/slurm.conf)" DebugFlags=Backfill,Steps
-	lacks "$(on ctl cat /etc/slurm/slurm.conf)" 'secret plan'
+	omits 'secret plan' on ctl cat /etc/slurm/slurm.conf
 	assert_unharmed
 }
 
@@ -89,7 +89,7 @@ run_job() {
 	munge=$(pid_of ctl munge)
 	on ctl slurm-init apply
 	same "$(setting KillWait)/$(setting TmpFS)" '30 sec//scratch'
-	same "$(pid_of ctl munge)" "$munge"
+	prints "$munge" pid_of ctl munge
 	on ctl sh -c 'echo Broken >>/etc/slurm/slurm.conf'
 	on ctl slurm-init apply slurm
 	assert_unharmed
@@ -142,7 +142,7 @@ run_job() {
 	await_log c1 'prolog 15-check-gpu failed with exit code 7'
 	await prints PENDING job_state "$job"
 	same "$(on ctl sinfo -h -n c1 -p main -o %E)" 'prolog pre-hook failed: 15-check-gpu'
-	lacks "$(trace c1)" p20
+	omits p20 trace c1
 	on ctl scancel "$job"
 	rm "$FILES/prolog/15-check-gpu"
 	change prolog c1
@@ -152,7 +152,7 @@ run_job() {
 
 switch() { on ctl scontrol show topology | grep -o 'SwitchName=[^ ]*'; }
 
-topology() {
+change_topology() {
 	put slurm/topology.conf <<<"SwitchName=$1 Nodes=c[1-2]"
 	change slurm ctl
 }
@@ -160,15 +160,15 @@ topology() {
 @test "topology.conf alone reconfigures at most once in its interval, and delays nothing else" {
 	reset_slurm_files
 	add_conf TopologyPlugin=topology/tree
-	topology first
-	topology second
+	change_topology first
+	change_topology second
 	await_watch ctl slurm waiting 'topology.conf is rate-limited'
 	same "$(switch)" SwitchName=first
 	add_conf KillOnBadExit=1
 	change slurm ctl
 	same "$(setting KillOnBadExit) $(switch)" '1 SwitchName=second'
 
-	topology third
+	change_topology third
 	await_watch ctl slurm waiting
 	put init/tenant.yaml <<<'controller: {watch: {topologyFileInterval: 3, interval: 60, livenessProbe: {exec: {}}}}'
 	change init ctl

@@ -10,6 +10,9 @@ setup_file() {
 	submit --begin now+1day --wrap true >"$WORK/job"
 	engine stop "$CLUSTER-ctl"
 	on_volume cp -a slurmctld pristine
+	VERSION=$(slurm_version)
+	PROTOCOL=$(on_volume od -An -tu1 -j21 -N1 slurmctld/job_state | xargs)
+	export PROTOCOL RELEASE=${VERSION%.*}
 }
 
 setup() {
@@ -23,7 +26,10 @@ on_volume() {
 		--entrypoint "$1" "$(image controller)" "${@:2}"
 }
 
-# saved_by PROTOCOL: 42 is 24.11, and each release is one more.
+# Since 23.11 there has been a release each May and November.
+next_release() { if [[ $RELEASE == *.05 ]]; then echo "${RELEASE%.*}.11"; else echo "$((${RELEASE%.*} + 1)).05"; fi; }
+
+# saved_by PROTOCOL: 38 is 22.05, and each release is one more. PROTOCOL is that of the images.
 saved_by() {
 	# shellcheck disable=SC2016 # for perl
 	on_volume perl -e 'for (glob "slurmctld/{job,node,part}_state") { open my $f, "+<", $_ or die; seek $f, 21, 0; print $f chr $ARGV[0] }' "$1"
@@ -38,31 +44,31 @@ refused() {
 	await has_ended ctl
 	same "$(exit_code ctl)" 1
 	contains "$(logs ctl)" "$1"
-	same "$(checksums slurmctld)" "$before"
+	prints "$before" checksums slurmctld
 }
 
 @test "the same release makes no backup" {
 	boot_controller
-	run ! on ctl ls /var/lib/slurm/init/backups
+	run -1 on ctl test -e /var/lib/slurm/init/backups
 }
 
 @test "before another release first starts, the state is backed up, once" {
 	local before
 	before=$(checksums slurmctld)
-	on_volume sh -c 'echo 24.11.1 >init/slurm-version'
+	on_volume sh -c "echo $RELEASE.0-rc1 >init/slurm-version"
 	boot_controller
-	contains "$(logs ctl)" 'is backed up in /var/lib/slurm/init/backups/*-before-24.11'
+	contains "$(logs ctl)" "is backed up in /var/lib/slurm/init/backups/*-before-$RELEASE"
 	same "$(job_state "$(<"$WORK/job")")" PENDING
 	engine restart "$CLUSTER-ctl"
 	await_ready ctl
-	same "$(checksums 'init/backups/*')" "$before"
+	prints "$before" checksums 'init/backups/*'
 	same "$(on ctl ls /var/lib/slurm/init/backups | wc -l)" 1
 	on ctl sh -c 'ls /var/lib/slurm/init/backups/*/hash.*/job.*/script'
 }
 
 @test "a downgrade is refused, with the way out" {
-	saved_by 43
-	refused 'saved by Slurm 25.05, and 24.11.* cannot go back to it; run an image with 25.05*SLURM_INIT_START_CLEAN'
+	saved_by $((PROTOCOL + 1))
+	refused "saved by Slurm $(next_release), and $RELEASE.* cannot go back to it; run an image with $(next_release)*SLURM_INIT_START_CLEAN"
 }
 
 @test "too long a jump is refused, naming the release to go through" {
@@ -76,9 +82,9 @@ refused() {
 }
 
 @test "starting clean is explicit, moves the state aside, and happens once" {
-	saved_by 43
+	saved_by $((PROTOCOL + 1))
 	boot_controller -e SLURM_INIT_START_CLEAN=after-downgrade
-	same "$(on ctl squeue -h)" ''
+	prints '' on ctl squeue -h
 	on ctl sh -c 'test -s /var/lib/slurm/init/backups/*-start-clean/job_state'
 	local job
 	job=$(submit --begin now+1day --wrap true)

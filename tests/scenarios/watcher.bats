@@ -62,7 +62,7 @@ judge() {
 	change judged lab
 }
 
-# Makes a change of our own and sees it through, by when earlier events have had their turn.
+# Change another watch and wait for that. By then the init has handled all earlier events.
 let_events_pass() {
 	echo "$RANDOM$RANDOM" >"$WORK/lab/quiet/marker"
 	await_live quiet/marker "$(<"$WORK/lab/quiet/marker")"
@@ -99,7 +99,8 @@ let_events_pass() {
 	publish kube lab
 	touch "$PLAIN/a"
 	chmod 600 "$PLAIN/a"
-	cp "$PLAIN/a" "$WORK/copy" && cat "$WORK/copy" >"$PLAIN/a"
+	cp "$PLAIN/a" "$WORK/copy"
+	cat "$WORK/copy" >"$PLAIN/a"
 	let_events_pass
 	same "$(field lab '[.watch.kube.applies, .watch.plain.applies] | join(" ")')" "$before"
 }
@@ -147,7 +148,7 @@ let_events_pass() {
 	exec {writer}>"$PLAIN/a"
 	echo half >&"$writer"
 	await_watch lab plain waiting 'plain/a is still open for writing'
-	lacks "$(on lab cat /run/plain/a)" half
+	omits half on lab cat /run/plain/a
 	echo whole >&"$writer"
 	exec {writer}>&-
 	await_live plain/a $'half\nwhole'
@@ -166,14 +167,15 @@ let_events_pass() {
 }
 
 @test "a hundred edits in a second cause a few actions, ending on the last" {
-	local before edit
+	local before after edit
 	before=$(applies lab plain)
 	for edit in {1..100}; do
 		echo "$edit" >"$PLAIN/a"
-		read -rt 0.01 <> <(:) || true
+		read -rt 0.01 <> <(:) || true # unchecked: a pause that starts no process
 	done
 	await_live plain/a 100
-	(($(applies lab plain) - before <= 8))
+	after=$(applies lab plain)
+	((after - before <= 8))
 
 	before=$(applies lab kube)
 	for edit in {1..100}; do
@@ -181,7 +183,8 @@ let_events_pass() {
 		ln -sfn "..$edit" "$WORK/lab/kube/..data"
 	done
 	await_live kube/a 100
-	(($(applies lab kube) - before <= 8))
+	after=$(applies lab kube)
+	((after - before <= 8))
 }
 
 @test "a change whose event is lost to a queue overflow is seen at once" {
@@ -227,11 +230,11 @@ let_events_pass() {
 	await_log lab 'app: reloaded 0 signalled'
 	judge '11 swapped'
 	await_live judged/value '11 swapped'
-	same "$(pid_of lab app)" "$pid"
+	prints "$pid" pid_of lab app
 	judge '10 restarted'
-	differs "$(pid_of lab app)" "$pid"
+	prints_other_than "$pid" pid_of lab app
 	await_log lab 'app: started 10 restarted'
-	lacks "$(logs lab)" 'reloaded 11'
+	omits 'reloaded 11' logs lab
 }
 
 @test "any other exit rejects, with the check's words; force does not help; diff shows it" {
@@ -250,7 +253,7 @@ let_events_pass() {
 	rm "$FILES/judged/the.key"
 	judge '0 good'
 	await_watch lab judged applied
-	same "$(on lab slurm-init diff)" ''
+	prints '' on lab slurm-init diff
 }
 
 @test "exit 75 holds until the check relents, a newer change comes, or it is forced" {

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The soak's cluster and its jobs: the strict controller, c1 with its own copy, and the configless,
-# dynamic n1. They see this directory at /soak, and keep their records in /ledger.
+# dynamic n1. They see this directory at /soak, and keep their records in /records.
 # shellcheck disable=SC2034,SC2004 # the other files use these; WANTED is associative
 
 HOSTS=(ctl c1 n1)
@@ -12,7 +12,7 @@ declare -A REQUESTS ANSWERS
 connect() {
 	local pipe=$WORK/pipe-$1-${LIFE[$1]:-1} fd
 	mkfifo "$pipe".{in,out}
-	engine exec -i "$CLUSTER-$1" /soak/inside serve <"$pipe.in" >"$pipe.out" 2>>"$WORK/ledger/complaints" &
+	engine exec -i "$CLUSTER-$1" /soak/inside serve <"$pipe.in" >"$pipe.out" 2>>"$WORK/records/complaints" &
 	exec {fd}>"$pipe.in"
 	REQUESTS[$1]=$fd
 	exec {fd}<"$pipe.out"
@@ -39,13 +39,13 @@ make_state_volume() {
 }
 
 start_cluster() {
-	local shared=(-v "$HERE:/soak:ro" -v "$WORK/ledger:/ledger") host
+	local shared=(-v "$HERE:/soak:ro" -v "$WORK/records:/records") host
 	# malloc's cache of freed blocks takes thousands of edits to fill, which would hide a small leak.
 	shared+=(-e GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 	# shellcheck disable=SC2054 # the commas are mount options
 	local small_run=(--tmpfs /run:rw,mode=0755,size=8m)
-	install -d -m 777 "$WORK/ledger"
-	touch "$WORK/journal" "$WORK"/ledger/{forgotten,submitted,runs}
+	install -d -m 777 "$WORK/records"
+	touch "$WORK/journal" "$WORK"/records/{forgotten,submitted,runs}
 	make_state_volume
 	write_config
 	boot c1 compute "${shared[@]}" "${small_run[@]}" -v "$CLUSTER-state:/mnt"
@@ -63,20 +63,20 @@ start_cluster() {
 
 in_service() {
 	local states
-	states=$(on ctl sinfo -h -N -o '%N %T %E' | sort -u | xargs)
-	[[ $states =~ ^c1\ (idle|mixed|allocated)-?\ .*\ n1\ (idle|mixed|allocated)-?\  ]] || { echo "$states" && return 1; }
+	states=$(on ctl sinfo -h -N -o '%N %T %E' | sort -u | xargs) || return
+	[[ $states =~ ^c1\ (idle|mixed|allocated)-?\ .*\ n1\ (idle|mixed|allocated)-?\  ]] || fail "$states"
 }
 
 long_jobs() {
-	on ctl squeue -h -n long -S i -O JobID,State,RestartCnt,NodeList
-	on c1 pgrep -xf 'sleep 3600'
+	on ctl squeue -h -n long -S i -O JobID,State,RestartCnt,NodeList || return
+	on c1 pgrep -xf 'sleep 3600' || return
 	on n1 pgrep -xf 'sleep 3600'
 }
 
-take_census() {
+sample_usage() {
 	local host
 	for host in "${HOSTS[@]}"; do
-		inside "$host" census "$host" "${LIFE[$host]:-1}" "$EDIT" >>"$WORK/ledger/census" || return
+		inside "$host" usage "$host" "${LIFE[$host]:-1}" "$EDIT" >>"$WORK/records/usage" || return
 	done
 }
 
@@ -89,13 +89,13 @@ empty_queue() {
 
 wind_down() {
 	note 'winding down'
-	touch "$WORK/ledger/stop"
-	await test -e "$WORK/ledger/stopped" && empty_queue && await in_service &&
+	touch "$WORK/records/stop" || return
+	await test -e "$WORK/records/stopped" && empty_queue && await in_service &&
 		await prints up on ctl sh -c 'sinfo -h -o %a | sort -u'
 }
 
 # A draft that a kill has left goes with the first change that comes a minute later.
 leftovers() { on ctl find /var/lib/slurm/init -name '*+*' \( ! -name '*+draft.*' -o -mmin +5 \) -o -name 'fence-*'; }
 
-judge_jobs() { (cd "$WORK/ledger" && TZ=UTC awk -f "$HERE/jobs.awk" forgotten submitted runs completions); }
-judge_growth() { awk -v "sanitized=${SANITIZER_REPORTS:+1}" -f "$HERE/growth.awk" "$WORK/ledger/census"; }
+judge_jobs() { (cd "$WORK/records" && TZ=UTC awk -f "$HERE/jobs.awk" forgotten submitted runs completions); }
+judge_growth() { awk -v "sanitized=${SANITIZER_REPORTS:+1}" -f "$HERE/growth.awk" "$WORK/records/usage"; }

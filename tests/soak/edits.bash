@@ -19,7 +19,7 @@ MinJobAge=60
 AuthInfo=cred_expire=10
 BatchStartTimeout=5
 JobCompType=jobcomp/filetxt
-JobCompLoc=/ledger/completions
+JobCompLoc=/records/completions
 PartitionName=main Nodes=ALL OverSubscribe=FORCE:500 Default=YES
 PartitionName=long Nodes=ALL OverSubscribe=FORCE:500"
 
@@ -82,12 +82,12 @@ choose_edit() {
 
 # The copies arrive in either order.
 publish_edit() {
-	local host copies=()
+	local host copy copies=()
 	for host in "${JUDGES[@]}"; do
 		publish slurm "$host" &
 		copies+=($!)
 	done
-	wait "${copies[@]}"
+	for copy in "${copies[@]}"; do wait "$copy" || return; done
 }
 
 # ask_verdict HOST [GLOB]: with the glob, a change that waits for that reason will do.
@@ -104,6 +104,6 @@ await_verdicts() {
 }
 
 changes_setting() { [[ $KIND == setting || $KIND == partition ]]; }
-await_configless() { ! changes_setting || inside n1 was-sent "$SETTING"; }
+await_configless() { if changes_setting; then inside n1 was-sent "$SETTING"; fi; }
 
 accept_edit() { [[ $VERDICT != applied ]] || GOOD_EDIT=$EDIT; }

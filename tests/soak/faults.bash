@@ -15,16 +15,16 @@ losing_state() {
 	local saved
 	saved=$(inside c1 last_save) || return
 	"$@" || return
-	echo "$saved $((EPOCHSECONDS + 1))" >>"$WORK/ledger/forgotten"
+	echo "$saved $((EPOCHSECONDS + 1))" >>"$WORK/records/forgotten"
 }
 
-# strike HOST SERVICE daemon|launcher|s6-supervise|s6-svscan
-strike() {
+# kill_process HOST SERVICE daemon|launcher|s6-supervise|s6-svscan
+kill_process() {
 	note "SIGKILL on $*"
 	if [[ $2 == slurmctld && $3 == daemon ]]; then
-		losing_state inside "$1" strike "$2" "$3"
+		losing_state inside "$1" kill_process "$2" "$3"
 	else
-		inside "$1" strike "$2" "$3"
+		inside "$1" kill_process "$2" "$3"
 	fi
 }
 
@@ -48,7 +48,7 @@ at_some_moment() {
 	if [[ $DEALT == just-before-a-change ]]; then
 		"$@" && publish_edit
 	else
-		publish_edit
+		publish_edit || return
 		# Not a wait for anything: it picks the moment of the kill.
 		sleep "${DRAWN}e-3"
 		"$@"
@@ -67,7 +67,7 @@ choose_service() {
 }
 
 # The edit gets its verdict all the same, or waits and says why.
-judge_without_room() {
+judge_without_space() {
 	[[ " ${JUDGES[*]} " != *" $1 "* ]] || ask_verdict "$1" 'No space left' >/dev/null
 }
 
@@ -75,9 +75,9 @@ judge_without_room() {
 fill_run() {
 	choose_service
 	note "$1 kB left in /run on $HOST"
-	inside "$HOST" fill /run "$1" && publish_edit && judge_without_room "$HOST" &&
-		strike "$HOST" "$SERVICE" daemon && inside "$HOST" fill /run "$1" &&
-		strike "$HOST" "$SERVICE" launcher && inside "$HOST" settled && inside "$HOST" free /run
+	inside "$HOST" fill /run "$1" && publish_edit && judge_without_space "$HOST" &&
+		kill_process "$HOST" "$SERVICE" daemon && inside "$HOST" fill /run "$1" &&
+		kill_process "$HOST" "$SERVICE" launcher && inside "$HOST" settled && inside "$HOST" free /run
 }
 
 # fill_volume KILOBYTES_LEFT: until a job has ended that Slurm may have been unable to save.
@@ -85,10 +85,10 @@ fill_volume() {
 	local ended
 	note "$1 kB left on the volume"
 	inside ctl fill /var/lib/slurm "$1" || return
-	ended=$(wc -l <"$WORK/ledger/completions")
-	# With a full volume no job is taken, so there may be none left to end.
-	DEADLINE=2 await prints_other_than "$ended" grep -c '' "$WORK/ledger/completions" 2>/dev/null || true
-	publish_edit && judge_without_room ctl && inside ctl free /var/lib/slurm
+	ended=$(wc -l <"$WORK/records/completions")
+	DEADLINE=2 await prints_other_than "$ended" grep -c '' "$WORK/records/completions" 2>/dev/null ||
+		note 'no job ended: a full volume takes no new one, so there may have been none left'
+	publish_edit && judge_without_space ctl && inside ctl free /var/lib/slurm
 }
 
 inflict_fault() {
@@ -99,10 +99,10 @@ inflict_fault() {
 	[[ $kind != container ]] || ((EDIT <= EDITS / 2 || LIFE[ctl] == 1)) || kind=slurmctld
 	tally faults "$kind"
 	case $kind in
-	slurmctld) at_some_moment strike ctl slurmctld daemon ;;
-	slurmd) draw 2 && at_some_moment strike "${HOSTS[1 + DRAWN]}" slurmd daemon ;;
-	munged) draw 3 && at_some_moment strike "${HOSTS[DRAWN]}" munge daemon ;;
-	launcher | s6-*) choose_service && at_some_moment strike "$HOST" "$SERVICE" "$kind" ;;
+	slurmctld) at_some_moment kill_process ctl slurmctld daemon ;;
+	slurmd) draw 2 && at_some_moment kill_process "${HOSTS[1 + DRAWN]}" slurmd daemon ;;
+	munged) draw 3 && at_some_moment kill_process "${HOSTS[DRAWN]}" munge daemon ;;
+	launcher | s6-*) choose_service && at_some_moment kill_process "$HOST" "$SERVICE" "$kind" ;;
 	container) at_some_moment restart_container "$(engine inspect -f '{{.State.Pid}}' "$CLUSTER-ctl")" ;;
 	full-run) fill_run 0 ;;
 	nearly-full-run) draw 24 && fill_run $((4 + 4 * DRAWN)) ;;

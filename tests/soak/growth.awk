@@ -1,4 +1,4 @@
-# Judges the census, whose lines are HOST LIFE EDIT KILOBYTES DESCRIPTORS GENERATIONS. It compares
+# Judges the usage, whose lines are HOST LIFE EDIT KILOBYTES DESCRIPTORS GENERATIONS. It compares
 # the second fifth of each init's longest life with the last fifth. A change that is under way adds to
 # all three for a moment, so it takes the least of each.
 

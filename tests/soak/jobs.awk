@@ -1,4 +1,4 @@
-# Judges the soak's jobs by the ledger. A job that did not run exactly once is counted apart only if
+# Judges the soak's jobs by the records. A job that did not run exactly once is counted apart only if
 # what went missing happened between slurmctld's last save and a SIGKILL of it.
 
 # The file's time is of the write, which comes a moment after the state was read.

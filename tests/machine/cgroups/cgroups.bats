@@ -22,7 +22,7 @@ setup_file() {
 	with_containerd ctl controller
 	with_containerd c1 compute --memory-limit $((600 << 20))
 	with_podman c2 compute --privileged --memory 600m
-	await nodes_in_service || { show_logs_on_failure && return 1; }
+	await nodes_in_service || { show_logs_on_failure; return 1; }
 }
 
 teardown() {
@@ -38,12 +38,14 @@ job() { on ctl timeout 100 srun -w "$1" "${@:2}"; }
 uses_memory() { job "$1" --mem 60 sh -c "head -c $2 /dev/zero | tail -n 1 >/dev/null && echo survived"; }
 
 holds_memory() {
-	mentions 'Detected 1 oom_kill event' uses_memory "$1" 120M
+	fails_with 'Detected 1 oom_kill event' uses_memory "$1" 120M
 	prints survived uses_memory "$1" 20M
 }
 
 # Asking for every CPU gets it only those of its cpuset.
 cpus_of_job() { job "$@" taskset -c 0-1 grep Cpus_allowed_list /proc/self/status | cut -f2; }
+
+every_cgroup() { find /sys/fs/cgroup -type d | sort && cgroups_above; }
 
 in_service() { mentions idle on ctl sinfo -h -p main -n "$1" -o %T; }
 
@@ -68,8 +70,8 @@ refuses() { await mentions "$1" field c3 .watch.slurm.reason; }
 }
 
 @test "a job can open only the devices that it asked for" {
-	mentions 'Operation not permitted' job c1 head -c 1 /dev/full
-	mentions 'Operation not permitted' job c2 head -c 1 /dev/full
+	fails_with 'Operation not permitted' job c1 head -c 1 /dev/full
+	fails_with 'Operation not permitted' job c2 head -c 1 /dev/full
 	job c2 --gres gpu:1 head -c 1 /dev/full >/dev/null
 }
 
@@ -91,7 +93,7 @@ refuses() { await mentions "$1" field c3 .watch.slurm.reason; }
 	start_job -w c1
 	start_job -w c2
 	remember_jobs
-	before=$(find /sys/fs/cgroup -type d | sort && cgroups_above)
+	before=$(every_cgroup)
 	for value in 41 42; do
 		add_conf "KillWait=$value"
 		change slurm c1 c2 ctl
@@ -103,7 +105,7 @@ refuses() { await mentions "$1" field c3 .watch.slurm.reason; }
 		on "$node" slurm-init restart slurmd
 		await_ready "$node"
 	done
-	same "$(find /sys/fs/cgroup -type d | sort && cgroups_above)" "$before"
+	prints "$before" every_cgroup
 	await nodes_in_service
 	prints "$(<"$WORK/jobs")" jobs_fingerprint
 	holds_memory c2

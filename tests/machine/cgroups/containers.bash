@@ -35,8 +35,8 @@ plug_in() {
 	END
 }
 
-# make_room HOST IMAGE: its network, its parent cgroup, and its files at $WORK/HOST.run/root.
-make_room() {
+# prepare_host HOST IMAGE: its network, its parent cgroup, and its files at $WORK/HOST.run/root.
+prepare_host() {
 	local run=$WORK/$1.run
 	plug_in "$1"
 	mkdir -p "$WORK/$1" "$run"/{root,upper,work} "$PODS/$1"
@@ -49,7 +49,7 @@ make_room() {
 # host's cgroup namespace and has the whole tree mounted.
 with_containerd() {
 	local run=$WORK/$1.run
-	make_room "$1" "$2"
+	prepare_host "$1" "$2"
 	echo "runc --root /run/containerd/runc/default exec $1" >"$run/exec"
 	echo "ctr tasks rm -f $1 && ctr containers rm $1" >"$run/remove"
 	ctr run -d --privileged --hostname "$1" --with-ns "network:/run/netns/$1" \
@@ -62,7 +62,7 @@ with_containerd() {
 # with_podman HOST IMAGE [OPTION...]: in a cgroup namespace of its own, as with Docker too.
 with_podman() {
 	local run=$WORK/$1.run id
-	make_room "$1" "$2"
+	prepare_host "$1" "$2"
 	id=$(podman --cgroup-manager cgroupfs run -d --hostname "$1" --network "ns:/run/netns/$1" \
 		--no-hosts --dns none --cgroup-parent "/pods/$1" --log-driver k8s-file \
 		--log-opt "path=$run/log" -v "$WORK/$1:/config:ro" \
@@ -71,9 +71,9 @@ with_podman() {
 	echo "podman --cgroup-manager cgroupfs rm -f -t 0 $id" >"$run/remove"
 }
 
-on() {
+exec_in() {
 	local runtime
-	read -ra runtime <"$WORK/$1.run/exec"
+	read -ra runtime <"$WORK/$1.run/exec" || return 125
 	"${runtime[@]}" "${@:2}" </dev/null
 }
 
@@ -94,7 +94,7 @@ show_logs_on_failure() {
 	local log
 	for log in "$WORK"/*.run/log; do
 		echo "--- $log"
-		grep -E 'slurm-init:|cgroup|error|fatal' "$log" | tail -n 12
+		sed -nE '/slurm-init:|cgroup|error|fatal/p' "$log" | tail -n 12
 	done
 }
 

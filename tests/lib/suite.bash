@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# What differs between Debian suites and Slurm releases. It is asked of the images, not assumed.
+
+# in_image TARGET PROGRAM ARGUMENT...
+in_image() { engine run --rm --network none --entrypoint "$2" "$(image "$1")" "${@:3}"; }
+
+# Such as 24.11.5.
+slurm_version() { in_image controller slurmctld -V | cut -d' ' -f2; }
+
+# rest_version HOST: the newest version of the REST API that its Slurm has, such as v0.0.42.
+rest_version() {
+	on "$1" sh -c 'ls /usr/lib/*/slurm-wlm/data_parser_v*.so' | sed -n '$ { s/.*_v/v/; s/\.so$//; y/_/./; p }'
+}
+
+# find_sssd: in setup_file. Sets HAS_SSSD to "yes" or to nothing.
+find_sssd() {
+	HAS_SSSD=$(in_image controller find /usr/sbin -name sssd -printf yes) || return
+	export HAS_SSSD
+}
+
+needs_sssd() { [[ -n $HAS_SSSD ]] || skip "Debian $SUITE has no sssd package"; }
+
+# known_limit NAME COMMAND...: the command must succeed, unless tests/known-limits lists this name for
+# the images' Slurm. Then it must fail, and the test ends as skipped, with the listed reason.
+known_limit() {
+	local version reason
+	version=$(slurm_version) || return
+	reason=$(known_limits "$version" "$1") || return
+	if [[ -z $reason ]]; then
+		"${@:2}"
+	elif DEADLINE=15 "${@:2}"; then
+		fail "this works now, so take $1 out of tests/known-limits"
+	else
+		skip "known limit on Slurm ${version%.*}: $reason"
+	fi
+}
+
+# known_limits VERSION [NAME]: the descriptions in tests/known-limits, one to a line.
+known_limits() { sed -n "s/^${1%.*} \+${2:-[^ ]*} \+//p" "$ROOT/tests/known-limits"; }
