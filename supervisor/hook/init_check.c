@@ -3,7 +3,7 @@
 #include <json-c/json.h>
 
 #include "hook/check/extra.h"
-#include "hook/commands.h"
+#include "hook/common/commands.h"
 #include "hook/common/hook.h"
 #include "hook/common/node_settings.h"
 #include "hook/common/settings.h"

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "hook/commands.h"
+#include "hook/common/commands.h"
 #include "hook/common/scripts.h"
 #include "lib/base/files.h"
 

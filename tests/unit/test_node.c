@@ -1,11 +1,11 @@
 /* A node's settings, badge, reasons and requeue policy, and the tree that the roster draws. */
 #include "unit.h"
 
+#include "hook/common/drain_reason.h"
 #include "hook/common/node_settings.h"
-#include "hook/common/reasons.h"
 #include "hook/common/roster.h"
+#include "hook/compute/node_jobs.h"
 #include "hook/compute/profile.h"
-#include "hook/compute/work.h"
 
 /* Returns the error, which the caller frees. */
 static char *resolve(const char *yaml, struct node_settings *settings)

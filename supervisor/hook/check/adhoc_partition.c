@@ -1,5 +1,5 @@
 /* Partitions made with scontrol. */
-#include "hook/check/carry.h"
+#include "hook/check/adhoc_partition.h"
 
 #include <string.h>
 

@@ -1,13 +1,13 @@
 /* The check of the slurm watch: cheapest step first, and every rejection before any hold. */
 #include <stdlib.h>
 
-#include "hook/check/carry.h"
+#include "hook/check/adhoc_partition.h"
 #include "hook/check/cgroup_check.h"
 #include "hook/check/extra.h"
 #include "hook/check/review.h"
-#include "hook/commands.h"
-#include "hook/common/accounting.h"
+#include "hook/common/commands.h"
 #include "hook/common/jwt.h"
+#include "hook/slurm/client/accounting.h"
 #include "hook/slurm/client/parse.h"
 #include "hook/slurm/conf/gres.h"
 #include "lib/base/files.h"

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hook/check/stakes.h"
+#include "hook/check/impact.h"
 #include "hook/common/identity.h"
-#include "hook/slurm/client/shown.h"
+#include "hook/slurm/client/node_info.h"
 #include "hook/slurm/conf/gres.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"

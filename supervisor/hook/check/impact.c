@@ -1,11 +1,11 @@
 /* What a change takes away or reshapes, and which jobs that would harm. */
-#include "hook/check/stakes.h"
+#include "hook/check/impact.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "hook/check/carry.h"
+#include "hook/check/adhoc_partition.h"
 #include "hook/slurm/conf/gres.h"
 #include "hook/slurm/conf/hostlist.h"
 #include "lib/base/text.h"

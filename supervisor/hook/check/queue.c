@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hook/check/carry.h"
-#include "hook/check/stakes.h"
-#include "hook/common/fence.h"
+#include "hook/check/adhoc_partition.h"
+#include "hook/check/impact.h"
+#include "hook/common/cordon.h"
 #include "hook/common/statedir.h"
-#include "hook/slurm/client/shown.h"
+#include "hook/slurm/client/node_info.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 

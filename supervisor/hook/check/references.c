@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "hook/check/review.h"
-#include "hook/common/accounting.h"
+#include "hook/slurm/client/accounting.h"
 #include "hook/slurm/client/ask.h"
-#include "hook/slurm/client/shown.h"
+#include "hook/slurm/client/node_info.h"
 #include "hook/slurm/conf/hostlist.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "hook/check/trial/trial_config.h"
-#include "hook/commands.h"
+#include "hook/common/commands.h"
 #include "hook/common/identity.h"
 #include "hook/common/jwt.h"
 #include "hook/common/settings.h"

@@ -1,10 +1,10 @@
 /* Raising a fence, and the `finally` command that lifts it. */
-#include "hook/common/fence.h"
+#include "hook/common/cordon.h"
 
 #include <string.h>
 
 #include "hook/common/fence_note.h"
-#include "hook/slurm/client/shown.h"
+#include "hook/slurm/client/node_info.h"
 #include "lib/base/text.h"
 
 void fence_free(struct fence *fence)

@@ -1,7 +1,7 @@
 /* The reasons under which a node takes itself out of service. */
-#include "hook/common/reasons.h"
+#include "hook/common/drain_reason.h"
 
-#include "hook/common/fence.h"
+#include "hook/common/cordon.h"
 #include "lib/base/text.h"
 
 static const char *const absences[] = {"Not responding", "Node unexpectedly rebooted"};

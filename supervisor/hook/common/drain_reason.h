@@ -1,7 +1,7 @@
 /* The reasons under which a node takes itself out of service, and telling them from others'. */
 #pragma once
 
-#include "hook/slurm/client/shown.h"
+#include "hook/slurm/client/node_info.h"
 
 /* Only until the node has been given its initial state. */
 #define REASON_JOINING "slurm-init: joining"

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hook/commands.h"
+#include "hook/common/commands.h"
 #include "hook/common/fence_note.h"
 #include "hook/common/hook.h"
-#include "hook/slurm/client/shown.h"
+#include "hook/slurm/client/node_info.h"
 #include "lib/base/text.h"
 
 static bool is_inactive_by_config(const struct conf *conf, const char *partition)

@@ -1,7 +1,7 @@
 /* The note on the volume that says what is fenced. */
 #pragma once
 
-#include "hook/common/fence.h"
+#include "hook/common/cordon.h"
 
 /* Adds what is noted for the fence's watch. */
 void fence_note_read(struct fence *fence);

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "hook/slurm/client/shown.h"
+#include "hook/slurm/client/node_info.h"
 #include "lib/base/child.h"
 #include "lib/base/paths.h"
 #include "lib/protocol/launch.h"

@@ -1,7 +1,7 @@
 /* This container's node: what its processes remember of it, and asking about it. */
 #pragma once
 
-#include "hook/slurm/client/shown.h"
+#include "hook/slurm/client/node_info.h"
 
 /* Notes are records in the run directory, so they last as long as the container. */
 #define NOTE_NODE "node"	 /* name, dynamic, first (start), started, badge */

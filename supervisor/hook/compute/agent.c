@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "hook/commands.h"
+#include "hook/common/commands.h"
 #include "hook/common/self.h"
 #include "hook/compute/leave.h"
-#include "hook/compute/stranded.h"
-#include "hook/compute/tend.h"
+#include "hook/compute/lost_job.h"
+#include "hook/compute/reconcile_node.h"
 #include "lib/base/child.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"

@@ -1,6 +1,6 @@
 /* The check of the watch slurm-node: works this node's settings out, and says what they take. */
 
-#include "hook/commands.h"
+#include "hook/common/commands.h"
 #include "hook/common/hook.h"
 #include "hook/common/node_settings.h"
 #include "hook/common/self.h"

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "hook/commands.h"
-#include "hook/common/reasons.h"
+#include "hook/common/commands.h"
+#include "hook/common/drain_reason.h"
 #include "hook/common/self.h"
 #include "hook/compute/leave.h"
-#include "hook/compute/tend.h"
+#include "hook/compute/reconcile_node.h"
 #include "lib/base/clock.h"
 #include "lib/base/text.h"
 

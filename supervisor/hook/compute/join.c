@@ -5,9 +5,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "hook/commands.h"
+#include "hook/common/commands.h"
+#include "hook/common/drain_reason.h"
 #include "hook/common/identity.h"
-#include "hook/common/reasons.h"
 #include "hook/common/self.h"
 #include "hook/compute/profile.h"
 #include "lib/base/child.h"

@@ -3,10 +3,10 @@
 
 #include <stdio.h>
 
-#include "hook/common/reasons.h"
+#include "hook/common/drain_reason.h"
 #include "hook/common/self.h"
+#include "hook/compute/node_jobs.h"
 #include "hook/compute/steps.h"
-#include "hook/compute/work.h"
 #include "lib/base/clock.h"
 #include "lib/base/record.h"
 #include "lib/base/text.h"

@@ -1,7 +1,7 @@
 /* Draining this node, and emptying it before its container ends. */
 #pragma once
 
-#include "hook/slurm/client/shown.h"
+#include "hook/slurm/client/node_info.h"
 
 enum leaving { LEAVING_EMPTY, LEAVING_BUSY, LEAVING_UNHEARD };
 

@@ -1,5 +1,5 @@
 /* Finding the batch jobs that run here by the controller's account only. */
-#include "hook/compute/stranded.h"
+#include "hook/compute/lost_job.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -7,8 +7,8 @@
 #include <time.h>
 
 #include "hook/common/self.h"
+#include "hook/compute/node_jobs.h"
 #include "hook/compute/steps.h"
-#include "hook/compute/work.h"
 #include "lib/base/process.h"
 #include "lib/base/text.h"
 

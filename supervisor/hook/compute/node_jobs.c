@@ -1,5 +1,5 @@
 /* The jobs that the controller has on this node. */
-#include "hook/compute/work.h"
+#include "hook/compute/node_jobs.h"
 
 #include <stdio.h>
 #include <stdlib.h>

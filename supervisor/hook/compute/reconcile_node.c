@@ -1,16 +1,16 @@
 /* One look at this node's record, and putting right what is amiss. */
-#include "hook/compute/tend.h"
+#include "hook/compute/reconcile_node.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "hook/common/reasons.h"
+#include "hook/common/drain_reason.h"
 #include "hook/common/self.h"
 #include "hook/compute/leave.h"
+#include "hook/compute/node_jobs.h"
 #include "hook/compute/steps.h"
-#include "hook/compute/work.h"
 #include "lib/base/record.h"
 #include "lib/base/text.h"
 

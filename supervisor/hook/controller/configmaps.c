@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "hook/commands.h"
+#include "hook/common/commands.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/json.h"

@@ -1,5 +1,5 @@
 /* Undoing the drains that come of slurmctld's going back to its last save. */
-#include "hook/controller/rewind.h"
+#include "hook/controller/duplicate_jobid.h"
 
 #include <stdio.h>
 #include <sys/stat.h>

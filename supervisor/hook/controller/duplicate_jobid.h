@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "hook/slurm/client/shown.h"
+#include "hook/slurm/client/node_info.h"
 
 /* Just before slurmctld starts, other than by a reconfigure. */
 void rewind_note_start(void);

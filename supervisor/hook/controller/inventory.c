@@ -4,12 +4,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "hook/check/stakes.h"
-#include "hook/commands.h"
+#include "hook/check/impact.h"
+#include "hook/common/commands.h"
 #include "hook/common/node_tag.h"
 #include "hook/common/roster.h"
+#include "hook/controller/duplicate_jobid.h"
 #include "hook/controller/removal.h"
-#include "hook/controller/rewind.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"

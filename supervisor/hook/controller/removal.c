@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hook/common/drain_reason.h"
 #include "hook/common/hook.h"
 #include "hook/common/node_settings.h"
 #include "hook/common/node_tag.h"
-#include "hook/common/reasons.h"
 #include "hook/common/roster.h"
 #include "hook/common/settings.h"
 #include "hook/slurm/client/jobs.h"

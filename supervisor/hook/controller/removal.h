@@ -1,7 +1,7 @@
 /* Removing the dynamic nodes that are gone for good. */
 #pragma once
 
-#include "hook/slurm/client/shown.h"
+#include "hook/slurm/client/node_info.h"
 
 /* Zero-initialise it. It is not stored: a restart only makes the nodes wait longer. */
 struct absences {

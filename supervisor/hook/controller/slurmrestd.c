@@ -1,8 +1,8 @@
 /* Starting slurmrestd. */
 #include <stdlib.h>
 
-#include "hook/commands.h"
-#include "hook/common/accounting.h"
+#include "hook/common/commands.h"
+#include "hook/slurm/client/accounting.h"
 #include "lib/base/child.h"
 
 /* It dies of its slurmdb/ paths if there is no slurmdbd. The user's own -s wins over the variable.

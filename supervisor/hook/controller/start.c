@@ -6,10 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "hook/commands.h"
 #include "hook/common/cgroup_conf.h"
+#include "hook/common/commands.h"
 #include "hook/common/statedir.h"
-#include "hook/controller/rewind.h"
+#include "hook/controller/duplicate_jobid.h"
 #include "hook/controller/upgrade.h"
 #include "lib/base/account.h"
 #include "lib/base/child.h"

@@ -8,10 +8,10 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "hook/common/accounting.h"
 #include "hook/common/statedir.h"
 #include "hook/controller/backup.h"
 #include "hook/controller/release.h"
+#include "hook/slurm/client/accounting.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "hook/commands.h"
+#include "hook/common/commands.h"
 #include "hook/common/identity.h"
 #include "hook/common/self.h"
 #include "lib/base/account.h"

@@ -5,7 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "hook/commands.h"
+#include "hook/common/commands.h"
 #include "hook/common/hook.h"
 #include "hook/maintenance/maintenance_job.h"
 #include "hook/maintenance/reconcile.h"

@@ -1,5 +1,5 @@
 /* The check of the munge watch. */
-#include "hook/commands.h"
+#include "hook/common/commands.h"
 #include "hook/munge/rotation.h"
 #include "lib/base/files.h"
 

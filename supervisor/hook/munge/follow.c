@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "hook/commands.h"
-#include "hook/common/fence.h"
+#include "hook/common/commands.h"
+#include "hook/common/cordon.h"
 #include "hook/common/self.h"
 #include "hook/munge/rotation.h"
 #include "hook/slurm/client/ask.h"

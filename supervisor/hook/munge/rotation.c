@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hook/common/fence.h"
+#include "hook/common/cordon.h"
 #include "hook/common/settings.h"
 #include "hook/common/statedir.h"
 #include "hook/slurm/client/jobs.h"

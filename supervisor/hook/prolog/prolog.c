@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "hook/commands.h"
+#include "hook/common/commands.h"
 #include "hook/common/hook.h"
 #include "hook/common/in_job.h"
 #include "hook/common/scripts.h"

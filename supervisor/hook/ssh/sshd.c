@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "hook/commands.h"
+#include "hook/common/commands.h"
 #include "hook/common/hook.h"
 #include "hook/common/settings.h"
 #include "hook/ssh/host_keys.h"

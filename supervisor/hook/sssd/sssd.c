@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "hook/commands.h"
+#include "hook/common/commands.h"
 #include "hook/common/settings.h"
 #include "hook/common/verify.h"
 #include "hook/sssd/directory.h"

@@ -1,5 +1,5 @@
 /* The check of the sudo watch, which writes the sudoers file for directoryService.sudoGroups. */
-#include "hook/commands.h"
+#include "hook/common/commands.h"
 #include "hook/common/hook.h"
 #include "hook/common/settings.h"
 #include "hook/sssd/directory.h"

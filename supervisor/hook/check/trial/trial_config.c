@@ -7,9 +7,9 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "hook/common/accounting.h"
 #include "hook/common/identity.h"
 #include "hook/common/statedir.h"
+#include "hook/slurm/client/accounting.h"
 #include "hook/slurm/client/parse.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"

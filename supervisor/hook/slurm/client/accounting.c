@@ -1,5 +1,5 @@
 /* The slurmdbd that a slurm.conf names. */
-#include "hook/common/accounting.h"
+#include "hook/slurm/client/accounting.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,5 +1,5 @@
 /* The nodes as a controller shows them. */
-#include "hook/slurm/client/shown.h"
+#include "hook/slurm/client/node_info.h"
 
 #include <stdlib.h>
 #include <string.h>
