@@ -109,11 +109,11 @@ gpu_job_runs() { prints 'c1 c2' hosts_of_job login -N2 --gres "gpu:$1"; }
 	all_applied
 }
 
-@test "the keys that would cut the cluster apart are held on every container while there are jobs" {
+@test "the keys that would disconnect parts of the cluster are held on every container while there are jobs" {
 	for line in SlurmctldPort=7817 slurmdport=7818 SlurmdSpoolDir=/var/lib/slurm/other JobAcctGatherType=jobacct_gather/linux AuthType=auth/none; do
 		add_conf "$line"
 		deliver
-		await_watch ctl slurm held "slurm.conf:20: a new * would cut the cluster apart while it has jobs"
+		await_watch ctl slurm held "slurm.conf:20: a new * would disconnect parts of the cluster while it has jobs"
 		await_watch c1 slurm held 'waits until the controller runs it'
 		await_watch login slurm held
 		reset_slurm_files
@@ -126,7 +126,7 @@ gpu_job_runs() { prints 'c1 c2' hosts_of_job login -N2 --gres "gpu:$1"; }
 
 @test "so is SelectType" {
 	conf 's/cons_tres/linear/; /^SelectTypeParameters/d; /^MaxNodeCount/d'
-	held 'slurm.conf:8: a new SelectType would cut the cluster apart' "${CONTROLLER_LAST[@]}"
+	held 'slurm.conf:8: a new SelectType would disconnect parts of the cluster' "${CONTROLLER_LAST[@]}"
 }
 
 @test "a controller that cannot be asked holds the change, until it can" {

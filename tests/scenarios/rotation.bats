@@ -33,7 +33,7 @@ rotated() {
 @test "with jobs running it is held everywhere, and nothing is lost" {
 	new_munge_key "$FILES/munge/munge.key"
 	change munge c1 ctl
-	await_watch ctl munge held "waits until no job runs: $(<"$WORK/job-main"), $(<"$WORK/job-batch")"
+	await_watch ctl munge held "held until these jobs end: $(<"$WORK/job-main"), $(<"$WORK/job-batch")"
 	await_watch c1 munge held 'waits until the controller has switched'
 	assert_unharmed
 	stays 30 all_have_old_key

@@ -1,9 +1,9 @@
-/* A node's settings, badge, reasons and requeue policy, and the tree that the roster draws. */
+/* A node's settings, tag, reasons and requeue policy, and the tree that the roster draws. */
 #include "unit.h"
 
+#include "hook/check/switch_tree.h"
 #include "hook/common/drain_reason.h"
 #include "hook/common/node_settings.h"
-#include "hook/common/roster.h"
 #include "hook/compute/node_jobs.h"
 #include "hook/compute/profile.h"
 
@@ -61,11 +61,11 @@ static void what_could_break_a_config_line_is_refused(UNUSED void **state)
 static bool is_due(const char *policy, int64_t drained_ms)
 {
 	AUTO_FREE char *yaml = string_format("syncer: {nodesetUpdateJobPreemption: {%s}}", policy);
-	const struct work_item job = {.partition = "cpu", .qos = "spot"};
+	const struct job job = {.partitions = "cpu", .qos = "spot"};
 	AUTO_NODE_SETTINGS struct node_settings settings = {0};
 
 	assert_owned(resolve(yaml, &settings), "");
-	return work_is_due(&job, &settings, drained_ms);
+	return node_jobs_is_due(&job, &settings, drained_ms);
 }
 
 static void each_method_picks_its_own_jobs(UNUSED void **state)
@@ -78,51 +78,61 @@ static void each_method_picks_its_own_jobs(UNUSED void **state)
 	assert_true(is_due("enabled: true, method: time, timeLimit: 30s", 30000));
 }
 
-static int whose(const char *state, const char *reason)
+static int whose(const char *states, const char *reason)
 {
-	AUTO_SHOWN struct shown shown = {0};
+	AUTO_FREE char *json = string_format(
+		"{\"nodes\": [{\"name\": \"n\", \"state\": [%s], \"reason\": \"%s\"}]}", states,
+		reason);
+	AUTO_NODE_INFOS struct node_infos infos = {0};
 
-	buffer_printf(&shown.text,
-		      "NodeName=n State=%s Reason=%s [root@2026-01-01T00:00:00] Comment=x", state,
-		      reason);
-	shown_parse(&shown);
-	assert_string_equal(shown.items[0].reason, reason);
-	return reasons_is_own(shown.items)	 ? 'o'
-	       : reasons_is_absence(shown.items) ? 'a'
-	       : reasons_is_foreign(shown.items) ? 'f'
-						 : '-';
+	assert_true(node_info_parse(&infos, json));
+	assert_string_equal(infos.items[0].reason, reason);
+	return drain_reason_is_own(infos.items)	      ? 'o'
+	       : drain_reason_is_absence(infos.items) ? 'a'
+	       : drain_reason_is_foreign(infos.items) ? 'f'
+						      : '-';
 }
 
 static void only_our_own_reasons_are_ours(UNUSED void **state)
 {
-	assert_int_equal(whose("IDLE+DRAIN", REASON_LEAVING), 'o');
-	assert_int_equal(whose("DOWN+DRAIN+NOT_RESPONDING", REASON_STOPPED " : Not responding"),
+	assert_int_equal(whose("\"IDLE\", \"DRAIN\"", REASON_LEAVING), 'o');
+	assert_int_equal(whose("\"DOWN\", \"DRAIN\", \"NOT_RESPONDING\"",
+			       REASON_STOPPED " : Not responding"),
 			 'o');
-	assert_int_equal(whose("DOWN+DRAIN", REASON_STOPPED " : Prolog error"), 'f');
-	assert_int_equal(whose("DOWN", "Not responding"), 'a');
-	assert_int_equal(whose("DOWN+DRAIN", "fan [2] : Not responding"), 'f');
-	assert_int_equal(whose("IDLE+DRAIN", "slurm-init: config change"), '-');
+	assert_int_equal(whose("\"DOWN\", \"DRAIN\"", REASON_STOPPED " : Prolog error"), 'f');
+	assert_int_equal(whose("\"DOWN\"", "Not responding"), 'a');
+	assert_int_equal(whose("\"DOWN\", \"DRAIN\"", "fan [2] : Not responding"), 'f');
+	assert_int_equal(whose("\"IDLE\", \"DRAIN\"", "slurm-init: config change"), '-');
+	assert_int_equal(whose("\"DRAIN\"", REASON_CORDON ", and the fan is broken"), 'f');
+	assert_int_equal(whose("\"DOWN\"", "Not responding to the BMC"), 'f');
+	assert_int_equal(whose("\"DRAIN\"", REASON_LEAVING " [ops@example.com] for good"), 'f');
 }
 
-static void a_forged_badge_puts_nothing_in_the_config(UNUSED void **state)
+static void a_forged_tag_puts_nothing_in_the_config(UNUSED void **state)
 {
-	AUTO_NODE_TAG struct node_tag badge = {0};
+	AUTO_NODE_TAG struct node_tag tag = {0};
 
-	assert_true(
-		node_tag_read(&badge, "NodeName=n InstanceId=slurm-init:a:b:1:gpu:s/l Other=1"));
-	assert_owned(node_tag_format(&badge), "slurm-init:a:b:1:gpu:s/l");
-	assert_true(node_tag_read(&badge, "InstanceId=slurm-init::::x=y:a#b"));
-	assert_owned(node_tag_format(&badge), "slurm-init:::::");
-	assert_false(node_tag_read(&badge, "InstanceId=i-0123"));
+	assert_true(node_tag_read(&tag, "slurm-init:a:b:1:gpu:s/l"));
+	assert_owned(node_tag_format(&tag), "slurm-init:a:b:1:gpu:s/l");
+	assert_true(node_tag_read(&tag, "slurm-init::::x=y:a#b"));
+	assert_owned(node_tag_format(&tag), "slurm-init:::::");
+	assert_false(node_tag_read(&tag, "i-0123"));
 }
 
 static char *draw(const char *lines)
 {
 	AUTO_LIST struct list placements = {0};
+	AUTO_ROSTER struct roster roster = {0};
 	struct buffer text = {0};
 
 	list_split(&placements, lines, "|");
-	roster_draw_topology(&placements, &text);
+	for (size_t i = 0; i < placements.count; i++) {
+		char *path = placements.items[i];
+		const char *node = strsep(&path, " ");
+
+		roster_place(&roster, node, path != NULL ? path : "", "");
+	}
+	switch_tree_render(&roster, &text);
 	return buffer_take(&text);
 }
 
@@ -143,7 +153,7 @@ int main(void)
 		TEST(what_could_break_a_config_line_is_refused),
 		TEST(each_method_picks_its_own_jobs),
 		TEST(only_our_own_reasons_are_ours),
-		TEST(a_forged_badge_puts_nothing_in_the_config),
+		TEST(a_forged_tag_puts_nothing_in_the_config),
 		TEST(any_paths_make_one_valid_tree),
 	};
 

@@ -1,75 +1,52 @@
 /* Partitions made with scontrol. */
 #include "hook/check/adhoc_partition.h"
 
-#include <string.h>
-
-#include "hook/slurm/client/ask.h"
 #include "hook/slurm/conf/hostlist.h"
 #include "lib/base/text.h"
 
-#define MARK " # made with scontrol; slurm-init keeps it while it has jobs"
+#define MARKER " # made with scontrol; slurm-init keeps it while it has jobs"
 
-void carry_separate(struct conf *conf, struct conf *carried)
+void adhoc_partition_separate(struct conf *conf, struct conf *adhoc)
 {
 	for (size_t i = 0; i < conf->count; i++) {
-		if (conf->lines[i].count == 0 || !text_ends(conf->lines[i].text, MARK))
+		if (conf->lines[i].count == 0 || !text_ends(conf->lines[i].text, MARKER))
 			continue;
-		conf_append(carried, SLURM_CONF, conf->lines[i].number, conf->lines[i].text);
+		conf_append(adhoc, SLURM_CONF, conf->lines[i].number, conf->lines[i].text);
 		conf_disable(&conf->lines[i]);
 	}
 }
 
-static void add_nodes(const char *shown, const struct list *gone, struct buffer *line)
+enum slurm_result adhoc_partition_keep(struct review *review,
+				       const struct partition_info *partition,
+				       const char *conf_path, const struct list *gone,
+				       struct buffer *error)
 {
-	AUTO_FREE char *members = ask_field(shown, "Nodes");
+	AUTO_BUFFER struct buffer line = {0};
 	AUTO_LIST struct list names = {0};
 	AUTO_FREE char *kept = NULL;
+	enum slurm_result result = partition_info_define(partition, conf_path, &line, error);
 
-	if (strcmp(members, "(null)") != 0)
-		hostlist_expand(members, &names);
+	if (result != SLURM_ANSWERED)
+		return result;
+	hostlist_expand(partition->nodes, &names);
 	for (size_t i = names.count; i-- > 0;)
 		if (list_sorted_has(gone, names.items[i]))
 			list_remove(&names, i);
-	kept = list_join(&names, ",");
-	buffer_printf(line, " Nodes=\"%s\"", gone->count > 0 || names.count == 0 ? kept : members);
-}
-
-void carry_partition(struct review *review, const char *shown, const struct list *gone)
-{
-	AUTO_LIST struct list keys = {0};
-	AUTO_BUFFER struct buffer line = {0};
-
-	list_split(
-		&keys,
-		"PartitionName AllowGroups AllowAccounts DenyAccounts AllowQos DenyQos AllocNodes "
-		"Alternate Default QoS DefaultTime DisableRootJobs ExclusiveUser GraceTime Hidden "
-		"MaxNodes MaxTime MinNodes LLN MaxCPUsPerNode PriorityJobFactor PriorityTier "
-		"RootOnly ReqResv OverSubscribe OverTimeLimit State DefMemPerCPU DefMemPerNode "
-		"MaxMemPerCPU MaxMemPerNode TRESBillingWeights",
-		" ");
-	for (size_t i = 0; i < keys.count; i++) {
-		AUTO_FREE char *value = ask_field(shown, keys.items[i]);
-		bool unset =
-			*value == '\0' || text_equal(value, "N/A") || text_equal(value, "NONE") ||
-			(strstr(keys.items[i], "MemPer") != NULL && text_equal(value, "UNLIMITED"));
-
-		if (i == 0 || !unset)
-			buffer_printf(&line, "%s%s=%s", i > 0 ? " " : "", keys.items[i], value);
-	}
-	add_nodes(shown, gone, &line);
-	buffer_add(&line, MARK);
+	kept = hostlist_compress(&names);
+	buffer_printf(&line, "Nodes=\"%s\"" MARKER, kept);
 	conf_append(&review->next.conf, SLURM_CONF, 0, line.data);
 	render_slurm_conf(review);
+	return result;
 }
 
-void carry_again(struct review *review)
+void adhoc_partition_keep_previous(struct review *review)
 {
-	for (size_t i = 0; i < review->carried.count; i++) {
-		const struct conf_line *line = &review->carried.lines[i];
+	for (size_t i = 0; i < review->adhoc.count; i++) {
+		const struct conf_line *line = &review->adhoc.lines[i];
 
 		if (!conf_has_partition(&review->next.conf, conf_line_name(line, "PartitionName")))
 			conf_append(&review->next.conf, SLURM_CONF, 0, line->text);
 	}
-	if (review->carried.count > 0)
+	if (review->adhoc.count > 0)
 		render_slurm_conf(review);
 }

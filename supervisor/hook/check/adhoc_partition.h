@@ -1,13 +1,16 @@
-/* Partitions made with scontrol. A reconfigure deletes them and fails their jobs, so while they
- * have jobs they are carried along as lines of the controller's slurm.conf. */
+/* Partitions made with scontrol. A reconfigure deletes them and fails their jobs, so for as long as
+ * one has jobs, a line for it is added to the controller's slurm.conf. */
 #pragma once
 
 #include "hook/check/review.h"
+#include "hook/slurm/client/partition_info.h"
 
-/* Moves the carried lines out of a conf that was read back. */
-void carry_separate(struct conf *conf, struct conf *carried);
-/* Adds the partition in this line of `scontrol -o show partition` to the candidate, without the
- * nodes in `gone`, which is sorted. */
-void carry_partition(struct review *review, const char *shown, const struct list *gone);
-/* Adds those that were carried before, for when the controller is not asked anew. */
-void carry_again(struct review *review);
+/* Moves those added lines from a live slurm.conf to `adhoc`. */
+void adhoc_partition_separate(struct conf *conf, struct conf *adhoc);
+/* Adds the partition to the candidate, without the nodes in `gone`, which is sorted. */
+enum slurm_result adhoc_partition_keep(struct review *review,
+				       const struct partition_info *partition,
+				       const char *conf_path, const struct list *gone,
+				       struct buffer *error);
+/* Adds those that the live slurm.conf has, for when the controller is not asked again. */
+void adhoc_partition_keep_previous(struct review *review);

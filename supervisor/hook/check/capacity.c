@@ -1,25 +1,23 @@
-/* Nodes that a change promises more than they have. They would drain as they register. */
+/* Nodes to which a change gives more CPUs, memory or GRES than they have. Slurm would drain them
+ * when they register. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "hook/check/review.h"
 #include "hook/common/identity.h"
-#include "hook/slurm/client/ask.h"
-#include "hook/slurm/conf/gres.h"
-#include "lib/base/child.h"
-#include "lib/base/files.h"
-#include "lib/base/text.h"
+#include "hook/slurm/client/daemon_info.h"
 
-enum { SAMPLE_SIZE = 32, NODE_TIMEOUT_MS = 3000, MOST_FINDINGS = 10 };
+enum { SAMPLE_SIZE = 32, MOST_FINDINGS = 10 };
 
 struct question {
 	const struct slurm_node *node;
-	struct child child;
+	struct slurm_query query;
+	struct buffer listing;
 };
 
-/* What the node's slurmd will report of one GRES, or -1 if it takes slurm.conf's word. */
-static int64_t gres_to_come(const struct config *config, const struct slurm_node *node,
-			    const struct slurm_node *former, const char *name)
+/* What the node's slurmd will report of one GRES, or -1 if it will repeat slurm.conf's count. */
+static int64_t gres_to_report(const struct config *config, const struct slurm_node *node,
+			      const struct slurm_node *former, const char *name)
 {
 	bool detected;
 	AUTO_GRES_LIST struct gres_list listed = gres_of_node(&config->gres, node->name, &detected);
@@ -41,11 +39,11 @@ static bool check_gres(struct review *review, const struct slurm_node *node,
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];
 		int64_t wanted = gres_count(&node->shape->gres, name);
-		int64_t has = gres_to_come(&review->next, node, former, name);
+		int64_t has = gres_to_report(&review->next, node, former, name);
 
 		if (has < 0 || wanted <= has ||
 		    (wanted == gres_count(&former->shape->gres, name) &&
-		     has == gres_to_come(&review->now, former, former, name)))
+		     has == gres_to_report(&review->now, former, former, name)))
 			continue;
 		conf_say(node->shape->line, &review->hook->holds,
 			 "%s would have %jd of the GRES %s, but gres.conf gives it %jd, so it "
@@ -56,37 +54,20 @@ static bool check_gres(struct review *review, const struct slurm_node *node,
 	return true;
 }
 
-/* `scontrol show slurmd` asks the slurmd of its own host, so call the node by our name. */
-static void put_question(const struct review *review, struct question *question, size_t index)
+static void start_question(const struct review *review, struct question *question)
 {
-	static const char *const keys[] = {"ClusterName", "AuthType", "AuthInfo", "PluginDir",
-					   "CommunicationParameters"};
-	const char *argv[] = {"scontrol", "show", "slurmd", NULL};
 	const struct slurm_node *former = nodes_find(&review->now.nodes, question->node->name);
 	const char *port =
 		former->port != NULL ? former->port : conf_get(&review->now.conf, "SlurmdPort");
-	AUTO_FREE char *path = string_format("%s/node-%zu.conf", review->scratch, index);
-	AUTO_BUFFER struct buffer text = {0};
-	AUTO_LIST struct list settings = {0};
+	const struct endpoint slurmd = endpoint_make(former->address, port, "6818");
 
-	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		if (conf_get(&review->now.conf, keys[i]) != NULL)
-			buffer_printf(&text, "%s=%s\n", keys[i],
-				      conf_get(&review->now.conf, keys[i]));
-	buffer_printf(&text,
-		      "SlurmctldHost=localhost\nMessageTimeout=2\nSlurmdPort=%s\nNodeName=%s "
-		      "NodeAddr=%s\n",
-		      port != NULL ? port : "6818", identity_host(), former->address);
-	file_write(path, text.data, text.length, 0644);
-	list_adopt(&settings, string_format("SLURM_CONF=%s", path));
-	list_adopt(&settings, string_format("SLURMD_NODENAME=%s", identity_host()));
-	child_start(&question->child, (char *const *)argv, &settings, NODE_TIMEOUT_MS);
+	daemon_info_start_slurmd(&question->query, &review->now.conf, &slurmd, identity_host());
 }
 
 static void compare_amount(struct review *review, const struct question *question,
 			   const char *label, const char *key, int64_t wanted, double share)
 {
-	AUTO_FREE char *answer = ask_setting(buffer_text(&question->child.output), label);
+	AUTO_FREE char *answer = daemon_info_get(&question->listing, label);
 	int64_t has = answer != NULL ? strtoll(answer, NULL, 10) : INT64_MAX;
 
 	if ((double)has < (double)wanted * share)
@@ -102,18 +83,18 @@ static void ask_nodes(struct review *review, struct question *questions, size_t 
 		conf_get_option(&review->next.conf, "SlurmctldParameters", "node_reg_mem_percent");
 
 	for (size_t i = 0; i < count; i++)
-		put_question(review, &questions[i], i);
+		start_question(review, &questions[i]);
 	for (size_t i = 0; i < count; i++) {
 		const struct shape *shape = questions[i].node->shape;
 
-		child_wait(&questions[i].child);
+		slurm_query_finish(&questions[i].query, &questions[i].listing, NULL);
 		compare_amount(review, &questions[i], "Actual real memory", "RealMemory",
 			       shape->memory, percent != NULL ? strtod(percent, NULL) / 100 : 1);
 		compare_amount(review, &questions[i], "Actual CPUs", "CPUs",
 			       shape->sockets * shape->cores * shape->threads, 1);
 		compare_amount(review, &questions[i], "Actual temp disk space", "TmpDisk",
 			       shape->tmp_disk, 1);
-		child_free(&questions[i].child);
+		buffer_free(&questions[i].listing);
 	}
 }
 
@@ -124,7 +105,7 @@ static bool is_raised(const struct shape *before, const struct shape *after)
 		       before->sockets * before->cores * before->threads;
 }
 
-/* Each question is a process, so of very many nodes an even spread is asked. */
+/* Each question takes a process, so among many nodes only an evenly spread sample is asked. */
 static void ask_sample(struct review *review, const struct list *raised)
 {
 	struct question questions[SAMPLE_SIZE];
@@ -132,8 +113,8 @@ static void ask_sample(struct review *review, const struct list *raised)
 
 	for (size_t i = 0; i < count; i++)
 		questions[i] = (struct question){
-			nodes_find(&review->next.nodes, raised->items[i * raised->count / count]),
-			CHILD_NONE};
+			.node = nodes_find(&review->next.nodes,
+					   raised->items[i * raised->count / count])};
 	ask_nodes(review, questions, count);
 }
 

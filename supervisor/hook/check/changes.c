@@ -1,4 +1,4 @@
-/* What differs between two configs in meaning, and what action that calls for. */
+/* Which settings differ between two configs, and whether that takes a reconfigure or a restart. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,26 +69,30 @@ char *changes_effective(const char *key, const char *value)
 	return buffer_take(&out);
 }
 
-/* An entry is what is set and to what, then a newline, then how to speak of it. */
-static void add_meaning(struct list *meanings, const struct pair *first, size_t count)
+/* Settings in a form that leaves out spacing and the letter case of keys. */
+struct normalised {
+	struct list texts;
+	struct list names; /* of each, for messages: "MinJobAge" or "NodeName=n1" */
+};
+
+static void add_normalised(struct normalised *out, const struct pair *first, size_t count)
 {
 	bool record = conf_key_opens_record(first->key);
-	struct buffer entry = {0};
+	struct buffer text = {0};
 
-	add_lower(&entry, first->key);
 	for (size_t i = 0; i < count; i++) {
-		buffer_add(&entry, "\t");
-		add_lower(&entry, i > 0 ? first[i].key : "");
-		buffer_printf(&entry, "=%s", first[i].value);
+		add_lower(&text, first[i].key);
+		buffer_printf(&text, "=%s\n", first[i].value);
 	}
-	buffer_printf(&entry, "\n%s%s%s", first->key, record ? "=" : "",
-		      record ? first->value : "");
-	list_adopt(meanings, buffer_take(&entry));
+	list_adopt(&out->texts, buffer_take(&text));
+	list_adopt(&out->names, string_format("%s%s%s", first->key, record ? "=" : "",
+					      record ? first->value : ""));
 }
 
-/* The settings that count, and apart from them the records, whose order counts too. */
-static void collect(const struct conf *conf, bool all_records, struct list *settings,
-		    struct list *records)
+/* Collects the settings that are in effect, and apart from them the records, whose order matters.
+ */
+static void collect(const struct conf *conf, bool all_records, struct normalised *settings,
+		    struct normalised *records)
 {
 	AUTO_LIST struct list seen = {0};
 
@@ -98,72 +102,61 @@ static void collect(const struct conf *conf, bool all_records, struct list *sett
 		size_t head = line->count > 0 ? (size_t)(record - line->pairs) : 0;
 
 		if (head < line->count)
-			add_meaning(records, record, line->count - head);
+			add_normalised(records, record, line->count - head);
 		for (size_t j = head; j-- > 0;) {
 			AUTO_BUFFER struct buffer key = {0};
 
 			add_lower(&key, line->pairs[j].key);
 			if (keys_is_repeatable(key.data))
-				add_meaning(records, &line->pairs[j], 1);
+				add_normalised(records, &line->pairs[j], 1);
 			else if (!list_has(&seen, key.data))
-				add_meaning(settings, &line->pairs[j], 1);
+				add_normalised(settings, &line->pairs[j], 1);
 			list_add_once(&seen, key.data);
 		}
 	}
 }
 
-static void split_names(struct list *meanings, struct list *names)
-{
-	for (size_t i = 0; i < meanings->count; i++) {
-		char *newline = strrchr(meanings->items[i], '\n');
-
-		list_add(names, newline + 1);
-		*newline = '\0';
-	}
-}
-
-static void add_missing(const struct list *meanings, const struct list *names,
-			const struct list *others, struct list *changed)
+static void add_missing(const struct normalised *these, const struct normalised *others,
+			struct list *changed)
 {
 	AUTO_LIST struct list sorted = {0};
 
-	list_extend(&sorted, others);
+	list_extend(&sorted, &others->texts);
 	list_sort(&sorted);
-	for (size_t i = meanings->count; i-- > 0;)
-		if (!list_sorted_has(&sorted, meanings->items[i]))
-			list_add(changed, names->items[i]);
+	for (size_t i = these->texts.count; i-- > 0;)
+		if (!list_sorted_has(&sorted, these->texts.items[i]))
+			list_add(changed, these->names.items[i]);
 }
 
-static void compare_meanings(struct list *before, struct list *after, bool ordered,
-			     struct list *changed)
+/* Frees both. */
+static void compare(struct normalised *before, struct normalised *after, bool ordered,
+		    struct list *changed)
 {
-	AUTO_LIST struct list old_names = {0};
-	AUTO_LIST struct list new_names = {0};
 	size_t found = changed->count;
-	bool same_order = before->count == after->count;
+	bool same_order = before->texts.count == after->texts.count;
 
-	split_names(before, &old_names);
-	split_names(after, &new_names);
-	add_missing(after, &new_names, before, changed);
-	add_missing(before, &old_names, after, changed);
-	for (size_t i = 0; same_order && i < after->count; i++)
-		same_order = strcmp(before->items[i], after->items[i]) == 0;
+	add_missing(after, before, changed);
+	add_missing(before, after, changed);
+	for (size_t i = 0; same_order && i < after->texts.count; i++)
+		same_order = strcmp(before->texts.items[i], after->texts.items[i]) == 0;
 	if (ordered && !same_order && changed->count == found)
 		list_add(changed, "the order of lines");
+	list_free(&before->texts);
+	list_free(&before->names);
+	list_free(&after->texts);
+	list_free(&after->names);
 }
 
 static void compare_confs(const struct conf *before, const struct conf *after, bool all_records,
 			  struct list *changed)
 {
-	AUTO_LIST struct list old_settings = {0};
-	AUTO_LIST struct list old_records = {0};
-	AUTO_LIST struct list new_settings = {0};
-	AUTO_LIST struct list new_records = {0};
+	struct normalised old_settings = {0}, old_records = {0}, new_settings = {0},
+			  new_records = {0};
 
 	collect(before, all_records, &old_settings, &old_records);
 	collect(after, all_records, &new_settings, &new_records);
-	compare_meanings(&old_settings, &new_settings, false, changed);
-	compare_meanings(&old_records, &new_records, true, changed);
+	compare(&old_settings, &new_settings, false, changed);
+	compare(&old_records, &new_records, true, changed);
 }
 
 static bool companion_differs(const struct review *review, const char *name)
@@ -191,7 +184,8 @@ static bool bytes_differ(const struct review *review, const char *name)
 	       !buffer_equal(&before, &after);
 }
 
-/* Of the rest, an included file has been taken in already, and a script is read when it is run. */
+/* Other files need no reconfigure: an included file is already merged into its parent, and a script
+ * is read when it is run. */
 static bool is_read_by_daemons(const char *name)
 {
 	return text_starts(name, "plugstack.conf") || text_ends(name, ".lua") ||
@@ -231,8 +225,7 @@ static void compare_guarded(struct review *review, const struct list *changed)
 		if (guarded_keys[i].guard == GUARD_FORCE && hook_is_role(hook, "controller"))
 			conf_say(conf_find(&review->next.conf, key), &hook->holds,
 				 "%s changes from %s to %s, which only a forced change may do; the "
-				 "state "
-				 "is then backed up and carried over",
+				 "state is then backed up and adhoc over",
 				 key, before, after);
 	}
 	if (list_has(changed, "slurm.key"))

@@ -1,15 +1,14 @@
-/* The check of the slurm watch: cheapest step first, and every rejection before any hold. */
+/* The check of the slurm watch. The cheapest steps come first, and all that can reject a change
+ * come before any that can hold it. */
 #include <stdlib.h>
 
 #include "hook/check/adhoc_partition.h"
 #include "hook/check/cgroup_check.h"
 #include "hook/check/extra.h"
-#include "hook/check/review.h"
 #include "hook/common/commands.h"
 #include "hook/common/jwt.h"
-#include "hook/slurm/client/accounting.h"
+#include "hook/common/statedir.h"
 #include "hook/slurm/client/parse.h"
-#include "hook/slurm/conf/gres.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
@@ -30,7 +29,7 @@ static void read_current(struct review *review)
 	if (now->directory == NULL)
 		return;
 	review->has_now = conf_read(&now->conf, now->directory, SLURM_CONF, &ignored) == 0;
-	carry_separate(&now->conf, &review->carried);
+	adhoc_partition_separate(&now->conf, &review->adhoc);
 	review->has_now &= nodes_read(&now->nodes, &now->conf, &ignored) == 0;
 	nodes_drop_unlisted_gres(&now->nodes, &now->conf);
 	conf_read(&now->gres, now->directory, "gres.conf", &ignored);
@@ -64,7 +63,7 @@ static void judge_safety(struct review *review)
 	if (hook->offline)
 		return;
 	if (hook->action == VERDICT_NO_ACTION) {
-		carry_again(review);
+		adhoc_partition_keep_previous(review);
 	} else if (hook_is_role(hook, "controller")) {
 		jwt_require_key(hook, &review->next.conf, LIVE_CONF_DIR);
 		names_check(review);
@@ -72,7 +71,7 @@ static void judge_safety(struct review *review)
 		capacity_check(review);
 		queue_check(review);
 		if (review->has_now && !hook_is_stopped(hook))
-			accounting_welcome(&review->now.conf, &review->next.conf);
+			statedir_prepare_for_accounting(&review->now.conf, &review->next.conf);
 	} else if (review->has_now) {
 		follow_check(review);
 	}
@@ -95,14 +94,15 @@ static void judge(struct hook *hook, const char *sources, bool with_extra)
 	tree_remove(review.scratch);
 	config_free(&review.next);
 	config_free(&review.now);
-	conf_free(&review.carried);
-	conf_free(&review.stand_ins);
+	conf_free(&review.adhoc);
+	conf_free(&review.dynamic_nodes);
 	list_free(&review.guarded);
 	free(review.path);
 	free(review.scratch);
 }
 
-/* The tenant's block never stands in the operator's way: if only it is wrong now, it goes. */
+/* The tenant's block must not block the operator's change. If the change is valid without the
+ * block, the block is left out. */
 static void judge_without_extra(struct hook *hook, const char *sources, const char *layer)
 {
 	struct hook with = *hook;

@@ -1,14 +1,11 @@
-/* What a change takes away or reshapes, and which jobs that would harm. */
+/* What a change removes or alters, and which jobs that would harm. */
 #include "hook/check/impact.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "hook/check/adhoc_partition.h"
-#include "hook/slurm/conf/gres.h"
 #include "hook/slurm/conf/hostlist.h"
-#include "lib/base/text.h"
 
 static bool gres_conf_recounts(const struct review *review, const char *node)
 {
@@ -29,7 +26,7 @@ static const char *difference(const struct review *review, const struct slurm_no
 		       : what;
 }
 
-static void find_nodes(struct stakes *stakes, const struct review *review)
+static void find_nodes(struct impact *impact, const struct review *review)
 {
 	bool gres_conf_differs = !conf_same_text(&review->now.gres, &review->next.gres);
 
@@ -38,13 +35,13 @@ static void find_nodes(struct stakes *stakes, const struct review *review)
 		const struct slurm_node *after = nodes_find(&review->next.nodes, before->name);
 
 		if (after == NULL)
-			list_add(&stakes->gone, before->name);
+			list_add(&impact->gone, before->name);
 		else if (difference(review, before, after, gres_conf_differs) != NULL)
-			list_add(&stakes->reshaped, before->name);
+			list_add(&impact->reshaped, before->name);
 	}
 }
 
-void stakes_find(struct stakes *stakes, const struct review *review)
+void impact_find(struct impact *impact, const struct review *review)
 {
 	const char *kinds = conf_get(&review->now.conf, "GresTypes");
 
@@ -53,21 +50,21 @@ void stakes_find(struct stakes *stakes, const struct review *review)
 
 		if (name != NULL && strcasecmp(name, "DEFAULT") != 0 &&
 		    !conf_has_partition(&review->next.conf, name))
-			list_add_once(&stakes->partitions, name);
+			list_add_once(&impact->partitions, name);
 	}
-	find_nodes(stakes, review);
-	list_split(&stakes->gres, kinds != NULL ? kinds : "", ",");
-	for (size_t i = stakes->gres.count; i-- > 0;)
-		if (conf_has_option(&review->next.conf, "GresTypes", stakes->gres.items[i]))
-			list_remove(&stakes->gres, i);
+	find_nodes(impact, review);
+	list_split(&impact->gres, kinds != NULL ? kinds : "", ",");
+	for (size_t i = impact->gres.count; i-- > 0;)
+		if (conf_has_option(&review->next.conf, "GresTypes", impact->gres.items[i]))
+			list_remove(&impact->gres, i);
 	for (size_t i = 0; i < review->guarded.count; i++)
-		stakes->everything |= !changes_need_force(review->guarded.items[i]);
+		impact->everything |= !changes_need_force(review->guarded.items[i]);
 }
 
-bool stakes_any(const struct stakes *stakes)
+bool impact_any(const struct impact *impact)
 {
-	return stakes->everything || stakes->partitions.count + stakes->gone.count +
-						     stakes->reshaped.count + stakes->gres.count >
+	return impact->everything || impact->partitions.count + impact->gone.count +
+						     impact->reshaped.count + impact->gres.count >
 					     0;
 }
 
@@ -77,11 +74,6 @@ static bool has_word(const char *text, const char *separators, const char *word)
 
 	list_split(&words, text, separators);
 	return list_has(&words, word);
-}
-
-bool job_is_in_partition(const struct job *job, const char *partition)
-{
-	return has_word(job->partitions, ",", partition);
 }
 
 static void hold_for(const struct conf_line *line, const char *what, const struct list *ids,
@@ -95,18 +87,18 @@ static void hold_for(const struct conf_line *line, const char *what, const struc
 			 summary);
 }
 
-static void weigh_partition(const char *partition, const struct jobs *jobs, struct buffer *holds)
+static void hold_for_partition(const char *partition, const struct jobs *jobs, struct buffer *holds)
 {
 	AUTO_FREE char *what = string_format("the partition %s would be removed", partition);
 	AUTO_LIST struct list ids = {0};
 
 	for (size_t i = 0; i < jobs->count; i++)
-		if (job_is_in_partition(&jobs->items[i], partition))
+		if (jobs_is_in_partition(&jobs->items[i], partition))
 			list_add(&ids, jobs->items[i].id);
 	hold_for(NULL, what, &ids, holds);
 }
 
-static void weigh_gres(const char *kind, const struct jobs *jobs, struct buffer *holds)
+static void hold_for_gres(const char *kind, const struct jobs *jobs, struct buffer *holds)
 {
 	AUTO_FREE char *what = string_format("the GRES %s would be removed", kind);
 	AUTO_LIST struct list ids = {0};
@@ -118,8 +110,8 @@ static void weigh_gres(const char *kind, const struct jobs *jobs, struct buffer 
 }
 
 /* A pending job is lost only with a node that it asked for by name. */
-static void weigh_nodes(const struct list *nodes, bool removed, const struct review *review,
-			const struct jobs *jobs, struct buffer *holds)
+static void hold_for_nodes(const struct list *nodes, bool removed, const struct review *review,
+			   const struct jobs *jobs, struct buffer *holds)
 {
 	AUTO_LIST struct list ids = {0};
 	AUTO_LIST struct list busy = {0};
@@ -152,11 +144,12 @@ static void weigh_nodes(const struct list *nodes, bool removed, const struct rev
 	hold_for(removed ? NULL : after->shape->line, what, &ids, holds);
 }
 
-static void weigh_guarded(const struct review *review, const struct jobs *jobs,
-			  struct buffer *holds)
+static void hold_for_guarded(const struct review *review, const struct jobs *jobs,
+			     struct buffer *holds)
 {
 	AUTO_FREE char *keys = list_join(&review->guarded, " and ");
-	AUTO_FREE char *what = string_format("a new %s would cut the cluster apart", keys);
+	AUTO_FREE char *what =
+		string_format("a new %s would disconnect parts of the cluster", keys);
 	AUTO_LIST struct list ids = {0};
 
 	for (size_t i = 0; i < jobs->count; i++)
@@ -164,23 +157,23 @@ static void weigh_guarded(const struct review *review, const struct jobs *jobs,
 	hold_for(conf_find(&review->next.conf, review->guarded.items[0]), what, &ids, holds);
 }
 
-void stakes_weigh(const struct stakes *stakes, const struct review *review, const struct jobs *jobs,
-		  struct buffer *holds)
+void impact_hold_affected_jobs(const struct impact *impact, const struct review *review,
+			       const struct jobs *jobs, struct buffer *holds)
 {
-	if (stakes->everything)
-		weigh_guarded(review, jobs, holds);
-	for (size_t i = 0; i < stakes->partitions.count; i++)
-		weigh_partition(stakes->partitions.items[i], jobs, holds);
-	for (size_t i = 0; i < stakes->gres.count; i++)
-		weigh_gres(stakes->gres.items[i], jobs, holds);
-	weigh_nodes(&stakes->gone, true, review, jobs, holds);
-	weigh_nodes(&stakes->reshaped, false, review, jobs, holds);
+	if (impact->everything)
+		hold_for_guarded(review, jobs, holds);
+	for (size_t i = 0; i < impact->partitions.count; i++)
+		hold_for_partition(impact->partitions.items[i], jobs, holds);
+	for (size_t i = 0; i < impact->gres.count; i++)
+		hold_for_gres(impact->gres.items[i], jobs, holds);
+	hold_for_nodes(&impact->gone, true, review, jobs, holds);
+	hold_for_nodes(&impact->reshaped, false, review, jobs, holds);
 }
 
-void stakes_free(struct stakes *stakes)
+void impact_free(struct impact *impact)
 {
-	list_free(&stakes->partitions);
-	list_free(&stakes->gone);
-	list_free(&stakes->reshaped);
-	list_free(&stakes->gres);
+	list_free(&impact->partitions);
+	list_free(&impact->gone);
+	list_free(&impact->reshaped);
+	list_free(&impact->gres);
 }

@@ -1,13 +1,11 @@
-/* What this very container must have for a config to work in it. */
+/* What this container itself must have for a config to work in it. */
 #include <string.h>
 #include <unistd.h>
 
 #include "hook/check/cgroup_check.h"
-#include "hook/check/review.h"
 #include "hook/check/trial/trial_config.h"
 #include "hook/common/identity.h"
 #include "hook/common/statedir.h"
-#include "hook/slurm/conf/gres.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
@@ -107,7 +105,8 @@ static int check_controller(struct review *review)
 		check_programs(review, "Epilog", "and will drain any node that lacks it too",
 			       &hook->notes);
 	}
-	/* At boot a volume may yet be put right; later, going ahead would end the controller. */
+	/* At boot the volume may still be corrected, so the config is held. Later it is rejected.
+	 */
 	statedir_check(conf, review->has_now ? &hook->rejections : &hook->holds);
 	return hook->rejections.length > 0 ? -1 : 0;
 }
@@ -117,7 +116,7 @@ int local_check(struct review *review)
 	if (review->hook->offline)
 		return 0;
 	if (!hook_is_role(review->hook, "rest"))
-		plugstack_check(review);
+		plugins_check_plugstack(review);
 	if (hook_is_role(review->hook, "compute"))
 		return check_node(review);
 	if (hook_is_role(review->hook, "controller"))

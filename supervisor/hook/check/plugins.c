@@ -1,5 +1,5 @@
-/* Whether the plugins that slurm.conf names are there. A client loads few of them, and the trial
- * none of slurmd's. */
+/* Whether the plugins that slurm.conf and plugstack.conf name are installed. A client loads few of
+ * them, and the trial none of slurmd's. */
 #include <glob.h>
 #include <string.h>
 
@@ -87,7 +87,7 @@ bool plugins_has(const struct conf *conf, const char *plugin)
 	return has_plugin(&directories, plugin);
 }
 
-bool plugins_has_file(const struct conf *conf, const char *name)
+static bool is_installed(const struct conf *conf, const char *name)
 {
 	AUTO_LIST struct list directories = {0};
 
@@ -150,4 +150,39 @@ int plugins_check(struct review *review)
 			result |= check_key(review, &directories, plugin_keys[i].key,
 					    plugin_keys[i].kind);
 	return result;
+}
+
+/* At boot one of the user's oneshots may yet install it, and a controller need not have it. */
+static struct buffer *findings_for(const struct review *review)
+{
+	struct hook *hook = review->hook;
+
+	if (hook_is_role(hook, "controller"))
+		return &hook->notes;
+	return hook->current != NULL ? &hook->rejections : &hook->holds;
+}
+
+/* Each job and each sbatch reads plugstack.conf, and fails if a required plugin is missing. */
+void plugins_check_plugstack(struct review *review)
+{
+	AUTO_FREE char *path = path_join(review->next.directory, "plugstack.conf");
+	AUTO_BUFFER struct buffer text = {0};
+	size_t number = 0;
+	char *rest, *line;
+
+	file_read(path, &text);
+	for (rest = text.data; (line = text_next_line(&rest)) != NULL;) {
+		AUTO_LIST struct list words = {0};
+
+		number++;
+		line[strcspn(line, "#")] = '\0';
+		list_split(&words, line, " \t");
+		if (words.count >= 2 && text_equal(words.items[0], "required") &&
+		    !is_installed(&review->next.conf, words.items[1]))
+			buffer_line(
+				findings_for(review),
+				"plugstack.conf:%zu: the required plugin %s is not here, and jobs "
+				"fail wherever it is missing",
+				number, words.items[1]);
+	}
 }

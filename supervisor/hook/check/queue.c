@@ -1,6 +1,6 @@
-/* The last step on the controller: ask the queue, fence what is at stake, and ask again. */
+/* The last step on the controller: check the queue, cordon what the change affects, and check the
+ * queue again for jobs that came in meanwhile. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "hook/check/adhoc_partition.h"
 #include "hook/check/impact.h"
@@ -10,18 +10,29 @@
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
-struct survey {
+struct queue_state {
 	struct review *review;
-	const char *conf_path;
-	struct list partitions; /* lines of `scontrol -o show partitions` */
-	struct stakes stakes;
+	const char *conf_path; /* with which the controller answers */
+	struct partition_infos partitions;
+	struct impact impact;
+	struct jobs jobs;
+	bool has_jobs;
+	struct buffer error;
 };
 
-static void hold_unasked(const struct review *review, const struct buffer *why)
+static void hold_for_no_answer(const struct queue_state *state)
 {
-	buffer_line(&review->hook->holds,
+	buffer_line(&state->review->hook->holds,
 		    "the controller cannot be asked what this would do to its jobs: %s",
-		    buffer_text(why));
+		    buffer_text(&state->error));
+}
+
+static bool query_jobs(struct queue_state *state)
+{
+	jobs_free(&state->jobs);
+	state->has_jobs =
+		jobs_query(&state->jobs, state->conf_path, NULL, &state->error) == SLURM_ANSWERED;
+	return state->has_jobs;
 }
 
 /* A controller that has never saved a job has none to lose. */
@@ -39,147 +50,134 @@ static int64_t node_limit(const struct config *config)
 	return limit != NULL ? strtoll(limit, NULL, 10) : 0;
 }
 
-/* Dynamic nodes are not in the config, but they need room under MaxNodeCount. */
-static void add_crowded_out(struct survey *survey)
+/* Dynamic nodes are not in the config, but they count towards MaxNodeCount. */
+static void add_nodes_over_limit(struct queue_state *state)
 {
-	const struct config *now = &survey->review->now, *next = &survey->review->next;
-	int64_t room = node_limit(next) - (int64_t)next->nodes.count;
+	const struct config *now = &state->review->now, *next = &state->review->next;
+	int64_t spare = node_limit(next) - (int64_t)next->nodes.count;
 	AUTO_LIST struct list dynamic = {0};
-	AUTO_SHOWN struct shown shown = {0};
+	AUTO_NODE_INFOS struct node_infos infos = {0};
 
-	if (node_limit(now) == 0 || room >= node_limit(now) - (int64_t)now->nodes.count ||
-	    shown_ask(&shown, survey->conf_path, NULL) != ASK_ANSWERED)
+	if (node_limit(now) == 0 || spare >= node_limit(now) - (int64_t)now->nodes.count ||
+	    node_info_query(&infos, state->conf_path, NULL, NULL) != SLURM_ANSWERED)
 		return;
-	shown_dynamic(&shown, &dynamic);
-	if ((int64_t)dynamic.count > room)
-		list_extend(&survey->stakes.gone, &dynamic);
-	list_sort(&survey->stakes.gone);
-}
-
-static bool has_jobs(const struct jobs *jobs, const char *partition)
-{
-	for (size_t i = 0; i < jobs->count; i++)
-		if (job_is_in_partition(&jobs->items[i], partition))
-			return true;
-	return false;
+	node_info_list_dynamic(&infos, &dynamic);
+	if ((int64_t)dynamic.count > spare)
+		list_extend(&state->impact.gone, &dynamic);
+	list_sort(&state->impact.gone);
 }
 
 static bool is_made_with_scontrol(const struct review *review, const char *partition)
 {
-	return *partition != '\0' && !conf_has_partition(&review->now.conf, partition) &&
+	return !conf_has_partition(&review->now.conf, partition) &&
 	       !conf_has_partition(&review->next.conf, partition) &&
 	       !conf_has_option(&review->next.conf, "ReconfigFlags", "KeepPartInfo");
 }
 
-/* With jobs it is carried along. Without, it goes, as with any reconfigure, and so is at stake. */
-static int settle_scontrol_partitions(struct survey *survey, struct jobs *jobs, bool *asked)
+/* One that has jobs is kept. The reconfigure removes any other, so it is part of the impact. */
+static bool handle_adhoc_partitions(struct queue_state *state)
 {
-	for (size_t i = 0; i < survey->partitions.count; i++) {
-		AUTO_FREE char *name = ask_field(survey->partitions.items[i], "PartitionName");
+	for (size_t i = 0; i < state->partitions.count; i++) {
+		const struct partition_info *partition = &state->partitions.items[i];
+		bool busy;
 
-		if (!is_made_with_scontrol(survey->review, name))
+		if (!is_made_with_scontrol(state->review, partition->name))
 			continue;
-		if (!*asked && jobs_ask(jobs, survey->conf_path) != ASK_ANSWERED)
-			return -1;
-		*asked = true;
-		buffer_line(&survey->review->hook->notes,
-			    "the partition %s, made with scontrol, %s", name,
-			    has_jobs(jobs, name) ? "is kept for its jobs" : "has no jobs and goes");
-		if (has_jobs(jobs, name))
-			carry_partition(survey->review, survey->partitions.items[i],
-					&survey->stakes.gone);
-		else
-			list_add(&survey->stakes.partitions, name);
+		if (!state->has_jobs && !query_jobs(state))
+			return false;
+		busy = jobs_any_in_partition(&state->jobs, partition->name);
+		buffer_line(&state->review->hook->notes, "the partition %s, made with scontrol, %s",
+			    partition->name,
+			    busy ? "is kept for its jobs" : "has no jobs and goes");
+		if (!busy)
+			list_add(&state->impact.partitions, partition->name);
+		else if (adhoc_partition_keep(state->review, partition, state->conf_path,
+					      &state->impact.gone, &state->error) != SLURM_ANSWERED)
+			return false;
 	}
-	return 0;
+	return true;
 }
 
-static int raise_fence(const struct survey *survey)
+static int cordon_impact(const struct queue_state *state)
 {
-	const struct stakes *stakes = &survey->stakes;
-	struct fence fence = {.watch = "slurm"};
-	int result;
+	const struct impact *impact = &state->impact;
+	AUTO_CORDON struct cordon cordon = {.watch = "slurm"};
 
-	for (size_t i = 0; i < survey->partitions.count; i++) {
-		AUTO_FREE char *name = ask_field(survey->partitions.items[i], "PartitionName");
-		AUTO_FREE char *state = ask_field(survey->partitions.items[i], "State");
+	for (size_t i = 0; i < state->partitions.count; i++) {
+		const struct partition_info *partition = &state->partitions.items[i];
 
-		if (*name != '\0' && !text_equal(state, "INACTIVE") &&
-		    (stakes->everything || stakes->gres.count > 0 ||
-		     list_has(&stakes->partitions, name)))
-			list_adopt(&fence.partitions, string_format("%s %s", name, state));
+		if (!text_equal(partition->state, "INACTIVE") &&
+		    (impact->everything || impact->gres.count > 0 ||
+		     list_has(&impact->partitions, partition->name)))
+			cordon_add_partition(&cordon, partition->name, partition->state);
 	}
-	list_extend(&fence.nodes, &stakes->gone);
-	list_extend(&fence.nodes, &stakes->reshaped);
-	list_sort(&fence.nodes);
-	result = fence_raise(&fence, survey->conf_path, &survey->review->hook->holds);
-	fence_free(&fence);
-	return result;
+	list_extend(&cordon.nodes, &impact->gone);
+	list_extend(&cordon.nodes, &impact->reshaped);
+	list_sort(&cordon.nodes);
+	return cordon_apply(&cordon, state->conf_path, &state->review->hook->holds);
 }
 
-static void weigh(struct survey *survey)
+/* Returns false if the controller did not answer. */
+static bool check_jobs(struct queue_state *state)
 {
-	struct hook *hook = survey->review->hook;
-	AUTO_JOBS struct jobs jobs = {0};
-	bool asked = false;
+	struct hook *hook = state->review->hook;
 
-	add_crowded_out(survey);
-	if (settle_scontrol_partitions(survey, &jobs, &asked) < 0 ||
-	    (!asked && stakes_any(&survey->stakes) &&
-	     jobs_ask(&jobs, survey->conf_path) != ASK_ANSWERED)) {
-		hold_unasked(survey->review, &jobs.text);
-		return;
-	}
-	stakes_weigh(&survey->stakes, survey->review, &jobs, &hook->holds);
-	/* A change that stays held must not turn jobs away each time that it is tried. */
-	if (!stakes_any(&survey->stakes) || hook_is_stopped(hook) || raise_fence(survey) < 0 ||
-	    hook->force)
-		return;
-	jobs_free(&jobs);
-	if (jobs_ask(&jobs, survey->conf_path) != ASK_ANSWERED)
-		hold_unasked(survey->review, &jobs.text);
-	else
-		stakes_weigh(&survey->stakes, survey->review, &jobs, &hook->holds);
+	add_nodes_over_limit(state);
+	if (!handle_adhoc_partitions(state))
+		return false;
+	if (!impact_any(&state->impact))
+		return true;
+	if (!state->has_jobs && !query_jobs(state))
+		return false;
+	impact_hold_affected_jobs(&state->impact, state->review, &state->jobs, &hook->holds);
+	/* A change that stays held gets no cordon, or every retry would turn jobs away. */
+	if (hook_is_stopped(hook) || cordon_impact(state) < 0 || hook->force)
+		return true;
+	if (!query_jobs(state))
+		return false;
+	impact_hold_affected_jobs(&state->impact, state->review, &state->jobs, &hook->holds);
+	return true;
 }
 
-/* If a hand edit has broken the live file, the candidate is the only way to reach the controller.
- */
-static enum ask_result ask_partitions(struct survey *survey, struct buffer *answer)
+static enum slurm_result query_partitions(struct queue_state *state, const struct conf *conf)
 {
-	const char *argv[] = {"scontrol", "-a", "-o", "show", "partitions", NULL};
-	const struct review *review = survey->review;
-	enum ask_result result = ask_controller(&review->now.conf, survey->conf_path, argv, answer);
+	enum slurm_result result = endpoint_probe_controller(conf, &state->error);
 
-	if (result == ASK_FAILED && review->hook->push && review->guarded.count == 0) {
-		buffer_free(answer);
-		survey->conf_path = review->path;
-		result = ask_controller(&review->next.conf, survey->conf_path, argv, answer);
-	}
-	if (result == ASK_ANSWERED)
-		list_split(&survey->partitions, buffer_text(answer), "\n");
-	return result;
+	return result != SLURM_ANSWERED
+		       ? result
+		       : partition_info_query(&state->partitions, state->conf_path, &state->error);
 }
 
 void queue_check(struct review *review)
 {
 	AUTO_FREE char *conf_path =
 		review->has_now ? path_join(review->now.directory, SLURM_CONF) : NULL;
-	struct survey survey = {.review = review, .conf_path = conf_path};
-	AUTO_BUFFER struct buffer answer = {0};
-	enum ask_result result;
+	struct queue_state state = {.review = review, .conf_path = conf_path};
+	enum slurm_result result;
 
 	if (!review->has_now)
 		return;
-	stakes_find(&survey.stakes, review);
-	result = ask_partitions(&survey, &answer);
-	if (result == ASK_ANSWERED) {
-		statedir_check_room(&review->now.conf, &review->hook->holds);
-		weigh(&survey);
-	} else {
-		carry_again(review);
-		if (has_saved_jobs(review) && (result != ASK_NOBODY || stakes_any(&survey.stakes)))
-			hold_unasked(review, &answer);
+	impact_find(&state.impact, review);
+	result = query_partitions(&state, &review->now.conf);
+	/* If a hand edit has broken the live file, only the candidate can reach the controller. */
+	if (result != SLURM_ANSWERED && result != SLURM_NOT_LISTENING && review->hook->push &&
+	    review->guarded.count == 0) {
+		buffer_free(&state.error);
+		state.conf_path = review->path;
+		result = query_partitions(&state, &review->next.conf);
 	}
-	list_free(&survey.partitions);
-	stakes_free(&survey.stakes);
+	if (result == SLURM_ANSWERED) {
+		statedir_check_space(&review->now.conf, &review->hook->holds);
+		if (!check_jobs(&state))
+			hold_for_no_answer(&state);
+	} else {
+		adhoc_partition_keep_previous(review);
+		if (has_saved_jobs(review) &&
+		    (result != SLURM_NOT_LISTENING || impact_any(&state.impact)))
+			hold_for_no_answer(&state);
+	}
+	partition_info_free(&state.partitions);
+	impact_free(&state.impact);
+	jobs_free(&state.jobs);
+	buffer_free(&state.error);
 }

@@ -3,7 +3,6 @@
 
 #include "hook/check/review.h"
 #include "hook/slurm/client/accounting.h"
-#include "hook/slurm/client/ask.h"
 #include "hook/slurm/client/node_info.h"
 #include "hook/slurm/conf/hostlist.h"
 #include "lib/base/files.h"
@@ -22,17 +21,17 @@ static void ask_dynamic_nodes(const struct review *review, struct known *known)
 {
 	AUTO_FREE char *path =
 		review->has_now ? path_join(review->now.directory, SLURM_CONF) : NULL;
-	AUTO_SHOWN struct shown shown = {0};
+	AUTO_NODE_INFOS struct node_infos infos = {0};
 
 	known->asked = true;
 	known->answered = path != NULL && !review->hook->offline &&
-			  ask_controller_port(&review->now.conf) == ASK_ANSWERED &&
-			  shown_ask(&shown, path, NULL) == ASK_ANSWERED;
-	shown_dynamic(&shown, &known->dynamic);
+			  endpoint_probe_controller(&review->now.conf, NULL) == SLURM_ANSWERED &&
+			  node_info_query(&infos, path, NULL, NULL) == SLURM_ANSWERED;
+	node_info_list_dynamic(&infos, &known->dynamic);
 }
 
-/* Only the controller knows its dynamic nodes. Where it cannot be asked, its trial goes by the
- * saved state, and other roles give the name the benefit of the doubt. */
+/* Only the controller knows its dynamic nodes. Where it cannot be asked, its trial uses the
+ * saved state. Other roles assume that an unknown name is a dynamic node. */
 static bool may_be_dynamic(struct review *review, struct known *known, const char *name)
 {
 	AUTO_FREE char *line = string_format("NodeName=%s", name);
@@ -47,7 +46,7 @@ static bool may_be_dynamic(struct review *review, struct known *known, const cha
 		return true;
 	if (!list_sorted_has(&known->dynamic, name))
 		return false;
-	conf_append(&review->stand_ins, SLURM_CONF, 0, line);
+	conf_append(&review->dynamic_nodes, SLURM_CONF, 0, line);
 	list_add(&known->sets, name);
 	return true;
 }
@@ -115,30 +114,34 @@ static bool names_qos(const struct conf *conf, const char *qos)
 	return false;
 }
 
-/* The trial has no database, and a partition's QOS that is not in it is fatal. */
+static bool has_name(const struct list *names, const char *name)
+{
+	for (size_t i = 0; i < names->count; i++)
+		if (strcasecmp(names->items[i], name) == 0)
+			return true;
+	return false;
+}
+
+/* slurmctld dies of a partition's QOS that is not in the database, and the trial has no database.
+ */
 static void check_qos(struct review *review)
 {
-	const char *argv[] = {"sacctmgr", "-nP", "show", "qos", "format=name", NULL};
-	AUTO_BUFFER struct buffer answer = {0};
+	AUTO_LIST struct list known = {0};
 
 	for (size_t i = 0; i < review->next.conf.count; i++) {
 		const struct conf_line *line = &review->next.conf.lines[i];
 		const char *qos =
 			conf_line_name(line, "PartitionName") ? conf_line_get(line, "QOS") : NULL;
-		AUTO_FREE char *whole_line = qos != NULL ? string_format("\n%s\n", qos) : NULL;
 
 		if (qos == NULL || *qos == '\0' || names_qos(&review->now.conf, qos))
 			continue;
-		if (answer.length == 0) {
-			buffer_add(&answer, "\n");
-			if (accounting_reach(&review->next.conf) != ASK_ANSWERED ||
-			    ask(review->path, argv, &answer) != ASK_ANSWERED) {
-				conf_say(line, &review->hook->holds,
-					 "slurmdbd cannot be asked whether there is a QOS %s", qos);
-				return;
-			}
+		if (known.count == 0 &&
+		    !accounting_list_qos(&review->next.conf, review->path, &known)) {
+			conf_say(line, &review->hook->holds,
+				 "slurmdbd cannot be asked whether there is a QOS %s", qos);
+			return;
 		}
-		if (strcasestr(answer.data, whole_line) == NULL)
+		if (!has_name(&known, qos))
 			conf_say(line, &review->hook->holds,
 				 "there is no QOS %s yet; make it with: sacctmgr add qos %s", qos,
 				 qos);
@@ -148,16 +151,17 @@ static void check_qos(struct review *review)
 void references_check_accounting(struct review *review)
 {
 	const struct conf *now = &review->now.conf, *next = &review->next.conf;
-	AUTO_FREE char *before = accounting_place(now);
-	AUTO_FREE char *after = accounting_place(next);
+	const struct endpoint before = accounting_endpoint(now), after = accounting_endpoint(next);
+	AUTO_FREE char *address = endpoint_format(&after);
 
-	if (!review->has_now || after == NULL)
+	if (!review->has_now || !accounting_is_on(next))
 		return;
-	/* The successor would wait for it, and the controller with it, answering nobody. */
-	if (!text_equal(before, after) && accounting_reach(next) != ASK_ANSWERED)
+	/* The reconfigured slurmctld would wait for a new slurmdbd, and answer nobody meanwhile. */
+	if ((!accounting_is_on(now) || !endpoint_equal(&before, &after)) &&
+	    !accounting_listens(next))
 		conf_say(conf_find(next, "AccountingStorageType"), &review->hook->holds,
 			 "slurmdbd does not answer at %s, and slurmctld would hang waiting for it",
-			 after);
+			 address);
 	else
 		check_qos(review);
 }

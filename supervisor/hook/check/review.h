@@ -1,4 +1,4 @@
-/* One judgement of a candidate slurm.conf. check.c says in what order the steps come. */
+/* The review of one candidate slurm.conf. check.c has the order of the steps. */
 #pragma once
 
 #include "hook/common/hook.h"
@@ -20,10 +20,10 @@ struct review {
 	struct config next;
 	struct config now; /* as it runs; all empty unless has_now */
 	bool has_now;
-	struct conf carried;   /* partitions made with scontrol that `now` carries */
-	struct conf stand_ins; /* NodeName lines for the dynamic nodes that `next` names */
-	bool draws_topology;   /* from the roster, whose newest nodes the trial does not know */
-	struct list guarded;   /* the guarded keys that change */
+	struct conf adhoc;	   /* the lines in `now` for partitions made with scontrol */
+	struct conf dynamic_nodes; /* NodeName lines for the dynamic nodes that `next` names */
+	bool draws_topology;	   /* from the roster, whose newest nodes the trial does not know */
+	struct list guarded;	   /* the guarded keys that change */
 };
 
 /* Each step adds what it finds to the hook. Those that return int give -1 if it is a rejection. */
@@ -34,16 +34,15 @@ int render_slurm_conf(const struct review *review);
 /* Whether Slurm reads this file of /etc/slurm as Key=Value lines. */
 bool render_is_companion(const char *name);
 
+/* roster_render.c: adds the generated partitions and topology. */
+int roster_render(struct review *review);
+
 /* plugins.c */
 int plugins_check(struct review *review);
 /* Whether Slurm can load, say, "auth/none". Unknown counts as yes. */
 bool plugins_has(const struct conf *conf, const char *plugin);
-
-/* The same for a file, by its path or by its name among the plugins. */
-bool plugins_has_file(const struct conf *conf, const char *name);
-
-/* plugstack.c: SPANK plugins that this container lacks. */
-void plugstack_check(struct review *review);
+/* Reports the required SPANK plugins that this container lacks. */
+void plugins_check_plugstack(struct review *review);
 
 /* references.c: the nodes that partitions name, and the QOS. */
 int references_check_nodes(struct review *review);
@@ -67,7 +66,8 @@ void names_check(struct review *review);
 /* capacity.c: nodes that are promised more than they have. */
 void capacity_check(struct review *review);
 
-/* queue.c: what the change would do to jobs. It leaves a fence up if the change is to go ahead. */
+/* queue.c: what the change would do to jobs. It leaves a cordon in place if the change is to go
+ * ahead. */
 void queue_check(struct review *review);
 
 /* follow.c: on a compute or login node, what has to wait until the controller runs it. */

@@ -9,7 +9,7 @@
 #include "hook/common/jwt.h"
 #include "hook/common/settings.h"
 #include "hook/common/verify.h"
-#include "hook/slurm/client/ask.h"
+#include "hook/slurm/client/accounting.h"
 #include "hook/slurm/client/parse.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
@@ -21,16 +21,14 @@ enum { PARSE_TIMEOUT_MS = 10000 };
 
 static int probe(struct buffer *error)
 {
-	const char *argv[] = {"sacctmgr", "ping", NULL};
 	AUTO_CONF struct conf conf = {0};
-	AUTO_BUFFER struct buffer answer = {0};
+	struct endpoint slurmdbd;
 
 	if (conf_read(&conf, LIVE_DIR, MAIN_FILE, error) < 0)
 		return -1;
-	/* It listens only once it has its database. */
-	if (ask_port("localhost", conf_get(&conf, "DbdPort") != NULL ? conf_get(&conf, "DbdPort")
-								     : "6819") != ASK_ANSWERED ||
-	    ask(LIVE_DIR "/slurm.conf", argv, &answer) != ASK_ANSWERED)
+	slurmdbd = endpoint_make(NULL, conf_get(&conf, "DbdPort"), ACCOUNTING_PORT);
+	/* slurmdbd listens only once it has its database. */
+	if (endpoint_probe(&slurmdbd) != SLURM_ANSWERED || !accounting_ping(LIVE_DIR "/slurm.conf"))
 		return buffer_line(error, "slurmdbd does not answer, or has no database");
 	return 0;
 }
@@ -50,8 +48,8 @@ static int check_lines(const struct conf *conf, struct buffer *error)
 	return 0;
 }
 
-/* slurmdbd reads its conf before its options, so -V is a check. The copy has no SlurmUser, whose
- * file it would have to be. */
+/* slurmdbd reads its conf before its options, so -V is a check. The copy has no SlurmUser,
+ * because slurmdbd would insist that this user owns the file. */
 static int ask_slurmdbd(struct hook *hook, const struct conf *conf)
 {
 	const char *argv[] = {"slurmdbd", "-V", NULL};
@@ -95,7 +93,7 @@ static void check_host(struct hook *hook, const struct conf *conf)
 			 host, identity_host());
 }
 
-/* sacctmgr needs a slurm.conf, and slurmdbd looks for its own conf beside that. */
+/* sacctmgr needs a slurm.conf, and slurmdbd polls for its own conf beside that. */
 static void write_live_files(struct hook *hook, struct conf *conf)
 {
 	const char *port = conf_get(conf, "DbdPort");
@@ -105,7 +103,7 @@ static void write_live_files(struct hook *hook, struct conf *conf)
 		      "ClusterName=none\nSlurmUser=slurm\nSlurmctldHost="
 		      "localhost\nAccountingStorageType=accounting_storage/slurmdbd\n"
 		      "AccountingStorageHost=localhost\nAccountingStoragePort=%s\n",
-		      port != NULL ? port : "6819");
+		      port != NULL ? port : ACCOUNTING_PORT);
 	hook_write(hook, "slurm.conf", text.data, 0600);
 	if (conf_get(conf, "SlurmUser") == NULL)
 		conf_append(conf, MAIN_FILE, 0, "SlurmUser=slurm");

@@ -88,7 +88,7 @@ char *cgroup_mounts_locate(const struct cgroup_mounts *mounts, const struct cgro
 	for (size_t i = 0; i < lines.count; i++) {
 		const char *path = path_in(mount, lines.items[i]);
 
-		/* A cgroup outside our namespace is shown as "/../name". */
+		/* A cgroup outside our namespace is infos as "/../name". */
 		if (path == NULL || cgroup_mounts_within(path, "/..") ||
 		    !cgroup_mounts_within(path, top))
 			continue;

@@ -1,23 +1,27 @@
-/* Keeping new jobs off what a change is about to take away, from the last look at the queue until
- * the change is live. A note on the volume says what is fenced, so a killed container lifts it too.
- */
+/* A cordon keeps new jobs off the partitions and nodes that a change is about to take away, from
+ * the last check of the queue until the change is live. A file on the volume lists what is
+ * cordoned, so the cordon is also lifted after the container was killed. */
 #pragma once
 
-#include "hook/slurm/client/ask.h"
+#include "hook/slurm/conf/conf.h"
 
-#define FENCE_REASON "slurm-init: config change"
-
-struct fence {
+/* Zero-initialise it, and set `watch`. */
+struct cordon {
 	const char *watch; /* whose change it is for */
+	struct cordoned_partition {
+		char *name;
+		char *former_state;
+	} *partitions;
+	size_t partition_count;
+	struct list nodes; /* sorted; of these, only the nodes in service are drained */
 	bool every_node;
-	struct list partitions; /* "NAME STATE": the state to give back */
-	struct list nodes;	/* sorted; only those that are in service get fenced */
 };
 
-int fence_raise(const struct fence *fence, const char *conf_path, struct buffer *error);
-/* `entry` is a partition's name, or starts with one and a space. */
-int fence_set_partition(const char *conf_path, const char *entry, const char *state,
-			struct buffer *error);
-/* On a fenced node that is ready again: has the controller take it back now. */
-void fence_leave(const char *node);
-void fence_free(struct fence *fence);
+#define AUTO_CORDON __attribute__((cleanup(cordon_free)))
+
+void cordon_add_partition(struct cordon *cordon, const char *name, const char *former_state);
+/* Makes the partitions inactive and drains the nodes. The command cordon_lift() undoes that. */
+int cordon_apply(const struct cordon *cordon, const char *conf_path, struct buffer *error);
+/* On a cordoned node that is ready again: puts it back into service at once. */
+void cordon_release_node(const char *name);
+void cordon_free(struct cordon *cordon);

@@ -1,44 +1,63 @@
-/* The reasons under which a node takes itself out of service. */
+/* The reasons under which slurm-init takes a node out of service. */
 #include "hook/common/drain_reason.h"
 
-#include "hook/common/cordon.h"
+#include <string.h>
+
 #include "lib/base/text.h"
 
-static const char *const absences[] = {"Not responding", "Node unexpectedly rebooted"};
+#define JOINT " : "
 
-char *reasons_given(const struct shown_node *node)
+static const char *const absences[] = {JOINT "Not responding", JOINT "Node unexpectedly rebooted"};
+
+/* Slurm appends only at the end, so the same words elsewhere in a reason are the admin's. */
+char *drain_reason_given(const struct node_info *node)
 {
 	struct buffer reason = {0};
 
-	buffer_printf(&reason, " : %s", node->reason);
-	for (size_t i = 0; i < COUNT_OF(absences); i++) {
-		AUTO_FREE char *addition = string_format(" : %s", absences[i]);
-
-		buffer_remove(&reason, addition);
+	buffer_printf(&reason, JOINT "%s", node->reason);
+	for (size_t before = SIZE_MAX; reason.length < before;) {
+		before = reason.length;
+		for (size_t i = 0; i < COUNT_OF(absences); i++)
+			if (text_ends(buffer_text(&reason), absences[i]))
+				buffer_truncate(&reason, reason.length - strlen(absences[i]));
 	}
-	if (text_starts(buffer_text(&reason), " : "))
-		buffer_drop_front(&reason, 3);
+	buffer_drop_front(&reason, MIN(reason.length, strlen(JOINT)));
 	return buffer_take(&reason);
 }
 
-bool reasons_is_own(const struct shown_node *node)
+bool drain_reason_is(const struct node_info *node, const char *reason)
 {
-	AUTO_FREE char *reason = reasons_given(node);
+	AUTO_FREE char *given = drain_reason_given(node);
 
-	return shown_is_out_of_service(node) &&
-	       (text_equal(reason, REASON_LEAVING) || text_equal(reason, REASON_STOPPED));
+	return text_equal(given, reason);
 }
 
-bool reasons_is_absence(const struct shown_node *node)
+bool drain_reason_is_own(const struct node_info *node)
 {
-	AUTO_FREE char *reason = reasons_given(node);
-
-	return shown_is(node, "DOWN") && *node->reason != '\0' && *reason == '\0';
+	return node_info_is(node, NODE_OUT_OF_SERVICE) &&
+	       (drain_reason_is(node, REASON_LEAVING) || drain_reason_is(node, REASON_STOPPED));
 }
 
-/* A fence would be lifted while the node is away, so it is ours to take over. */
-bool reasons_is_foreign(const struct shown_node *node)
+bool drain_reason_is_absence(const struct node_info *node)
 {
-	return shown_is_out_of_service(node) && !reasons_is_own(node) &&
-	       !reasons_is_absence(node) && !text_starts(node->reason, FENCE_REASON);
+	return node_info_is(node, NODE_DOWN) && *node->reason != '\0' && drain_reason_is(node, "");
+}
+
+bool drain_reason_is_mismatch(const struct node_info *node)
+{
+	static const char *const openings[] = {"gres/",		 "Low socket",	"Low CPUs",
+					       "Low RealMemory", "Low TmpDisk", "CoreSpec differ"};
+
+	for (size_t i = 0; i < COUNT_OF(openings); i++)
+		if (text_starts(node->reason, openings[i]))
+			return true;
+	return false;
+}
+
+/* A cordon does not count: it would be lifted while the node is away, so a node that leaves
+ * replaces that reason with its own. */
+bool drain_reason_is_foreign(const struct node_info *node)
+{
+	return node_info_is(node, NODE_OUT_OF_SERVICE) && !drain_reason_is_own(node) &&
+	       !drain_reason_is_absence(node) && !drain_reason_is(node, REASON_CORDON);
 }

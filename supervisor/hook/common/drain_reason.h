@@ -1,18 +1,22 @@
-/* The reasons under which a node takes itself out of service, and telling them from others'. */
+/* The reasons under which slurm-init takes a node out of service, and telling them from others. */
 #pragma once
 
 #include "hook/slurm/client/node_info.h"
 
-/* Only until the node has been given its initial state. */
-#define REASON_JOINING "slurm-init: joining"
+#define REASON_JOINING "slurm-init: joining" /* until the node is given its initial state */
 #define REASON_LEAVING "slurm-init: leaving"
 #define REASON_STOPPED "slurm-init: stopped"
+#define REASON_CORDON "slurm-init: config change"
 
-/* Whether the node is out of service only for leaving or having stopped. */
-bool reasons_is_own(const struct shown_node *node);
-/* Whether it is down only because Slurm lost touch with it. */
-bool reasons_is_absence(const struct shown_node *node);
+/* The reason without the words that Slurm appends when it loses contact. The caller frees it. */
+char *drain_reason_given(const struct node_info *node);
+/* Whether exactly this reason was given. */
+bool drain_reason_is(const struct node_info *node, const char *reason);
+/* Whether the node is out of service only because it is leaving or has stopped. */
+bool drain_reason_is_own(const struct node_info *node);
+/* Whether it is down only because Slurm lost contact with it. */
+bool drain_reason_is_absence(const struct node_info *node);
+/* Whether Slurm drained it because it registered with less than slurm.conf promises. */
+bool drain_reason_is_mismatch(const struct node_info *node);
 /* Whether someone else, such as an admin or a prolog, has taken it out of service. */
-bool reasons_is_foreign(const struct shown_node *node);
-/* The reason without what Slurm added when it lost touch. The caller frees it. */
-char *reasons_given(const struct shown_node *node);
+bool drain_reason_is_foreign(const struct node_info *node);

@@ -23,6 +23,6 @@ void in_job_drain(const char *node, const char *reason)
 {
 	AUTO_BUFFER struct buffer error = {0};
 
-	if (shown_set_state(NULL, node, "DRAIN", reason, &error) < 0)
+	if (node_info_set_state(NULL, node, "DRAIN", reason, &error) < 0)
 		fprintf(stderr, "cannot drain %s: %s\n", node, error.data);
 }

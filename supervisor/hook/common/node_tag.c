@@ -1,4 +1,4 @@
-/* What a node tells the controller of itself. */
+/* What a node tells the controller about itself. */
 #include "hook/common/node_tag.h"
 
 #include <sha2.h>
@@ -6,17 +6,16 @@
 #include <string.h>
 
 #include "hook/common/node_settings.h"
-#include "hook/slurm/client/ask.h"
 #include "lib/base/text.h"
 
-#define MARK "slurm-init:"
+#define PREFIX "slurm-init:"
 
 enum { DIGEST_LENGTH = 8 };
 
-char *node_tag_format(const struct node_tag *badge)
+char *node_tag_format(const struct node_tag *tag)
 {
-	return string_format(MARK "%s:%s:%s:%s:%s", badge->shape, badge->labels, badge->joined,
-			     badge->group, badge->switch_path);
+	return string_format(PREFIX "%s:%s:%s:%s:%s", tag->shape, tag->labels, tag->joined,
+			     tag->group, tag->switch_path);
 }
 
 char *node_tag_digest(const char *text)
@@ -27,30 +26,29 @@ char *node_tag_digest(const char *text)
 	return string_copy_part(digest, DIGEST_LENGTH);
 }
 
-/* Anyone with scontrol can write a badge, and its names go into the config. */
-bool node_tag_read(struct node_tag *badge, const char *shown)
+/* An admin can set any InstanceId with scontrol, and the names in it go into the config. */
+bool node_tag_read(struct node_tag *tag, const char *instance_id)
 {
-	char **parts[] = {&badge->shape, &badge->labels, &badge->joined, &badge->group,
-			  &badge->switch_path};
-	AUTO_FREE char *text = ask_field(shown, "InstanceId");
-	bool ours = text_starts(text, MARK);
-	char *rest = ours ? text + strlen(MARK) : NULL;
+	char **parts[] = {&tag->shape, &tag->labels, &tag->joined, &tag->group, &tag->switch_path};
+	AUTO_FREE char *text = string_copy(instance_id);
+	bool ours = text_starts(text, PREFIX);
+	char *rest = ours ? text + strlen(PREFIX) : NULL;
 
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		string_replace(parts[i], rest != NULL ? strsep(&rest, ":") : "");
-	if (!node_is_group(badge->group))
-		*badge->group = '\0';
-	if (!node_is_switch_path(badge->switch_path))
-		*badge->switch_path = '\0';
+	if (!node_is_group(tag->group))
+		*tag->group = '\0';
+	if (!node_is_switch_path(tag->switch_path))
+		*tag->switch_path = '\0';
 	return ours;
 }
 
-void node_tag_free(struct node_tag *badge)
+void node_tag_free(struct node_tag *tag)
 {
-	free(badge->shape);
-	free(badge->labels);
-	free(badge->joined);
-	free(badge->group);
-	free(badge->switch_path);
-	*badge = (struct node_tag){0};
+	free(tag->shape);
+	free(tag->labels);
+	free(tag->joined);
+	free(tag->group);
+	free(tag->switch_path);
+	*tag = (struct node_tag){0};
 }

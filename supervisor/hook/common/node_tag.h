@@ -1,5 +1,5 @@
-/* What a node tells the controller of itself. It travels as the node's InstanceId, which Slurm
- * takes with each first registration, keeps in its state and shows, but does not act on. */
+/* What a node tells the controller about itself. The tag is sent as the node's InstanceId, which
+ * Slurm takes at a registration, saves and shows, but does not act on. */
 #pragma once
 
 #include <stdbool.h>
@@ -19,8 +19,8 @@ struct node_tag {
 #define AUTO_NODE_TAG __attribute__((cleanup(node_tag_free)))
 
 /* The caller frees these. */
-char *node_tag_format(const struct node_tag *badge);
+char *node_tag_format(const struct node_tag *tag);
 char *node_tag_digest(const char *text);
-/* From a line of `scontrol -o show node`. False if the node has none of ours. */
-bool node_tag_read(struct node_tag *badge, const char *shown);
-void node_tag_free(struct node_tag *badge);
+/* Returns false if the InstanceId is not one of our tags. */
+bool node_tag_read(struct node_tag *tag, const char *instance_id);
+void node_tag_free(struct node_tag *tag);

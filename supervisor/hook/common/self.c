@@ -1,4 +1,4 @@
-/* This container's node. */
+/* The Slurm node that this container is. */
 #include "hook/common/self.h"
 
 #include <errno.h>
@@ -12,55 +12,20 @@
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
-#include "lib/base/text.h"
-#include "lib/protocol/control.h"
+#include "lib/base/record.h"
+#include "lib/base/state_file.h"
 
 enum {
-	INIT_TIMEOUT_S = 5,
+
 	LOOK_UP_TIMEOUT_MS = 2500,
 	FIRST_RETRY_MS = 20,
 	LONGEST_RETRY_MS = 1000,
 	REMINDER_MS = 30000,
 };
 
-static char *note_path(const char *name)
-{
-	return string_format("%s/node/%s", paths_runtime(), name);
-}
-
-int self_note(const char *name, const struct buffer *record)
-{
-	AUTO_FREE char *path = note_path(name);
-	AUTO_FREE char *parent = path_parent(path);
-	AUTO_FREE char *draft = string_format("%s.%d", path, getpid());
-	int cause;
-
-	if (directory_make(parent, 0700) == 0 &&
-	    file_write(draft, record->data, record->length, 0600) == 0)
-		return rename(draft, path);
-	cause = errno;
-	unlink(draft);
-	errno = cause;
-	return -1;
-}
-
-bool self_recall(const char *name, struct buffer *record)
-{
-	AUTO_FREE char *path = note_path(name);
-
-	return file_read(path, record) == 0;
-}
-
-void self_forget(const char *name)
-{
-	AUTO_FREE char *path = note_path(name);
-
-	unlink(path);
-}
-
 int self_lock(void)
 {
-	AUTO_FREE char *path = note_path("");
+	AUTO_FREE char *path = path_join(paths_runtime(), SELF_DIRECTORY);
 	int fd = directory_make(path, 0700) < 0 ? -1 : open(path, O_RDONLY | O_CLOEXEC);
 
 	if (fd >= 0)
@@ -68,7 +33,7 @@ int self_lock(void)
 	return fd;
 }
 
-/* There is no note where the user has given slurmd another command. */
+/* SELF_FILE is missing if the user has replaced the command that starts slurmd. */
 const char *self_name(void)
 {
 	static char *name;
@@ -76,10 +41,10 @@ const char *self_name(void)
 	AUTO_CONF struct conf conf = {0};
 	AUTO_NODES struct nodes nodes = {0};
 
-	if (name == NULL && self_recall(NOTE_NODE, &record))
+	if (name == NULL && state_file_read(IN_RUN_DIR, SELF_FILE, &record))
 		name = string_copy(record_get(&record, "name"));
 	if (name == NULL) {
-		ask_find_controller(&conf);
+		endpoint_find_conf(&conf);
 		nodes_read(&nodes, &conf, &record);
 		name = identity_name(&nodes);
 	}
@@ -90,50 +55,53 @@ bool self_is_dynamic(void)
 {
 	AUTO_BUFFER struct buffer record = {0};
 
-	return self_recall(NOTE_NODE, &record) && record_get_number(&record, "dynamic") != 0;
+	return state_file_read(IN_RUN_DIR, SELF_FILE, &record) &&
+	       record_get_number(&record, "dynamic") != 0;
 }
 
-/* In a child, because nothing else puts a limit on a name look-up. */
+/* It probes in a child, because nothing else puts a time limit on a name look-up. */
 bool self_finds_controller(struct buffer *why)
 {
 	AUTO_CHILD struct child child = CHILD_NONE;
 	AUTO_CONF struct conf conf = {0};
-	AUTO_FREE char *address = NULL;
+	struct endpoint controller;
 	int code;
 
-	/* Slurm's clients may still find it through DNS records. */
-	if (!ask_find_controller(&conf))
+	/* Slurm's clients may still find the controller through DNS records. */
+	if (!endpoint_find_conf(&conf))
 		return true;
+	controller = endpoint_of_controller(&conf);
 	if (child_fork(&child, LOOK_UP_TIMEOUT_MS))
-		_exit((int)ask_controller_port(&conf));
+		_exit((int)endpoint_probe(&controller));
 	code = child_wait(&child);
-	address = ask_controller_address(&conf);
-	if (code != ASK_ANSWERED)
-		buffer_printf(why, "the controller %s %s", address,
-			      code == ASK_NOBODY
-				      ? "is not running"
-				      : "cannot be reached, or its name does not resolve");
-	return code == ASK_ANSWERED;
+	if (code != SLURM_ANSWERED && why != NULL)
+		buffer_line(why, "the controller %s %s", controller.host,
+			    code == SLURM_NOT_LISTENING
+				    ? "is not running"
+				    : "cannot be reached, or its name does not resolve");
+	return code == SLURM_ANSWERED;
 }
 
-enum ask_result self_ask(struct shown *shown, const char *name)
+enum slurm_result self_query_node(struct node_infos *infos, const char *name, struct buffer *why)
 {
-	return self_finds_controller(&shown->text) ? shown_ask(shown, NULL, name) : ASK_NOBODY;
+	return self_finds_controller(why) ? node_info_query(infos, NULL, name, why)
+					  : SLURM_NOT_LISTENING;
 }
 
 /* Left to themselves, slurmd and sackd would try only every 10 s, and slurmd later every 128. */
-void self_await_answer(struct shown *shown, const char *name)
+void self_await_controller(struct node_infos *infos, const char *name)
 {
 	int64_t since_ms = clock_now_ms(), remind_at_ms = since_ms + LONGEST_RETRY_MS;
+	AUTO_BUFFER struct buffer why = {0};
 
-	for (unsigned attempts = 0; self_ask(shown, name) != ASK_ANSWERED; attempts++) {
+	for (unsigned attempts = 0; self_query_node(infos, name, &why) != SLURM_ANSWERED;
+	     attempts++) {
 		if (clock_now_ms() >= remind_at_ms) {
 			fprintf(stderr, "waiting for %jd s: %s\n",
-				(intmax_t)(clock_now_ms() - since_ms) / 1000,
-				buffer_text(&shown->text));
+				(intmax_t)(clock_now_ms() - since_ms) / 1000, buffer_text(&why));
 			remind_at_ms = clock_now_ms() + REMINDER_MS;
 		}
-		shown_free(shown);
+		buffer_free(&why);
 		clock_sleep(clock_backoff(attempts, FIRST_RETRY_MS, LONGEST_RETRY_MS));
 	}
 }
@@ -142,38 +110,8 @@ int self_set_state(const char *state, const char *reason)
 {
 	AUTO_BUFFER struct buffer error = {0};
 
-	if (shown_set_state(NULL, self_name(), state, reason, &error) == 0)
+	if (node_info_set_state(NULL, self_name(), state, reason, &error) == 0)
 		return 0;
 	fprintf(stderr, "%s\n", error.data);
 	return -1;
-}
-
-void self_prod(const char *service, int signal_number)
-{
-	AUTO_BUFFER struct buffer request = {0};
-	AUTO_BUFFER struct buffer reply = {0};
-	AUTO_FREE char *pointer = string_format("/services/%s/state", service);
-	AUTO_FREE char *state = self_status(pointer);
-
-	if (!text_equal(state, "ready"))
-		return;
-	record_put(&request, "command", "take-change");
-	record_put(&request, "name", service);
-	record_put_number(&request, "signal", signal_number);
-	control_call(paths_runtime(), &request, INIT_TIMEOUT_S, &reply);
-}
-
-char *self_status(const char *pointer)
-{
-	AUTO_BUFFER struct buffer reply = {0};
-	struct json_object *status, *value = NULL;
-	char *text;
-
-	control_ask("status", INIT_TIMEOUT_S, &reply);
-	status = json_tokener_parse(buffer_text(&reply));
-	if (status != NULL)
-		json_pointer_get(status, pointer, &value);
-	text = string_copy(value != NULL ? json_object_get_string(value) : "");
-	json_object_put(status);
-	return text;
 }

@@ -1,36 +1,32 @@
-/* This container's node: what its processes remember of it, and asking about it. */
+/* The Slurm node that this container is, and asking the controller about it. */
 #pragma once
 
 #include "hook/slurm/client/node_info.h"
 
-/* Notes are records in the run directory, so they last as long as the container. */
-#define NOTE_NODE "node"	 /* name, dynamic, first (start), started, badge */
-#define NOTE_FIRST "first-state" /* state and reason, to give it once it has joined */
-#define NOTE_ARRIVED "arrived"	 /* what an earlier container left has been cleared up */
-#define NOTE_DRAIN "drain"	 /* since, in clock_now_ms() */
+/* State files IN_RUN_DIR. Each is a record with the keys named. */
+#define SELF_DIRECTORY "node/"
+/* name, dynamic, tag, and when slurmd was `first` and last `started` in this container */
+#define SELF_FILE SELF_DIRECTORY "node"
+/* The state and the reason to give the node once it has joined. */
+#define SELF_INITIAL_STATE_FILE SELF_DIRECTORY "first-state"
+/* Empty. It is there once the jobs and the drain of an earlier container have been dealt with. */
+#define SELF_ARRIVED_FILE SELF_DIRECTORY "arrived"
+/* The node is to drain, `since` that clock_now_ms(). */
+#define SELF_DRAIN_FILE SELF_DIRECTORY "drain"
 
 #define AGENT_SERVICE "slurm-node"
 
-int self_note(const char *name, const struct buffer *record);
-bool self_recall(const char *name, struct buffer *record);
-void self_forget(const char *name);
-/* Waits for the turn to change the node's state, which lasts until the descriptor is closed. */
+/* Takes the lock on changing the node's state. It is held until the descriptor is closed. */
 int self_lock(void);
-
-/* The name that slurmd has here. It is never freed. */
+/* The node name of this container's slurmd. It is never freed. */
 const char *self_name(void);
-/* As slurmd was last started. */
+/* Whether slurmd was last started as a dynamic node. */
 bool self_is_dynamic(void);
-/* Whether the controller takes a connection. If not, `why` says so. */
+/* Whether the controller takes a connection. If not, `why`, unless NULL, says so. */
 bool self_finds_controller(struct buffer *why);
 /* Asks the controller about a node. If it answers and knows the node, that is items[0]. */
-enum ask_result self_ask(struct shown *shown, const char *name);
-/* The same, until it answers. */
-void self_await_answer(struct shown *shown, const char *name);
+enum slurm_result self_query_node(struct node_infos *infos, const char *name, struct buffer *why);
+/* The same, again and again until the controller answers. */
+void self_await_controller(struct node_infos *infos, const char *name);
 /* Changes this node's state, or says on stderr why not. */
 int self_set_state(const char *state, const char *reason);
-
-/* Has the init signal a service, or with 0 restart it, if it is ready, and waits for that. */
-void self_prod(const char *service, int signal_number);
-/* One value of `slurm-init status --json`, by its JSON pointer, or "". The caller frees it. */
-char *self_status(const char *pointer);

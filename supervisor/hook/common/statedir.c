@@ -1,14 +1,17 @@
-/* slurmctld's StateSaveLocation. */
+/* The directories that Slurm's daemons write to, above all StateSaveLocation. */
 #include "hook/common/statedir.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "hook/slurm/client/accounting.h"
 #include "lib/base/disk_space.h"
 #include "lib/base/files.h"
 
-enum { GROWTH_ROOM = 1 << 20 };
+enum { SPARE_BYTES = 1 << 20 };
 
 const char *statedir_path(const struct conf *conf)
 {
@@ -38,14 +41,37 @@ int statedir_check(const struct conf *conf, struct buffer *error)
 	return 0;
 }
 
-/* Each file is there twice, with its .old, so this is room for a state of twice the size. */
-int statedir_check_room(const struct conf *conf, struct buffer *error)
+/* Each file is there twice, with its .old, so this is space for a state of twice the size. */
+int statedir_check_space(const struct conf *conf, struct buffer *error)
 {
 	const char *path = statedir_path(conf);
 
-	if (disk_space_check(path, GROWTH_ROOM + disk_space_taken(path, false), error) == 0)
+	if (disk_space_check(path, SPARE_BYTES + disk_space_taken(path, false), error) == 0)
 		return 0;
 	return buffer_line(error,
 			   "slurmctld might not save its state, and would then forget jobs or "
 			   "run them again; make room on the volume");
+}
+
+/* slurmctld dies if that id differs from the one that it made up and saved in this file. It writes
+ * the file again, and our own check guards the cluster's name, which is also in it. */
+void statedir_prepare_for_accounting(const struct conf *now, const struct conf *next)
+{
+	AUTO_FREE char *path = path_join(statedir_path(now), "clustername");
+
+	if (!accounting_is_on(now) && accounting_is_on(next))
+		unlink(path);
+}
+
+/* A parent with %n or %h in it is left to the daemon, which fills those in. */
+void statedir_make_parent(const struct conf *conf, const char *key, const struct account *owner)
+{
+	const char *path = conf_get(conf, key);
+	AUTO_FREE char *parent = path != NULL && path[0] == '/' ? path_parent(path) : NULL;
+
+	if (parent == NULL || strchr(parent, '%') != NULL || file_exists(parent))
+		return;
+	if (directory_make(parent, 0755) < 0 ||
+	    (owner != NULL && chown(parent, owner->uid, owner->gid) < 0))
+		fprintf(stderr, "cannot make %s for %s: %m\n", parent, key);
 }

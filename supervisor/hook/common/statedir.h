@@ -1,11 +1,17 @@
-/* slurmctld's StateSaveLocation. */
+/* The directories that Slurm's daemons write to, above all StateSaveLocation. */
 #pragma once
 
 #include "hook/slurm/conf/conf.h"
+#include "lib/base/account.h"
 
 const char *statedir_path(const struct conf *conf);
 /* Fails if this container could neither write there nor make it. It changes nothing. */
 int statedir_check(const struct conf *conf, struct buffer *error);
 /* Fails if slurmctld might be unable to save its state there. It does not say so when it is
  * reconfigured or stopped, and its successor then starts on the state of the last good save. */
-int statedir_check_room(const struct conf *conf, struct buffer *error);
+int statedir_check_space(const struct conf *conf, struct buffer *error);
+/* Call it before a change goes live. If the change turns accounting on, slurmctld is left free to
+ * take the cluster id that slurmdbd will give it. */
+void statedir_prepare_for_accounting(const struct conf *now, const struct conf *next);
+/* Makes the parent of the path that a key names, which the daemons do not. `owner` may be NULL. */
+void statedir_make_parent(const struct conf *conf, const char *key, const struct account *owner);

@@ -1,12 +1,15 @@
-/* The service slurm-node, which stays beside slurmd from the node's joining to its leaving. */
+/* The service slurm-node, which runs beside slurmd. It reconciles the node from time to time, and
+ * empties it when the container stops. */
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "hook/common/commands.h"
+#include "hook/common/init_client.h"
 #include "hook/common/self.h"
-#include "hook/compute/leave.h"
 #include "hook/compute/lost_job.h"
 #include "hook/compute/reconcile_node.h"
 #include "lib/base/child.h"
@@ -16,24 +19,25 @@
 
 enum {
 	READY_FD = 3,
-	FIRST_LOOK_MS = 10,
-	LONGEST_LOOK_MS = 2000,
-	IDLE_LOOK_MS = 60000,
-	WARY_MS = 90000, /* so that two looks follow a reload, of which one is late enough */
-	FIRST_PATIENCE_MS = 1500,
-	LONGEST_PATIENCE_MS = 30000,
+	FIRST_POLL_MS = 10,
+	LONGEST_POLL_MS = 2000,
+	IDLE_POLL_MS = 60000,
+	RECENT_RELOAD_MS =
+		90000, /* two polls, so that one of them is late enough to find a lost job */
+	FIRST_RETRY_MS = 1500,
+	LONGEST_RETRY_MS = 30000,
 };
 
 struct agent {
 	int ready_fd;
-	enum standing standing;
-	unsigned looks; /* in a row with that outcome */
-	unsigned hurries;
-	int64_t hurry_at_ms, look_at_ms;
-	pid_t look;
-	bool look_again;
+	enum node_status outcome;
+	unsigned polls;	  /* in a row with that outcome */
+	unsigned retries; /* of the registration */
+	int64_t retry_at_ms, poll_at_ms;
+	pid_t poller; /* the child that polls now, or 0 */
+	bool poll_again;
 	pid_t slurmd; /* it changes with each reload */
-	int64_t wary_until_ms;
+	int64_t reload_recent_until_ms;
 };
 
 static void announce_ready(struct agent *agent)
@@ -43,81 +47,82 @@ static void announce_ready(struct agent *agent)
 	descriptor_close(&agent->ready_fd);
 }
 
-static bool is_wary(struct agent *agent)
+static bool recently_reloaded(struct agent *agent)
 {
-	AUTO_FREE char *text = self_status("/services/slurmd/pid");
+	AUTO_FREE char *text = init_client_status_value("/services/slurmd/pid");
 	pid_t slurmd = (pid_t)strtol(text, NULL, 10);
 
 	if (agent->slurmd != 0 && slurmd != agent->slurmd)
-		agent->wary_until_ms = clock_now_ms() + WARY_MS;
+		agent->reload_recent_until_ms = clock_now_ms() + RECENT_RELOAD_MS;
 	agent->slurmd = slurmd;
-	return clock_now_ms() < agent->wary_until_ms;
+	return clock_now_ms() < agent->reload_recent_until_ms;
 }
 
 /* Only a dynamic node can be forgotten by the controller, so a static one need not keep asking. */
-static bool may_rest(const struct agent *agent)
+static bool may_skip_poll(const struct agent *agent)
 {
-	return agent->standing == STANDING_SETTLED && agent->look_at_ms != 0 && !self_is_dynamic();
+	return agent->outcome == NODE_STATUS_IN_ORDER && agent->poll_at_ms != 0 &&
+	       !self_is_dynamic();
 }
 
 /* In a process of its own, so that a controller that hangs cannot keep us from a SIGTERM. */
-static void begin_look(struct agent *agent)
+static void begin_poll(struct agent *agent)
 {
-	bool impatient =
-		agent->standing == STANDING_UNKNOWN && clock_now_ms() >= agent->hurry_at_ms;
+	bool retry_registration =
+		agent->outcome == NODE_STATUS_UNREGISTERED && clock_now_ms() >= agent->retry_at_ms;
 	struct buffer why = {0};
-	bool wary = is_wary(agent);
-	enum standing standing;
+	bool reloaded = recently_reloaded(agent);
+	enum node_status outcome;
 
-	if (!wary && may_rest(agent)) {
-		agent->look_at_ms = clock_now_ms() + IDLE_LOOK_MS;
+	if (!reloaded && may_skip_poll(agent)) {
+		agent->poll_at_ms = clock_now_ms() + IDLE_POLL_MS;
 		return;
 	}
-	if (impatient)
-		agent->hurry_at_ms =
+	if (retry_registration)
+		agent->retry_at_ms =
 			clock_now_ms() +
-			clock_backoff(++agent->hurries, FIRST_PATIENCE_MS, LONGEST_PATIENCE_MS);
-	agent->look = fork();
-	agent->look_at_ms = agent->look > 0 ? NEVER : clock_now_ms() + LONGEST_LOOK_MS;
-	if (agent->look != 0)
+			clock_backoff(++agent->retries, FIRST_RETRY_MS, LONGEST_RETRY_MS);
+	agent->poller = fork();
+	agent->poll_at_ms = agent->poller > 0 ? NEVER : clock_now_ms() + LONGEST_POLL_MS;
+	if (agent->poller != 0)
 		return;
 	signals_reset();
-	standing = tend_node(impatient, &why);
-	if (wary && standing == STANDING_SETTLED)
-		stranded_report(agent->slurmd);
-	if (impatient && why.length > 0)
+	outcome = reconcile_node(retry_registration, &why);
+	if (reloaded && outcome == NODE_STATUS_IN_ORDER)
+		lost_job_report(agent->slurmd);
+	if (retry_registration && why.length > 0)
 		fprintf(stderr, "%s\n", why.data);
-	_exit((int)standing);
+	_exit((int)outcome);
 }
 
 static int64_t pause_after(const struct agent *agent)
 {
-	if (agent->standing == STANDING_SETTLED || agent->standing == STANDING_DRAINED)
-		return IDLE_LOOK_MS;
-	return clock_backoff(agent->looks, FIRST_LOOK_MS, LONGEST_LOOK_MS);
+	if (agent->outcome == NODE_STATUS_IN_ORDER || agent->outcome == NODE_STATUS_DRAINED)
+		return IDLE_POLL_MS;
+	return clock_backoff(agent->polls, FIRST_POLL_MS, LONGEST_POLL_MS);
 }
 
-static void end_look(struct agent *agent)
+static void end_poll(struct agent *agent)
 {
-	enum standing standing = STANDING_UNHEARD;
+	enum node_status outcome = NODE_STATUS_UNREACHABLE;
 	int status;
 
-	if (agent->look <= 0 || waitpid(agent->look, &status, WNOHANG) <= 0)
+	if (agent->poller <= 0 || waitpid(agent->poller, &status, WNOHANG) <= 0)
 		return;
-	if (WIFEXITED(status) && WEXITSTATUS(status) < STANDING_UNHEARD)
-		standing = (enum standing)WEXITSTATUS(status);
-	agent->looks = standing == agent->standing ? agent->looks + 1 : 0;
-	if (standing < STANDING_UNKNOWN) {
-		agent->hurries = 0;
+	if (WIFEXITED(status) && WEXITSTATUS(status) < NODE_STATUS_UNREACHABLE)
+		outcome = (enum node_status)WEXITSTATUS(status);
+	agent->polls = outcome == agent->outcome ? agent->polls + 1 : 0;
+	if (outcome < NODE_STATUS_UNREGISTERED) {
+		agent->retries = 0;
 		announce_ready(agent);
-	} else if (agent->looks == 0) {
-		agent->hurry_at_ms = MAX(agent->hurry_at_ms, clock_now_ms() + FIRST_PATIENCE_MS);
+	} else if (agent->polls == 0) {
+		agent->retry_at_ms = MAX(agent->retry_at_ms, clock_now_ms() + FIRST_RETRY_MS);
 	}
-	agent->standing = standing;
-	agent->look = 0;
-	agent->look_at_ms =
-		agent->look_again ? 0 : clock_deadline(clock_now_ms(), pause_after(agent));
-	agent->look_again = false;
+	agent->outcome = outcome;
+	agent->poller = 0;
+	agent->poll_at_ms =
+		agent->poll_again ? 0 : clock_deadline(clock_now_ms(), pause_after(agent));
+	agent->poll_again = false;
 }
 
 static int await_signal(const sigset_t *signals, int64_t deadline_ms)
@@ -131,11 +136,11 @@ static int await_signal(const sigset_t *signals, int64_t deadline_ms)
 /* SIGTERM also comes when only this service is restarted, and that must cost no job. */
 static int stop(const struct agent *agent)
 {
-	AUTO_FREE char *stopping = self_status("/stopping");
+	AUTO_FREE char *stopping = init_client_status_value("/stopping");
 
-	if (agent->look > 0) {
-		kill(agent->look, SIGKILL);
-		waitpid(agent->look, NULL, 0);
+	if (agent->poller > 0) {
+		kill(agent->poller, SIGKILL);
+		waitpid(agent->poller, NULL, 0);
 	}
 	if (text_equal(stopping, "true"))
 		leave_for_good();
@@ -150,7 +155,7 @@ static void never_called(int number)
 
 int node_agent(char **argv)
 {
-	struct agent agent = {.ready_fd = READY_FD, .standing = STANDING_UNHEARD};
+	struct agent agent = {.ready_fd = READY_FD, .outcome = NODE_STATUS_UNREACHABLE};
 	sigset_t signals;
 
 	(void)argv;
@@ -164,16 +169,16 @@ int node_agent(char **argv)
 	if (!self_is_dynamic())
 		announce_ready(&agent);
 	for (;;) {
-		int number = await_signal(&signals, agent.look_at_ms);
+		int number = await_signal(&signals, agent.poll_at_ms);
 
 		if (number == SIGTERM)
 			return stop(&agent);
 		if (number == SIGHUP) {
-			agent.look_again = agent.look > 0;
-			agent.look_at_ms = agent.look > 0 ? NEVER : 0;
+			agent.poll_again = agent.poller > 0;
+			agent.poll_at_ms = agent.poller > 0 ? NEVER : 0;
 		}
-		end_look(&agent);
-		if (clock_now_ms() >= agent.look_at_ms)
-			begin_look(&agent);
+		end_poll(&agent);
+		if (clock_now_ms() >= agent.poll_at_ms)
+			begin_poll(&agent);
 	}
 }

@@ -6,17 +6,18 @@
 
 #include "hook/common/commands.h"
 #include "hook/common/drain_reason.h"
+#include "hook/common/init_client.h"
 #include "hook/common/self.h"
-#include "hook/compute/leave.h"
 #include "hook/compute/reconcile_node.h"
 #include "lib/base/clock.h"
+#include "lib/base/state_file.h"
 #include "lib/base/text.h"
 
-enum { FIRST_LOOK_MS = 100, LONGEST_LOOK_MS = 5000 };
+enum { FIRST_POLL_MS = 100, LONGEST_POLL_MS = 5000 };
 
 static bool may_act(const char *command)
 {
-	AUTO_FREE char *agent = self_status("/services/" AGENT_SERVICE "/state");
+	AUTO_FREE char *agent = init_client_status_value("/services/" AGENT_SERVICE "/state");
 
 	if (*agent == '\0')
 		fprintf(stderr, "slurm-init %s works only in a running compute container\n",
@@ -26,49 +27,51 @@ static bool may_act(const char *command)
 	return *agent != '\0' && geteuid() == 0;
 }
 
-/* The agent carries on from here, also if the controller comes only later. */
-static enum standing act(bool waits)
+/* The slurm-node service finishes the work, also if the controller answers only later. */
+static enum node_status act(bool waits)
 {
 	AUTO_BUFFER struct buffer why = {0};
-	enum standing standing = tend_node(false, &why);
+	enum node_status outcome = reconcile_node(false, &why);
 
-	self_prod(AGENT_SERVICE, SIGHUP);
-	for (unsigned looks = 0;
-	     waits && (standing == STANDING_BUSY || standing == STANDING_UNHEARD); looks++) {
-		clock_sleep(clock_backoff(looks, FIRST_LOOK_MS, LONGEST_LOOK_MS));
+	init_client_signal(AGENT_SERVICE, SIGHUP);
+	for (unsigned polls = 0;
+	     waits && (outcome == NODE_STATUS_DRAINING || outcome == NODE_STATUS_UNREACHABLE);
+	     polls++) {
+		clock_sleep(clock_backoff(polls, FIRST_POLL_MS, LONGEST_POLL_MS));
 		buffer_free(&why);
-		standing = tend_node(false, &why);
+		outcome = reconcile_node(false, &why);
 	}
-	if (standing >= STANDING_UNKNOWN)
+	if (outcome >= NODE_STATUS_UNREGISTERED)
 		fprintf(stderr, "%s; this takes effect once the controller has the node\n",
 			why.length > 0 ? why.data : "the node has not registered");
-	return standing;
+	return outcome;
 }
 
 int node_drain(char **argv)
 {
-	enum standing standing;
+	AUTO_BUFFER struct buffer error = {0};
+	enum node_status outcome;
 
 	if (!may_act(argv[0]))
 		return EXIT_FAILURE;
-	if (leave_begin() < 0) {
-		fprintf(stderr, "cannot note the drain: %m\n");
+	if (leave_begin(&error) < 0) {
+		fprintf(stderr, "cannot record the drain: %s\n", error.data);
 		return EXIT_FAILURE;
 	}
-	standing = act(text_equal(argv[1], "--wait"));
-	if (standing < STANDING_UNKNOWN)
+	outcome = act(text_equal(argv[1], "--wait"));
+	if (outcome < NODE_STATUS_UNREGISTERED)
 		printf("%s: %s\n", self_name(),
-		       standing == STANDING_DRAINED ? "drained"
-		       : standing == STANDING_BUSY  ? "draining"
-						    : "the drain was called off");
-	return standing == STANDING_DRAINED || standing == STANDING_BUSY ? EXIT_SUCCESS
-									 : EXIT_FAILURE;
+		       outcome == NODE_STATUS_DRAINED	 ? "drained"
+		       : outcome == NODE_STATUS_DRAINING ? "draining"
+							 : "the drain was called off");
+	return outcome == NODE_STATUS_DRAINED || outcome == NODE_STATUS_DRAINING ? EXIT_SUCCESS
+										 : EXIT_FAILURE;
 }
 
 int node_undrain(char **argv)
 {
-	AUTO_FREE char *stopping = self_status("/stopping");
-	AUTO_SHOWN struct shown shown = {0};
+	AUTO_FREE char *stopping = init_client_status_value("/stopping");
+	AUTO_NODE_INFOS struct node_infos infos = {0};
 
 	if (!may_act(argv[0]))
 		return EXIT_FAILURE;
@@ -76,13 +79,13 @@ int node_undrain(char **argv)
 		fputs("the container is stopping\n", stderr);
 		return EXIT_FAILURE;
 	}
-	self_forget(NOTE_DRAIN);
-	if (act(false) >= STANDING_UNKNOWN)
+	state_file_remove(IN_RUN_DIR, SELF_DRAIN_FILE);
+	if (act(false) >= NODE_STATUS_UNREGISTERED)
 		return EXIT_FAILURE;
-	if (self_ask(&shown, self_name()) == ASK_ANSWERED && shown.count > 0 &&
-	    reasons_is_foreign(&shown.items[0]))
-		printf("%s: still out of service for another's reason: %s\n", self_name(),
-		       shown.items[0].reason);
+	if (self_query_node(&infos, self_name(), NULL) == SLURM_ANSWERED && infos.count > 0 &&
+	    drain_reason_is_foreign(&infos.items[0]))
+		printf("%s: still out of service for a reason that someone else gave: %s\n",
+		       self_name(), infos.items[0].reason);
 	else
 		printf("%s: in service\n", self_name());
 	return EXIT_SUCCESS;

@@ -7,57 +7,57 @@
 #include "hook/common/self.h"
 #include "hook/compute/node_jobs.h"
 #include "hook/compute/steps.h"
+#include "hook/slurm/client/slurm_query.h"
 #include "lib/base/clock.h"
 #include "lib/base/record.h"
-#include "lib/base/text.h"
+#include "lib/base/state_file.h"
 
 enum {
-	FIRST_LOOK_MS = 50,
-	LONGEST_LOOK_MS = 1000,
-	IDLE_PATIENCE_MS = 3000, /* for the controller, with no job here to wait for */
-	REQUEUE_TIME_MS = 2000,	 /* past the grace: for jobs to go on SIGTERM */
-	LAST_WORD_MS = 1500,	 /* and then to mark the node down */
+	FIRST_POLL_MS = 50,
+	LONGEST_POLL_MS = 1000,
+	IDLE_TIMEOUT_MS = 3000,	  /* for the controller, with no job here to wait for */
+	REQUEUE_TIME_MS = 2000,	  /* past the grace: for jobs to go on SIGTERM */
+	MARK_DOWN_TIME_MS = 1500, /* and then to mark the node down */
 };
 
 bool leave_has_begun(void)
 {
-	AUTO_BUFFER struct buffer note = {0};
-
-	return self_recall(NOTE_DRAIN, &note);
+	return state_file_read(IN_RUN_DIR, SELF_DRAIN_FILE, NULL);
 }
 
-int leave_begin(void)
+int leave_begin(struct buffer *error)
 {
 	AUTO_BUFFER struct buffer note = {0};
 
 	record_put_number(&note, "since", clock_now_ms());
-	return leave_has_begun() ? 0 : self_note(NOTE_DRAIN, &note);
+	return leave_has_begun() ? 0 : state_file_write(IN_RUN_DIR, SELF_DRAIN_FILE, &note, error);
 }
 
-static enum leaving requeue(bool all)
+static enum node_status requeue(bool all)
 {
 	AUTO_NODE_SETTINGS struct node_settings settings = {0};
 	AUTO_BUFFER struct buffer note = {0};
-	AUTO_WORK struct work work = {0};
+	AUTO_JOBS struct jobs jobs = {0};
 
 	node_settings_read(&settings, NODE_SETTINGS_DIRECTORY);
-	self_recall(NOTE_DRAIN, &note);
-	if (work_ask(&work) != ASK_ANSWERED)
-		return LEAVING_UNHEARD;
-	for (size_t i = 0; i < work.count; i++) {
+	state_file_read(IN_RUN_DIR, SELF_DRAIN_FILE, &note);
+	if (node_jobs_query(&jobs) != SLURM_ANSWERED)
+		return NODE_STATUS_UNREACHABLE;
+	for (size_t i = 0; i < jobs.count; i++) {
 		if (all)
-			work_requeue(&work.items[i], "the grace period is over");
-		else if (work_is_due(&work.items[i], &settings,
-				     clock_now_ms() - record_get_number(&note, "since")))
-			work_requeue(&work.items[i], "nodesetUpdateJobPreemption asks for it");
+			node_jobs_requeue(&jobs.items[i], "the grace period is over");
+		else if (node_jobs_is_due(&jobs.items[i], &settings,
+					  clock_now_ms() - record_get_number(&note, "since")))
+			node_jobs_requeue(&jobs.items[i], "nodesetUpdateJobPreemption asks for it");
 	}
-	return work.count > 0 ? LEAVING_BUSY : LEAVING_EMPTY;
+	return jobs.count > 0 ? NODE_STATUS_DRAINING : NODE_STATUS_DRAINED;
 }
 
-/* Another's reason stays, so that the node does not take it for its own when it returns. */
-static int drain(const struct shown_node *node)
+/* Someone else's reason is kept. With ours in its place, the node would resume when it returns. */
+static int drain(const struct node_info *node)
 {
-	if (reasons_is_foreign(node) || (reasons_is_own(node) && shown_is(node, "DRAIN")))
+	if (drain_reason_is_foreign(node) ||
+	    (drain_reason_is_own(node) && node_info_is(node, NODE_DRAIN)))
 		return 0;
 	if (self_set_state("DRAIN", REASON_LEAVING) < 0)
 		return -1;
@@ -65,32 +65,34 @@ static int drain(const struct shown_node *node)
 	return 0;
 }
 
-enum leaving leave_advance(const struct shown_node *node)
+enum node_status leave_advance(const struct node_info *node)
 {
-	return drain(node) < 0 ? LEAVING_UNHEARD : requeue(false);
+	return drain(node) < 0 ? NODE_STATUS_UNREACHABLE : requeue(false);
 }
 
-static enum leaving look(bool grace_is_over)
+static enum node_status poll_node(bool grace_is_over)
 {
-	AUTO_SHOWN struct shown shown = {0};
+	AUTO_NODE_INFOS struct node_infos infos = {0};
 
-	if (self_ask(&shown, self_name()) != ASK_ANSWERED)
-		return LEAVING_UNHEARD;
-	if (shown.count == 0)
-		return LEAVING_EMPTY;
-	return drain(&shown.items[0]) < 0 ? LEAVING_UNHEARD : requeue(grace_is_over);
+	if (self_query_node(&infos, self_name(), NULL) != SLURM_ANSWERED)
+		return NODE_STATUS_UNREACHABLE;
+	if (infos.count == 0)
+		return NODE_STATUS_DRAINED;
+	return drain(&infos.items[0]) < 0 ? NODE_STATUS_UNREACHABLE : requeue(grace_is_over);
 }
 
-static enum leaving wait_until_empty(int64_t end_ms, bool grace_is_over)
+static enum node_status wait_until_empty(int64_t end_ms, bool grace_is_over)
 {
-	enum leaving state = LEAVING_UNHEARD;
+	enum node_status state = NODE_STATUS_UNREACHABLE;
 
-	for (unsigned looks = 0; looks == 0 || clock_now_ms() < end_ms; looks++) {
-		int64_t pause_ms = clock_backoff(looks, FIRST_LOOK_MS, LONGEST_LOOK_MS);
+	for (unsigned polls = 0; polls == 0 || clock_now_ms() < end_ms; polls++) {
+		int64_t pause_ms = clock_backoff(polls, FIRST_POLL_MS, LONGEST_POLL_MS);
 
-		ask_until(steps_any() ? end_ms : MIN(end_ms, clock_now_ms() + IDLE_PATIENCE_MS));
-		state = look(grace_is_over);
-		if (state == LEAVING_EMPTY || (state == LEAVING_UNHEARD && !steps_any()))
+		slurm_query_set_deadline(
+			steps_any() ? end_ms : MIN(end_ms, clock_now_ms() + IDLE_TIMEOUT_MS));
+		state = poll_node(grace_is_over);
+		if (state == NODE_STATUS_DRAINED ||
+		    (state == NODE_STATUS_UNREACHABLE && !steps_any()))
 			break;
 		clock_sleep(MAX(MIN(pause_ms, end_ms - clock_now_ms()), 0));
 	}
@@ -100,34 +102,35 @@ static enum leaving wait_until_empty(int64_t end_ms, bool grace_is_over)
 /* DOWN also ends, as a node failure, the jobs that could not be requeued or are slow to go. */
 static void mark_down(void)
 {
-	AUTO_SHOWN struct shown shown = {0};
+	AUTO_NODE_INFOS struct node_infos infos = {0};
 
-	if (shown_ask(&shown, NULL, self_name()) != ASK_ANSWERED || shown.count == 0)
+	if (node_info_query(&infos, NULL, self_name(), NULL) != SLURM_ANSWERED || infos.count == 0)
 		return;
-	if (!reasons_is_foreign(&shown.items[0]))
+	if (!drain_reason_is_foreign(&infos.items[0]))
 		self_set_state("DOWN", REASON_STOPPED);
-	else if (shown_has_jobs(&shown.items[0]))
-		self_set_state("DOWN", shown.items[0].reason);
+	else if (node_info_is(&infos.items[0], NODE_HAS_JOBS))
+		self_set_state("DOWN", infos.items[0].reason);
 }
 
 void leave_for_good(void)
 {
 	AUTO_NODE_SETTINGS struct node_settings settings = {0};
 	int64_t grace_end_ms;
-	enum leaving state = LEAVING_BUSY;
+	enum node_status state = NODE_STATUS_DRAINING;
 
 	node_settings_read(&settings, NODE_SETTINGS_DIRECTORY);
 	grace_end_ms = clock_now_ms() + settings.grace_ms;
-	leave_begin();
+	leave_begin(NULL);
 	if (clock_now_ms() < grace_end_ms)
 		state = wait_until_empty(grace_end_ms, false);
-	/* The last look may have been cut short by the end of the grace. */
-	if (state == LEAVING_BUSY || (state == LEAVING_UNHEARD && clock_now_ms() >= grace_end_ms))
+	/* The last poll may have been cut short by the end of the grace. */
+	if (state == NODE_STATUS_DRAINING ||
+	    (state == NODE_STATUS_UNREACHABLE && clock_now_ms() >= grace_end_ms))
 		state = wait_until_empty(clock_now_ms() + REQUEUE_TIME_MS, true);
-	ask_until(clock_now_ms() + LAST_WORD_MS);
-	if (state != LEAVING_UNHEARD || steps_any())
+	slurm_query_set_deadline(clock_now_ms() + MARK_DOWN_TIME_MS);
+	if (state != NODE_STATUS_UNREACHABLE || steps_any())
 		mark_down();
-	if (state == LEAVING_UNHEARD)
+	if (state == NODE_STATUS_UNREACHABLE)
 		fputs("the controller was not told that this node stops; it will requeue any job "
 		      "here after SlurmdTimeout, or when the node returns\n",
 		      stderr);

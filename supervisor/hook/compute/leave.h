@@ -3,12 +3,19 @@
 
 #include "hook/slurm/client/node_info.h"
 
-enum leaving { LEAVING_EMPTY, LEAVING_BUSY, LEAVING_UNHEARD };
+enum node_status {
+	NODE_STATUS_IN_ORDER, /* registered, and no drain has been asked for here */
+	NODE_STATUS_DRAINING,
+	NODE_STATUS_DRAINED,
+	NODE_STATUS_UNREGISTERED, /* the slurmd that runs now has not registered */
+	NODE_STATUS_UNREACHABLE,  /* the controller does not answer */
+};
 
-/* Notes that the node is to drain, unless it does already. Returns -1 with errno set. */
-int leave_begin(void);
+/* Records that the node is to drain, unless that is recorded already. */
+int leave_begin(struct buffer *error);
 bool leave_has_begun(void);
 /* Drains the node unless it is out of service, and requeues the jobs that are due. */
-enum leaving leave_advance(const struct shown_node *node);
-/* The container stops. Returns with no job left here, a few seconds past the grace at most. */
+enum node_status leave_advance(const struct node_info *node);
+/* For when the container stops. Returns with no job left, a few seconds after the grace period at
+ * the latest. */
 void leave_for_good(void);

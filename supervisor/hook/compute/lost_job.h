@@ -5,4 +5,4 @@
 #include <sys/types.h>
 
 /* If this node has such a job, makes slurmd register now. Slurm decides what becomes of the job. */
-void stranded_report(pid_t slurmd);
+void lost_job_report(pid_t slurmd);

@@ -1,4 +1,4 @@
-/* One look at this node's record, and putting right what is amiss. */
+/* Compares the controller's record of this node with what it should be, and corrects it. */
 #include "hook/compute/reconcile_node.h"
 
 #include <signal.h>
@@ -7,11 +7,13 @@
 #include <string.h>
 
 #include "hook/common/drain_reason.h"
+#include "hook/common/init_client.h"
 #include "hook/common/self.h"
-#include "hook/compute/leave.h"
 #include "hook/compute/node_jobs.h"
 #include "hook/compute/steps.h"
+#include "hook/slurm/client/daemon_info.h"
 #include "lib/base/record.h"
+#include "lib/base/state_file.h"
 #include "lib/base/text.h"
 
 static void explain_refusal(struct buffer *why)
@@ -21,10 +23,10 @@ static void explain_refusal(struct buffer *why)
 	AUTO_FREE char *limit = NULL;
 
 	buffer_printf(why, "the controller has not taken %s as a node", self_name());
-	if (ask_config(&config) != ASK_ANSWERED)
+	if (daemon_info_config(&config, NULL, NULL) != SLURM_ANSWERED)
 		return;
-	select = ask_setting(config.data, "SelectType");
-	limit = ask_setting(config.data, "MaxNodeCount");
+	select = daemon_info_get(&config, "SelectType");
+	limit = daemon_info_get(&config, "MaxNodeCount");
 	if (select != NULL && strstr(select, "cons_tres") == NULL)
 		buffer_add(why, ": dynamic nodes need SelectType=select/cons_tres");
 	else if (limit != NULL)
@@ -32,61 +34,41 @@ static void explain_refusal(struct buffer *why)
 			      limit);
 }
 
-/* SlurmdStartTime is by this node's own clock. */
-static bool has_registered(const struct shown *shown, const struct buffer *self)
+/* A node that the controller does not know needs a restart of slurmd, which joins it again. */
+static void retry_slurmd(const struct node_infos *infos, struct buffer *why)
 {
-	AUTO_FREE char *started =
-		ask_field(shown->count > 0 ? shown->items[0].line : "", "SlurmdStartTime");
-	int64_t started_s;
-
-	return text_number(started, &started_s) && started_s >= record_get_number(self, "started");
-}
-
-/* Only a restart decides anew whether this is a first join. */
-static void hurry_slurmd(const struct shown *shown, struct buffer *why)
-{
-	if (shown->count == 0)
+	if (infos->count == 0)
 		explain_refusal(why);
-	self_prod("slurmd", shown->count == 0 ? 0 : SIGHUP);
-}
-
-/* The controller looks a static node's name up only once, unless it is told the name again. */
-static void refresh_address(const struct shown_node *node)
-{
-	AUTO_FREE char *address = ask_field(node->line, "NodeAddr");
-	AUTO_FREE char *target = string_format("NodeName=%s", node->name);
-	AUTO_FREE char *setting = string_format("NodeAddr=%s", address);
-	const char *argv[] = {"scontrol", "update", target, setting, NULL};
-	AUTO_BUFFER struct buffer ignored = {0};
-
-	if (*address != '\0' && !shown_is_dynamic(node))
-		ask(NULL, argv, &ignored);
+	init_client_signal("slurmd", infos->count == 0 ? 0 : SIGHUP);
 }
 
 /* Slurm notices a lost batch script only if it is old enough, and else not for half an hour. */
-static void requeue_dead_jobs(const struct shown_node *node, int64_t first_start_s)
+static void requeue_dead_jobs(const struct node_info *node, int64_t first_start_s)
 {
-	AUTO_WORK struct work work = {0};
+	AUTO_JOBS struct jobs jobs = {0};
 
-	if (!shown_has_jobs(node) || work_ask(&work) != ASK_ANSWERED)
+	if (!node_info_is(node, NODE_HAS_JOBS) || node_jobs_query(&jobs) != SLURM_ANSWERED)
 		return;
-	for (size_t i = 0; i < work.count; i++)
-		if (text_equal(work.items[i].batch_host, node->name) &&
-		    work.items[i].start_s <= first_start_s && !steps_has_job(work.items[i].number))
-			work_requeue(&work.items[i], "it ended with this node's last container");
+	for (size_t i = 0; i < jobs.count; i++)
+		if (text_equal(jobs.items[i].batch_host, node->name) &&
+		    jobs.items[i].start_s <= first_start_s && !steps_has_job(jobs.items[i].number))
+			node_jobs_requeue(&jobs.items[i],
+					  "it ended with this node's last container");
 }
 
-/* A node that has no such reason was known after all. */
-static int take_first_state(const struct shown_node *node)
+/* If the node lacks REASON_JOINING, the controller knew it already, and it keeps its state. */
+static int apply_initial_state(const struct node_info *node)
 {
-	AUTO_BUFFER struct buffer note = {0};
+	AUTO_BUFFER struct buffer initial = {0};
 
-	if (!text_starts(node->reason, REASON_JOINING) || !self_recall(NOTE_FIRST, &note))
+	if (!drain_reason_is(node, REASON_JOINING) ||
+	    !state_file_read(IN_RUN_DIR, SELF_INITIAL_STATE_FILE, &initial))
 		return 0;
-	if (self_set_state(record_get(&note, "state"), record_get(&note, "reason")) < 0)
+	if (self_set_state(record_get(&initial, "state"), record_get(&initial, "reason")) < 0)
 		return -1;
-	fprintf(stderr, "%s has joined in the state %s\n", self_name(), record_get(&note, "state"));
-	self_forget(NOTE_FIRST);
+	fprintf(stderr, "%s has joined in the state %s\n", self_name(),
+		record_get(&initial, "state"));
+	state_file_remove(IN_RUN_DIR, SELF_INITIAL_STATE_FILE);
 	return 0;
 }
 
@@ -96,52 +78,50 @@ static int resume(void)
 	if (self_set_state("RESUME", NULL) < 0)
 		return -1;
 	fprintf(stderr, "%s is back in service\n", self_name());
-	self_prod("slurmd", SIGHUP);
+	init_client_signal("slurmd", SIGHUP);
 	return 0;
 }
 
-static enum standing tend_registered(const struct shown_node *node, const struct buffer *self)
+static enum node_status reconcile_registered(const struct node_info *node,
+					     const struct buffer *self)
 {
-	static const enum standing standings[] = {[LEAVING_EMPTY] = STANDING_DRAINED,
-						  [LEAVING_BUSY] = STANDING_BUSY,
-						  [LEAVING_UNHEARD] = STANDING_UNHEARD};
-	AUTO_BUFFER struct buffer note = {0};
-	bool arriving = !self_recall(NOTE_ARRIVED, &note);
+	bool arriving = !state_file_read(IN_RUN_DIR, SELF_ARRIVED_FILE, NULL);
 	/* A new container is how a dynamic node comes back, whatever ReturnToService says. */
-	bool was_lost = arriving && self_is_dynamic() && reasons_is_absence(node);
+	bool was_lost = arriving && self_is_dynamic() && drain_reason_is_absence(node);
 
 	if (arriving) {
-		refresh_address(node);
+		/* The controller resolves a static node's name only once, unless it is set again.
+		 */
+		if (*node->address != '\0' && !node_info_is(node, NODE_DYNAMIC))
+			node_info_set_address(node->name, node->address, NULL);
 		requeue_dead_jobs(node, record_get_number(self, "first"));
-		if (reasons_is_foreign(node) && !text_starts(node->reason, "slurm-init:"))
+		if (drain_reason_is_foreign(node) && !drain_reason_is(node, REASON_JOINING))
 			fprintf(stderr, "%s stays out of service: %s\n", node->name, node->reason);
 	}
-	if (take_first_state(node) < 0 ||
-	    (!leave_has_begun() && (reasons_is_own(node) || was_lost) && resume() < 0))
-		return STANDING_UNHEARD;
-	self_note(NOTE_ARRIVED, &note);
-	return leave_has_begun() ? standings[leave_advance(node)] : STANDING_SETTLED;
+	if (apply_initial_state(node) < 0 ||
+	    (!leave_has_begun() && (drain_reason_is_own(node) || was_lost) && resume() < 0))
+		return NODE_STATUS_UNREACHABLE;
+	state_file_write_line(IN_RUN_DIR, SELF_ARRIVED_FILE, "", NULL);
+	return leave_has_begun() ? leave_advance(node) : NODE_STATUS_IN_ORDER;
 }
 
-enum standing tend_node(bool impatient, struct buffer *why)
+enum node_status reconcile_node(bool retry_registration, struct buffer *why)
 {
-	AUTO_CLOSE int turn = self_lock();
+	AUTO_CLOSE int lock = self_lock();
 	AUTO_BUFFER struct buffer self = {0};
-	AUTO_SHOWN struct shown shown = {0};
+	AUTO_NODE_INFOS struct node_infos infos = {0};
 
-	setenv("SLURM_TIME_FORMAT", "%s", 1);
-	self_recall(NOTE_NODE, &self);
-	if (self_ask(&shown, self_name()) != ASK_ANSWERED) {
-		buffer_add(why, buffer_text(&shown.text));
-		return STANDING_UNHEARD;
-	}
-	if (has_registered(&shown, &self))
-		return tend_registered(&shown.items[0], &self);
+	state_file_read(IN_RUN_DIR, SELF_FILE, &self);
+	if (self_query_node(&infos, self_name(), why) != SLURM_ANSWERED)
+		return NODE_STATUS_UNREACHABLE;
+	if (infos.count > 0 && infos.items[0].started_s > 0 &&
+	    infos.items[0].started_s >= record_get_number(&self, "started"))
+		return reconcile_registered(&infos.items[0], &self);
 	/* A slurmd that is down must not keep its node from draining. */
-	if (shown.count > 0 && leave_has_begun())
-		return leave_advance(&shown.items[0]) == LEAVING_EMPTY ? STANDING_DRAINED
-								       : STANDING_BUSY;
-	if (impatient && self_is_dynamic())
-		hurry_slurmd(&shown, why);
-	return STANDING_UNKNOWN;
+	if (infos.count > 0 && leave_has_begun())
+		return leave_advance(&infos.items[0]) == NODE_STATUS_DRAINED ? NODE_STATUS_DRAINED
+									     : NODE_STATUS_DRAINING;
+	if (retry_registration && self_is_dynamic())
+		retry_slurmd(&infos, why);
+	return NODE_STATUS_UNREGISTERED;
 }

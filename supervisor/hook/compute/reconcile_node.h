@@ -1,16 +1,8 @@
-/* One look at this node's record, and putting right what is amiss. */
+/* Compares the controller's record of this node with what it should be, and corrects it. */
 #pragma once
 
-#include "lib/base/buffer.h"
+#include "hook/compute/leave.h"
 
-enum standing {
-	STANDING_SETTLED,
-	STANDING_BUSY,	  /* it drains, and has jobs */
-	STANDING_DRAINED, /* it drains, and has none */
-	STANDING_UNKNOWN, /* this slurmd has not registered */
-	STANDING_UNHEARD, /* the controller does not answer */
-};
-
-/* With `impatient`, a slurmd that has not registered is made to try again. For the last two
- * standings, `why` says more. */
-enum standing tend_node(bool impatient, struct buffer *why);
+/* With `retry_registration`, a slurmd that has not registered is made to try again. If the node is
+ * not registered or the controller is unreachable, `why` may say more. */
+enum node_status reconcile_node(bool retry_registration, struct buffer *why);

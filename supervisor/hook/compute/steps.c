@@ -14,7 +14,7 @@
 enum { ANCESTOR_LIMIT = 256 };
 
 /* It titles itself "slurmstepd: [JOB.STEP]". One that only holds a cgroup open does not. */
-static bool is_step_with(pid_t pid, const void *mark)
+static bool is_step_with(pid_t pid, const void *title_part)
 {
 	AUTO_FREE char *path = string_format("/proc/%d/cmdline", pid);
 	AUTO_FREE char *title = NULL;
@@ -23,7 +23,7 @@ static bool is_step_with(pid_t pid, const void *mark)
 	if (!process_read(pid, &process) || !text_starts(process.name, "slurmstepd"))
 		return false;
 	title = file_read_line(path);
-	return title != NULL && strstr(title, mark) != NULL;
+	return title != NULL && strstr(title, title_part) != NULL;
 }
 
 /* Whether it is a step, or below one. */
@@ -46,21 +46,22 @@ bool steps_any(void)
 
 bool steps_has_job(const char *number)
 {
-	AUTO_FREE char *mark = string_format(ANY_STEP "%s.", number);
+	AUTO_FREE char *title_part = string_format(ANY_STEP "%s.", number);
 
-	return process_any(is_step_with, mark);
+	return process_any(is_step_with, title_part);
 }
 
-struct victims {
+struct step_processes {
 	struct list *steps, *others;
 };
 
-static bool note_victim(pid_t pid, const void *context)
+static bool collect_process(pid_t pid, const void *context)
 {
-	const struct victims *victims = context;
+	const struct step_processes *step_processes = context;
 
 	if (is_of_a_step(pid))
-		list_adopt(is_step_with(pid, ANY_STEP) ? victims->steps : victims->others,
+		list_adopt(is_step_with(pid, ANY_STEP) ? step_processes->steps
+						       : step_processes->others,
 			   string_format("%d", pid));
 	return false;
 }
@@ -71,7 +72,7 @@ void steps_kill(void)
 	AUTO_LIST struct list pids = {0};
 	AUTO_LIST struct list others = {0};
 
-	process_any(note_victim, &(struct victims){&pids, &others});
+	process_any(collect_process, &(struct step_processes){&pids, &others});
 	list_extend(&pids, &others);
 	for (size_t i = 0; i < pids.count; i++)
 		kill((pid_t)strtol(pids.items[i], NULL, 10), SIGKILL);

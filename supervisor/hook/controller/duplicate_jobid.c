@@ -1,4 +1,4 @@
-/* Undoing the drains that come of slurmctld's going back to its last save. */
+/* Undoing the "Duplicate jobid" drains that follow a kill of slurmctld. */
 #include "hook/controller/duplicate_jobid.h"
 
 #include <stdio.h>
@@ -8,14 +8,15 @@
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
-/* Empty, so that it can be made on a full disk: its time is the note. Sidecars share /run. */
+/* Only its modification time counts. It is empty so that it can be made on a full disk, and in /run
+ * because sidecars share that. */
 #define STARTED_FILE "/run/slurmctld.started"
 #define DUPLICATE_REASON "Duplicate jobid"
 
 /* Later on, the cause is more likely a job that the node cannot get rid of. */
-enum { AFTERMATH_S = 600 };
+enum { RECENT_START_S = 600 };
 
-void rewind_note_start(void)
+void duplicate_jobid_note_start(void)
 {
 	tree_remove(STARTED_FILE);
 	file_write_text(STARTED_FILE, "", 0644);
@@ -25,18 +26,17 @@ static bool has_just_started(void)
 {
 	struct stat status;
 
-	return stat(STARTED_FILE, &status) == 0 && time(NULL) - status.st_mtime < AFTERMATH_S;
+	return stat(STARTED_FILE, &status) == 0 && time(NULL) - status.st_mtime < RECENT_START_S;
 }
 
-void rewind_mend(const struct shown *shown)
+void duplicate_jobid_undrain(const struct node_infos *infos)
 {
-	for (size_t i = 0; i < shown->count; i++) {
-		const struct shown_node *node = &shown->items[i];
-		AUTO_BUFFER struct buffer error = {0};
+	for (size_t i = 0; i < infos->count; i++) {
+		const struct node_info *node = &infos->items[i];
 
-		if (shown_is(node, "DRAIN") && text_equal(node->reason, DUPLICATE_REASON) &&
-		    shown_has_registered(node) && has_just_started() &&
-		    shown_set_state(LIVE_CONF, node->name, "UNDRAIN", NULL, &error) == 0)
+		if (node_info_is(node, NODE_DRAIN) && text_equal(node->reason, DUPLICATE_REASON) &&
+		    node->started_s > 0 && has_just_started() &&
+		    node_info_set_state(LIVE_CONF, node->name, "UNDRAIN", NULL, NULL) == 0)
 			fprintf(stderr,
 				"%s is back in service: it was drained for a job that slurmctld "
 				"had forgotten\n",

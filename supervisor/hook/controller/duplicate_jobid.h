@@ -1,11 +1,11 @@
-/* A slurmctld that was killed starts on its last save, and launches jobs that already run, or gives
- * their ids out again. The node refuses those, and Slurm drains it for good though nothing ails it.
- */
+/* A slurmctld that was killed starts on its last saved state. It may then launch a job that already
+ * runs, or use a job id again. The node refuses that launch, and Slurm drains the node with the
+ * reason "Duplicate jobid", although nothing is wrong with it. */
 #pragma once
 
 #include "hook/slurm/client/node_info.h"
 
-/* Just before slurmctld starts, other than by a reconfigure. */
-void rewind_note_start(void);
+/* Call it just before slurmctld starts, other than by a reconfigure. */
+void duplicate_jobid_note_start(void);
 /* Puts such nodes back into service, in the first minutes after that start. */
-void rewind_mend(const struct shown *shown);
+void duplicate_jobid_undrain(const struct node_infos *infos);

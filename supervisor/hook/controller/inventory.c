@@ -1,41 +1,44 @@
-/* The service slurm-roster: asks the controller what its nodes declare, and writes that down. Slurm
- * has no event for a node that joins. */
+/* The service slurm-roster. It polls the controller's nodes, since Slurm has no event for a node
+ * that joins. It writes the roster, and removes the dynamic nodes that are gone. */
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "hook/check/impact.h"
 #include "hook/common/commands.h"
 #include "hook/common/node_tag.h"
 #include "hook/common/roster.h"
 #include "hook/controller/duplicate_jobid.h"
 #include "hook/controller/removal.h"
+#include "hook/slurm/client/jobs.h"
 #include "lib/base/clock.h"
-#include "lib/base/files.h"
+#include "lib/base/state_file.h"
 #include "lib/base/text.h"
-#include "lib/base/volume.h"
+
+#define TOPOLOGY_FILE ROSTER_DIRECTORY "/" ROSTER_TOPOLOGY
+#define GROUPS_FILE ROSTER_DIRECTORY "/" ROSTER_GROUPS
 
 enum {
 	PAUSE_MS = 2000,
-	PAUSE_WITHOUT_BADGES_MS = 5000,
+	PAUSE_WITHOUT_TAGS_MS = 5000,
 	PAUSE_FOR_EACH_MS_ASKED = 20, /* so that a large cluster is asked less often */
 	LONGEST_PAUSE_MS = 15000,
 	LONGEST_SETTLING_MS = 30000,
 };
 
-struct facts {
+struct roster_texts {
 	struct buffer topology, groups;
 };
 
-struct survey {
-	struct facts seen; /* at the last look */
+struct inventory {
+	struct roster_texts seen; /* at the last poll */
 	int64_t unwritten_since_ms;
 	struct absences absences;
-	char *complaint;
+	char *last_error;
 };
 
-/* Without its partition, a group's pending jobs would be lost, or else hold every later change. */
-static void keep_groups_with_jobs(const struct conf *conf, struct list *members)
+/* A group with no nodes left keeps its partition while that has jobs. Removing it would lose the
+ * jobs, or else hold every later change. */
+static void keep_groups_with_jobs(const struct conf *conf, struct roster *roster)
 {
 	AUTO_JOBS struct jobs jobs = {0};
 	bool asked = false, answered = false;
@@ -45,140 +48,102 @@ static void keep_groups_with_jobs(const struct conf *conf, struct list *members)
 		const char *group = set != NULL && text_starts(set, ROSTER_SET_PREFIX)
 					    ? set + strlen(ROSTER_SET_PREFIX)
 					    : NULL;
-		bool busy = false;
 
-		if (group == NULL || list_has(members, group))
+		if (group == NULL || roster_find_group(roster, group) != NULL)
 			continue;
-		answered = asked ? answered : jobs_ask(&jobs, LIVE_CONF) == ASK_ANSWERED;
+		answered = asked ? answered
+				 : jobs_query(&jobs, LIVE_CONF, NULL, NULL) == SLURM_ANSWERED;
 		asked = true;
-		for (size_t j = 0; j < jobs.count; j++)
-			busy |= job_is_in_partition(&jobs.items[j], group);
-		if (busy || !answered)
-			list_add(members, group);
+		if (!answered || jobs_any_in_partition(&jobs, group))
+			roster_add_group(roster, group, NULL);
 	}
 }
 
-/* `members` has "GROUP" for each group, and "GROUP NODE" for each static node in one. */
-static void write_groups(struct list *members, struct buffer *text)
+static void gather(const struct node_infos *infos, const struct conf *conf,
+		   struct roster_texts *texts)
 {
-	list_sort_unique(members);
-	for (size_t i = 0; i < members->count; i++) {
-		const char *node = strchr(members->items[i], ' ');
+	AUTO_ROSTER struct roster roster = {0};
 
-		buffer_printf(text, "%s%s", node == NULL && i > 0 ? "\n" : "",
-			      node != NULL ? node : members->items[i]);
+	for (size_t i = 0; i < infos->count; i++) {
+		const struct node_info *node = &infos->items[i];
+		bool dynamic = node_info_is(node, NODE_DYNAMIC);
+		AUTO_NODE_TAG struct node_tag tag = {0};
+
+		node_tag_read(&tag, node->instance_id);
+		if (dynamic || *tag.switch_path != '\0')
+			roster_place(&roster, node->name, tag.switch_path, tag.joined);
+		if (*tag.group != '\0')
+			roster_add_group(&roster, tag.group, dynamic ? NULL : node->name);
 	}
-	buffer_add(text, members->count > 0 ? "\n" : "");
-}
-
-static void gather(const struct shown *shown, const struct conf *conf, struct facts *facts)
-{
-	AUTO_LIST struct list placements = {0};
-	AUTO_LIST struct list members = {0};
-
-	for (size_t i = 0; i < shown->count; i++) {
-		const struct shown_node *node = &shown->items[i];
-		bool dynamic = shown_is_dynamic(node);
-		AUTO_NODE_TAG struct node_tag badge = {0};
-
-		node_tag_read(&badge, node->line);
-		if (dynamic || *badge.switch_path != '\0')
-			list_adopt(&placements, string_format("%s %s #%s", node->name,
-							      badge.switch_path, badge.joined));
-		if (*badge.group != '\0')
-			list_add(&members, badge.group);
-		if (*badge.group != '\0' && !dynamic)
-			list_adopt(&members, string_format("%s %s", badge.group, node->name));
-	}
-	list_sort_unique(&members);
-	keep_groups_with_jobs(conf, &members);
-	write_groups(&members, &facts->groups);
-	list_sort(&placements);
-	for (size_t i = 0; i < placements.count; i++)
-		buffer_printf(&facts->topology, "%s\n", placements.items[i]);
-}
-
-static char *file_path(const char *name)
-{
-	AUTO_FREE char *directory = volume_path(ROSTER_DIRECTORY);
-
-	return path_join(directory, name);
+	keep_groups_with_jobs(conf, &roster);
+	roster_format(&roster, &texts->topology, &texts->groups);
 }
 
 static bool is_written(const char *name, const struct buffer *text)
 {
-	AUTO_FREE char *path = file_path(name);
 	AUTO_BUFFER struct buffer written = {0};
 
-	file_read(path, &written);
+	state_file_read(ON_VOLUME, name, &written);
 	return buffer_equal(&written, text);
 }
 
-/* The draft lies outside the directory, where the watch would read it. */
 static int write_file(const char *name, const struct buffer *text, struct buffer *error)
 {
-	AUTO_FREE char *path = file_path(name);
-	AUTO_FREE char *directory = path_parent(path);
-	AUTO_FREE char *draft = volume_path("." ROSTER_DIRECTORY);
-
-	if (volume_prepare(error) < 0)
-		return -1;
-	if (text->length == 0)
-		unlink(path);
-	else if (directory_make(directory, 0755) < 0 ||
-		 file_write_durably(draft, text->data, text->length, 0644) < 0 ||
-		 rename(draft, path) < 0)
-		return buffer_line(error, "cannot write %s: %m", path);
+	if (text->length > 0)
+		return state_file_write(ON_VOLUME, name, text, error);
+	state_file_remove(ON_VOLUME, name);
 	return 0;
 }
 
-/* Nodes that join together make one change: it waits until a look finds nothing new. */
-static void settle(struct survey *survey, struct facts *facts)
+/* So that nodes that join together make one change, the files are written only once a poll finds
+ * nothing new. */
+static void write_when_steady(struct inventory *inventory, struct roster_texts *texts)
 {
-	bool steady = buffer_equal(&facts->topology, &survey->seen.topology) &&
-		      buffer_equal(&facts->groups, &survey->seen.groups);
+	bool steady = buffer_equal(&texts->topology, &inventory->seen.topology) &&
+		      buffer_equal(&texts->groups, &inventory->seen.groups);
 	AUTO_BUFFER struct buffer error = {0};
 
-	buffer_free(&survey->seen.topology);
-	buffer_free(&survey->seen.groups);
-	survey->seen = *facts;
-	if (is_written(ROSTER_TOPOLOGY, &facts->topology) &&
-	    is_written(ROSTER_GROUPS, &facts->groups)) {
-		survey->unwritten_since_ms = 0;
+	buffer_free(&inventory->seen.topology);
+	buffer_free(&inventory->seen.groups);
+	inventory->seen = *texts;
+	if (is_written(TOPOLOGY_FILE, &texts->topology) &&
+	    is_written(GROUPS_FILE, &texts->groups)) {
+		inventory->unwritten_since_ms = 0;
 		return;
 	}
-	if (survey->unwritten_since_ms == 0)
-		survey->unwritten_since_ms = clock_now_ms();
-	if (!steady && clock_now_ms() - survey->unwritten_since_ms < LONGEST_SETTLING_MS)
+	if (inventory->unwritten_since_ms == 0)
+		inventory->unwritten_since_ms = clock_now_ms();
+	if (!steady && clock_now_ms() - inventory->unwritten_since_ms < LONGEST_SETTLING_MS)
 		return;
-	if (write_file(ROSTER_TOPOLOGY, &facts->topology, &error) == 0 &&
-	    write_file(ROSTER_GROUPS, &facts->groups, &error) == 0)
-		survey->unwritten_since_ms = 0;
-	else if (!text_equal(error.data, survey->complaint))
+	if (write_file(TOPOLOGY_FILE, &texts->topology, &error) == 0 &&
+	    write_file(GROUPS_FILE, &texts->groups, &error) == 0)
+		inventory->unwritten_since_ms = 0;
+	else if (!text_equal(error.data, inventory->last_error))
 		fprintf(stderr, "%s\n", error.data);
-	string_replace(&survey->complaint, error.data);
+	string_replace(&inventory->last_error, error.data);
 }
 
-static void look(struct survey *survey)
+static void poll_nodes(struct inventory *inventory)
 {
 	AUTO_CONF struct conf conf = {0};
 	AUTO_BUFFER struct buffer ignored = {0};
-	AUTO_SHOWN struct shown shown = {0};
-	struct facts facts = {0};
+	AUTO_NODE_INFOS struct node_infos infos = {0};
+	struct roster_texts texts = {0};
 
-	if (conf_read_live(&conf, &ignored) < 0 || ask_controller_port(&conf) != ASK_ANSWERED ||
-	    shown_ask(&shown, LIVE_CONF, NULL) != ASK_ANSWERED)
+	if (conf_read_live(&conf, &ignored) < 0 ||
+	    endpoint_probe_controller(&conf, NULL) != SLURM_ANSWERED ||
+	    node_info_query(&infos, LIVE_CONF, NULL, NULL) != SLURM_ANSWERED)
 		return;
-	shown_mark_listed(&shown, &conf);
-	gather(&shown, &conf, &facts);
-	settle(survey, &facts);
-	rewind_mend(&shown);
-	removal_advance(&survey->absences, &shown, &conf);
+	node_info_mark_static(&infos, &conf);
+	gather(&infos, &conf, &texts);
+	write_when_steady(inventory, &texts);
+	duplicate_jobid_undrain(&infos);
+	removal_advance(&inventory->absences, &infos, &conf);
 }
 
-int roster_survey(char **argv)
+int inventory_service(char **argv)
 {
-	static struct survey survey;
+	static struct inventory inventory;
 	int64_t pause_ms = PAUSE_MS, took_ms = 0;
 
 	(void)argv;
@@ -188,12 +153,12 @@ int roster_survey(char **argv)
 
 		clock_sleep(pause_ms);
 		began_ms = clock_now_ms();
-		look(&survey);
+		poll_nodes(&inventory);
 		took_ms = clock_now_ms() - began_ms;
-		any = survey.seen.topology.length + survey.seen.groups.length > 0;
+		any = inventory.seen.topology.length + inventory.seen.groups.length > 0;
 		/* One slow answer, as during a reconfigure, says nothing of the size. */
 		pause_ms = MIN(took_ms, former_ms) * PAUSE_FOR_EACH_MS_ASKED;
 		pause_ms = MIN(pause_ms, LONGEST_PAUSE_MS);
-		pause_ms = MAX(pause_ms, any ? PAUSE_MS : PAUSE_WITHOUT_BADGES_MS);
+		pause_ms = MAX(pause_ms, any ? PAUSE_MS : PAUSE_WITHOUT_TAGS_MS);
 	}
 }

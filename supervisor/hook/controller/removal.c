@@ -34,14 +34,13 @@ static void read_rules(struct rules *rules)
 	node_settings_initial_reasons(layer, &rules->initial_reasons);
 }
 
-/* Dynamic nodes that others made, such as those of a cloud, have no badge. */
-static bool is_away(const struct shown_node *node)
+/* Dynamic nodes that others made, such as those of a cloud, have no tag. */
+static bool is_away(const struct node_info *node)
 {
-	AUTO_NODE_TAG struct node_tag badge = {0};
+	AUTO_NODE_TAG struct node_tag tag = {0};
 
-	return (strstr(node->state, "NOT_RESPONDING") != NULL ||
-		text_starts(node->reason, REASON_STOPPED)) &&
-	       shown_is_dynamic(node) && node_tag_read(&badge, node->line);
+	return (node_info_is(node, NODE_NOT_RESPONDING) || drain_reason_is(node, REASON_STOPPED)) &&
+	       node_info_is(node, NODE_DYNAMIC) && node_tag_read(&tag, node->instance_id);
 }
 
 static bool is_named_in(const struct conf *conf, const char *name)
@@ -55,18 +54,18 @@ static bool is_named_in(const struct conf *conf, const char *name)
 	return false;
 }
 
-static const char *find_excuse(struct rules *rules, const struct shown_node *node)
+static const char *find_reason_to_keep(struct rules *rules, const struct node_info *node)
 {
-	AUTO_FREE char *reason = reasons_given(node);
+	AUTO_FREE char *reason = drain_reason_given(node);
 
-	if (reasons_is_foreign(node) && !list_has(&rules->initial_reasons, reason))
+	if (drain_reason_is_foreign(node) && !list_has(&rules->initial_reasons, reason))
 		return "someone has taken it out of service, which must hold if it returns";
 	if (is_named_in(rules->conf, node->name))
 		return "slurm.conf names it, and slurmctld would not start without it";
-	if (strstr(node->line, " ReservationName=") != NULL)
+	if (node->reserved)
 		return "it is in a reservation";
 	if (!rules->asked)
-		rules->answered = jobs_ask(&rules->jobs, LIVE_CONF) == ASK_ANSWERED;
+		rules->answered = jobs_query(&rules->jobs, LIVE_CONF, NULL, NULL) == SLURM_ANSWERED;
 	rules->asked = true;
 	for (size_t i = 0; i < rules->jobs.count; i++)
 		if (hostlist_contains(rules->jobs.items[i].nodes, node->name) ||
@@ -75,20 +74,20 @@ static const char *find_excuse(struct rules *rules, const struct shown_node *nod
 	return rules->answered ? NULL : "the queue cannot be asked";
 }
 
-static void remove_node(struct absence *absence, struct rules *rules, const struct shown_node *node)
+static void remove_node(struct absence *absence, struct rules *rules, const struct node_info *node)
 {
-	const char *excuse = find_excuse(rules, node);
+	const char *why_kept = find_reason_to_keep(rules, node);
 	AUTO_BUFFER struct buffer answer = {0};
 
-	if (excuse == NULL && shown_delete(LIVE_CONF, node->name, &answer) == 0) {
+	if (why_kept == NULL && node_info_delete(LIVE_CONF, node->name, &answer) == 0) {
 		fprintf(stderr, "removed %s, which has been gone for %jd s\n", node->name,
 			(intmax_t)(clock_now_ms() - absence->since_ms) / 1000);
 		return;
 	}
-	excuse = excuse != NULL ? excuse : buffer_text(&answer);
-	if (!text_equal(excuse, absence->excuse))
-		fprintf(stderr, "%s is gone, but stays: %s\n", node->name, excuse);
-	string_replace(&absence->excuse, excuse);
+	why_kept = why_kept != NULL ? why_kept : buffer_text(&answer);
+	if (!text_equal(why_kept, absence->why_kept))
+		fprintf(stderr, "%s is gone, but stays: %s\n", node->name, why_kept);
+	string_replace(&absence->why_kept, why_kept);
 }
 
 static int compare(const void *a, const void *b)
@@ -100,7 +99,7 @@ static void replace(struct absences *absences, const struct absences *fresh)
 {
 	for (size_t i = 0; i < absences->count; i++) {
 		free(absences->items[i].name);
-		free(absences->items[i].excuse);
+		free(absences->items[i].why_kept);
 	}
 	free(absences->items);
 	*absences = *fresh;
@@ -108,16 +107,17 @@ static void replace(struct absences *absences, const struct absences *fresh)
 		qsort(absences->items, absences->count, sizeof(struct absence), compare);
 }
 
-void removal_advance(struct absences *absences, const struct shown *shown, const struct conf *conf)
+void removal_advance(struct absences *absences, const struct node_infos *infos,
+		     const struct conf *conf)
 {
 	struct rules rules = {.conf = conf};
 	struct absences fresh = {0};
 
-	for (size_t i = 0; i < shown->count; i++) {
-		const struct absence key = {.name = shown->items[i].name}, *known = NULL;
+	for (size_t i = 0; i < infos->count; i++) {
+		const struct absence key = {.name = infos->items[i].name}, *known = NULL;
 		struct absence *absence;
 
-		if (!is_away(&shown->items[i]))
+		if (!is_away(&infos->items[i]))
 			continue;
 		if (fresh.count == 0)
 			read_rules(&rules);
@@ -127,9 +127,9 @@ void removal_advance(struct absences *absences, const struct shown *shown, const
 		absence = ARRAY_PUSH(fresh.items, fresh.count);
 		*absence = (struct absence){string_copy(key.name),
 					    known != NULL ? known->since_ms : clock_now_ms(),
-					    string_copy(known != NULL ? known->excuse : NULL)};
+					    string_copy(known != NULL ? known->why_kept : NULL)};
 		if (clock_now_ms() >= clock_deadline(absence->since_ms, rules.delay_ms))
-			remove_node(absence, &rules, &shown->items[i]);
+			remove_node(absence, &rules, &infos->items[i]);
 	}
 	replace(absences, &fresh);
 	list_free(&rules.initial_reasons);

@@ -8,10 +8,11 @@ struct absences {
 	struct absence {
 		char *name;
 		int64_t since_ms;
-		char *excuse; /* why it stays, as last told */
-	} *items;	      /* sorted */
+		char *why_kept; /* as last logged */
+	} *items;		/* sorted */
 	size_t count;
 };
 
-/* Takes note of who is away, and deletes those that have been for long enough. */
-void removal_advance(struct absences *absences, const struct shown *shown, const struct conf *conf);
+/* Records which nodes are away, and deletes those that have been away for long enough. */
+void removal_advance(struct absences *absences, const struct node_infos *infos,
+		     const struct conf *conf);

@@ -5,7 +5,8 @@
 #include "hook/slurm/client/accounting.h"
 #include "lib/base/child.h"
 
-/* It dies of its slurmdb/ paths if there is no slurmdbd. The user's own -s wins over the variable.
+/* Without a slurmdbd, slurmrestd exits if it loads its slurmdb/ paths, so the variable leaves them
+ * out. The user's own -s overrides the variable.
  */
 int slurmrestd_start(char **argv)
 {
@@ -15,9 +16,8 @@ int slurmrestd_start(char **argv)
 	AUTO_CONF struct conf conf = {0};
 	AUTO_BUFFER struct buffer ignored = {0};
 	bool is_read = conf_read_live(&conf, &ignored) == 0;
-	AUTO_FREE char *slurmdbd = accounting_place(&conf);
 
-	if (is_read && slurmdbd == NULL)
+	if (is_read && !accounting_is_on(&conf))
 		setenv("SLURMRESTD_OPENAPI_PLUGINS", "slurmctld", 0);
 	while (*argv != NULL)
 		list_add(&command, *argv++);

@@ -1,17 +1,13 @@
-/* What the daemons need just before they start. With --systemd, slurmctld does not change to
- * SlurmUser by itself. */
+/* Starting slurmctld. With --systemd it does not change to SlurmUser by itself. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "hook/common/cgroup_conf.h"
 #include "hook/common/commands.h"
 #include "hook/common/statedir.h"
 #include "hook/controller/duplicate_jobid.h"
 #include "hook/controller/upgrade.h"
-#include "lib/base/account.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 
@@ -33,47 +29,14 @@ static int make_state_directory(const char *path, const struct account *account,
 	return 0;
 }
 
-/* The daemons make at most the last part of a path. %n and %h are theirs to fill in. */
-static void make_parent_of(const struct conf *conf, const char *key, const struct account *owner)
-{
-	const char *path = conf_get(conf, key);
-	AUTO_FREE char *parent = path != NULL && path[0] == '/' ? path_parent(path) : NULL;
-
-	if (parent == NULL || strchr(parent, '%') != NULL || file_exists(parent))
-		return;
-	if (directory_make(parent, 0755) < 0 ||
-	    (owner != NULL && chown(parent, owner->uid, owner->gid) < 0))
-		fprintf(stderr, "cannot make %s for %s: %m\n", parent, key);
-}
-
-/* A configless node has at most the config of slurmd's last run. That may be out of date, and only
- * slurmd fetches a newer one, so nothing that follows from it keeps slurmd from starting. */
-int slurm_prepare_node(char **argv)
-{
-	bool configless = !file_exists(LIVE_CONF);
-	const char *directory = configless ? FETCHED_CONF_DIR : LIVE_CONF_DIR;
-	AUTO_CONF struct conf conf = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
-	AUTO_BUFFER struct buffer report = {0};
-	int result;
-
-	(void)argv;
-	conf_read(&conf, directory, SLURM_CONF, &ignored);
-	make_parent_of(&conf, "SlurmdSpoolDir", NULL);
-	make_parent_of(&conf, "SlurmdLogFile", NULL);
-	result = cgroup_conf_prepare(&conf, directory, &report);
-	if (report.length > 0)
-		fprintf(stderr, "%s\n", report.data);
-	return result == 0 || configless ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-/* So that it can say that it is ready, and its runners can write to the log. */
+/* SlurmUser gets the notify socket, so that slurmctld can report that it is ready, and the log, so
+ * that its prolog and epilog runners can write there. */
 static int become_slurm_user(const struct conf *conf, const struct account *account,
 			     struct buffer *error)
 {
 	const char *notify_socket = getenv("NOTIFY_SOCKET");
 
-	make_parent_of(conf, "SlurmctldLogFile", account);
+	statedir_make_parent(conf, "SlurmctldLogFile", account);
 	if (notify_socket != NULL && (chown(notify_socket, account->uid, account->gid) < 0 ||
 				      fchown(STDERR_FILENO, account->uid, account->gid) < 0))
 		return buffer_line(error, "cannot give the notify socket to uid %u: %m",
@@ -101,7 +64,7 @@ int slurm_start_controller(char **argv)
 	struct account account;
 	int code = 0;
 
-	rewind_note_start();
+	duplicate_jobid_note_start();
 	keep_thread_stacks();
 	if (conf_read_live(&conf, &error) == 0 &&
 	    account_find(conf_get(&conf, "SlurmUser"), &account, &error) == 0 &&

@@ -1,5 +1,5 @@
 /* What has to happen to the state before slurmctld starts on it. Each step may be cut short and
- * taken again: its note on the volume is written last. */
+ * taken again: the file on the volume that marks it as done is written last. */
 #include "hook/controller/upgrade.h"
 
 #include <stdio.h>
@@ -15,8 +15,8 @@
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
+#include "lib/base/state_file.h"
 #include "lib/base/text.h"
-#include "lib/base/volume.h"
 #include "lib/protocol/launch.h"
 
 #define START_CLEAN "SLURM_INIT_START_CLEAN"
@@ -27,11 +27,9 @@
 
 enum { DATABASE_RETRY_MS = 1000 };
 
-static int remember(const char *note, const char *value, struct buffer *error)
+static int remember(const char *name, const char *value, struct buffer *error)
 {
-	AUTO_FREE char *known = volume_recall(note);
-
-	return text_equal(known, value) || volume_note(note, value, error) == 0 ? 0 : EXIT_FAILURE;
+	return state_file_write_line(ON_VOLUME, name, value, error) == 0 ? 0 : EXIT_FAILURE;
 }
 
 static bool is_same_directory(const char *a, const char *b)
@@ -42,10 +40,11 @@ static bool is_same_directory(const char *a, const char *b)
 	return text_equal(real_a, real_b);
 }
 
-/* A new place that has state of its own is taken as meant, unless it is one that we left. */
+/* Copies the state to a new StateSaveLocation. If that has a state already, it is used as it is,
+ * unless it is a stale copy that an earlier move left behind. */
 static int follow_move(const char *state, struct buffer *error)
 {
-	AUTO_FREE char *former = volume_recall("state-location");
+	AUTO_FREE char *former = state_file_read_line(ON_VOLUME, "state-location");
 	AUTO_FREE char *stale = path_join(state, MOVED_FILE);
 	AUTO_FREE char *left = former != NULL ? path_join(former, MOVED_FILE) : NULL;
 
@@ -58,7 +57,7 @@ static int follow_move(const char *state, struct buffer *error)
 		    backup_copy_to(former, state, error) < 0)
 			return EXIT_FAILURE;
 		file_write_text(left, state, 0644);
-		fprintf(stderr, "the state is carried over from %s to %s\n", former, state);
+		fprintf(stderr, "the state is adhoc over from %s to %s\n", former, state);
 	}
 	if (remember("state-location", state, error) != 0)
 		return EXIT_FAILURE;
@@ -66,22 +65,22 @@ static int follow_move(const char *state, struct buffer *error)
 	return 0;
 }
 
-/* The word is remembered, so a variable that is left set does not clean every start. */
+/* The value is remembered, so a variable that is left set does not clean every start. */
 static int start_clean(const char *state, struct buffer *error)
 {
-	const char *word = getenv(START_CLEAN);
-	AUTO_FREE char *used = volume_recall("started-clean");
+	const char *value = getenv(START_CLEAN);
+	AUTO_FREE char *used = state_file_read_line(ON_VOLUME, "started-clean");
 	AUTO_FREE char *name = path_join(state, "clustername");
 	bool wanted;
 
-	if (word == NULL || *word == '\0' || text_equal(word, used) ||
-	    (text_boolean(word, &wanted) && !wanted))
+	if (value == NULL || *value == '\0' || text_equal(value, used) ||
+	    (text_boolean(value, &wanted) && !wanted))
 		return 0;
 	if ((release_of_state(state) > 0 || file_exists(name)) &&
 	    backup_move(state, "start-clean", error) < 0)
 		return EXIT_FAILURE;
 	fprintf(stderr, "starting clean, as " START_CLEAN " asks\n");
-	return remember("started-clean", word, error);
+	return remember("started-clean", value, error);
 }
 
 /* If we started this state under its old name, the new one came by a forced change. */
@@ -91,7 +90,7 @@ static int follow_rename(const struct conf *conf, const char *state, struct buff
 		conf_get(conf, "ClusterName") != NULL ? conf_get(conf, "ClusterName") : "";
 	AUTO_FREE char *path = path_join(state, "clustername");
 	AUTO_FREE char *saved = file_read_line(path);
-	AUTO_FREE char *ours = volume_recall("cluster-name");
+	AUTO_FREE char *ours = state_file_read_line(ON_VOLUME, "cluster-name");
 
 	if (saved != NULL)
 		saved[strcspn(saved, "|")] = '\0';
@@ -120,8 +119,7 @@ static int check_distance(int saved, const char *version, struct buffer *error)
 	if (saved > running)
 		buffer_line(error,
 			    "the state was saved by Slurm %s, and %s cannot go back to it; run an "
-			    "image "
-			    "with %s, or restore a backup from %s/backups, " WAY_OUT_CLEAN,
+			    "image with %s, or restore a backup from %s/backups, " WAY_OUT_CLEAN,
 			    from, version, from, paths_store());
 	else if (running - saved > release_reach(running))
 		buffer_line(
@@ -132,33 +130,31 @@ static int check_distance(int saved, const char *version, struct buffer *error)
 	return error->length > 0 ? LAUNCH_EXIT_PERMANENT : 0;
 }
 
-/* Once the new slurmctld has saved its state there is no way back, so it waits to be sure. */
+/* slurmdbd must be upgraded first. Once the new slurmctld has converted its state there is no way
+ * back, so with `must_know` this waits until slurmdbd answers. */
 static int check_database(const struct conf *conf, const char *version, bool must_know,
 			  struct buffer *error)
 {
-	const char *argv[] = {"sacctmgr", "-n", "show", "clusters", NULL};
-	AUTO_FREE char *place = accounting_place(conf);
+	const struct endpoint slurmdbd = accounting_endpoint(conf);
+	AUTO_FREE char *address = endpoint_format(&slurmdbd);
 
-	for (unsigned tries = 0; place != NULL; tries++) {
-		AUTO_BUFFER struct buffer answer = {0};
+	for (unsigned tries = 0; accounting_is_on(conf); tries++) {
+		enum accounting_release release = accounting_check_release(conf, LIVE_CONF);
 
-		if (accounting_reach(conf) == ASK_ANSWERED &&
-		    ask(LIVE_CONF, argv, &answer) == ASK_ANSWERED)
-			break;
-		if (accounting_says_older(buffer_text(&answer))) {
-			buffer_line(error,
-				    "the slurmdbd at %s is older than this Slurm, %s, and cannot "
-				    "talk to "
-				    "it; upgrade slurmdbd first, or run the previous image here",
-				    place, version);
+		if (release == ACCOUNTING_TOO_OLD) {
+			buffer_line(
+				error,
+				"the slurmdbd at %s is older than this Slurm, %s, and cannot talk "
+				"to it; upgrade slurmdbd first, or run the previous image here",
+				address, version);
 			return LAUNCH_EXIT_PERMANENT;
 		}
-		if (!must_know)
+		if (release == ACCOUNTING_COMPATIBLE || !must_know)
 			break;
 		if (tries == 0)
 			fprintf(stderr,
 				"waiting for the slurmdbd at %s, which must be upgraded first\n",
-				place);
+				address);
 		clock_sleep(DATABASE_RETRY_MS);
 	}
 	return 0;
@@ -167,7 +163,7 @@ static int check_database(const struct conf *conf, const char *version, bool mus
 static int guard_release(const struct conf *conf, const char *state, struct buffer *error)
 {
 	AUTO_FREE char *version = release_installed();
-	AUTO_FREE char *last = volume_recall("slurm-version");
+	AUTO_FREE char *last = state_file_read_line(ON_VOLUME, "slurm-version");
 	int saved = release_of_state(state), code;
 	bool converts = version != NULL && saved > 0 && saved != release_protocol(version);
 	AUTO_FREE char *label = version != NULL ? string_format("before-%s", version) : NULL;

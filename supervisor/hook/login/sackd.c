@@ -7,8 +7,8 @@
 #include "hook/common/commands.h"
 #include "hook/common/identity.h"
 #include "hook/common/self.h"
+#include "hook/slurm/client/daemon_info.h"
 #include "lib/base/account.h"
-#include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
@@ -19,13 +19,14 @@ static char *controller_setting(const char *key)
 {
 	AUTO_BUFFER struct buffer answer = {0};
 
-	if (!self_finds_controller(&answer) || ask_config(&answer) != ASK_ANSWERED)
+	if (!self_finds_controller(NULL) ||
+	    daemon_info_config(&answer, NULL, NULL) != SLURM_ANSWERED)
 		return NULL;
-	return ask_setting(answer.data, key);
+	return daemon_info_get(&answer, key);
 }
 
-/* It runs itself again on a reconfigure, for which it needs its whole path. Given the server only
- * in the variable, it would then stop listening for the next. */
+/* On a reconfigure sackd executes itself, so it needs its whole path. It also needs --conf-server:
+ * with only the variable, it would stop listening for changes after the first one. */
 static _Noreturn void become_sackd(char **argv)
 {
 	static struct list command;
@@ -45,13 +46,13 @@ int sackd_start(char **argv)
 {
 	const char *notify_socket = getenv("NOTIFY_SOCKET");
 	AUTO_BUFFER struct buffer error = {0};
-	AUTO_SHOWN struct shown shown = {0};
+	AUTO_NODE_INFOS struct node_infos infos = {0};
 	AUTO_FREE char *user = NULL;
 	struct account account;
 
-	if (!ask_needs_daemon())
-		self_await_answer(&shown, identity_host());
-	user = ask_needs_daemon() ? string_copy("slurm") : controller_setting("SlurmUser");
+	if (!daemon_info_needs_sackd())
+		self_await_controller(&infos, identity_host());
+	user = daemon_info_needs_sackd() ? string_copy("slurm") : controller_setting("SlurmUser");
 	if (user != NULL)
 		user[strcspn(user, "(")] = '\0';
 	if (user == NULL)
@@ -67,8 +68,8 @@ int sackd_start(char **argv)
 	return EXIT_FAILURE;
 }
 
-/* The controller pushes a change once, and forgets a sackd that misses it. With the controller
- * away, the copy is the best there is. */
+/* The controller pushes a change once, and forgets a sackd that misses it. While the controller
+ * cannot be asked, the copy counts as current. */
 int sackd_is_current(char **argv)
 {
 	AUTO_FREE char *hash = file_exists(LIVE_CONF) ? NULL : controller_setting("HASH_VAL");

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "lib/base/files.h"
+#include "lib/base/state_file.h"
 #include "lib/base/text.h"
 #include "lib/base/volume.h"
 
@@ -73,7 +74,7 @@ int job_log_write(struct job_log *job_log, struct buffer *error)
 		return 0;
 	if (text.length == 0 && unlink(path) < 0)
 		return buffer_line(error, "cannot remove %s: %m", path);
-	if (text.length > 0 && volume_note(FILE_NAME, text.data, error) < 0)
+	if (text.length > 0 && state_file_write_line(ON_VOLUME, FILE_NAME, text.data, error) < 0)
 		return -1;
 	buffer_truncate(&job_log->stored, 0);
 	buffer_add(&job_log->stored, buffer_text(&text));

@@ -2,7 +2,6 @@
 #include "hook/munge/rotation.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "hook/common/cordon.h"
 #include "hook/common/settings.h"
@@ -10,30 +9,33 @@
 #include "hook/slurm/client/jobs.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
-#include "lib/base/paths.h"
+#include "lib/base/record.h"
+#include "lib/base/state_file.h"
 #include "lib/base/text.h"
 
-/* Returns when the key will have had its time to reach every container. The note has the init's
- * digest of it, which gives nothing away, and when that was first seen. */
+#define SEEN_FILE "munge-key-seen"
+
+/* Returns when the key will have had munge.deliveryTime to reach every container. SEEN_FILE has the
+ * init's digest of the key, which reveals nothing of it, and when that digest was first seen. */
 static int64_t delivered_at(const struct hook *hook)
 {
 	AUTO_FREE char *sources = hook_sources(hook->candidate, "munge");
 	AUTO_FREE char *digest_path = path_join(sources, DIGEST_FILE);
 	AUTO_FREE char *digest = file_read_line(digest_path);
 	AUTO_SETTINGS struct settings settings = settings_load(sources);
-	AUTO_FREE char *path = path_join(paths_runtime(), "munge-key-seen");
-	AUTO_FREE char *note = file_read_line(path);
+	AUTO_BUFFER struct buffer seen = {0};
 
-	if (note == NULL || digest == NULL || !text_starts(note, digest)) {
-		free(note);
-		note = string_format("%s %jd", digest != NULL ? digest : "",
-				     (intmax_t)clock_now_ms());
-		file_write_text(path, note, 0600);
+	state_file_read(IN_RUN_DIR, SEEN_FILE, &seen);
+	if (digest == NULL || !text_equal(record_get(&seen, "digest"), digest)) {
+		buffer_free(&seen);
+		record_put(&seen, "digest", digest != NULL ? digest : "");
+		record_put_number(&seen, "at", clock_now_ms());
+		state_file_write(IN_RUN_DIR, SEEN_FILE, &seen, NULL);
 	}
-	return strtoll(strrchr(note, ' '), NULL, 10) + settings.munge_delivery_ms;
+	return record_get_number(&seen, "at") + settings.munge_delivery_ms;
 }
 
-/* A partition made with scontrol goes with a restart, and its pending jobs with it. */
+/* A restart deletes a partition that was made with scontrol, and the pending jobs in it. */
 static bool outlasts_restart(const struct job *job, const struct conf *conf)
 {
 	AUTO_LIST struct list partitions = {0};
@@ -51,8 +53,8 @@ static void hold_for_jobs(struct hook *hook, const struct conf *conf)
 	AUTO_LIST struct list ids = {0};
 	AUTO_FREE char *summary = NULL;
 
-	if (ask_controller_port(conf) != ASK_ANSWERED ||
-	    jobs_ask(&jobs, LIVE_CONF) != ASK_ANSWERED) {
+	if (endpoint_probe_controller(conf, NULL) != SLURM_ANSWERED ||
+	    jobs_query(&jobs, LIVE_CONF, NULL, NULL) != SLURM_ANSWERED) {
 		buffer_line(&hook->holds,
 			    "the controller cannot be asked whether jobs are running");
 		return;
@@ -62,11 +64,10 @@ static void hold_for_jobs(struct hook *hook, const struct conf *conf)
 			list_add(&ids, jobs.items[i].id);
 	summary = list_summary(&ids);
 	if (ids.count > 0)
-		buffer_line(
-			&hook->holds,
-			"a new munge key waits until no job runs: %s. Until then, do not restart a "
-			"container: it would have only the new key",
-			summary);
+		buffer_line(&hook->holds,
+			    "the new munge key is held until these jobs end: %s. Until then, do "
+			    "not restart a container, because it would have only the new key",
+			    summary);
 }
 
 void rotation_lead(struct hook *hook)
@@ -74,12 +75,12 @@ void rotation_lead(struct hook *hook)
 	int64_t due_ms = delivered_at(hook);
 	AUTO_CONF struct conf conf = {0};
 	AUTO_BUFFER struct buffer ignored = {0};
-	const struct fence fence = {.watch = "munge", .every_node = true};
+	const struct cordon cordon = {.watch = "munge", .every_node = true};
 
 	if (conf_read_live(&conf, &ignored) < 0)
 		return;
 	hold_for_jobs(hook, &conf);
-	statedir_check_room(&conf, &hook->holds);
+	statedir_check_space(&conf, &hook->holds);
 	if (hook_is_stopped(hook))
 		return;
 	if (clock_now_ms() < due_ms && !hook->force) {
@@ -89,6 +90,6 @@ void rotation_lead(struct hook *hook)
 	}
 	clock_sleep(clock_timeout(due_ms));
 	/* No job may start on a node until that node has registered with the new key. */
-	if (fence_raise(&fence, LIVE_CONF, &hook->holds) == 0 && !hook->force)
+	if (cordon_apply(&cordon, LIVE_CONF, &hook->holds) == 0 && !hook->force)
 		hold_for_jobs(hook, &conf);
 }

@@ -7,8 +7,7 @@
 int volume_check_format(struct buffer *error);
 /* The same, and makes the directory if need be. Call it before writing there. */
 int volume_prepare(struct buffer *error);
-/* Keeps a line of text under a name there, durably. */
-int volume_note(const char *name, const char *line, struct buffer *error);
-/* The caller frees these. volume_recall() gives NULL if there is no such note. */
-char *volume_recall(const char *name);
+/* Says that a write there has failed, with errno's cause and the cure. Returns -1. */
+int volume_explain_failure(struct buffer *error);
+/* The caller frees it. */
 char *volume_path(const char *name);

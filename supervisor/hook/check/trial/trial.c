@@ -1,4 +1,5 @@
-/* The trial: a real slurmctld starts on a mockup of the candidate, in a sandbox, and stops again.
+/* The trial: a real slurmctld starts on a trial config of the candidate, in a sandbox, and stops
+ * again.
  */
 #include <poll.h>
 #include <signal.h>

@@ -16,11 +16,11 @@
 
 #define PARAMETERS "SlurmctldParameters"
 
-/* Globs of the keys that a mockup leaves out. */
+/* Globs of the keys that a trial config leaves out. */
 #define NO_AUTH                                                                                    \
 	"Auth* CredType CryptoType TLS* Certmgr* Slurm*LogFile Slurm*Debug DebugFlags "            \
 	"LogTimeFormat "
-#define NO_PLACE                                                                                   \
+#define NO_LOCATION                                                                                \
 	"SlurmctldHost SlurmctldAddr SlurmctldPort SlurmctldPidFile ControlMachine ControlAddr "   \
 	"Backup* StateSaveLocation SlurmUser SlurmSchedLogLevel FederationParameters "
 #define NO_SITE_CODE                                                                               \
@@ -49,25 +49,12 @@ static bool matches_any(const struct list *globs, const char *key)
 	return false;
 }
 
-static void add_pair(struct buffer *text, const struct pair *pair)
-{
-	const char *quote = *pair->value == '\0' || strpbrk(pair->value, " \t") != NULL ? "\"" : "";
-
-	buffer_printf(text, "%s=%s", pair->key, quote);
-	for (const char *at = pair->value; *at != '\0'; at++) {
-		if (*at == '#' || *at == '\\')
-			buffer_add(text, "\\");
-		buffer_append(text, at, 1);
-	}
-	buffer_printf(text, "%s ", quote);
-}
-
 void trial_config_render(const struct conf *conf, const struct list *dropped, struct buffer *text)
 {
 	for (size_t i = 0; i < conf->count; i++) {
 		for (size_t j = 0; j < conf->lines[i].count; j++)
 			if (!matches_any(dropped, conf->lines[i].pairs[j].key))
-				add_pair(text, &conf->lines[i].pairs[j]);
+				conf_render_pair(&conf->lines[i].pairs[j], text);
 		/* So that Slurm's line numbers are still those of the rendered conf. */
 		for (const char *at = conf->lines[i].text; (at = strchr(at, '\n')) != NULL; at++)
 			buffer_add(text, "\n");
@@ -94,19 +81,19 @@ static int add_lua(const struct config *config, const char *directory, struct bu
 	return file_write(path, lua.data, lua.length, 0644);
 }
 
-/* It serves nobody, and would start and stop 64 workers. A site's own number comes last and wins.
- */
+/* Use 4 conmgr threads, not 64, so that the trial starts faster. A site's own number comes later in
+ * the list, and wins. */
 static void add_parameters(const struct config *config, struct buffer *text)
 {
 	const char *given = conf_get(&config->conf, PARAMETERS);
 	AUTO_FREE char *value = string_format("conmgr_threads=4,%s", given != NULL ? given : "");
 
-	add_pair(text, &(struct pair){.key = (char *)PARAMETERS, .value = value});
+	conf_render_pair(&(struct pair){.key = (char *)PARAMETERS, .value = value}, text);
 	buffer_add(text, "\n");
 }
 
-/* The saved nodes tell it of the dynamic ones. The saved jobs must never come near it. */
-static void lend_node_state(const struct review *review, const struct config *config,
+/* The trial learns of the dynamic nodes from the saved nodes. It must never load the saved jobs. */
+static void copy_node_state(const struct review *review, const struct config *config,
 			    const char *directory)
 {
 	AUTO_FREE char *from = path_join(statedir_path(&config->conf), "node_state");
@@ -114,7 +101,7 @@ static void lend_node_state(const struct review *review, const struct config *co
 	AUTO_BUFFER struct buffer state = {0};
 
 	if (!review->hook->offline && conf_get(&config->conf, "MaxNodeCount") != NULL &&
-	    review->stand_ins.count == 0 && file_read(from, &state) == 0)
+	    review->dynamic_nodes.count == 0 && file_read(from, &state) == 0)
 		file_write(to, state.data, state.length, 0644);
 }
 
@@ -141,13 +128,14 @@ int trial_config_write(const struct review *review, const struct config *config,
 		       enum trial_config_purpose purpose, const char *directory)
 {
 	AUTO_FREE char *path = path_join(directory, SLURM_CONF);
-	AUTO_FREE char *database = accounting_place(&config->conf);
+
 	bool controller = purpose == TRIAL_CONFIG_SLURMCTLD;
 	AUTO_LIST struct list dropped = {0};
 	AUTO_BUFFER struct buffer text = {0};
 
-	list_split(&dropped, controller ? NO_AUTH NO_PLACE NO_SITE_CODE PARAMETERS : NO_AUTH, " ");
-	list_split(&dropped, controller && database != NULL ? NO_DATABASE : "", " ");
+	list_split(&dropped, controller ? NO_AUTH NO_LOCATION NO_SITE_CODE PARAMETERS : NO_AUTH,
+		   " ");
+	list_split(&dropped, controller && accounting_is_on(&config->conf) ? NO_DATABASE : "", " ");
 	list_split(&dropped, review->hook->offline ? NO_POWER_SAVING : "", " ");
 	trial_config_render(&config->conf, &dropped, &text);
 	buffer_add(&text, "AuthType=auth/none\nCredType=cred/none\n");
@@ -155,13 +143,13 @@ int trial_config_write(const struct review *review, const struct config *config,
 		return -1;
 	if (controller) {
 		if (config == &review->next)
-			conf_render(&review->stand_ins, &text);
+			conf_render(&review->dynamic_nodes, &text);
 		buffer_printf(
 			&text,
 			"SlurmctldHost=%s\nStateSaveLocation=\"%s\"\nSlurmctldPidFile=\"%s/pid\"\n",
 			identity_host(), directory, directory);
 		add_parameters(config, &text);
-		lend_node_state(review, config, directory);
+		copy_node_state(review, config, directory);
 		if (add_lua(config, directory, &text) < 0)
 			return -1;
 	}

@@ -11,7 +11,8 @@ enum trial_config_purpose {
 /* Makes the directory, with a slurm.conf and links to the companions. Returns -1 with errno set. */
 int trial_config_write(const struct review *review, const struct config *config,
 		       enum trial_config_purpose purpose, const char *directory);
-/* Adds what a daemon complained of on the candidate's mockup, by the user's files and lines. */
+/* Adds what a daemon complained of on the candidate's trial config, by the user's files and lines.
+ */
 void trial_config_explain(const struct review *review, const char *output, struct buffer *findings);
 /* Writes a conf's pairs, but for the keys that match a glob, a line for each of its lines. */
 void trial_config_render(const struct conf *conf, const struct list *dropped, struct buffer *text);

@@ -2,49 +2,62 @@
 #include "hook/slurm/client/accounting.h"
 
 #include <string.h>
-#include <unistd.h>
 
-#include "hook/common/statedir.h"
-#include "lib/base/files.h"
+#include "hook/slurm/client/slurm_query.h"
 
-char *accounting_place(const struct conf *conf)
+bool accounting_is_on(const struct conf *conf)
 {
 	const char *type = conf_get(conf, "AccountingStorageType");
-	const char *host = conf_get(conf, "AccountingStorageHost");
-	const char *port = conf_get(conf, "AccountingStoragePort");
 
-	if (type == NULL || strcasestr(type, "slurmdbd") == NULL)
-		return NULL;
-	return string_format("%s:%s", host != NULL ? host : "localhost",
-			     port != NULL ? port : "6819");
+	return type != NULL && strcasestr(type, "slurmdbd") != NULL;
 }
 
-enum ask_result accounting_reach(const struct conf *conf)
+struct endpoint accounting_endpoint(const struct conf *conf)
 {
-	AUTO_FREE char *place = accounting_place(conf);
-	char *colon = place != NULL ? strrchr(place, ':') : NULL;
-
-	if (colon == NULL)
-		return ASK_NOBODY;
-	*colon = '\0';
-	return ask_port(place, colon + 1);
+	return endpoint_make(conf_get(conf, "AccountingStorageHost"),
+			     conf_get(conf, "AccountingStoragePort"), ACCOUNTING_PORT);
 }
 
-/* slurmctld dies if that id is not the one that it made up and wrote to this file. It writes the
- * file anew, and the name in it is guarded by our own check. */
-void accounting_welcome(const struct conf *now, const struct conf *next)
+bool accounting_listens(const struct conf *conf)
 {
-	AUTO_FREE char *before = accounting_place(now);
-	AUTO_FREE char *after = accounting_place(next);
-	AUTO_FREE char *path = path_join(statedir_path(now), "clustername");
+	struct endpoint slurmdbd = accounting_endpoint(conf);
 
-	if (before == NULL && after != NULL)
-		unlink(path);
+	return accounting_is_on(conf) && endpoint_probe(&slurmdbd) == SLURM_ANSWERED;
 }
 
-bool accounting_says_older(const char *output)
+bool accounting_ping(const char *conf_path)
 {
-	return strcasestr(output, "Incompatible versions") != NULL ||
-	       strcasestr(output, "Protocol version") != NULL ||
-	       strstr(output, "Failed to unpack SLURM_PERSIST_INIT") != NULL;
+	return slurm_query(conf_path, (const char *[]){"sacctmgr", "ping", NULL}, NULL, NULL) ==
+	       SLURM_ANSWERED;
+}
+
+bool accounting_list_qos(const struct conf *conf, const char *conf_path, struct list *names)
+{
+	const char *argv[] = {"sacctmgr", "-nP", "show", "qos", "format=name", NULL};
+	AUTO_BUFFER struct buffer output = {0};
+
+	if (!accounting_listens(conf) ||
+	    slurm_query(conf_path, argv, &output, NULL) != SLURM_ANSWERED)
+		return false;
+	list_split(names, buffer_text(&output), "\n");
+	return true;
+}
+
+/* sacctmgr has one exit code for every failure, so only its words tell the cause. */
+enum accounting_release accounting_check_release(const struct conf *conf, const char *conf_path)
+{
+	const char *argv[] = {"sacctmgr", "-n", "show", "clusters", NULL};
+	AUTO_BUFFER struct buffer messages = {0};
+	const char *text;
+
+	if (!accounting_listens(conf))
+		return ACCOUNTING_UNREACHABLE;
+	if (slurm_query_messages(conf_path, argv, &messages) == 0)
+		return ACCOUNTING_COMPATIBLE;
+	text = buffer_text(&messages);
+	return strcasestr(text, "Incompatible versions") != NULL ||
+			       strcasestr(text, "Protocol version") != NULL ||
+			       strstr(text, "Failed to unpack SLURM_PERSIST_INIT") != NULL
+		       ? ACCOUNTING_TOO_OLD
+		       : ACCOUNTING_UNREACHABLE;
 }

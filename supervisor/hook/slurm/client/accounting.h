@@ -1,12 +1,21 @@
-/* The slurmdbd that a slurm.conf names. */
+/* The slurmdbd that a slurm.conf names. `conf_path` is the file that has `conf`. */
 #pragma once
 
-#include "hook/slurm/client/ask.h"
+#include "hook/slurm/client/endpoint.h"
 
-/* "host:port", which the caller frees, or NULL if it uses none. */
-char *accounting_place(const struct conf *conf);
-enum ask_result accounting_reach(const struct conf *conf);
-/* As a cluster turns accounting on: lets it take the id that slurmdbd will give it. */
-void accounting_welcome(const struct conf *now, const struct conf *next);
-/* Whether this is what a client prints when slurmdbd is too old to understand it. */
-bool accounting_says_older(const char *output);
+#define ACCOUNTING_PORT "6819"
+
+bool accounting_is_on(const struct conf *conf);
+struct endpoint accounting_endpoint(const struct conf *conf);
+/* Whether accounting is on and slurmdbd takes a connection. */
+bool accounting_listens(const struct conf *conf);
+/* Whether slurmdbd answers and has its database. */
+bool accounting_ping(const char *conf_path);
+/* Adds the name of every QOS. Letter case does not count in one. Returns false if slurmdbd cannot
+ * be asked. */
+bool accounting_list_qos(const struct conf *conf, const char *conf_path, struct list *names);
+
+enum accounting_release { ACCOUNTING_UNREACHABLE, ACCOUNTING_COMPATIBLE, ACCOUNTING_TOO_OLD };
+
+/* Whether slurmdbd understands the Slurm release that is installed here. */
+enum accounting_release accounting_check_release(const struct conf *conf, const char *conf_path);

@@ -1,25 +1,53 @@
-/* The jobs that a controller has not finished with. */
+/* The controller's queue. `conf_path` and `error` are as for slurm_query(). */
 #pragma once
 
-#include "hook/slurm/client/ask.h"
+#include <stdint.h>
 
+#include "hook/slurm/client/endpoint.h"
+
+/* No string is NULL. One that is not set is empty. */
 struct job {
-	const char *id;
+	const char *id;		/* as scontrol takes it, such as 7_2 */
+	const char *number;	/* as slurmstepd has it */
+	const char *state;	/* such as PENDING */
+	const char *reason;	/* why it waits, or "None" */
 	const char *partitions; /* separated by commas */
-	const char *nodes;	/* a host list: those that it has */
-	const char *required;	/* and those that it asked for by name */
-	const char *gres;
-	bool pending;
+	const char *nodes;	/* the host list that it runs on */
+	const char *required;	/* the host list that it asked for by name */
+	const char *gres, *qos, *reservation, *batch_host, *comment;
+	int64_t start_s; /* 0 if that is not known */
+	int64_t end_s;	 /* INT64_MAX if that is not known, or it has no limit */
+	int exit_code;
+	bool pending, batch;
 };
 
 /* Zero-initialise it. The jobs point into text. */
 struct jobs {
 	struct job *items;
 	size_t count;
-	struct buffer text; /* why not, unless they could be listed */
+	struct buffer text;
 };
 
 #define AUTO_JOBS __attribute__((cleanup(jobs_free)))
 
-enum ask_result jobs_ask(struct jobs *jobs, const char *conf_path);
+/* Which jobs to list. A member that is NULL leaves no job out, apart from those that have ended. */
+struct job_filter {
+	const char *node;   /* those on this node, with an item for each task of an array */
+	const char *states; /* such as "R,S", or "all" */
+	const char *users;  /* names or uids, separated by commas */
+};
+
+/* `filter` may be NULL. */
+enum slurm_result jobs_query(struct jobs *jobs, const char *conf_path,
+			     const struct job_filter *filter, struct buffer *error);
+/* Reads `text`, in which each field ends with the separator. */
+void jobs_parse(struct jobs *jobs, const char *separator);
 void jobs_free(struct jobs *jobs);
+
+bool jobs_is_in_partition(const struct job *job, const char *partition);
+bool jobs_any_in_partition(const struct jobs *jobs, const char *partition);
+
+enum requeue_result { REQUEUE_DONE, REQUEUE_FAILED, REQUEUE_NOT_ALLOWED };
+
+/* Sends a job back to the queue, unless it has finished by now. */
+enum requeue_result jobs_requeue(const char *id, struct buffer *error);

@@ -1,158 +1,177 @@
-/* The nodes as a controller shows them. */
+/* The controller's records of its nodes, and changing them. */
 #include "hook/slurm/client/node_info.h"
 
+#include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "hook/slurm/client/slurm_query.h"
 #include "hook/slurm/conf/nodes.h"
 #include "lib/base/text.h"
 
 enum { NODES_IN_ONE_COMMAND = 2000 };
 
-/* Slurm ends a reason with " [user@time]". */
-static char *read_reason(const char *line)
+static const struct {
+	const char *name;
+	enum node_flag flag;
+} flag_names[] = {
+	{"UNKNOWN", NODE_UNKNOWN},
+	{"DOWN", NODE_DOWN},
+	{"FUTURE", NODE_FUTURE},
+	{"DRAIN", NODE_DRAIN},
+	{"FAIL", NODE_FAIL},
+	{"ALLOCATED", NODE_HAS_JOBS},
+	{"MIXED", NODE_HAS_JOBS},
+	{"COMPLETING", NODE_HAS_JOBS},
+	{"POWER_DOWN", NODE_POWERED_DOWN},
+	{"POWERING_DOWN", NODE_POWERED_DOWN},
+	{"POWERED_DOWN", NODE_POWERED_DOWN},
+	{"NOT_RESPONDING", NODE_NOT_RESPONDING},
+	{"INVALID_REG", NODE_INVALID_REG},
+	{"DYNAMIC_NORM", NODE_DYNAMIC},
+};
+
+static unsigned read_flags(struct json_object *states)
 {
-	const char *start = strstr(line, " Reason=");
+	unsigned flags = 0;
 
-	if (start == NULL)
-		return string_copy("");
-	start += strlen(" Reason=");
-	for (const char *at = start; (at = strstr(at, " [")) != NULL; at++) {
-		const char *sign = at + 2 + strcspn(at + 2, "@] ");
-
-		if (*sign == '@' && strchr(sign, ']') != NULL)
-			return string_copy_part(start, (size_t)(at - start));
-	}
-	return string_copy(start);
-}
-
-void shown_parse(struct shown *shown)
-{
-	char *rest = shown->text.data, *line;
-
-	while ((line = text_next_line(&rest)) != NULL)
-		if (text_starts(line, "NodeName="))
-			*ARRAY_PUSH(shown->items, shown->count) =
-				(struct shown_node){.name = ask_field(line, "NodeName"),
-						    .state = ask_field(line, "State"),
-						    .reason = read_reason(line),
-						    .line = line};
-}
-
-enum ask_result shown_ask(struct shown *shown, const char *conf_path, const char *name)
-{
-	const char *argv[] = {"scontrol", "-a", "-o", "show", "nodes", name, NULL};
-	AUTO_FREE char *unknown = string_format("Node %s not found", name != NULL ? name : "");
-	enum ask_result result = ask(conf_path, argv, &shown->text);
-
-	if (result == ASK_ANSWERED)
-		shown_parse(shown);
-	return strstr(buffer_text(&shown->text), unknown) != NULL ? ASK_ANSWERED : result;
-}
-
-int shown_ask_all(struct shown *shown, const char *conf_path, struct buffer *error)
-{
-	if (shown_ask(shown, conf_path, NULL) == ASK_ANSWERED)
+	if (!json_object_is_type(states, json_type_array))
 		return 0;
-	return buffer_line(error, "the controller cannot be asked about its nodes: %s",
-			   buffer_text(&shown->text));
+	for (size_t i = 0; i < json_object_array_length(states); i++) {
+		const char *name = json_object_get_string(json_object_array_get_idx(states, i));
+
+		for (size_t j = 0; j < COUNT_OF(flag_names); j++)
+			flags |= text_equal(name, flag_names[j].name) ? flag_names[j].flag : 0;
+	}
+	return flags;
 }
 
-void shown_mark_listed(struct shown *shown, const struct conf *conf)
+static void read_node(struct json_object *record, void *context)
 {
-	AUTO_NODES struct nodes nodes = {0};
+	struct node_infos *nodes = context;
+
+	*ARRAY_PUSH(nodes->items, nodes->count) = (struct node_info){
+		.name = string_copy(slurm_query_text(record, "/name")),
+		.address = string_copy(slurm_query_text(record, "/address")),
+		.reason = string_copy(slurm_query_text(record, "/reason")),
+		.instance_id = string_copy(slurm_query_text(record, "/instance_id")),
+		.gres = string_copy(slurm_query_text(record, "/gres")),
+		.flags = read_flags(json_object_object_get(record, "state")),
+		.reserved = *slurm_query_text(record, "/reservation") != '\0',
+		.cpus = slurm_query_number(record, "/cpus"),
+		.sockets = slurm_query_number(record, "/sockets"),
+		.cores = slurm_query_number(record, "/cores"),
+		.threads = slurm_query_number(record, "/threads"),
+		.allocated_cpus = slurm_query_number(record, "/alloc_cpus"),
+		.started_s = slurm_query_number(record, "/slurmd_start_time"),
+	};
+}
+
+enum slurm_result node_info_query(struct node_infos *nodes, const char *conf_path, const char *name,
+				  struct buffer *error)
+{
+	return slurm_query_records(conf_path, "nodes", name, read_node, nodes, error);
+}
+
+bool node_info_parse(struct node_infos *nodes, const char *json)
+{
+	return slurm_query_parse_records(json, "nodes", read_node, nodes);
+}
+
+void node_info_mark_static(struct node_infos *nodes, const struct conf *conf)
+{
+	AUTO_NODES struct nodes listed = {0};
 	AUTO_BUFFER struct buffer ignored = {0};
 
-	nodes_read(&nodes, conf, &ignored);
-	for (size_t i = 0; i < shown->count; i++)
-		shown->items[i].listed = nodes_find(&nodes, shown->items[i].name) != NULL;
+	nodes_read(&listed, conf, &ignored);
+	for (size_t i = 0; i < nodes->count; i++)
+		if (nodes_find(&listed, nodes->items[i].name) != NULL)
+			nodes->items[i].flags &= ~(unsigned)NODE_DYNAMIC;
 }
 
-void shown_dynamic(const struct shown *shown, struct list *names)
+void node_info_list_dynamic(const struct node_infos *nodes, struct list *names)
 {
-	for (size_t i = 0; i < shown->count; i++)
-		if (shown_is_dynamic(&shown->items[i]))
-			list_add(names, shown->items[i].name);
+	for (size_t i = 0; i < nodes->count; i++)
+		if (node_info_is(&nodes->items[i], NODE_DYNAMIC))
+			list_add(names, nodes->items[i].name);
 	list_sort(names);
 }
 
-void shown_free(struct shown *shown)
+void node_info_free(struct node_infos *nodes)
 {
-	for (size_t i = 0; i < shown->count; i++) {
-		free(shown->items[i].name);
-		free(shown->items[i].state);
-		free(shown->items[i].reason);
+	for (size_t i = 0; i < nodes->count; i++) {
+		free(nodes->items[i].name);
+		free(nodes->items[i].address);
+		free(nodes->items[i].reason);
+		free(nodes->items[i].instance_id);
+		free(nodes->items[i].gres);
 	}
-	free(shown->items);
-	buffer_free(&shown->text);
-	*shown = (struct shown){0};
+	free(nodes->items);
+	*nodes = (struct node_infos){0};
 }
 
-bool shown_is(const struct shown_node *node, const char *flag)
+bool node_info_is(const struct node_info *node, unsigned flags)
 {
-	AUTO_LIST struct list flags = {0};
-
-	list_split(&flags, node->state, "+*");
-	return list_has(&flags, flag);
+	return (node->flags & flags) != 0;
 }
 
-bool shown_is_dynamic(const struct shown_node *node)
+int node_info_set_state(const char *conf_path, const char *names, const char *state,
+			const char *reason, struct buffer *error)
 {
-	return !node->listed && shown_is(node, "DYNAMIC_NORM");
-}
-
-bool shown_has_registered(const struct shown_node *node)
-{
-	AUTO_FREE char *started = ask_field(node->line, "SlurmdStartTime");
-
-	return !text_equal(started, "None");
-}
-
-bool shown_is_out_of_service(const struct shown_node *node)
-{
-	return shown_is(node, "DRAIN") || shown_is(node, "DOWN") || shown_is(node, "FAIL");
-}
-
-bool shown_has_jobs(const struct shown_node *node)
-{
-	return shown_is(node, "ALLOCATED") || shown_is(node, "MIXED") ||
-	       shown_is(node, "COMPLETING");
-}
-
-int shown_set_state(const char *conf_path, const char *nodes, const char *state, const char *reason,
-		    struct buffer *error)
-{
-	AUTO_FREE char *target = string_format("NodeName=%s", nodes);
 	AUTO_FREE char *setting = string_format("State=%s", state);
 	/* scontrol takes one pair of quotes off, which must not be the text's own. */
 	AUTO_FREE char *why = reason != NULL ? string_format("Reason=\"%s\"", reason) : NULL;
-	const char *argv[] = {"scontrol", "update", target, setting, why, NULL};
-	AUTO_BUFFER struct buffer answer = {0};
 
-	if (ask(conf_path, argv, &answer) == ASK_ANSWERED)
-		return 0;
-	return buffer_line(error, "scontrol update %.80s %s failed: %s", target, setting,
-			   buffer_text(&answer));
+	return slurm_query_update(conf_path, "NodeName", names,
+				  (const char *[]){setting, why, NULL}, error);
 }
 
-int shown_set_states(const char *conf_path, const struct list *nodes, const char *state,
-		     const char *reason, struct buffer *error)
+int node_info_set_states(const char *conf_path, const struct list *names, const char *state,
+			 const char *reason, struct buffer *error)
 {
-	for (size_t done = 0; done < nodes->count; done += NODES_IN_ONE_COMMAND) {
-		const struct list some = {nodes->items + done,
-					  MIN(nodes->count - done, NODES_IN_ONE_COMMAND)};
-		AUTO_FREE char *names = list_join(&some, ",");
+	for (size_t done = 0; done < names->count; done += NODES_IN_ONE_COMMAND) {
+		const struct list some = {names->items + done,
+					  MIN(names->count - done, NODES_IN_ONE_COMMAND)};
+		AUTO_FREE char *joined = list_join(&some, ",");
 
-		if (shown_set_state(conf_path, names, state, reason, error) < 0)
+		if (node_info_set_state(conf_path, joined, state, reason, error) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-int shown_delete(const char *conf_path, const char *node, struct buffer *answer)
+int node_info_set_address(const char *name, const char *address, struct buffer *error)
 {
-	AUTO_FREE char *target = string_format("NodeName=%s", node);
+	AUTO_FREE char *setting = string_format("NodeAddr=%s", address);
+
+	return slurm_query_update(NULL, "NodeName", name, (const char *[]){setting, NULL}, error);
+}
+
+int node_info_set_labels(const char *name, const char *features, const char *weight,
+			 struct buffer *error)
+{
+	AUTO_FREE char *available = string_format("AvailableFeatures=%s", features);
+	AUTO_FREE char *active = string_format("ActiveFeatures=%s", features);
+	AUTO_FREE char *weighted = string_format("Weight=%s", weight);
+
+	return slurm_query_update(NULL, "NodeName", name,
+				  (const char *[]){available, active, weighted, NULL}, error);
+}
+
+int node_info_delete(const char *conf_path, const char *name, struct buffer *error)
+{
+	AUTO_FREE char *target = string_format("NodeName=%s", name);
 	const char *argv[] = {"scontrol", "delete", target, NULL};
 
-	return ask(conf_path, argv, answer) == ASK_ANSWERED ? 0 : -1;
+	return slurm_query(conf_path, argv, NULL, error) == SLURM_ANSWERED ? 0 : -1;
+}
+
+char *node_info_local_name(void)
+{
+	const char *argv[] = {"scontrol", "show", "aliases", NULL};
+	AUTO_BUFFER struct buffer aliases = {0};
+
+	if (slurm_query(NULL, argv, &aliases, NULL) != SLURM_ANSWERED || aliases.length == 0)
+		return NULL;
+	return string_copy_part(aliases.data, strcspn(aliases.data, " \n"));
 }

@@ -1,49 +1,70 @@
-/* The nodes as a controller shows them. */
+/* The controller's records of its nodes, and changing them. `conf_path` and `error` are as for
+ * slurm_query(), and each int function returns 0 or -1. */
 #pragma once
 
-#include "hook/slurm/client/ask.h"
+#include <stdint.h>
 
-struct shown_node {
-	char *name, *state;
-	char *reason;	  /* without who gave it and when; "" if there is none */
-	const char *line; /* all of it, for ask_field() */
-	bool listed;	  /* as shown_mark_listed() has found */
+#include "hook/slurm/client/endpoint.h"
+
+/* Those of Slurm's node states and flags that we act on. */
+enum node_flag {
+	NODE_UNKNOWN = 1 << 0,
+	NODE_DOWN = 1 << 1,
+	NODE_FUTURE = 1 << 2,
+	NODE_DRAIN = 1 << 3,
+	NODE_FAIL = 1 << 4,
+	NODE_HAS_JOBS = 1 << 5,	    /* ALLOCATED, MIXED or COMPLETING */
+	NODE_POWERED_DOWN = 1 << 6, /* or on its way there */
+	NODE_NOT_RESPONDING = 1 << 7,
+	NODE_INVALID_REG = 1 << 8,
+	NODE_DYNAMIC = 1 << 9,
+	NODE_OUT_OF_SERVICE = NODE_DRAIN | NODE_DOWN | NODE_FAIL,
+};
+
+/* No string is NULL. */
+struct node_info {
+	char *name, *address, *reason, *instance_id, *gres;
+	unsigned flags;
+	bool reserved; /* it is in a reservation now */
+	int64_t cpus, sockets, cores, threads, allocated_cpus;
+	/* When its slurmd started, by the node's clock. It is 0 until the node has registered with
+	 * the slurmctld that runs now, and until then an UNDRAIN fails halfway. */
+	int64_t started_s;
 };
 
 /* Zero-initialise it. */
-struct shown {
-	struct shown_node *items;
+struct node_infos {
+	struct node_info *items;
 	size_t count;
-	struct buffer text; /* why not, unless they could be listed */
 };
 
-#define AUTO_SHOWN __attribute__((cleanup(shown_free)))
+#define AUTO_NODE_INFOS __attribute__((cleanup(node_info_free)))
 
-/* Asks for one node, or with NULL for all. One that the controller does not know gives none. */
-enum ask_result shown_ask(struct shown *shown, const char *conf_path, const char *name);
-/* For all, where no answer is an error. */
-int shown_ask_all(struct shown *shown, const char *conf_path, struct buffer *error);
-/* Reads `text`, as `scontrol -o show nodes` prints it. */
-void shown_parse(struct shown *shown);
-/* Slurm goes on calling a node dynamic after slurm.conf has come to list it. From here on, we do
- * not. */
-void shown_mark_listed(struct shown *shown, const struct conf *conf);
+/* Reads one node, or with NULL all. One that the controller does not know gives no item. */
+enum slurm_result node_info_query(struct node_infos *nodes, const char *conf_path, const char *name,
+				  struct buffer *error);
+/* Reads the output of `scontrol --json show nodes`. Returns false if it is something else. */
+bool node_info_parse(struct node_infos *nodes, const char *json);
+/* Slurm goes on calling a node dynamic after slurm.conf has come to list it. This clears the flag.
+ */
+void node_info_mark_static(struct node_infos *nodes, const struct conf *conf);
 /* Adds the names of the dynamic nodes, and sorts. */
-void shown_dynamic(const struct shown *shown, struct list *names);
-void shown_free(struct shown *shown);
+void node_info_list_dynamic(const struct node_infos *nodes, struct list *names);
+void node_info_free(struct node_infos *nodes);
+/* Whether it has any of these flags. */
+bool node_info_is(const struct node_info *node, unsigned flags);
 
-/* Whether a state or flag, such as DRAIN, is among the node's. */
-bool shown_is(const struct shown_node *node, const char *flag);
-bool shown_is_dynamic(const struct shown_node *node);
-/* With the slurmctld that runs now. Until then, an UNDRAIN fails halfway. */
-bool shown_has_registered(const struct shown_node *node);
-bool shown_is_out_of_service(const struct shown_node *node);
-bool shown_has_jobs(const struct shown_node *node);
-/* `scontrol update` of a node or a list of them. `reason` may be NULL. */
-int shown_set_state(const char *conf_path, const char *nodes, const char *state, const char *reason,
-		    struct buffer *error);
+/* `names` is a host list. `reason` may be NULL. */
+int node_info_set_state(const char *conf_path, const char *names, const char *state,
+			const char *reason, struct buffer *error);
 /* The same for any number of nodes. */
-int shown_set_states(const char *conf_path, const struct list *nodes, const char *state,
-		     const char *reason, struct buffer *error);
-/* Deletes a dynamic node. If it stays, `answer` says why. */
-int shown_delete(const char *conf_path, const char *node, struct buffer *answer);
+int node_info_set_states(const char *conf_path, const struct list *names, const char *state,
+			 const char *reason, struct buffer *error);
+int node_info_set_address(const char *name, const char *address, struct buffer *error);
+int node_info_set_labels(const char *name, const char *features, const char *weight,
+			 struct buffer *error);
+/* Deletes a dynamic node. */
+int node_info_delete(const char *conf_path, const char *name, struct buffer *error);
+/* The first node that the controller's slurm.conf puts on this host, which the caller frees, or
+ * NULL. If it lists none, this may be the host's own name. */
+char *node_info_local_name(void);

@@ -5,16 +5,16 @@
 #include <string.h>
 #include <strings.h>
 
+#include "hook/slurm/client/slurm_query.h"
 #include "hook/slurm/conf/keys.h"
-#include "lib/base/child.h"
 #include "lib/base/text.h"
 
 #define UNKNOWN_KEY "Parsing error at unrecognized key: "
 
-enum { PARSE_TIMEOUT_MS = 20000, MOST_FINDINGS = 20 };
+enum { MOST_FINDINGS = 20 };
 
-/* What only repeats that something above went wrong, or has no bearing in a container. */
-static bool is_chatter(const char *message)
+/* Messages that only repeat an earlier error, or that do not matter in a container. */
+static bool is_noise(const char *message)
 {
 	static const char *const phrases[] = {
 		"Unable to process configuration file",
@@ -91,7 +91,8 @@ static bool translate_parse_error(const struct conf *conf, const char *message, 
 	return line != NULL;
 }
 
-/* For a key that opens its line, this is all that Slurm says, and it gives no number. */
+/* For an unknown key at the start of a line, Slurm prints only this message, with no line number.
+ */
 static bool translate_unknown_key(const struct conf *conf, const char *message, const char *next,
 				  struct buffer *findings)
 {
@@ -130,7 +131,7 @@ void parse_translate(const struct conf *conf, const char *output, struct buffer 
 		const char *message = message_of(lines.items[i]);
 		const struct conf_line *line;
 
-		if (message == NULL || is_chatter(message) || list_has(&said, message) ||
+		if (message == NULL || is_noise(message) || list_has(&said, message) ||
 		    strstr(buffer_text(findings), message) != NULL)
 			continue;
 		list_add(&said, message);
@@ -154,13 +155,12 @@ int parse_with_client(const struct conf *conf, const char *path, struct buffer *
 		      struct buffer *warnings)
 {
 	const char *argv[] = {"scontrol", "show", "hostnames", "x", NULL};
-	AUTO_LIST struct list settings = {0};
+
 	AUTO_BUFFER struct buffer output = {0};
 	size_t before = error->length;
 	int code;
 
-	list_adopt(&settings, string_format("SLURM_CONF=%s", path));
-	code = child_run(argv, &settings, PARSE_TIMEOUT_MS, &output);
+	code = slurm_query_messages(path, argv, &output);
 	if (code == 0) {
 		parse_translate(conf, buffer_text(&output), warnings);
 		return 0;

@@ -262,6 +262,19 @@ void conf_disable(struct conf_line *line)
 	free_pairs(line);
 }
 
+void conf_render_pair(const struct pair *pair, struct buffer *text)
+{
+	const char *quote = *pair->value == '\0' || strpbrk(pair->value, " \t") != NULL ? "\"" : "";
+
+	buffer_printf(text, "%s=%s", pair->key, quote);
+	for (const char *at = pair->value; *at != '\0'; at++) {
+		if (*at == '#' || *at == '\\')
+			buffer_add(text, "\\");
+		buffer_append(text, at, 1);
+	}
+	buffer_printf(text, "%s ", quote);
+}
+
 void conf_render(const struct conf *conf, struct buffer *text)
 {
 	for (size_t i = 0; i < conf->count; i++) {

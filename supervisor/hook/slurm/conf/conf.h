@@ -45,6 +45,8 @@ void conf_append(struct conf *conf, const char *file, size_t number, const char 
 /* Turns a line into a comment. */
 void conf_disable(struct conf_line *line);
 void conf_render(const struct conf *conf, struct buffer *text);
+/* Adds "Key=Value ", with the quotes and escapes that the value needs. */
+void conf_render_pair(const struct pair *pair, struct buffer *text);
 bool conf_same_text(const struct conf *a, const struct conf *b);
 /* The line that a line number of the rendered text belongs to, or NULL. */
 const struct conf_line *conf_line_at(const struct conf *conf, size_t rendered_number);

@@ -1,0 +1,81 @@
+/* What a running slurmctld or slurmd says of itself. */
+#include "hook/slurm/client/daemon_info.h"
+
+#include <string.h>
+
+#include "lib/base/files.h"
+#include "lib/base/text.h"
+
+enum { QUICK_TIMEOUT_MS = 3000 };
+
+enum slurm_result daemon_info_config(struct buffer *listing, const char *conf_path,
+				     struct buffer *error)
+{
+	return slurm_query(conf_path, (const char *[]){"scontrol", "show", "config", NULL}, listing,
+			   error);
+}
+
+char *daemon_info_get(const struct buffer *listing, const char *key)
+{
+	size_t length = strlen(key);
+
+	for (const char *line = buffer_text(listing); line != NULL; line = strchr(line, '\n')) {
+		const char *value;
+
+		line += *line == '\n';
+		if (strncasecmp(line, key, length) != 0)
+			continue;
+		value = line + length + strspn(line + length, " ");
+		if (text_starts(value, "= "))
+			return string_copy_part(value + 2, strcspn(value + 2, "\n"));
+	}
+	return NULL;
+}
+
+/* `scontrol show slurmd` asks the slurmd of its own host, so the node is given this host's name. */
+void daemon_info_start_slurmd(struct slurm_query *query, const struct conf *conf,
+			      const struct endpoint *slurmd, const char *local_host)
+{
+	static const char *const keys[] = {"ClusterName", "AuthType", "AuthInfo", "PluginDir",
+					   "CommunicationParameters"};
+	AUTO_FREE char *name = string_format("SLURMD_NODENAME=%s", local_host);
+	AUTO_BUFFER struct buffer text = {0};
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (conf_get(conf, keys[i]) != NULL)
+			buffer_printf(&text, "%s=%s\n", keys[i], conf_get(conf, keys[i]));
+	buffer_printf(&text, "SlurmctldHost=localhost\nMessageTimeout=2\nSlurmdPort=%s\n",
+		      slurmd->port);
+	buffer_printf(&text, "NodeName=%s NodeAddr=%s\n", local_host, slurmd->host);
+	slurm_query_start(query, text.data, (const char *[]){"scontrol", "show", "slurmd", NULL},
+			  name, QUICK_TIMEOUT_MS);
+}
+
+enum slurm_result daemon_info_ping(const struct endpoint *controller, const char *slurm_user,
+				   const char *munge_socket)
+{
+	AUTO_BUFFER struct buffer text = {0};
+	struct slurm_query query;
+
+	buffer_printf(&text, "ClusterName=any\nSlurmctldHost=%s\nSlurmctldPort=%s\nSlurmUser=%s\n",
+		      controller->host, controller->port, slurm_user);
+	if (controller->ipv6)
+		buffer_add(&text, "CommunicationParameters=EnableIPv6,DisableIPv4\n");
+	if (munge_socket != NULL)
+		buffer_printf(&text, "AuthInfo=socket=%s\n", munge_socket);
+	slurm_query_start(&query, text.data, (const char *[]){"scontrol", "ping", NULL}, NULL,
+			  QUICK_TIMEOUT_MS);
+	return slurm_query_finish(&query, NULL, NULL);
+}
+
+bool daemon_info_needs_sackd(void)
+{
+	AUTO_CONF struct conf conf = {0};
+	AUTO_BUFFER struct buffer ignored = {0};
+
+	if (conf_read_live(&conf, &ignored) < 0)
+		return file_exists(LIVE_CONF_DIR "/slurm.key") ||
+		       file_exists(LIVE_CONF_DIR "/slurm.jwks");
+	return conf_get(&conf, "AuthType") != NULL &&
+	       text_same_word(path_name(conf_get(&conf, "AuthType")), "slurm");
+}

@@ -1,0 +1,24 @@
+/* What a running slurmctld or slurmd says of itself. */
+#pragma once
+
+#include "hook/slurm/client/slurm_query.h"
+
+/* Adds the controller's settings to `listing`, for daemon_info_get(). `conf_path` and `error` are
+ * as for slurm_query(). */
+enum slurm_result daemon_info_config(struct buffer *listing, const char *conf_path,
+				     struct buffer *error);
+/* The value of "KEY = value" in such a listing, which the caller frees, or NULL. */
+char *daemon_info_get(const struct buffer *listing, const char *key);
+
+/* Begins to ask the slurmd at an endpoint for a listing of what its host really has, such as
+ * "Actual CPUs". slurm_query_finish() gives the answer. `conf` says how to authenticate. */
+void daemon_info_start_slurmd(struct slurm_query *query, const struct conf *conf,
+			      const struct endpoint *slurmd, const char *local_host);
+
+/* Pings the controller through the munged at a socket, or with NULL through the usual one. A
+ * request can be read only by the SlurmUser that it names. */
+enum slurm_result daemon_info_ping(const struct endpoint *controller, const char *slurm_user,
+				   const char *munge_socket);
+
+/* Whether auth/slurm is in use, with which no client works until slurmd or sackd runs here. */
+bool daemon_info_needs_sackd(void);

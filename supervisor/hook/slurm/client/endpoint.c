@@ -1,0 +1,126 @@
+/* Where slurmctld and slurmdbd listen, and whether they take a connection. */
+#include "hook/slurm/client/endpoint.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "lib/base/files.h"
+#include "lib/base/paths.h"
+
+#define CONTROLLER_PORT "6817"
+
+enum { CONNECT_TIMEOUT_S = 2 };
+
+struct endpoint endpoint_make(const char *host, const char *port, const char *default_port)
+{
+	struct endpoint endpoint = {0};
+
+	port = port != NULL && *port != '\0' ? port : default_port;
+	snprintf(endpoint.host, sizeof(endpoint.host), "%s",
+		 host != NULL && *host != '\0' ? host : "localhost");
+	snprintf(endpoint.port, sizeof(endpoint.port), "%.*s", (int)strcspn(port, "-"), port);
+	return endpoint;
+}
+
+struct endpoint endpoint_parse(const char *servers)
+{
+	const char *first = servers + strspn(servers, ", \t\r\n");
+	AUTO_FREE char *server = string_copy_part(first, strcspn(first, ", \t\r\n"));
+	bool bracketed = *server == '[';
+	char *rest = server + bracketed;
+	const char *host = strsep(&rest, bracketed ? "]" : ":");
+
+	return endpoint_make(host, rest != NULL ? rest + (*rest == ':') : NULL, CONTROLLER_PORT);
+}
+
+struct endpoint endpoint_of_controller(const struct conf *conf)
+{
+	static const char *const keys[] = {"SlurmctldAddr", "SlurmctldHost", "ControlAddr",
+					   "ControlMachine"};
+	AUTO_LIST struct list values = {0};
+	char *host = NULL;
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		conf_get_all(conf, keys[i], &values);
+	if (values.count > 0) {
+		host = strchr(values.items[0], '(');
+		host = host != NULL ? host + 1 : values.items[0];
+		host[strcspn(host, "),")] = '\0';
+	}
+	return endpoint_make(host, conf_get(conf, "SlurmctldPort"), CONTROLLER_PORT);
+}
+
+bool endpoint_equal(const struct endpoint *a, const struct endpoint *b)
+{
+	return strcmp(a->host, b->host) == 0 && strcmp(a->port, b->port) == 0;
+}
+
+char *endpoint_format(const struct endpoint *endpoint)
+{
+	return string_format(strchr(endpoint->host, ':') != NULL ? "[%s]:%s" : "%s:%s",
+			     endpoint->host, endpoint->port);
+}
+
+enum slurm_result endpoint_probe(struct endpoint *endpoint)
+{
+	const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+	const struct timeval timeout = {.tv_sec = CONNECT_TIMEOUT_S};
+	enum slurm_result result = SLURM_FAILED;
+	struct addrinfo *found;
+
+	if (getaddrinfo(endpoint->host, endpoint->port, &hints, &found) != 0)
+		return SLURM_FAILED;
+	for (const struct addrinfo *at = found; at != NULL && result != SLURM_ANSWERED;
+	     at = at->ai_next) {
+		AUTO_CLOSE int fd = socket(at->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+		if (fd < 0)
+			continue;
+		setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout));
+		if (connect(fd, at->ai_addr, at->ai_addrlen) == 0)
+			result = SLURM_ANSWERED;
+		else if (errno == ECONNREFUSED)
+			result = SLURM_NOT_LISTENING;
+		endpoint->ipv6 = result == SLURM_ANSWERED && at->ai_family == AF_INET6;
+	}
+	freeaddrinfo(found);
+	return result;
+}
+
+enum slurm_result endpoint_probe_controller(const struct conf *conf, struct buffer *error)
+{
+	struct endpoint controller = endpoint_of_controller(conf);
+	enum slurm_result result = endpoint_probe(&controller);
+
+	if (result != SLURM_ANSWERED && error != NULL)
+		buffer_line(error, result == SLURM_NOT_LISTENING ? "it is not running"
+								 : "it cannot be reached");
+	return result;
+}
+
+/* The mount is the last resort: at boot nothing is staged yet, and slurmdbd has no copy at all. */
+bool endpoint_find_conf(struct conf *conf)
+{
+	AUTO_FREE char *mount = path_join(paths_config(), "slurm");
+	const char *places[] = {LIVE_CONF_DIR, FETCHED_CONF_DIR, mount};
+	const char *servers = getenv("SLURM_CONF_SERVER");
+	AUTO_BUFFER struct buffer ignored = {0};
+	AUTO_FREE char *text = NULL;
+	struct endpoint server;
+
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		if (conf_read(conf, places[i], SLURM_CONF, &ignored) == 0)
+			return true;
+		conf_free(conf);
+	}
+	if (servers == NULL)
+		return false;
+	server = endpoint_parse(servers);
+	text = string_format("SlurmctldHost=%s\nSlurmctldPort=%s\n", server.host, server.port);
+	conf_append(conf, "SLURM_CONF_SERVER", 1, text);
+	return true;
+}

@@ -1,0 +1,217 @@
+/* Running Slurm's command-line clients, and reading their JSON. */
+#include "hook/slurm/client/slurm_query.h"
+
+#include <json-c/json.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "lib/base/clock.h"
+#include "lib/base/files.h"
+#include "lib/base/text.h"
+
+enum { TIMEOUT_MS = 15000, ERROR_LIMIT = 1000 };
+
+static int64_t last_deadline_ms = NEVER;
+
+void slurm_query_set_deadline(int64_t deadline_ms)
+{
+	last_deadline_ms = deadline_ms;
+}
+
+/* What an admin has set for their own commands must not filter, reformat or redirect ours. */
+static void clean_environment(void)
+{
+	static const char *const prefixes[] = {
+		"SACCTMGR_", "SBATCH_",		"SCANCEL_",   "SCONTROL_",   "SINFO_",
+		"SQUEUE_",   "SLURM_CLUSTERS=", "SLURM_JWT=", "SLURM_JSON=", "SLURM_YAML=",
+	};
+	struct list unset = {0};
+
+	for (char **variable = environ; *variable != NULL; variable++)
+		for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+			if (text_starts(*variable, prefixes[i]))
+				list_adopt(&unset,
+					   string_copy_part(*variable, strcspn(*variable, "=")));
+	environment_apply(&unset);
+	setenv("SLURM_TIME_FORMAT", "%s", 1);
+}
+
+/* Like child_fork(), with the child's stderr going to a file in memory. */
+static bool fork_client(struct slurm_query *query, const char *program, int64_t timeout_ms)
+{
+	*query = (struct slurm_query){program, CHILD_NONE, memfd_create("stderr", MFD_CLOEXEC)};
+	if (!child_fork(&query->child, MIN(timeout_ms, MAX(last_deadline_ms - clock_now_ms(), 1))))
+		return false;
+	dup2(query->stderr_fd, STDERR_FILENO);
+	clean_environment();
+	return true;
+}
+
+static void start_on_path(struct slurm_query *query, const char *conf_path, const char *const *argv)
+{
+	if (!fork_client(query, argv[0], TIMEOUT_MS))
+		return;
+	if (conf_path != NULL)
+		setenv("SLURM_CONF", conf_path, 1);
+	program_exec((char *const *)argv);
+}
+
+void slurm_query_start(struct slurm_query *query, const char *conf_text, const char *const *argv,
+		       const char *variable, int64_t timeout_ms)
+{
+	int fd;
+
+	if (!fork_client(query, argv[0], timeout_ms))
+		return;
+	fd = memfd_create(SLURM_CONF, 0);
+	file_write_fd(fd, conf_text, strlen(conf_text));
+	setenv("SLURM_CONF", string_format("/proc/self/fd/%d", fd), 1);
+	if (variable != NULL)
+		putenv(string_copy(variable));
+	program_exec((char *const *)argv);
+}
+
+static int await_client(struct slurm_query *query, struct buffer *messages)
+{
+	int code = child_wait(&query->child);
+
+	lseek(query->stderr_fd, 0, SEEK_SET);
+	file_read_fd(query->stderr_fd, messages);
+	descriptor_close(&query->stderr_fd);
+	return code;
+}
+
+enum slurm_result slurm_query_finish(struct slurm_query *query, struct buffer *output,
+				     struct buffer *error)
+{
+	AUTO_BUFFER struct buffer messages = {0};
+	AUTO_LIST struct list lines = {0};
+	AUTO_FREE char *why = NULL;
+	int code = await_client(query, &messages);
+
+	if (code == 0 && output != NULL)
+		buffer_add(output, buffer_text(&query->child.output));
+	if (code != 0 && error != NULL) {
+		/* scontrol prints some of its refusals on stdout. */
+		list_split(&lines, buffer_text(&messages), "\n");
+		list_split(&lines, buffer_text(&query->child.output), "\n");
+		why = list_join(&lines, "; ");
+		if (code == CHILD_TIMED_OUT)
+			buffer_line(error, "%s did not answer in time", query->program);
+		else if (lines.count == 0)
+			buffer_line(error, "%s failed with no message", query->program);
+		else
+			buffer_line(error, "%.*s", ERROR_LIMIT, why);
+	}
+	child_free(&query->child);
+	return code == 0		 ? SLURM_ANSWERED
+	       : code == CHILD_TIMED_OUT ? SLURM_TIMED_OUT
+					 : SLURM_FAILED;
+}
+
+enum slurm_result slurm_query(const char *conf_path, const char *const *argv, struct buffer *output,
+			      struct buffer *error)
+{
+	struct slurm_query query;
+
+	start_on_path(&query, conf_path, argv);
+	return slurm_query_finish(&query, output, error);
+}
+
+int slurm_query_messages(const char *conf_path, const char *const *argv, struct buffer *messages)
+{
+	struct slurm_query query;
+	int code;
+
+	start_on_path(&query, conf_path, argv);
+	code = await_client(&query, messages);
+	child_free(&query.child);
+	return code;
+}
+
+bool slurm_query_parse_records(const char *json, const char *kind,
+			       void (*read)(struct json_object *record, void *context),
+			       void *context)
+{
+	struct json_object *document = json_tokener_parse(json);
+	struct json_object *records = json_object_object_get(document, kind);
+	bool valid = json_object_is_type(records, json_type_array);
+
+	for (size_t i = 0; valid && i < json_object_array_length(records); i++)
+		read(json_object_array_get_idx(records, i), context);
+	json_object_put(document);
+	return valid;
+}
+
+/* To print partitions as JSON, scontrol first asks slurmdbd for its TRES, which it then does not
+ * use. So it gets a slurm.conf with no accounting, and answers while the database is down. */
+static void start_listing(struct slurm_query *query, const char *conf_path, const char *kind,
+			  const char *const *argv)
+{
+	AUTO_BUFFER struct buffer text = {0};
+
+	if (strcmp(kind, "partitions") != 0 || conf_path == NULL ||
+	    file_read(conf_path, &text) < 0 || strcasestr(buffer_text(&text), "slurmdbd") == NULL) {
+		start_on_path(query, conf_path, argv);
+		return;
+	}
+	buffer_add(&text, "\nAccountingStorageType=accounting_storage/none\n");
+	slurm_query_start(query, text.data, argv, NULL, TIMEOUT_MS);
+}
+
+enum slurm_result slurm_query_records(const char *conf_path, const char *kind, const char *name,
+				      void (*read)(struct json_object *record, void *context),
+				      void *context, struct buffer *error)
+{
+	const char *argv[] = {"scontrol", "--all", "--json", "show", kind, name, NULL};
+	AUTO_BUFFER struct buffer output = {0};
+	struct slurm_query query;
+	enum slurm_result result;
+
+	start_listing(&query, conf_path, kind, argv);
+	result = slurm_query_finish(&query, &output, error);
+	if (result != SLURM_ANSWERED ||
+	    slurm_query_parse_records(buffer_text(&output), kind, read, context))
+		return result;
+	if (error != NULL)
+		buffer_line(error, "scontrol --json did not list the %s", kind);
+	return SLURM_FAILED;
+}
+
+const char *slurm_query_text(struct json_object *record, const char *pointer)
+{
+	struct json_object *value = NULL;
+
+	json_pointer_get(record, pointer, &value);
+	return value != NULL ? json_object_get_string(value) : "";
+}
+
+int64_t slurm_query_number(struct json_object *record, const char *pointer)
+{
+	struct json_object *value = NULL;
+
+	json_pointer_get(record, pointer, &value);
+	if (json_object_is_type(value, json_type_object))
+		value = json_object_object_get(value, "number");
+	return json_object_get_int64(value);
+}
+
+int slurm_query_update(const char *conf_path, const char *kind, const char *name,
+		       const char *const *settings, struct buffer *error)
+{
+	AUTO_LIST struct list argv = {0};
+	AUTO_BUFFER struct buffer why = {0};
+
+	list_split(&argv, "scontrol update", " ");
+	list_adopt(&argv, string_format("%s=%s", kind, name));
+	for (size_t i = 0; settings[i] != NULL; i++)
+		list_add(&argv, settings[i]);
+	if (slurm_query(conf_path, (const char *const *)argv.items, NULL, &why) == SLURM_ANSWERED)
+		return 0;
+	if (error != NULL)
+		buffer_line(error, "scontrol update %.80s %s failed: %s", argv.items[2],
+			    settings[0], why.data);
+	return -1;
+}
