@@ -53,11 +53,9 @@ static void require_sound(const struct spec *spec)
 	}
 	for (size_t i = 0; i < spec->watches.count; i++) {
 		const struct watch_spec *watch = spec->watches.items[i], *base = watch;
-		AUTO_LIST struct list names = {0};
 
 		require_file_name(&watch->entry, &spec->watches);
-		watch_spec_services(watch, &names);
-		require_all_in(&names, &spec->services);
+		require_all_in(&watch->services, &spec->services);
 		if (watch->into != NULL)
 			base = entries_find(&spec->watches, watch->into);
 		REQUIRE(base != NULL && base->into == NULL);

@@ -5,6 +5,7 @@
 #include "hook/maintenance/windows.h"
 #include "hook/slurm/conf/gres.h"
 #include "hook/slurm/conf/hostlist.h"
+#include "hook/slurm/conf/nodes.h"
 #include "hook/sssd/ini.h"
 #include "init/watch/snapshot.h"
 #include "lib/spec/spec.h"

@@ -85,11 +85,14 @@ static void every_spelling_gives_the_same_service(void **state UNUSED)
 
 static void files_overlay_in_name_order(void **state UNUSED)
 {
+	AUTO_LIST struct list env = {0};
+
 	put("init/b.yml", "s6: {a: {user: second, env: {B: 3}}}");
 	put("init/c.txt", "not: [yaml");
 	load("login", "s6: {a: {" RUNS ", user: first, env: [{name: A, value: 1}, B=2]}}");
 	assert_string_equal(service("a")->user, "second");
-	assert_list(&service("a")->env, "A=1|B=3");
+	pairs_format(&service("a")->env, &env);
+	assert_list(&env, "A=1|B=3");
 }
 
 static void command_in_one_string_is_split_at_quotes(void **state UNUSED)
@@ -194,6 +197,79 @@ static void errors_name_file_line_and_cause(void **state UNUSED)
 		assert_refused(cases[i][0], cases[i][1]);
 }
 
+static void a_name_with_an_equals_sign_is_no_service_or_watch(void **state UNUSED)
+{
+	static const char *const cases[][2] = {
+		{"s6:\n  a: {" RUNS ", depends: [munge=ready]}",
+		 "a.yaml:2: a: depends names munge=ready"},
+		{"s6:\n  a: {" RUNS ", after: [munge=]}", "a.yaml:2: a: after names munge="},
+		{"s6:\n  a: {" RUNS ", needs: [slurm=x]}", "a.yaml:2: a: needs names slurm=x"},
+		{"s6:\n  a: {" RUNS ", depends: [slurmd=x]}",
+		 "a.yaml:2: a: depends names slurmd=x"},
+		{"watch:\n  w: {from: /a, restart: [munge=HUP]}",
+		 "a.yaml:2: w: restart names munge=HUP"},
+		{"watch:\n  w: {from: /a, signal: [munge]}", "a.yaml:2: signal must be a map"},
+		{"watch:\n  w: {from: /a, signal: [=HUP]}", "a.yaml:2: signal must be a map"},
+		{"watch:\n  w: {from: /a, signal: {munge=x: HUP}}",
+		 "a.yaml:2: signal must be a map"},
+		{"watch:\n  w: {from: /a, signal: [munge=x=HUP]}",
+		 "a.yaml:2: w: \"x=HUP\" is not a signal"},
+		{"watch:\n  w: {from: /a, signal: {mnuge: HUP}}",
+		 "a.yaml:2: w: signal names mnuge"},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_refused(cases[i][0], cases[i][1]);
+}
+
+static void the_init_watch_cannot_be_removed_or_crippled(void **state UNUSED)
+{
+	static const char *const edits[] = {
+		"init: {targets: [compute]}",
+		"init: {targets: [controller]}",
+		"init: {enabled: false}",
+		"init: {declarations: false}",
+		"init: {from: /elsewhere}",
+		"init: {to: /etc}",
+		"init: {into: slurm}",
+		"init: {optional: false}",
+		"init: {check: [false]}",
+		"init: {verify: [false]}",
+		"init: {run: [false]}",
+		"init: {env: {PATH: /}}",
+		"init: {user: nobody}",
+		"init: {mode: '0200'}",
+		"init: {timeout: 1}",
+		"init: {persist: always}",
+		"init: {files: {'*': {user: absent}}}",
+		"layer: {from: /a, into: init}",
+		"other: {from: /a, to: /config/init/link}",
+		"other: {from: /a, declarations: true}",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(edits); i++) {
+		AUTO_FREE char *shared = string_format("watch:\n  %s\n", edits[i]);
+		AUTO_FREE char *own = string_format("controller:\n  watch: {%s}\n", edits[i]);
+
+		assert_refused(shared, "a.yaml:2: ");
+		assert_refused(own, "a.yaml:2: ");
+	}
+	assert_refused("watch:\n- {name: init, targets: login}\n- {name: init}",
+		       "a.yaml:2: init: targets cannot be changed; only these can: secret, ");
+	load("compute",
+	     "watch: {init: {secret: true, rescan: 5s, timeout: 2m, files: {a: {secret: on}}}}");
+	assert_true(watch("init")->secret && watch("init")->declarations);
+}
+
+static void what_depends_on_another_role_is_dropped_all_the_way_up(void **state UNUSED)
+{
+	load("controller", "s6: {a: {" RUNS ", depends: b}, b: {" RUNS ", depends: [a, slurmd]},\n"
+			   "  c: {" RUNS ", depends: [munge, munge], after: a}}");
+	assert_false(has("a") || has("b"));
+	assert_list(&service("c")->depends, "munge");
+	assert_list(&service("c")->after, "");
+}
+
 static void runaway_aliases_are_refused(void **state UNUSED)
 {
 	AUTO_BUFFER struct buffer text = {0};
@@ -218,7 +294,7 @@ static void deep_nesting_is_refused(void **state UNUSED)
 static void a_rule_of_the_users_leaves_a_key_secret(UNUSED void **state)
 {
 	load("controller", "watch: {slurm: {files: {jwt.key: {mode: '0400'}}}}");
-	assert_true(watch_spec_is_secret(watch("slurm"), "jwt.key"));
+	assert_true(watch_spec_rule(watch("slurm"), "jwt.key").secret);
 	assert_int_equal(watch_spec_rule(watch("slurm"), "jwt.key").mode, 0400);
 	assert_string_equal(watch_spec_rule(watch("slurm"), "jwt.key").user, "slurm");
 }
@@ -250,6 +326,9 @@ int main(void)
 		TEST_IN_SCRATCH(helm_aliases_count_in_seconds_for_their_role_alone),
 		TEST_IN_SCRATCH(foreign_helm_sections_are_noted),
 		TEST_IN_SCRATCH(errors_name_file_line_and_cause),
+		TEST_IN_SCRATCH(a_name_with_an_equals_sign_is_no_service_or_watch),
+		TEST_IN_SCRATCH(the_init_watch_cannot_be_removed_or_crippled),
+		TEST_IN_SCRATCH(what_depends_on_another_role_is_dropped_all_the_way_up),
 		TEST_IN_SCRATCH(runaway_aliases_are_refused),
 		TEST_IN_SCRATCH(deep_nesting_is_refused),
 		TEST_IN_SCRATCH(a_rule_of_the_users_leaves_a_key_secret),

@@ -77,6 +77,7 @@ static inline void for_each_seed(unsigned long usual, void (*play)(void))
 static inline void declare_only(struct spec *spec, const struct buffer *text)
 {
 	AUTO_YAML_DOCS struct yaml_docs docs = {0};
+	AUTO_DICT struct dict foreign = {0};
 	const struct yaml_node *document;
 
 	TELL("%s", text->data);
@@ -86,7 +87,7 @@ static inline void declare_only(struct spec *spec, const struct buffer *text)
 				    &world.story) == 0);
 	assert_holds(decode_entries(&watch_table, yaml_get(document, "watch"), &spec->watches,
 				    &world.story) == 0);
-	assert_holds(spec_resolve(spec, "role", &(struct list){0}, &world.story) == 0);
+	assert_holds(spec_resolve(spec, "role", &foreign, &world.story) == 0);
 }
 
 /* What is true of a service's process, whatever the init believes. */

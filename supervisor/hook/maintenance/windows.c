@@ -176,7 +176,7 @@ static int add_window(struct windows *windows, const char *name, const struct ya
 	if (map->kind != YAML_MAP)
 		return yaml_error(key, error, "expected a window here: nodes, start and duration");
 	window = ARRAY_PUSH(windows->items, windows->count);
-	window->entry = (struct entry){string_copy(name), key, map};
+	window->entry = (struct entry){.name = string_copy(name), .key = key, .node = map};
 	if (decode_struct(&table, map, window, error) < 0 ||
 	    check_name(windows, window, error) < 0 ||
 	    read_nodes(window, &windows->expanded, error) < 0 || read_times(window, error) < 0)

@@ -9,7 +9,6 @@
 #include "hook/sssd/ini.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "lib/spec/validate.h"
 
 #define SYSTEM_CA "/etc/ssl/certs/ca-certificates.crt"
 

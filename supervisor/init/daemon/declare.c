@@ -14,11 +14,10 @@ static void restart_with_dependents(const struct services *services, struct serv
 	if (service->life.restart || !service->life.wanted)
 		return;
 	service_start(service, true);
-	for (size_t i = 0; i < services->count; i++) {
-		struct service *other = services->items[i];
+	for (size_t i = 0; i < service->spec->dependents.count; i++) {
+		struct service *other = services_find(services, service->spec->dependents.items[i]);
 
-		if (!other->spec->built_in && !other->spec->remote &&
-		    list_has(&other->spec->depends, service_name(service)))
+		if (other != NULL && !other->spec->built_in && !other->spec->remote)
 			restart_with_dependents(services, other);
 	}
 }

@@ -38,15 +38,10 @@ static void await_watch(struct spec *spec, struct service_spec *service,
 			const struct watch_spec *watch)
 {
 	AUTO_FREE char *name = string_format("watch:%s", watch->entry.name);
-	struct service_spec *stand_in = entries_find(&spec->services, name);
+	struct service_spec *placeholder = entries_add(&service_table, &spec->services, name);
 
-	if (stand_in == NULL) {
-		stand_in = memory_zeroed(sizeof(*stand_in));
-		*stand_in = (struct service_spec){.entry.name = string_copy(name),
-						  .type = SERVICE_LONGRUN,
-						  .awaited_files = string_copy(watch->to)};
-		*ARRAY_PUSH(spec->services.items, spec->services.count) = stand_in;
-	}
+	placeholder->type = SERVICE_LONGRUN;
+	string_replace(&placeholder->awaited_files, watch->to);
 	list_add(&service->depends, name);
 }
 
@@ -96,7 +91,7 @@ static void keep_our_watches(struct spec *spec, const struct list *only, struct 
 		const struct watch_spec *watch = spec->watches.items[i];
 
 		if (list_has(&ours, watch->entry.name))
-			watch_spec_services(watch, needed);
+			list_extend(needed, &watch->services);
 		else
 			watch_spec_free(entries_take(&spec->watches, i));
 	}
@@ -117,11 +112,12 @@ int sidecar_select(struct spec *spec, const struct list *only, struct buffer *er
 			note_needs(spec, service, only, &needed);
 	}
 	keep_our_watches(spec, only, &needed);
+	list_sort(&needed);
 	for (size_t i = spec->services.count; i-- > 0;) {
 		struct service_spec *service = spec->services.items[i];
 
 		service->remote = !list_has(only, service->entry.name);
-		if (service->remote && !list_has(&needed, service->entry.name))
+		if (service->remote && !list_sorted_has(&needed, service->entry.name))
 			service_spec_free(entries_take(&spec->services, i));
 	}
 	return 0;

@@ -11,6 +11,11 @@
 
 static void describe_launch(const struct service_spec *spec, struct buffer *file)
 {
+	AUTO_LIST struct list env = {0};
+	AUTO_LIST struct list limits = {0};
+
+	pairs_format(&spec->env, &env);
+	pairs_format(&spec->limits, &limits);
 	record_put_number(file, "oneshot", spec->type == SERVICE_ONESHOT);
 	record_put(file, "script", spec->script);
 	record_put_list(file, "command", &spec->command);
@@ -18,8 +23,8 @@ static void describe_launch(const struct service_spec *spec, struct buffer *file
 	record_put_list(file, "before", &spec->before);
 	record_put_list(file, "packages", &spec->packages);
 	record_put(file, "user", spec->user);
-	record_put_list(file, "env", &spec->env);
-	record_put_list(file, "limits", &spec->limits);
+	record_put_list(file, "env", &env);
+	record_put_list(file, "limits", &limits);
 	record_put_list(file, "directories", &spec->directories);
 	record_put_number(file, "ready.notify", spec->ready.notify);
 	record_put_number(file, "ready.fd", spec->ready.fd);

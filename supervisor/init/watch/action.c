@@ -24,33 +24,18 @@ static void find_named(const struct watches *set, const struct list *names, stru
 	}
 }
 
-static void find_services(const struct watches *set, const struct watch *base,
-			  struct services *found)
-{
-	AUTO_LIST struct list names = {0};
-
-	watch_spec_services(base->spec, &names);
-	find_named(set, &names, found);
-}
-
 static int signal_for(const struct watch *base, const struct service *service)
 {
-	const char *name = service_name(service);
+	const struct named_value *pair = entries_find(&base->spec->signal, service_name(service));
 
-	for (size_t i = 0; i < base->spec->signal.count; i++) {
-		const char *pair = base->spec->signal.items[i];
-
-		if (strncmp(pair, name, strlen(name)) == 0 && pair[strlen(name)] == '=')
-			return process_signal_number(pair + strlen(name) + 1);
-	}
-	return 0;
+	return pair != NULL ? process_signal_number(pair->value) : 0;
 }
 
 void action_begin(const struct watches *set, struct watch *base)
 {
 	AUTO_SERVICES struct services found = {0};
 
-	find_services(set, base, &found);
+	find_named(set, &base->spec->services, &found);
 	for (size_t i = 0; i < found.count; i++) {
 		struct service *service = found.items[i];
 		int number = base->rollout.owed == ACTION_USUAL ? signal_for(base, service) : 0;
@@ -70,7 +55,7 @@ void action_resume(const struct watches *set, struct watch *base)
 {
 	AUTO_SERVICES struct services found = {0};
 
-	watch_spec_services(base->spec, &base->rollout.asked);
+	list_extend(&base->rollout.asked, &base->spec->services);
 	find_named(set, &base->rollout.asked, &found);
 	for (size_t i = 0; i < found.count; i++)
 		service_owe_reload(found.items[i], signal_for(base, found.items[i]));
@@ -121,7 +106,7 @@ unsigned action_verdicts(const struct watches *set, const struct watch *base, bo
 	AUTO_SERVICES struct services found = {0};
 	unsigned total = 0;
 
-	find_services(set, base, &found);
+	find_named(set, &base->spec->services, &found);
 	for (size_t i = 0; i < found.count; i++)
 		total += found.items[i]->verdicts;
 	*any = found.count > 0;

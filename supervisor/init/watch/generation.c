@@ -257,7 +257,7 @@ void generation_environment(const char *candidate, const char *current,
 			    const struct watch_spec *base, const char *layer, const char *role,
 			    struct list *settings)
 {
-	list_extend(settings, &base->env);
+	pairs_format(&base->env, settings);
 	add_directory(settings, ENV_CANDIDATE, candidate);
 	add_directory(settings, ENV_CURRENT, current);
 	list_adopt(settings, string_format(ENV_WATCH "=%s", layer));

@@ -1,4 +1,4 @@
-/* Walks the sections of the built-in and the user's documents into a spec. */
+/* Reads the built-in declarations, and then the user's over them, into a spec. */
 #include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,14 +7,27 @@
 #include "lib/base/text.h"
 #include "lib/spec/resolve.h"
 
-enum { ENTRY_LIMIT = 500, IGNORED_LIMIT = 100 };
+enum {
+	ENTRY_LIMIT = 500,
+	IGNORED_LIMIT = 100, /* unknown sections that the log names */
+	TYPO_LIMIT = 1000,   /* unknown sections that are compared with ours, which is slow */
+	SETTING_LIMIT = 200, /* paths in the `settings` of all watches */
+	SETTING_PATH_LIMIT = 255,
+	SETTING_WEIGHT_LIMIT = 200000,
+	SETTING_BYTE_LIMIT = 16 << 20,
+};
+
+/* The keys of the init watch that cannot keep it from applying the next edit. */
+static const char *const init_open_keys[] = {"secret",	"secretWords", "files",
+					     "persist", "timeout",     "interval",
+					     "rescan",	"description", NULL};
 
 /* Another name, such as Helm's munge.args, for a key of a built-in entry. */
 struct alias {
 	struct entry entry;
-	struct list to; /* the keys that lead there; none means that it is not for us */
+	struct list to; /* the path of that key; if empty, the setting is accepted and ignored */
 	char *unit;	/* of a bare number */
-	bool port;	/* the value must be one, though it goes where any text may */
+	bool port;	/* the value must be a port number, even if that key takes any text */
 };
 
 static const struct field alias_fields[] = {
@@ -29,9 +42,11 @@ struct loader {
 	const char *role;
 	struct yaml_docs docs;
 	struct entries aliases;
-	struct list paths;     /* every dotted path that means something to us */
-	struct list elsewhere; /* entries in other roles' sections */
+	struct list paths;   /* every dotted path that means something to us */
+	struct dict foreign; /* entries in other roles' sections */
 	struct list ignored;
+	size_t unknown_keys;
+	size_t setting_count, setting_weight, setting_bytes;
 	struct buffer *error;
 };
 
@@ -51,11 +66,10 @@ static void note_names(struct loader *loader, const struct yaml_node *entries)
 			member->key != NULL ? member->key : yaml_get(member->value, "name");
 
 		if (name != NULL && name->text != NULL)
-			list_add(&loader->elsewhere, name->text);
+			dict_put(&loader->foreign, name->text, "");
 	}
 }
 
-/* Counted as they come, because each is looked for among those before it. */
 static int load_entries(struct loader *loader, const struct table *table,
 			const struct yaml_node *node, struct entries *entries)
 {
@@ -127,7 +141,7 @@ static int load_alias(struct loader *loader, const struct alias *alias, struct y
 	return load_section(loader, value);
 }
 
-/* So that controller.watch.interval is not taken for a watch named interval. */
+/* Marks a setting, so that controller.watch.interval is not taken for a watch named interval. */
 static void claim(const struct yaml_node *document, const char *path)
 {
 	const char *dot = strrchr(path, '.');
@@ -149,11 +163,12 @@ static void known_keys(const struct loader *loader, const char *prefix, struct l
 			list_adopt(keys, string_copy_part(path, strcspn(path, ".")));
 		}
 	}
+	list_sort_unique(keys);
 }
 
-/* A whole Helm values file may be mounted, so a strange key is only noted. One that is nearly
- * ours is a typo. */
-static int sift_keys(struct loader *loader, const struct yaml_node *map, const char *prefix)
+/* A whole Helm values file may be mounted, so an unknown key is only logged. One that is spelled
+ * nearly like a known key is rejected as a typo. */
+static int check_keys(struct loader *loader, const struct yaml_node *map, const char *prefix)
 {
 	AUTO_LIST struct list keys = {0};
 
@@ -169,14 +184,16 @@ static int sift_keys(struct loader *loader, const struct yaml_node *map, const c
 		AUTO_FREE char *path = NULL;
 		AUTO_FREE char *deeper = NULL;
 
-		for (size_t j = 0; j < keys.count; j++) {
-			nearest_offer(&nearest, keys.items[j]);
+		for (size_t j = 0; known == NULL && j < keys.count; j++)
 			if (text_same_word(keys.items[j], key->text))
 				known = keys.items[j];
-		}
+		if (known == NULL && loader->unknown_keys++ >= TYPO_LIMIT)
+			continue;
+		for (size_t j = 0; known == NULL && j < keys.count; j++)
+			nearest_offer(&nearest, keys.items[j]);
 		path = string_format("%s%s", prefix, known != NULL ? known : key->text);
 		deeper = string_format("%s.", path);
-		if (known == NULL && nearest.best != NULL) {
+		if (nearest.best != NULL) {
 			yaml_error(key, loader->error, "unknown key %s", key->text);
 			nearest_suggest(&nearest, loader->error);
 			return -1;
@@ -185,7 +202,7 @@ static int sift_keys(struct loader *loader, const struct yaml_node *map, const c
 		    loader->ignored.count < IGNORED_LIMIT)
 			list_add_once(&loader->ignored, path);
 		else if (known != NULL && !list_has(&loader->paths, path) &&
-			 sift_keys(loader, map->members[i].value, deeper) < 0)
+			 check_keys(loader, map->members[i].value, deeper) < 0)
 			return -1;
 	}
 	return 0;
@@ -193,7 +210,7 @@ static int sift_keys(struct loader *loader, const struct yaml_node *map, const c
 
 static int load_user_document(struct loader *loader, const struct yaml_node *document)
 {
-	if (sift_keys(loader, document, "") < 0)
+	if (check_keys(loader, document, "") < 0)
 		return -1;
 	for (size_t i = 0; i < loader->aliases.count; i++) {
 		const struct alias *alias = loader->aliases.items[i];
@@ -247,8 +264,12 @@ static int load_built_ins(struct loader *loader)
 			return -1;
 	for (size_t i = 0; i < spec->services.count; i++)
 		((struct service_spec *)spec->services.items[i])->built_in = true;
-	for (size_t i = 0; i < spec->watches.count; i++)
-		((struct watch_spec *)spec->watches.items[i])->built_in = true;
+	for (size_t i = 0; i < spec->watches.count; i++) {
+		struct watch_spec *watch = spec->watches.items[i];
+
+		watch->built_in = true;
+		watch->entry.open_keys = watch->declarations ? init_open_keys : NULL;
+	}
 	collect_paths(loader);
 	return 0;
 }
@@ -266,37 +287,56 @@ static void overlay(struct json_object *object, const char *key, const struct ya
 		overlay(earlier, value->members[i].key->text, value->members[i].value);
 }
 
-static int gather_settings(const struct loader *loader, size_t first, struct watch_spec *watch)
+/* Many watches may name one large value, so the limits count it each time. */
+static int gather_setting(struct loader *loader, size_t first, const struct watch_spec *watch,
+			  const char *path, struct json_object *values)
 {
 	const struct yaml_node *documents = &loader->docs.documents;
-	struct json_object *values = json_object_new_object();
 
-	for (size_t i = 0; i < watch->settings.count; i++) {
-		const char *path = watch->settings.items[i];
+	if (++loader->setting_count > SETTING_LIMIT || strlen(path) > SETTING_PATH_LIMIT)
+		return yaml_error(watch->entry.key, loader->error,
+				  "more than 200 settings in all watches, or one of more than 255 "
+				  "characters");
+	/* Only a watch with a single role may read a setting from another role's section. */
+	if (watch->targets.count != 1 && is_for_another_role(loader, path))
+		return 0;
+	for (size_t i = first; i < documents->count; i++) {
+		const struct yaml_node *value = yaml_find(documents->members[i].value, path);
 
-		for (size_t j = first; j < documents->count; j++) {
-			const struct yaml_node *value =
-				yaml_find(documents->members[j].value, path);
-
-			/* A watch of one role that asks for another's setting means it. */
-			if (value != NULL && value->kind != YAML_NULL &&
-			    (watch->targets.count == 1 || !is_for_another_role(loader, path)))
-				overlay(values, path, value);
-		}
+		if (value == NULL || value->kind == YAML_NULL)
+			continue;
+		loader->setting_weight += value->weight;
+		loader->setting_bytes += value->bytes;
+		if (loader->setting_weight > SETTING_WEIGHT_LIMIT ||
+		    loader->setting_bytes > SETTING_BYTE_LIMIT)
+			return yaml_error(value, loader->error,
+					  "the settings of all watches have more than 200000 "
+					  "values or 16 MiB");
+		overlay(values, path, value);
 	}
-	if (json_object_object_length(values) > 0)
+	return 0;
+}
+
+static int gather_settings(struct loader *loader, size_t first, struct watch_spec *watch)
+{
+	struct json_object *values = json_object_new_object();
+	int result = 0;
+
+	for (size_t i = 0; result == 0 && i < watch->settings.count; i++)
+		result = gather_setting(loader, first, watch, watch->settings.items[i], values);
+	if (result == 0 && json_object_object_length(values) > 0)
 		watch->settings_json = string_format(
 			"%s\n",
 			json_object_to_json_string_ext(
 				values, JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_NOSLASHESCAPE));
 	json_object_put(values);
-	/* The check reads them as YAML, and would take what it cannot read for no settings. */
+	/* The check reads them as a YAML file, and would treat one that is too large as empty. */
 	if (watch->settings_json != NULL && strlen(watch->settings_json) > YAML_FILE_LIMIT)
 		return buffer_line(
 			loader->error,
 			"the settings for the watch %s are larger than the limit of 1 MiB",
 			watch->entry.name);
-	return 0;
+	return result;
 }
 
 static int load_users(struct loader *loader, const char *directory)
@@ -336,11 +376,11 @@ int spec_load(struct spec *spec, const char *role, const char *user_directory, s
 	if (result == 0 && user_directory != NULL)
 		result = load_users(&loader, user_directory);
 	if (result == 0 && role != NULL)
-		result = spec_resolve(spec, role, &loader.elsewhere, error);
+		result = spec_resolve(spec, role, &loader.foreign, error);
 	yaml_docs_free(&loader.docs);
 	entries_free(&alias_table, &loader.aliases);
 	list_free(&loader.paths);
-	list_free(&loader.elsewhere);
+	dict_free(&loader.foreign);
 	list_free(&loader.ignored);
 	return result;
 }

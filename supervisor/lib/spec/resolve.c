@@ -1,17 +1,157 @@
-/* From everything that was declared to what one role runs, and in what order. */
+/* Validates the declarations, and works out what one role runs and in what order. */
 #include "lib/spec/resolve.h"
 
+#include <ctype.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
+#include "lib/base/limits.h"
+#include "lib/base/process.h"
 #include "lib/base/text.h"
-#include "lib/spec/validate.h"
+
+enum { NAME_LIMIT = 48, HIGHEST_READY_FD = 255, LEAST_INIT_TIMEOUT_MS = 10000 };
+
+static int fault(const struct entry *entry, const char *key, const char *why, struct buffer *error)
+{
+	return yaml_error(entry_place(entry, key), error, "%s: %s", entry->name, why);
+}
+
+static int validate_name(const struct entry *entry, struct buffer *error)
+{
+	if (text_is_name(entry->name, NAME_LIMIT))
+		return 0;
+	return yaml_error(entry->key, error,
+			  "the name \"%s\" must be up to %d letters, digits, '.', '_' and '-', and "
+			  "start with a letter or digit",
+			  entry->name, NAME_LIMIT);
+}
+
+static int validate_paths(const struct entry *entry, const char *key, const struct list *paths,
+			  struct buffer *error)
+{
+	for (size_t i = 0; i < paths->count; i++)
+		if (paths->items[i][0] != '/' || strchr(paths->items[i], '\n') != NULL)
+			return yaml_error(entry_place(entry, key), error,
+					  "%s: %s must be an absolute path", entry->name,
+					  paths->items[i]);
+	return 0;
+}
+
+static int validate_readiness(const struct service_spec *service, struct buffer *error)
+{
+	const struct ready_spec *ready = &service->ready;
+	bool probed = ready->tcp != 0 || ready->munge != NULL || ready->exec.count > 0;
+
+	if (service->type == SERVICE_ONESHOT && (probed || ready->notify || ready->fd != 0))
+		return fault(&service->entry, "ready", "a oneshot is ready when it ends", error);
+	if (ready->tcp > UINT16_MAX)
+		return fault(&service->entry, "ready", "tcp must be a port number", error);
+	if (ready->fd != 0 && (ready->fd < 3 || ready->fd > HIGHEST_READY_FD))
+		return fault(&service->entry, "ready", "fd must be from 3 to 255", error);
+	if (service->watchdog.interval_ms > 0 && !probed && service->watchdog.exec.count == 0)
+		return fault(&service->entry, "watchdog", "a watchdog needs a probe: give it exec",
+			     error);
+	return 0;
+}
+
+static int validate_service(const struct service_spec *service, struct buffer *error)
+{
+	const struct entry *entry = &service->entry;
+	bool runs = service->script != NULL || service->command.count > 0;
+	AUTO_LIST struct list limits = {0};
+	struct limit limit;
+
+	if (validate_name(entry, error) < 0)
+		return -1;
+	if (service->type == SERVICE_UNTYPED)
+		return fault(entry, "type", "needs a type: oneshot or longrun", error);
+	if (service->script != NULL && service->command.count > 0)
+		return fault(entry, "script", "has both a script and a command; keep one", error);
+	if (!runs && (service->type == SERVICE_LONGRUN || service->packages.count == 0))
+		return fault(entry, "script", "needs a script or a command", error);
+	for (size_t i = 0; i < service->packages.count; i++)
+		if (!isalnum((unsigned char)*service->packages.items[i]) ||
+		    !text_is_made_of(service->packages.items[i], ".+-:=~/_*"))
+			return yaml_error(entry_place(entry, "packages"), error,
+					  "%s: \"%s\" is not a package name", entry->name,
+					  service->packages.items[i]);
+	pairs_format(&service->limits, &limits);
+	for (size_t i = 0; i < limits.count; i++)
+		if (!limit_parse(limits.items[i], &limit))
+			return fault(entry, "limits", LIMIT_SYNTAX, error);
+	if (validate_paths(entry, "directories", &service->directories, error) < 0)
+		return -1;
+	return validate_readiness(service, error);
+}
+
+static bool is_within(const char *path, const char *directory)
+{
+	size_t length = strlen(directory);
+
+	while (length > 0 && directory[length - 1] == '/')
+		length--;
+	return strncmp(path, directory, length) == 0 &&
+	       (path[length] == '\0' || path[length] == '/');
+}
+
+/* A bad value in the init watch would keep the edit that corrects it from ever being applied. The
+ * loader has already refused the keys for which no other value is safe. */
+static int validate_init_watch(const struct watch_spec *watch, struct buffer *error)
+{
+	const struct entry *entry = &watch->entry;
+
+	if (!watch->built_in)
+		return fault(entry, "declarations",
+			     "only the built-in watch init holds declarations", error);
+	if (watch->persist == PERSIST_ALWAYS)
+		return fault(entry, "persist", "persist must be never or ifPossible", error);
+	if (watch->timeout_ms > 0 && watch->timeout_ms < LEAST_INIT_TIMEOUT_MS)
+		return fault(entry, "timeout", "timeout must be 10s or more", error);
+	for (size_t i = 0; i < watch->files.count; i++) {
+		const struct file_spec *rule = watch->files.items[i];
+
+		if (rule->user != NULL || rule->mode != 0)
+			return fault(&rule->entry, "user",
+				     "the init watch's files keep their user and mode", error);
+	}
+	return 0;
+}
+
+static int validate_watch(const struct watch_spec *watch, struct buffer *error)
+{
+	const struct entry *entry = &watch->entry;
+
+	if (validate_name(entry, error) < 0 ||
+	    validate_paths(entry, "from", &watch->from, error) < 0)
+		return -1;
+	if (watch->from.count == 0 && watch->settings.count == 0)
+		return fault(entry, "from", "needs from: the directories to watch", error);
+	if (watch->to != NULL && watch->into != NULL)
+		return fault(entry, "into", "has both to and into; keep one", error);
+	for (size_t i = 0; watch->to != NULL && i < watch->from.count; i++)
+		if (is_within(watch->to, watch->from.items[i]))
+			return fault(entry, "to", "to cannot be inside from", error);
+	for (size_t i = 0; i < watch->signal.count; i++) {
+		const struct named_value *pair = watch->signal.items[i];
+		int number = process_signal_number(pair->value);
+
+		if (number == 0 || number == SIGKILL || number == SIGSTOP || number == SIGTERM)
+			return yaml_error(pair->entry.key, error,
+					  "%s: \"%s\" is not a signal to reload with, such as HUP",
+					  entry->name, pair->value);
+	}
+	return watch->declarations ? validate_init_watch(watch, error) : 0;
+}
 
 struct resolver {
 	struct spec *spec;
 	const char *role;
-	struct list foreign;  /* declared, but for other roles */
-	struct list disabled; /* services with enabled: false */
+	struct dict *foreign; /* declared, but for other roles */
+	struct dict disabled; /* services with enabled: false */
+	struct dict cleared;  /* services that lead into no dependency cycle */
+	struct list path;     /* the services that the search for a cycle has come through */
 	struct buffer *error;
 };
 
@@ -38,26 +178,21 @@ static int is_targeted(const struct resolver *resolver, const struct entry *entr
 
 	for (size_t i = 0; i < targets->count; i++) {
 		struct nearest nearest = {.typo = targets->items[i]};
+		bool known = false;
 
+		targeted |= strcasecmp(nearest.typo, resolver->role) == 0;
+		for (size_t j = 0; j < roles->count; j++)
+			known |= strcasecmp(nearest.typo, roles->items[j]) == 0;
+		if (known)
+			continue;
 		for (size_t j = 0; j < roles->count; j++)
 			nearest_offer(&nearest, roles->items[j]);
-		if (nearest.best == NULL || nearest.distance > 0) {
-			yaml_error(entry_place(entry, "targets"), resolver->error,
-				   "%s: %s is not a role", entry->name, targets->items[i]);
-			nearest_suggest(&nearest, resolver->error);
-			return -1;
-		}
-		targeted |= strcmp(nearest.best, resolver->role) == 0;
+		yaml_error(entry_place(entry, "targets"), resolver->error, "%s: %s is not a role",
+			   entry->name, nearest.typo);
+		nearest_suggest(&nearest, resolver->error);
+		return -1;
 	}
 	return targeted;
-}
-
-static void drop_service(struct resolver *resolver, size_t index, struct list *into)
-{
-	struct service_spec *service = entries_take(&resolver->spec->services, index);
-
-	list_add(into, service->entry.name);
-	service_spec_free(service);
 }
 
 static bool is_enabled(const struct service_spec *service)
@@ -77,74 +212,96 @@ static int select_services(struct resolver *resolver)
 
 		/* An entry with no type may overlay one in another role's section. */
 		if (targeted > 0 && service->type == SERVICE_UNTYPED &&
-		    list_has(&resolver->foreign, service->entry.name))
+		    dict_get(resolver->foreign, service->entry.name) != NULL)
 			targeted = 0;
-		if (targeted == 0)
-			drop_service(resolver, i, &resolver->foreign);
-		else if (targeted > 0 && !is_enabled(service))
-			drop_service(resolver, i, &resolver->disabled);
-		else if (targeted < 0 || validate_service(service, resolver->error) < 0)
+		if (targeted == 0 || (targeted > 0 && !is_enabled(service))) {
+			dict_put(targeted == 0 ? resolver->foreign : &resolver->disabled,
+				 service->entry.name, "");
+			service_spec_free(entries_take(services, i));
+		} else if (targeted < 0 ||
+			   validate_service(services->items[i++], resolver->error) < 0) {
 			return -1;
-		else
-			i++;
+		}
 	}
 	return 0;
 }
 
-static const char *foreign_dependency(const struct resolver *resolver,
-				      const struct service_spec *service)
+/* One /config/init can serve every role: what depends on slurmd runs only where slurmd does. */
+static void exclude_service(struct resolver *resolver, struct service_spec *service,
+			    const char *missing)
 {
-	for (size_t i = 0; i < service->depends.count; i++) {
-		const char *name = service->depends.items[i];
-
-		if (list_has(&resolver->foreign, name) && !list_has(&resolver->disabled, name) &&
-		    entries_find(&resolver->spec->services, name) == NULL)
-			return name;
-	}
-	return NULL;
+	if (!service->enabled)
+		return;
+	service->enabled = false;
+	dict_put(resolver->foreign, service->entry.name, "");
+	list_adopt(
+		&resolver->spec->notices,
+		string_format(
+			"%s does not run here: it depends on %s, which the %s role does not have",
+			service->entry.name, missing, resolver->role));
+	for (size_t i = 0; i < service->dependents.count; i++)
+		exclude_service(
+			resolver,
+			entries_find(&resolver->spec->services, service->dependents.items[i]),
+			service->entry.name);
 }
 
-/* One /config/init can serve every role: what depends on slurmd runs only where slurmd does. */
 static void drop_foreign_dependents(struct resolver *resolver)
 {
 	struct entries *services = &resolver->spec->services;
 
-	for (size_t i = 0; i < services->count;) {
-		const struct service_spec *service = services->items[i];
-		const char *missing = foreign_dependency(resolver, service);
+	/* The first pass fills in `dependents`, which the second one follows. */
+	for (int pass = 0; pass < 2; pass++) {
+		for (size_t i = 0; i < services->count; i++) {
+			struct service_spec *service = services->items[i];
 
-		if (missing == NULL) {
-			i++;
-			continue;
+			for (size_t j = 0; j < service->depends.count; j++) {
+				const char *name = service->depends.items[j];
+				struct service_spec *other = entries_find(services, name);
+
+				if (pass == 0 && other != NULL)
+					list_add(&other->dependents, service->entry.name);
+				else if (pass == 1 && other == NULL &&
+					 dict_get(resolver->foreign, name) != NULL &&
+					 dict_get(&resolver->disabled, name) == NULL)
+					exclude_service(resolver, service, name);
+			}
 		}
-		list_adopt(
-			&resolver->spec->notices,
-			string_format("%s does not run here: it depends on %s, which the %s role "
-				      "does not have",
-				      service->entry.name, missing, resolver->role));
-		drop_service(resolver, i, &resolver->foreign);
-		i = 0;
 	}
+	for (size_t i = services->count; i-- > 0;)
+		if (!((const struct service_spec *)services->items[i])->enabled)
+			service_spec_free(entries_take(services, i));
 }
 
-/* Removes the names, or "name=value" pairs, that were dropped, and refuses those never declared. */
+static bool was_dropped(const struct resolver *resolver, const char *name)
+{
+	return dict_get(resolver->foreign, name) != NULL ||
+	       dict_get(&resolver->disabled, name) != NULL;
+}
+
+/* Removes repeats and the names that were dropped, and refuses a name that was never declared. */
 static int link_names(const struct resolver *resolver, const struct entry *entry, const char *key,
 		      struct list *names, const struct entries *among)
 {
-	for (size_t i = names->count; i-- > 0;) {
-		AUTO_FREE char *name =
-			string_copy_part(names->items[i], strcspn(names->items[i], "="));
+	AUTO_LIST struct list given = *names;
+	AUTO_DICT struct dict seen = {0};
 
-		if (entries_find(among, name) != NULL)
-			continue;
-		if (!list_has(&resolver->foreign, name) && !list_has(&resolver->disabled, name))
+	*names = (struct list){0};
+	for (size_t i = 0; i < given.count; i++) {
+		const char *name = given.items[i];
+		const struct entry *other = entries_find(among, name);
+
+		if (other == NULL && !was_dropped(resolver, name))
 			return unknown(resolver, entry, key, name, among);
-		list_remove(names, i);
+		if (other != NULL && dict_get(&seen, name) == NULL) {
+			dict_put(&seen, name, other);
+			list_add(names, name);
+		}
 	}
 	return 0;
 }
 
-/* Returns as is_targeted() does. A user's watch goes where its services go. */
+/* Returns as is_targeted() does. A user's watch is left out where none of its services run. */
 static int link_watch(const struct resolver *resolver, struct watch_spec *watch)
 {
 	const struct entries *services = &resolver->spec->services;
@@ -154,36 +311,40 @@ static int link_watch(const struct resolver *resolver, struct watch_spec *watch)
 	if (targeted <= 0)
 		return targeted;
 	if (validate_watch(watch, resolver->error) < 0 ||
-	    link_names(resolver, &watch->entry, "restart", &watch->restart, services) < 0 ||
-	    link_names(resolver, &watch->entry, "signal", &watch->signal, services) < 0)
+	    link_names(resolver, &watch->entry, "restart", &watch->restart, services) < 0)
 		return -1;
-	return watch->built_in || declared == 0 ||
-	       watch->restart.count + watch->signal.count + watch->run.count > 0;
+	list_extend(&watch->services, &watch->restart);
+	for (size_t i = 0; i < watch->signal.count; i++)
+		list_add(&watch->services, ((const struct entry *)watch->signal.items[i])->name);
+	if (link_names(resolver, &watch->entry, "signal", &watch->services, services) < 0)
+		return -1;
+	return watch->built_in || declared == 0 || watch->services.count + watch->run.count > 0;
 }
 
-static int check_destination(const struct resolver *resolver, size_t index)
+static int check_destination(const struct resolver *resolver, const struct watch_spec *watch)
 {
 	const struct entries *watches = &resolver->spec->watches;
-	const struct watch_spec *watch = watches->items[index];
 	const struct watch_spec *base =
 		watch->into != NULL ? entries_find(watches, watch->into) : NULL;
+	bool earlier = true;
 
 	if (watch->into != NULL && base == NULL)
 		return unknown(resolver, &watch->entry, "into", watch->into, watches);
-	if (base != NULL && base->into != NULL)
-		return yaml_error(entry_place(&watch->entry, "into"), resolver->error,
-				  "%s: %s is itself a layer", watch->entry.name, watch->into);
-	if (watch->declarations && !watch->built_in)
-		return yaml_error(entry_place(&watch->entry, "declarations"), resolver->error,
-				  "%s: only the built-in watch init holds declarations",
-				  watch->entry.name);
-	for (size_t i = 0; watch->to != NULL && i < index; i++) {
+	if (base != NULL && (base->into != NULL || base->declarations))
+		return yaml_error(entry_place(&watch->entry, "into"), resolver->error, "%s: %s %s",
+				  watch->entry.name, watch->into,
+				  base->declarations ? "cannot have layers" : "is itself a layer");
+	for (size_t i = 0; watch->to != NULL && i < watches->count; i++) {
 		const struct watch_spec *other = watches->items[i];
 
-		if (text_equal(other->to, watch->to))
+		earlier &= other != watch;
+		if (earlier && text_equal(other->to, watch->to))
 			return yaml_error(entry_place(&watch->entry, "to"), resolver->error,
 					  "%s: the watch %s already goes to %s", watch->entry.name,
 					  other->entry.name, watch->to);
+		if (other->declarations && is_within(watch->to, other->from.items[0]))
+			return fault(&watch->entry, "to",
+				     "to cannot be inside the init watch's mount", resolver->error);
 	}
 	return 0;
 }
@@ -202,30 +363,23 @@ static int select_watches(struct resolver *resolver)
 			i++;
 			continue;
 		}
-		list_add(&resolver->foreign, watch->entry.name);
+		dict_put(resolver->foreign, watch->entry.name, "");
 		watch_spec_free(entries_take(watches, i));
 	}
-	for (size_t i = 0; i < watches->count; i++)
-		if (check_destination(resolver, i) < 0)
+	for (size_t i = 0; i < watches->count; i++) {
+		const struct watch_spec *watch = watches->items[i];
+
+		if (check_destination(resolver, watch) < 0)
 			return -1;
-	return 0;
-}
-
-/* A service needs every watch that acts on it. */
-static void imply_needs(const struct spec *spec)
-{
-	for (size_t i = 0; i < spec->watches.count; i++) {
-		const struct watch_spec *watch = spec->watches.items[i];
-		AUTO_LIST struct list names = {0};
-
-		watch_spec_services(watch, &names);
-		for (size_t j = 0; j < names.count; j++) {
+		/* A service needs every watch that acts on it. */
+		for (size_t j = 0; j < watch->services.count; j++) {
 			struct service_spec *service =
-				entries_find(&spec->services, names.items[j]);
+				entries_find(&resolver->spec->services, watch->services.items[j]);
 
-			list_add_once(&service->needs, watch->entry.name);
+			list_add(&service->needs, watch->entry.name);
 		}
 	}
+	return 0;
 }
 
 /* The user's oneshots without `depends` form a chain, which the daemon and the longruns follow. */
@@ -263,64 +417,48 @@ static int link_service(const struct resolver *resolver, struct service_spec *se
 	return link_names(resolver, &service->entry, "depends", &service->depends, &spec->services);
 }
 
-static int find_cycle(const struct resolver *resolver, const char *name, struct list *path,
-		      struct list *cleared)
+static int find_cycle(struct resolver *resolver, const char *name)
 {
 	const struct service_spec *service = entries_find(&resolver->spec->services, name);
-	bool closes = list_has(path, name);
+	struct list *path = &resolver->path;
 
-	if (list_has(cleared, name))
+	if (dict_get(&resolver->cleared, name) != NULL)
 		return 0;
-	list_add(path, name);
-	if (closes) {
+	if (list_has(path, name)) {
 		AUTO_FREE char *cycle = NULL;
 
 		while (strcmp(path->items[0], name) != 0)
 			list_remove(path, 0);
 		cycle = list_join(path, " -> ");
 		return yaml_error(entry_place(&service->entry, "depends"), resolver->error,
-				  "dependency cycle: %s", cycle);
+				  "dependency cycle: %s -> %s", cycle, name);
 	}
+	list_add(path, name);
 	for (size_t i = 0; i < service->depends.count; i++)
-		if (find_cycle(resolver, service->depends.items[i], path, cleared) < 0)
+		if (find_cycle(resolver, service->depends.items[i]) < 0)
 			return -1;
 	list_remove(path, path->count - 1);
-	list_add(cleared, name);
+	dict_put(&resolver->cleared, name, service);
 	return 0;
 }
 
-static int resolve(struct resolver *resolver)
+int spec_resolve(struct spec *spec, const char *role, struct dict *foreign, struct buffer *error)
 {
-	const struct entries *services = &resolver->spec->services;
-	AUTO_LIST struct list path = {0};
-	AUTO_LIST struct list cleared = {0};
+	struct resolver resolver = {.spec = spec, .role = role, .foreign = foreign, .error = error};
+	int result = select_services(&resolver);
 
-	if (select_services(resolver) < 0)
-		return -1;
-	drop_foreign_dependents(resolver);
-	if (select_watches(resolver) < 0)
-		return -1;
-	for (size_t i = 0; i < services->count; i++)
-		if (link_service(resolver, services->items[i]) < 0)
-			return -1;
-	for (size_t i = 0; i < services->count; i++)
-		if (find_cycle(resolver, ((const struct entry *)services->items[i])->name, &path,
-			       &cleared) < 0)
-			return -1;
-	imply_needs(resolver->spec);
-	imply_order(resolver->spec);
-	return 0;
-}
-
-int spec_resolve(struct spec *spec, const char *role, const struct list *elsewhere,
-		 struct buffer *error)
-{
-	struct resolver resolver = {.spec = spec, .role = role, .error = error};
-	int result;
-
-	list_extend(&resolver.foreign, elsewhere);
-	result = resolve(&resolver);
-	list_free(&resolver.foreign);
-	list_free(&resolver.disabled);
+	if (result == 0) {
+		drop_foreign_dependents(&resolver);
+		result = select_watches(&resolver);
+	}
+	for (size_t i = 0; result == 0 && i < spec->services.count; i++)
+		result = link_service(&resolver, spec->services.items[i]);
+	for (size_t i = 0; result == 0 && i < spec->services.count; i++)
+		result = find_cycle(&resolver,
+				    ((const struct entry *)spec->services.items[i])->name);
+	imply_order(spec);
+	dict_free(&resolver.disabled);
+	dict_free(&resolver.cleared);
+	list_free(&resolver.path);
 	return result;
 }

@@ -4,6 +4,6 @@
 #include "lib/spec/spec.h"
 
 /* Validates the entries, drops those that are off or for other roles, and works out the implied
- * order. `elsewhere` names what was declared under other roles' sections. */
-int spec_resolve(struct spec *spec, const char *role, const struct list *elsewhere,
-		 struct buffer *error);
+ * order. `foreign` names what was declared under other roles' sections, and gains what is dropped
+ * for being another role's. */
+int spec_resolve(struct spec *spec, const char *role, struct dict *foreign, struct buffer *error);

@@ -1,10 +1,8 @@
-/* The keys of a declaration. The loader, the JSON Schema and the docs' test all read these tables.
- */
+/* The keys of a declaration, as tables for the loader and the JSON Schema. */
 #include "lib/spec/spec.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "lib/base/text.h"
 
@@ -41,8 +39,10 @@ static const struct field service_fields[] = {
 	{"before", FIELD_COMMAND, SERVICE(before), .help = "A command to run before each start."},
 	{"packages", FIELD_NAMES, SERVICE(packages), .help = "Packages to install with apt first."},
 	{"user", FIELD_LINE, SERVICE(user), .help = "The user, or user:group, to run as."},
-	{"env", FIELD_PAIRS, SERVICE(env), .help = "Variables beside the container's own."},
-	{"limits", FIELD_PAIRS, SERVICE(limits), .help = "Resource limits, such as nofile."},
+	{"env", FIELD_PAIRS, SERVICE(env), .help = "Variables beside the container's own.",
+	 .table = &pair_table},
+	{"limits", FIELD_PAIRS, SERVICE(limits), .help = "Resource limits, such as nofile.",
+	 .table = &pair_table},
 	{"directories", FIELD_LIST, SERVICE(directories), .help = "Directories to make for it."},
 	{"ready", FIELD_STRUCT, SERVICE(ready), .help = "How to tell that it is ready.",
 	 .table = &ready_table},
@@ -105,11 +105,13 @@ static const struct field watch_fields[] = {
 	 .choices = persist_choices},
 	{"check", FIELD_COMMAND, WATCH(check), .help = "The command that judges a change."},
 	{"restart", FIELD_NAMES, WATCH(restart), .help = "Services to restart on a change."},
-	{"signal", FIELD_PAIRS, WATCH(signal), .help = "Services to signal, and with what."},
+	{"signal", FIELD_PAIRS, WATCH(signal), .help = "Services to signal, and with what.",
+	 .table = &pair_table},
 	{"run", FIELD_COMMAND, WATCH(run), .help = "A command to run on a change."},
 	{"verify", FIELD_COMMAND, WATCH(verify), .help = "A command that confirms the change."},
 	{"finally", FIELD_COMMAND, WATCH(finally), .help = "A command to run after any outcome."},
-	{"env", FIELD_PAIRS, WATCH(env), .help = "Variables for these commands."},
+	{"env", FIELD_PAIRS, WATCH(env), .help = "Variables for these commands.",
+	 .table = &pair_table},
 	{"timeout", FIELD_DURATION, WATCH(timeout_ms), .help = "Time for each step."},
 	{"interval", FIELD_DURATION, WATCH(interval_ms), .help = "The least time between changes."},
 	{"rescan", FIELD_DURATION, WATCH(rescan_ms),
@@ -128,17 +130,16 @@ const struct table watch_table = TABLE_OF(struct watch_spec, watch_fields, &watc
 
 void service_spec_free(struct service_spec *service)
 {
-	if (service != NULL) {
-		free(service->follows);
-		free(service->awaited_files);
-	}
+	free(service->follows);
+	free(service->awaited_files);
+	list_free(&service->dependents);
 	entry_free(&service_table, service);
 }
 
 void watch_spec_free(struct watch_spec *watch)
 {
-	if (watch != NULL)
-		free(watch->settings_json);
+	free(watch->settings_json);
+	list_free(&watch->services);
 	entry_free(&watch_table, watch);
 }
 
@@ -148,22 +149,12 @@ void spec_free(struct spec *spec)
 		service_spec_free(spec->services.items[i]);
 	for (size_t i = 0; i < spec->watches.count; i++)
 		watch_spec_free(spec->watches.items[i]);
-	free(spec->services.items);
-	free(spec->watches.items);
+	spec->services.count = spec->watches.count = 0;
+	entries_free(&service_table, &spec->services);
+	entries_free(&watch_table, &spec->watches);
 	list_free(&spec->roles);
 	list_free(&spec->notices);
 	*spec = (struct spec){0};
-}
-
-void watch_spec_services(const struct watch_spec *watch, struct list *names)
-{
-	list_extend(names, &watch->restart);
-	for (size_t i = 0; i < watch->signal.count; i++) {
-		const char *pair = watch->signal.items[i];
-		AUTO_FREE char *name = string_copy_part(pair, strcspn(pair, "="));
-
-		list_add_once(names, name);
-	}
 }
 
 struct file_spec watch_spec_rule(const struct watch_spec *watch, const char *path)
@@ -176,7 +167,7 @@ struct file_spec watch_spec_rule(const struct watch_spec *watch, const char *pat
 
 		if (fnmatch(rule->entry.name, path, 0) != 0)
 			continue;
-		/* The mode of ordinary files is not one for a secret among them. */
+		/* A secret file does not inherit the mode of the ordinary ones. */
 		if (rule->mode != 0 || (rule->secret && !merged.secret))
 			merged.mode = rule->mode;
 		merged.secret |= rule->secret;
@@ -189,13 +180,9 @@ struct file_spec watch_spec_rule(const struct watch_spec *watch, const char *pat
 	return merged;
 }
 
-bool watch_spec_is_secret(const struct watch_spec *watch, const char *path)
-{
-	return watch_spec_rule(watch, path).secret;
-}
-
 bool watch_spec_holds_secret(const struct watch_spec *watch, const char *path,
 			     const struct buffer *content)
 {
-	return watch_spec_is_secret(watch, path) || text_has_secret(content, &watch->secret_words);
+	return watch_spec_rule(watch, path).secret ||
+	       text_has_secret(content, &watch->secret_words);
 }

@@ -30,8 +30,8 @@ struct service_spec {
 	struct list before;
 	struct list packages;
 	char *user;
-	struct list env;
-	struct list limits;
+	struct entries env;
+	struct entries limits;
 	struct list directories;
 	struct ready_spec ready;
 	struct watchdog_spec watchdog;
@@ -54,8 +54,9 @@ struct service_spec {
 
 	bool built_in;
 	bool remote;	     /* another container runs it */
-	char *awaited_files; /* it stands for another container's watch, which goes here */
-	char *follows; /* the user's oneshot that comes before it only by the order of writing */
+	char *awaited_files; /* set if it represents another container's watch: that watch's `to` */
+	char *follows;	     /* the user's oneshot that runs first because it was written first */
+	struct list dependents; /* the services that name it in `depends` */
 };
 
 struct file_spec {
@@ -83,11 +84,11 @@ struct watch_spec {
 	enum persist persist;
 	struct list check;
 	struct list restart;
-	struct list signal; /* "service=HUP" */
+	struct entries signal; /* pairs of a service and the name of a signal */
 	struct list run;
 	struct list verify;
 	struct list finally;
-	struct list env;
+	struct entries env;
 	int64_t timeout_ms;
 	int64_t interval_ms;
 	int64_t rescan_ms;
@@ -97,14 +98,15 @@ struct watch_spec {
 	char *description;
 
 	bool built_in;
-	char *settings_json; /* the values of `settings`, or NULL if the user gave none */
+	struct list services; /* those that it restarts or signals */
+	char *settings_json;  /* the values of `settings`, or NULL if the user gave none */
 };
 
 struct spec {
 	struct entries services;
 	struct entries watches;
 	struct list roles;
-	struct list notices; /* worth one line in the log each */
+	struct list notices; /* remarks on the declarations, for the log */
 };
 
 #define AUTO_SPEC __attribute__((cleanup(spec_free)))
@@ -122,12 +124,9 @@ void spec_free(struct spec *spec);
 void service_spec_free(struct service_spec *service);
 void watch_spec_free(struct watch_spec *watch);
 
-/* Adds the services that the watch restarts or signals. */
-void watch_spec_services(const struct watch_spec *watch, struct list *names);
-/* What the watch and all its rules that match a relative path say together. `entry` is that of the
- * rule that gives the interval. The strings stay the watch's. */
+/* Merges the watch's defaults with each of its rules that match a relative path. `entry` is that of
+ * the rule that gives the interval. The strings stay the watch's. */
 struct file_spec watch_spec_rule(const struct watch_spec *watch, const char *path);
-/* By its name alone, and by its name or what it holds. */
+/* Whether a file is secret, by a rule for its name or by `secretWords` in its content. */
 bool watch_spec_holds_secret(const struct watch_spec *watch, const char *path,
 			     const struct buffer *content);
-bool watch_spec_is_secret(const struct watch_spec *watch, const char *path);

@@ -1,15 +1,18 @@
-/* Trees to structs, by tables of fields. */
+/* Fills in structs from YAML trees. */
 #include "lib/yaml/decode.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <wordexp.h>
 
 #include "lib/base/duration.h"
 #include "lib/base/text.h"
 
-/* One value on its way into a struct. */
+static const struct field pair_fields[] = {
+	{"value", FIELD_TEXT, offsetof(struct named_value, value), .help = NULL}};
+const struct table pair_table = TABLE_OF(struct named_value, pair_fields, NULL);
+
+/* One value, and the struct member that it is decoded into. */
 struct slot {
 	const struct field *field;
 	const struct yaml_node *node;
@@ -22,7 +25,7 @@ static int expected(const struct slot *slot, const char *what)
 	return yaml_error(slot->node, slot->error, "%s must be %s", slot->field->name, what);
 }
 
-/* For values that are safe to repeat: a text may be a password. */
+/* Quotes the value, so it is not for free text, which may be a password. */
 static int expected_not(const struct slot *slot, const char *what)
 {
 	return yaml_error(slot->node, slot->error, "%s must be %s, not \"%s\"", slot->field->name,
@@ -151,24 +154,6 @@ static int decode_list(const struct slot *slot)
 	return 0;
 }
 
-static int add_pair(const struct slot *slot, const struct yaml_node *name,
-		    const struct yaml_node *value)
-{
-	struct list *pairs = slot->target;
-	AUTO_FREE char *prefix = NULL;
-
-	if (name == NULL || name->kind != YAML_SCALAR || *name->text == '\0' ||
-	    strchr(name->text, '=') != NULL || value == NULL || value->text == NULL)
-		return expected(slot, "a map of names to plain values");
-	prefix = string_format("%s=", name->text);
-	for (size_t i = pairs->count; i-- > 0;)
-		if (text_starts(pairs->items[i], prefix))
-			list_remove(pairs, i);
-	list_adopt(pairs,
-		   string_format("%s%s", prefix, value->kind == YAML_NULL ? "" : value->text));
-	return 0;
-}
-
 /* A map, a list of {name, value} as in Kubernetes, or a list of NAME=value as in Compose. */
 static int decode_pairs(const struct slot *slot)
 {
@@ -176,20 +161,42 @@ static int decode_pairs(const struct slot *slot)
 		return expected(slot, "a map of names to plain values");
 	for (size_t i = 0; i < slot->node->count; i++) {
 		const struct yaml_node *key = slot->node->members[i].key;
-		const struct yaml_node *item = slot->node->members[i].value;
+		const struct yaml_node *value = slot->node->members[i].value;
+		const char *equals =
+			key == NULL && value->text != NULL ? strchr(value->text, '=') : NULL;
+		AUTO_FREE char *name = NULL;
+		struct named_value *pair;
 
 		/* Kubernetes has put such a variable into the container's environment already. */
-		if (key == NULL && yaml_get(item, "valueFrom") != NULL)
+		if (key == NULL && yaml_get(value, "valueFrom") != NULL)
 			continue;
-		if (key == NULL && item->kind == YAML_SCALAR &&
-		    strchr(item->text, '=') > item->text)
-			list_add(slot->target, item->text);
-		else if ((key != NULL ? add_pair(slot, key, item)
-				      : add_pair(slot, yaml_get(item, "name"),
-						 yaml_get(item, "value"))) < 0)
-			return -1;
+		if (equals != NULL) {
+			key = value;
+		} else if (key == NULL) {
+			key = yaml_get(value, "name");
+			value = yaml_get(value, "value");
+		}
+		if (key != NULL && key->kind == YAML_SCALAR)
+			name = string_copy_part(key->text, strcspn(key->text, "="));
+		if (name == NULL || *name == '\0' || value == NULL || value->text == NULL ||
+		    (equals == NULL && strcmp(name, key->text) != 0))
+			return expected(slot, "a map of names to plain values");
+		pair = entries_add(&pair_table, slot->target, name);
+		pair->entry.key = key;
+		string_replace(&pair->value, equals != NULL		? equals + 1
+					     : value->kind == YAML_NULL ? ""
+									: value->text);
 	}
 	return 0;
+}
+
+void pairs_format(const struct entries *pairs, struct list *lines)
+{
+	for (size_t i = 0; i < pairs->count; i++) {
+		const struct named_value *pair = pairs->items[i];
+
+		list_adopt(lines, string_format("%s=%s", pair->entry.name, pair->value));
+	}
 }
 
 static int decode_nested(const struct slot *slot)
@@ -204,7 +211,15 @@ static int decode_nested_entries(const struct slot *slot)
 	return decode_entries(slot->field->table, slot->node, slot->target, slot->error);
 }
 
-enum storage { STORED_STRING, STORED_BOOL, STORED_INT, STORED_INT64, STORED_LIST, STORED_TABLE };
+enum storage {
+	STORED_STRING,
+	STORED_BOOL,
+	STORED_INT,
+	STORED_INT64,
+	STORED_LIST,
+	STORED_STRUCT,
+	STORED_ENTRIES
+};
 
 static const struct {
 	int (*decode)(const struct slot *slot);
@@ -222,9 +237,9 @@ static const struct {
 	[FIELD_NAMES] = {decode_list, STORED_LIST},
 	[FIELD_LIST] = {decode_list, STORED_LIST},
 	[FIELD_COMMAND] = {decode_list, STORED_LIST},
-	[FIELD_PAIRS] = {decode_pairs, STORED_LIST},
-	[FIELD_STRUCT] = {decode_nested, STORED_TABLE},
-	[FIELD_ENTRIES] = {decode_nested_entries, STORED_TABLE},
+	[FIELD_PAIRS] = {decode_pairs, STORED_ENTRIES},
+	[FIELD_STRUCT] = {decode_nested, STORED_STRUCT},
+	[FIELD_ENTRIES] = {decode_nested_entries, STORED_ENTRIES},
 };
 
 int decode_field(const struct field *field, const struct yaml_node *value, void *target,
@@ -239,14 +254,35 @@ int decode_field(const struct field *field, const struct yaml_node *value, void 
 	return types[field->type].decode(&slot);
 }
 
-static int decode_member(const struct table *table, const struct yaml_member *member, void *target,
-			 struct buffer *error)
+static int check_open(const struct entry *entry, const char *name, const struct yaml_node *value,
+		      struct buffer *error)
+{
+	AUTO_BUFFER struct buffer open = {0};
+
+	if (entry == NULL || entry->open_keys == NULL || value->kind == YAML_NULL)
+		return 0;
+	for (const char *const *key = entry->open_keys; *key != NULL; key++) {
+		if (strcmp(*key, name) == 0)
+			return 0;
+		buffer_printf(&open, "%s%s", open.length > 0 ? ", " : "", *key);
+	}
+	return yaml_error(value, error, "%s: %s cannot be changed; only these can: %s", entry->name,
+			  name, open.data);
+}
+
+/* `entry` is the target itself if that is an entry, and otherwise NULL. */
+static int decode_member(const struct table *table, const struct yaml_member *member,
+			 const struct entry *entry, void *target, struct buffer *error)
 {
 	struct nearest nearest = {.typo = member->key->text};
 
-	for (size_t i = 0; i < table->count; i++)
-		if (text_same_word(table->fields[i].name, member->key->text))
-			return decode_field(&table->fields[i], member->value, target, error);
+	for (size_t i = 0; i < table->count; i++) {
+		if (!text_same_word(table->fields[i].name, member->key->text))
+			continue;
+		if (check_open(entry, table->fields[i].name, member->value, error) < 0)
+			return -1;
+		return decode_field(&table->fields[i], member->value, target, error);
+	}
 	for (size_t i = 0; i < table->count; i++)
 		nearest_offer(&nearest, table->fields[i].name);
 	yaml_error(member->key, error, "unknown key %s", member->key->text);
@@ -254,37 +290,23 @@ static int decode_member(const struct table *table, const struct yaml_member *me
 	return -1;
 }
 
-static int decode_members(const struct table *table, const struct yaml_node *map, const char *skip,
-			  void *target, struct buffer *error)
-{
-	for (size_t i = 0; i < map->count; i++) {
-		const struct yaml_member *member = &map->members[i];
-
-		if (skip != NULL && text_same_word(member->key->text, skip))
-			continue;
-		if (decode_member(table, member, target, error) < 0)
-			return -1;
-	}
-	return 0;
-}
-
 int decode_struct(const struct table *table, const struct yaml_node *map, void *target,
 		  struct buffer *error)
 {
 	if (map->kind != YAML_MAP && map->kind != YAML_NULL)
 		return yaml_error(map, error, "expected a map of settings here");
-	return decode_members(table, map, NULL, target, error);
+	for (size_t i = 0; i < map->count; i++)
+		if (decode_member(table, &map->members[i], NULL, target, error) < 0)
+			return -1;
+	return 0;
 }
 
 void *entries_find(const struct entries *entries, const char *name)
 {
-	for (size_t i = 0; i < entries->count; i++)
-		if (strcmp(((const struct entry *)entries->items[i])->name, name) == 0)
-			return entries->items[i];
-	return NULL;
+	return dict_get(&entries->by_name, name);
 }
 
-static struct entry *entry_for(const struct table *table, struct entries *entries, const char *name)
+void *entries_add(const struct table *table, struct entries *entries, const char *name)
 {
 	struct entry *entry = entries_find(entries, name);
 
@@ -295,6 +317,7 @@ static struct entry *entry_for(const struct table *table, struct entries *entrie
 		memcpy(entry, table->defaults, table->size);
 	entry->name = string_copy(name);
 	*ARRAY_PUSH(entries->items, entries->count) = entry;
+	dict_put(&entries->by_name, name, entry);
 	return entry;
 }
 
@@ -321,19 +344,22 @@ int decode_entries(const struct table *table, const struct yaml_node *node, stru
 		key = key != NULL ? key : map;
 		if (map->kind != YAML_MAP)
 			return yaml_error(key, error, "%s must be a map of settings", name);
-		entry = entry_for(table, entries, name);
+		entry = entries_add(table, entries, name);
 		entry->key = key;
 		entry->node = map;
-		if (decode_members(table, map, "name", entry, error) < 0)
-			return -1;
+		for (size_t j = 0; j < map->count; j++)
+			if (!text_same_word(map->members[j].key->text, "name") &&
+			    decode_member(table, &map->members[j], entry, entry, error) < 0)
+				return -1;
 	}
 	return 0;
 }
 
 void *entries_take(struct entries *entries, size_t index)
 {
-	void *entry = entries->items[index];
+	struct entry *entry = entries->items[index];
 
+	dict_put(&entries->by_name, entry->name, NULL);
 	entries->count--;
 	memmove(&entries->items[index], &entries->items[index + 1],
 		(entries->count - index) * sizeof(void *));
@@ -352,7 +378,7 @@ void decode_free(const struct table *table, void *target)
 			list_free(value);
 		else if (field->type == FIELD_STRUCT)
 			decode_free(field->table, value);
-		else if (field->type == FIELD_ENTRIES)
+		else if (types[field->type].storage == STORED_ENTRIES)
 			entries_free(field->table, value);
 	}
 }
@@ -371,6 +397,7 @@ void entries_free(const struct table *table, struct entries *entries)
 	for (size_t i = 0; i < entries->count; i++)
 		entry_free(table, entries->items[i]);
 	free(entries->items);
+	dict_free(&entries->by_name);
 	*entries = (struct entries){0};
 }
 
@@ -402,10 +429,11 @@ static void fingerprint_field(const struct field *field, const void *value, stru
 		for (size_t i = 0; i < list->count; i++)
 			add_counted(out, list->items[i]);
 		break;
-	case STORED_TABLE:
-		if (field->type == FIELD_STRUCT)
-			decode_fingerprint(field->table, value, out);
-		for (size_t i = 0; field->type == FIELD_ENTRIES && i < entries->count; i++) {
+	case STORED_STRUCT:
+		decode_fingerprint(field->table, value, out);
+		break;
+	case STORED_ENTRIES:
+		for (size_t i = 0; i < entries->count; i++) {
 			add_counted(out, ((const struct entry *)entries->items[i])->name);
 			decode_fingerprint(field->table, entries->items[i], out);
 		}
@@ -421,4 +449,11 @@ void decode_fingerprint(const struct table *table, const void *source, struct bu
 				  out);
 		buffer_add(out, ")");
 	}
+}
+
+const struct yaml_node *entry_place(const struct entry *entry, const char *key)
+{
+	const struct yaml_node *value = yaml_get(entry->node, key);
+
+	return value != NULL ? value : entry->key;
 }

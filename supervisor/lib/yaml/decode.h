@@ -1,9 +1,10 @@
-/* Trees to structs, by tables of fields. */
+/* Fills in structs from YAML trees, guided by tables of fields. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
+#include "lib/base/dict.h"
 #include "lib/base/list.h"
 #include "lib/yaml/tree.h"
 
@@ -20,7 +21,7 @@ enum field_type {
 	FIELD_NAMES,	/* struct list; one string is split at commas and spaces */
 	FIELD_LIST,	/* struct list; one string is one item */
 	FIELD_COMMAND,	/* struct list; one string is split into words */
-	FIELD_PAIRS,	/* struct list of "name=value"; an overlay adds to it */
+	FIELD_PAIRS,	/* struct entries of struct named_value; an overlay adds to it */
 	FIELD_STRUCT,	/* a struct, by table */
 	FIELD_ENTRIES,	/* struct entries, by table; an overlay adds to it */
 };
@@ -38,7 +39,7 @@ struct table {
 	const struct field *fields;
 	size_t count;
 	size_t size;
-	const void *defaults; /* for entries; may be NULL. Its name is that of a nameless one */
+	const void *defaults; /* a new entry starts as a copy, name included; may be NULL */
 };
 
 #define TABLE_OF(type, field_array, default_values)                                                \
@@ -48,13 +49,23 @@ struct table {
 struct entry {
 	char *name;
 	const struct yaml_node *key;  /* where it was last declared; valid while its yaml_docs is */
-	const struct yaml_node *node; /* the same, for its fields */
+	const struct yaml_node *node; /* the map of that declaration */
+	const char *const *open_keys; /* if not NULL, an overlay may set only these */
 };
 
+struct named_value {
+	struct entry entry;
+	char *value;
+};
+
+/* In the order of declaration. Change it only through the functions below. */
 struct entries {
 	void **items;
 	size_t count;
+	struct dict by_name;
 };
+
+extern const struct table pair_table;
 
 /* Sets the fields that the map gives and leaves the rest, so decoding twice overlays. */
 int decode_struct(const struct table *table, const struct yaml_node *map, void *target,
@@ -66,6 +77,12 @@ int decode_field(const struct field *field, const struct yaml_node *value, void 
 int decode_entries(const struct table *table, const struct yaml_node *node, struct entries *entries,
 		   struct buffer *error);
 void *entries_find(const struct entries *entries, const char *name);
+/* Returns the entry of that name, after adding it if there is none. */
+void *entries_add(const struct table *table, struct entries *entries, const char *name);
+/* Where the entry gave this key, or else where it was declared. */
+const struct yaml_node *entry_place(const struct entry *entry, const char *key);
+/* Adds each pair as "NAME=value", the form of an environment. */
+void pairs_format(const struct entries *pairs, struct list *lines);
 /* Takes an entry out, for the caller to give to entry_free(). */
 void *entries_take(struct entries *entries, size_t index);
 

@@ -1,6 +1,8 @@
 /* YAML documents as trees that remember where each node was written. */
 #pragma once
 
+#include <stdint.h>
+
 #include "lib/base/buffer.h"
 
 enum { YAML_FILE_LIMIT = 1 << 20 };
@@ -14,12 +16,13 @@ struct yaml_node {
 	struct yaml_member {
 		struct yaml_node *key; /* NULL in a list */
 		struct yaml_node *value;
-		bool claimed; /* read by someone else: it is no entry */
+		bool claimed; /* it is a setting, so decode_entries() skips it */
 	} *members;
 	size_t count;
 	const char *file;
 	size_t line;
-	/* Here and below, with aliases expanded. */
+	uint32_t hash; /* of the text, and equal for texts that text_same_word() matches */
+	/* The size of the subtree, with aliases expanded. */
 	size_t weight; /* nodes */
 	size_t bytes;  /* of text */
 	int height;    /* levels below this one */
@@ -30,7 +33,7 @@ struct yaml_docs {
 	struct yaml_node documents;
 	struct yaml_node **nodes;
 	size_t count;
-	size_t merged; /* the weight of all that << has gone through */
+	size_t merged_weight, merged_bytes; /* of all the maps that merge keys (<<) have named */
 };
 
 #define AUTO_YAML_DOCS __attribute__((cleanup(yaml_docs_free)))
