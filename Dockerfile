@@ -39,8 +39,9 @@ COPY tests/unit tests/unit
 RUN make -j"$(nproc)" unit-programs
 CMD ["make", "-s", "unit"]
 
-# The ids come first so that the packages take them. systemd-standalone-sysusers keeps systemd out.
-# The links let a read-only root take new config. They lead to empty directories, which any uid may
+# The users are made first, so that the packages keep these uids. Naming systemd-standalone-sysusers
+# keeps systemd out.
+# The links in /etc let a read-only root take new config. They lead to empty directories, which any uid may
 # replace, because neither dpkg nor crun can work through a link that leads nowhere.
 FROM base AS runtime
 ARG SSSD_PACKAGES="sssd-ldap libnss-sss libpam-sss"
@@ -85,7 +86,8 @@ CMD ["run", "login"]
 FROM interactive AS compute
 RUN add-packages slurmd libpam-slurm \
 	&& echo 'account required pam_slurm.so' >>/etc/pam.d/slurm-init-access
-# For maintenance jobs from a controller that is not root. slurmd already obeys this user in all.
+# For maintenance jobs from a controller that is not root. This gives the user slurm nothing new:
+# slurmd already runs whatever that user asks.
 RUN echo 'slurm ALL=(root) NOPASSWD: /usr/bin/slurm-init-hook maintenance job *' \
 	| install -m 440 /dev/stdin /etc/sudoers.d/slurm-init-maintenance
 COPY --from=build /out/ /

@@ -23,8 +23,8 @@ cluster_create() {
 # The first three numbers of its addresses.
 cluster_subnet() { engine network inspect -f '{{(index .Subnets 0).Subnet}}' "$CLUSTER" | cut -d. -f1-3; }
 
-# Docker names the hosts on an internal network and asks nobody outside. podman's resolver would,
-# so there they get fixed addresses and no resolver at all.
+# Docker names the hosts on an internal network and asks no outside resolver. podman's resolver would ask one,
+# so under podman the hosts get fixed addresses and no resolver at all.
 cluster_network_options() {
 	local host=$1 subnet index
 	printf '%s\n' --network "$CLUSTER" --hostname "$host"
@@ -37,7 +37,7 @@ cluster_network_options() {
 	for index in "${!CLUSTER_HOSTS[@]}"; do
 		echo "--add-host=${CLUSTER_HOSTS[index]}:$subnet.$((10 + index))"
 		[[ ${CLUSTER_HOSTS[index]} == "$host" ]] || continue
-		# With a new MAC at each start, the others would not find it until their ARP entries aged.
+		# With a new MAC at each start, other hosts would not reach this one until their ARP entries expired.
 		printf '%s\n' "--ip=$subnet.$((10 + index))" "--mac-address=02:00:00:00:00:$((10 + index))"
 	done
 }

@@ -35,7 +35,7 @@ x-configless: &configless
   environment: {SLURM_CONF_SERVER: ctl}
   working_dir: /shared
   volumes: [*init, *munge, *shared]
-  # So that they stop first: a node needs the controller to requeue its jobs.
+  # This makes the nodes stop first: a node needs the controller to requeue its jobs.
   depends_on:
     <<: *after-keys
     ctl: {condition: service_started}

@@ -4,7 +4,7 @@
 # A command's line in the help, or every command's, without the summary.
 _slurm_init_usage() { slurm-init --help | sed -nE "/^  ${1:-[a-z][a-z-]*}( |\$)/ { s/^  //; s/  .*//; p; }"; }
 
-# _slurm_init_names PLACEHOLDER: what can stand for it, a line each.
+# _slurm_init_names PLACEHOLDER: the values that it can take, one to a line.
 _slurm_init_names() {
 	case $1 in
 	ROLE) slurm-init check --role '?' 2>&1 | sed -n 's/.*the roles are //p' | tr -s ', ' '\n' ;;
@@ -13,7 +13,7 @@ _slurm_init_names() {
 	esac
 }
 
-# _slurm_init_offer PREFIX: those lines of the input that go on from the word being typed.
+# _slurm_init_offer PREFIX: offer the input lines that begin with the word being typed.
 _slurm_init_offer() {
 	local word
 	while IFS= read -r word; do

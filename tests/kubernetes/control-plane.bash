@@ -4,7 +4,7 @@
 # Where the machine finds the API server; qemu carries that one port to the host.
 API_ADDRESS=10.0.2.100
 
-# One certificate is the authority, the API server's own, and its pass to the kubelet.
+# One certificate serves as the CA, the API server's certificate, and its client certificate for the kubelet.
 make_credentials() {
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=test \
 		-addext "subjectAltName=IP:127.0.0.1,IP:$API_ADDRESS,IP:10.96.0.1" \

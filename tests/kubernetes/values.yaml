@@ -1,4 +1,4 @@
-# The chart's defaults, but for times: an emulated machine takes seconds to start one probe.
+# The chart's defaults, with longer timeouts: an emulated machine takes seconds to start one probe.
 slurmConfig:
   slurmd: {timeout: 300}
 controller: &patient

@@ -57,7 +57,7 @@ as() { engine exec --user "$1" "$CLUSTER-$2" env "${@:3}" || exit_status_on "$2"
 
 teardown_file() { cluster_remove; }
 
-# Those that were built with IMAGE_TAG=$CLUSTER.
+# Remove the images that were built with IMAGE_TAG=$CLUSTER.
 remove_own_images() {
 	engine images --format '{{.Repository}}:{{.Tag}}' | sed -n "/$CLUSTER\$/p" | xargs -r "$ENGINE" rmi --no-prune >/dev/null
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Compute containers that slurm.conf does not list. Nobody else can resolve their names.
+# Compute containers that slurm.conf does not list. No other container can resolve their names.
 
 # shellcheck source=tests/lib/slurm.bash
 source "$(dirname "${BASH_SOURCE[0]}")/slurm.bash"
@@ -33,7 +33,7 @@ replace() {
 	join "$@"
 }
 
-# move_name HOST NAME ADDRESS: what DNS would do for that host.
+# move_name HOST NAME ADDRESS: make NAME resolve to a new address on that host, as DNS would.
 move_name() {
 	local file
 	file=$(engine inspect -f '{{.HostsPath}}' "$CLUSTER-$1")

@@ -11,7 +11,7 @@ serve() {
 
 start_client() { serve client sleep infinity; }
 
-# halt HOST: at once, as in an outage.
+# halt HOST: kill the container, as in an outage.
 halt() {
 	engine kill "$CLUSTER-$1"
 	engine wait "$CLUSTER-$1"

@@ -30,7 +30,7 @@ deliver() {
 	change slurm "$@"
 }
 
-# Back to the fixture, on every host.
+# Put the fixture's config back in force on every host.
 restore_config() {
 	local host
 	reset_slurm_files || return
@@ -38,7 +38,7 @@ restore_config() {
 	for host in "${EVERY_HOST[@]}"; do await on "$host" slurm-init apply slurm || return; done
 }
 
-# What the controller runs with.
+# setting KEY: the value that the running controller has.
 setting() { on ctl scontrol show config | sed -n "s/^$1 *= //p"; }
 
 nodes_in_service() {
@@ -88,7 +88,7 @@ remember_jobs() { jobs_fingerprint >"$WORK/jobs"; }
 hosts_of_job() { on "$1" timeout 30 srun "${@:2}" hostname | sort | xargs; }
 two_node_job_runs() { prints 'c1 c2' hosts_of_job login -N2; }
 
-# The promise: the same jobs as the same processes, every node in service, and a new job runs.
+# The remembered jobs are still the same processes, every node is in service, and a new job runs.
 assert_unharmed() {
 	await nodes_in_service || return
 	two_node_job_runs || return

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
-# The worst moments: a job that comes between the question and the act, a container that is killed
-# in the middle of a change, and a check that has no trial to go by.
+# The worst moments: a job that is submitted between the check and the change, a container that is killed
+# in the middle of a change, and a check that cannot run its trial.
 # shellcheck disable=SC2016 # the scripts are for the shells inside
 
 load ../lib/nodes
@@ -127,7 +127,7 @@ spare_state() { on ctl sinfo -h -p spare -o %a; }
 		local init
 		init=$(engine inspect -f '{{.State.Pid}}' "$CLUSTER-ctl")
 		publish slurm ctl
-		# Not a wait for anything: it picks the moment of the kill.
+		# This sleep picks the moment of the kill.
 		sleep "$delay"
 		kill -KILL "$init" 2>/dev/null || engine kill "$CLUSTER-ctl"
 		engine wait "$CLUSTER-ctl"
@@ -167,7 +167,7 @@ spare_state() { on ctl sinfo -h -p spare -o %a; }
 
 @test "a node that Slurm drains for a job it had forgotten is put back after a start, and no other" {
 	local old
-	# So that only the start below can account for it.
+	# Make the last start look old, so that only the restart below can cause the undrain.
 	on ctl touch -d '-11 min' /run/slurmctld.started
 	on ctl scontrol update NodeName=c1 State=DRAIN Reason='Duplicate jobid'
 	on ctl scontrol update NodeName=c2 State=DRAIN Reason=fan

@@ -34,7 +34,7 @@ user_finds() { user "$1" find "${@:2}" 2>/dev/null || (($? == 1)); }
 
 services_of() { field "$1" '.services | map_values([.state, .pid, .restarts])'; }
 
-# Each must come from the limit, and not from the check's timeout.
+# refused MOUNT GLOB: the reason must name the limit, not the check's timeout.
 refused() {
 	change "$1" login
 	await_watch login "$1" rejected "$2"

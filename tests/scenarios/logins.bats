@@ -55,7 +55,7 @@ bind_secret() { printf '[domain/default]\nldap_default_authtok = %s\n' "$1" | pu
 
 # ssh_as USER HOST COMMAND: with a terminal.
 ssh_as() {
-	on client ssh -tt -o LogLevel=ERROR -i /work/id -o BatchMode=yes -o StrictHostKeyChecking=accept-new "$1@$2" "${@:3}" | tr -d '\r'
+	on client ssh -tt -i /work/id -o BatchMode=yes -o StrictHostKeyChecking=accept-new "$1@$2" "${@:3}" | tr -d '\r'
 }
 
 setup_file() {

@@ -7,7 +7,7 @@ setup_file() {
 	open_cluster
 	add_conf SlurmctldParameters=enable_configless 'PartitionName=any Nodes=ALL Default=YES' \
 		'PartitionName=cheap Nodes=ALL'
-	# So that nothing comes back into service but by our doing.
+	# Without ReturnToService, only slurm-init can put a node back in service.
 	conf '/^ReturnToService/d; s/^(PartitionName=main.*) Default=YES/\1/'
 	boot_controller
 	boot c1 compute

@@ -11,7 +11,7 @@ setup_file() {
 	load_cluster
 }
 
-# stays SECONDS COMMAND...: it holds for all that time. The time is the point of these tests.
+# stays SECONDS COMMAND...: it succeeds for all that time, as these tests are about delays.
 stays() {
 	local end=$((SECONDS + $1))
 	while ((SECONDS < end)); do

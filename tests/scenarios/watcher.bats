@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The generic pipeline: what counts as a change, and what the check protocol makes of one.
+# Watches in general: what counts as a change, and what each exit code of a check does with it.
 # shellcheck disable=SC2016 # the scripts are for the shells inside
 
 load ../lib/harness
@@ -256,7 +256,7 @@ let_events_pass() {
 	prints '' on lab slurm-init diff
 }
 
-@test "exit 75 holds until the check relents, a newer change comes, or it is forced" {
+@test "exit 75 holds until the check passes, a newer change comes, or it is forced" {
 	judge '75 patient'
 	await_watch lab judged held
 	on lab touch /tmp/released

@@ -4,8 +4,8 @@
 
 EDIT_KINDS=(setting setting partition include comment typo number plugin missing-include topology
 	busy-partition busy-node guarded-key)
-# shellcheck disable=SC2034 # dealt from by name
-EDIT_DECK=()
+# shellcheck disable=SC2034 # pick_next takes them by name
+EDITS_LEFT=()
 declare -A WANTED
 # What the last good edit left: its number, the setting, and whether these two are there.
 GOOD_EDIT=0 SETTING=100 SPARE=0 INCLUDED=0
@@ -39,7 +39,7 @@ write_config() {
 # expect VERDICT GLOB HOST...: the edit goes to these hosts, and the glob is in their reason.
 expect() { VERDICT=$1 REASON=$2 JUDGES=("${@:3}"); }
 
-spoil_config() {
+make_config_bad() {
 	case $1 in
 	typo) add_conf "Typo$EDIT=1" && expect rejected "slurm.conf:*unknown key Typo$EDIT" ctl c1 ;;
 	number) add_conf "KillWait=x$EDIT" && expect rejected "slurm.conf:*x$EDIT" ctl c1 ;;
@@ -66,17 +66,17 @@ make_edit() {
 	KIND=$1
 	write_config
 	expect applied '' ctl c1
-	spoil_config "$1"
+	make_config_bad "$1"
 }
 
-# Only a change that reaches the daemon has a middle worth being killed in.
+# Every other fault comes with an edit that reaches the daemon, so that a kill can interrupt a reconfigure.
 choose_edit() {
 	if ((EDIT % (2 * FAULT_EVERY) == 0)); then
 		draw 2
 		make_edit "${EDIT_KINDS[1 + DRAWN]}"
 	else
-		deal EDIT_DECK "${EDIT_KINDS[@]}"
-		make_edit "$DEALT"
+		pick_next EDITS_LEFT "${EDIT_KINDS[@]}"
+		make_edit "$PICKED"
 	fi
 }
 

@@ -4,8 +4,8 @@
 
 FAULT_KINDS=(slurmctld slurmd munged launcher s6-supervise s6-svscan container full-run nearly-full-run
 	full-volume nearly-full-volume)
-# shellcheck disable=SC2034 # dealt from by name
-FAULT_DECK=() HOST_DECK=() MOMENT_DECK=()
+# shellcheck disable=SC2034 # pick_next takes them by name
+FAULTS_LEFT=() HOSTS_LEFT=() MOMENTS_LEFT=()
 declare -A LIFE=([ctl]=1)
 
 daemon_of() { if [[ $1 == ctl ]]; then echo slurmctld; else echo slurmd; fi; }
@@ -42,14 +42,14 @@ restart_container() {
 
 # at_some_moment COMMAND...
 at_some_moment() {
-	deal MOMENT_DECK just-before-a-change during-a-change during-a-change
-	tally moments "$DEALT"
+	pick_next MOMENTS_LEFT just-before-a-change during-a-change during-a-change
+	tally moments "$PICKED"
 	draw 300
-	if [[ $DEALT == just-before-a-change ]]; then
+	if [[ $PICKED == just-before-a-change ]]; then
 		"$@" && publish_edit
 	else
 		publish_edit || return
-		# Not a wait for anything: it picks the moment of the kill.
+		# This sleep picks the moment of the kill.
 		sleep "${DRAWN}e-3"
 		"$@"
 	fi
@@ -58,15 +58,15 @@ at_some_moment() {
 # Sets HOST and SERVICE.
 choose_service() {
 	local services
-	deal HOST_DECK ctl ctl c1 n1
-	HOST=$DEALT
+	pick_next HOSTS_LEFT ctl ctl c1 n1
+	HOST=$PICKED
 	services=("$(daemon_of "$HOST")" "$(daemon_of "$HOST")" munge slurm-node)
 	[[ $HOST != ctl ]] || services[3]=slurm-roster
 	draw 4
 	SERVICE=${services[DRAWN]}
 }
 
-# The edit gets its verdict all the same, or waits and says why.
+# With a full disk, the edit still gets its verdict, or waits and says why.
 judge_without_space() {
 	[[ " ${JUDGES[*]} " != *" $1 "* ]] || ask_verdict "$1" 'No space left' >/dev/null
 }
@@ -91,10 +91,10 @@ fill_volume() {
 	publish_edit && judge_without_space ctl && inside ctl free /var/lib/slurm
 }
 
-inflict_fault() {
+inject_fault() {
 	local kind
-	deal FAULT_DECK "${FAULT_KINDS[@]}"
-	kind=$DEALT
+	pick_next FAULTS_LEFT "${FAULT_KINDS[@]}"
+	kind=$PICKED
 	# One init must live long enough for a leak to show.
 	[[ $kind != container ]] || ((EDIT <= EDITS / 2 || LIFE[ctl] == 1)) || kind=slurmctld
 	tally faults "$kind"

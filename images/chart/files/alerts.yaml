@@ -1,5 +1,5 @@
-# Prometheus alerts on slurm-init's metrics. Neither state makes a container unready, since the last
-# good config stays in force, so nothing else would tell.
+# Prometheus alerts on slurm-init's metrics. A rejected or held change leaves the container ready, since the last
+# good config stays in force, so without these alerts nobody would notice.
 groups:
   - name: slurm-init
     rules:
@@ -13,7 +13,7 @@ groups:
           description: >-
             The last good version stays in force. `slurm-init status` in that container gives the
             reason. Correct the files, and they go live by themselves.
-      # A hold often ends by itself, when a job does or a node's copy arrives.
+      # A hold often ends by itself, when a job ends or a node gets its copy of the config.
       - alert: SlurmInitChangeHeld
         expr: slurm_init_watch_state{state="held"} == 1
         for: 15m

@@ -1,4 +1,4 @@
-{{/* [root, name, depth, into]: lays a definition, after those that it names, over `into`. Lists add up. */}}
+{{/* [root, name, depth, into]: merges into `into` the definitions that this one names, then this one. Lists are joined. */}}
 {{- define "slurm.overlay" -}}
 {{- $root := index . 0 }}{{ $name := index . 1 }}{{ $depth := index . 2 }}{{ $into := index . 3 }}
 {{- if gt $depth 16 }}{{ fail (printf "compute.nodes.%s: its definitions name each other" $name) }}{{ end }}

@@ -12,7 +12,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "slurm.metadata" (list . (printf "%s-slurm" $name) dict) | nindent 2 }}
 data:
-  {{- /* The users' own texts are files of their own, so that a reason has their line numbers. */}}
+  {{- /* Text from the user goes in separate files, so that an error gives the user's own line numbers. */}}
   {{- $files := dict "slurm.conf" (include "slurm.conf" .) "partitions.conf" ($v.compute.partitions | default "")
     "extraConfig.conf" ($c.extraConfig | default "") "cgroup.conf" ($cgroups | ternary $c.cgroupConfig "CgroupPlugin=disabled\n") }}
   {{- with $gres }}{{ $_ := set $files "gres.conf" . }}{{ end }}

@@ -1,4 +1,4 @@
-{{- /* Keys made by a template would be new at each `helm template`, and would lie in Helm's records. */}}
+{{- /* Keys made by a template would be new at each `helm template`, and would be stored in Helm's release records. */}}
 {{- $missing := list }}
 {{- range (include "slurm.secrets" . | fromJson).made }}
 {{- if not (lookup "v1" "Secret" $.Release.Namespace (splitList "=" . | last)) }}{{ $missing = append $missing . }}{{ end }}

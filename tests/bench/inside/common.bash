@@ -44,7 +44,7 @@ private_kb() {
 	for pid; do cat "/proc/$pid/smaps_rollup" 2>/dev/null || true; done | awk '/^Private_(Clean|Dirty)/ { sum += $2 } END { print sum }'
 }
 
-# The processes that supervise, as against those supervised.
+# The supervisor's own processes, without its services.
 supervision() { pgrep -x 'slurm-init|s6-svscan|s6-supervise|launcher|supervisord'; }
 
 # prepare_commit DIRECTORY SOURCE, and then commit DIRECTORY: an update by the kubelet's steps.

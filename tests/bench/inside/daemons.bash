@@ -32,7 +32,7 @@ stop_by_hand() {
 	halt "$MUNGED_PID"
 }
 
-# The least that a careful admin types, so that no job lands on a node that is going.
+# The fewest commands that keep new jobs off a node that is about to stop.
 drain_by_hand() {
 	scontrol update "NodeName=$HOSTNAME" State=DRAIN Reason=leaving
 	[[ -z $(squeue -h -w "$HOSTNAME") ]]

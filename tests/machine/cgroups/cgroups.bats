@@ -42,7 +42,7 @@ holds_memory() {
 	prints survived uses_memory "$1" 20M
 }
 
-# Asking for every CPU gets it only those of its cpuset.
+# A job that asks for every CPU gets only those of its cpuset.
 cpus_of_job() { job "$@" taskset -c 0-1 grep Cpus_allowed_list /proc/self/status | cut -f2; }
 
 every_cgroup() { find /sys/fs/cgroup -type d | sort && cgroups_above; }

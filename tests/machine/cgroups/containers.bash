@@ -6,7 +6,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../../lib/slurm.bash"
 
 PODS=/sys/fs/cgroup/pods
-# Asking as often as the scenarios do would starve what is waited for.
+# Polling as often as the scenarios do would take the emulated CPU from the daemons.
 export DEADLINE=120 PAUSE=1
 
 open_cluster() {
