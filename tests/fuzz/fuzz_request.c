@@ -22,22 +22,24 @@ static void set_up(struct init *init)
 		(struct service_spec){.entry.name = string_copy("munge"), .type = SERVICE_LONGRUN};
 	base->entry.name = string_copy("slurm");
 	layer->entry.name = string_copy("extra");
-	*ARRAY_PUSH(init->services.items, init->services.count) = service_new(service, ".");
-	REQUIRE(init->services.items[0] != NULL);
+	services_add(&init->services, service_new(service, "."));
 	init->services.items[0]->life.state = STATE_READY;
 	*ARRAY_PUSH(init->watches.items, init->watches.count) = watch_new(base);
 	*ARRAY_PUSH(init->watches.items, init->watches.count) = watch_new(layer);
+	dict_put(&init->watches.by_name, "slurm", init->watches.items[0]);
+	dict_put(&init->watches.by_name, "extra", init->watches.items[1]);
 	init->watches.items[0]->state = WATCH_HELD;
 	init->watches.items[1]->base = init->watches.items[0];
 }
 
 static void tear_down(struct init *init)
 {
-	service_free(init->services.items[0]);
+	services_remove(&init->services, 0);
 	watch_free(init->watches.items[1]);
 	watch_free(init->watches.items[0]);
 	free(init->services.items);
 	free(init->watches.items);
+	dict_free(&init->watches.by_name);
 }
 
 static void describe(struct init *init, struct buffer *state)
@@ -49,7 +51,7 @@ static void describe(struct init *init, struct buffer *state)
 		      service->answer);
 	for (size_t i = 0; i < init->watches.count; i++)
 		buffer_printf(state, " %u %d", init->watches.items[i]->request.serial,
-			      init->watches.items[i]->rejudge);
+			      init->watches.items[i]->recheck);
 }
 
 static void ask(struct init *init, const struct buffer *request, bool privileged)

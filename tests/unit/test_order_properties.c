@@ -67,7 +67,7 @@ static void boot(void)
 	AUTO_SPEC struct spec spec = {0};
 
 	memset(actors, 0, sizeof(actors));
-	init = (struct init){.role = "role", .declared = true, .watches.rescan = CHILD_NONE};
+	init = (struct init){.role = "role", .declared = true};
 	boot_ms = world.now_ms;
 	count = 2 + roll(MOST_SERVICES - 1);
 	buffer_add(&text, "watch: {}\ns6:\n");
@@ -268,6 +268,7 @@ static void play(void)
 		puppet_close(&actors[i].puppet);
 	}
 	free(init.services.items);
+	dict_free(&init.services.by_name);
 }
 
 static void services_start_and_stop_in_order_whatever_happens(void **state UNUSED)

@@ -2,7 +2,7 @@
  * are the mounts, the generations and the store. The test plays the commands and the daemon. */
 #include "world.h"
 
-#include "init/watch/rollout.h"
+#include "init/watch/pipeline.h"
 #include "init/watch/watches.h"
 #include "lib/base/text.h"
 #include "lib/protocol/check.h"
@@ -14,7 +14,7 @@ enum { EVENTS = 150, TURN_LIMIT = 2000 };
 static const char *const kinds[] = {"good", "good", "bad", "risky", "heavy", "poison", "wrong"};
 enum { KINDS_NEVER_REFUSED = 5 };
 
-static struct init init = {.watches = {.role = "role", .observer.fd = -1, .rescan.fd = -1}};
+static struct init init = {.watches = {.role = "role", .inotify.fd = -1}};
 static struct watch *base, *layer;
 static struct puppet puppet;
 static struct scene {
@@ -27,7 +27,7 @@ static struct scene {
 	bool reload_asked;
 	char *loaded;	/* what the daemon runs on */
 	pid_t finished; /* a child that has ended, of which the init has not heard */
-	bool fenced;	/* by the check, until `finally` */
+	bool cordoned;	/* by the check, until `finally` */
 } scene;
 
 /* The caller frees these. */
@@ -54,7 +54,8 @@ static bool has(const char *files, const char *kind)
 	return strstr(settings, kind) != NULL;
 }
 
-/* Like the real ones it merges the layer. It also leaves word of a verdict that must stop it. */
+/* Like the real ones it merges the layer. It also leaves a flag file if the change must not go
+ * live. */
 static int check(const char *candidate, const char *current)
 {
 	AUTO_FREE char *next = settings_in(candidate);
@@ -112,32 +113,9 @@ static bool is_refusable(void)
 	return has("live", "poison") || has("live", "wrong");
 }
 
-static bool owes_an_action(void)
+static bool has_pending_action(void)
 {
-	return base->rollout.owed != ACTION_NONE;
-}
-
-/* A child does its work at once, so that a seed always plays the same way. */
-static void let_child_finish(void)
-{
-	enum rollout_step step = base->rollout.step;
-	pid_t pid = base->rollout.child.pid;
-	siginfo_t ending;
-
-	if (pid == 0 || pid == scene.finished)
-		return;
-	/* One that was given up on. */
-	if (scene.finished != 0)
-		waitpid(scene.finished, NULL, 0);
-	assert_int_equal(waitid(P_PID, (id_t)pid, &ending, WEXITED | WNOWAIT), 0);
-	scene.finished = pid;
-	TELL("step %d of generation %u, for %s, gives %d", step, base->rollout.last,
-	     base->rollout.member == layer ? "layer" : "base", ending.si_status);
-	assert_holds(ending.si_code == CLD_EXITED);
-	scene.fenced |= step == STEP_CHECK;
-	scene.fenced &= step != STEP_TIDY || ending.si_status != 0;
-	/* What the check has set up stands until the action is over. */
-	assert_holds(step != STEP_TIDY || !owes_an_action());
+	return base->rollout.live != LIVE_CONFIRMED;
 }
 
 static bool reap_child(void)
@@ -153,10 +131,34 @@ static bool reap_child(void)
 	return true;
 }
 
+/* A child does its work at once, so that a seed always plays the same way. */
+static void let_child_finish(void)
+{
+	enum rollout_state step = base->rollout.state;
+	pid_t pid = base->worker.child.pid;
+	siginfo_t ending;
+
+	/* The init has given up on the last one. */
+	if (pid != scene.finished)
+		reap_child();
+	if (pid == 0 || pid == scene.finished)
+		return;
+
+	assert_int_equal(waitid(P_PID, (id_t)pid, &ending, WEXITED | WNOWAIT), 0);
+	scene.finished = pid;
+	TELL("step %d of generation %u, for %s, gives %d", step, base->rollout.last,
+	     base->member == layer ? "layer" : "base", ending.si_status);
+	assert_holds(ending.si_code == CLD_EXITED);
+	scene.cordoned |= step == ROLLOUT_CHECKING;
+	scene.cordoned &= step != ROLLOUT_FINISHING || ending.si_status != 0;
+	/* What the check has set up stands until the action is over. */
+	assert_holds(step != ROLLOUT_FINISHING || !has_pending_action());
+}
+
 static bool is_settled(void)
 {
 	return base->state == WATCH_APPLIED && layer->state == WATCH_APPLIED &&
-	       base->rollout.step == STEP_IDLE && !owes_an_action();
+	       base->rollout.state == ROLLOUT_IDLE && !has_pending_action();
 }
 
 static void judge(void)
@@ -166,11 +168,11 @@ static void judge(void)
 	assert_holds(base->rollout.current == 0 || *live != '\0');
 	assert_holds(!has("live", "bad") && !file_exists("live/../held"));
 	assert_holds(base->rollout.current > 0 || !puppet_runs(&puppet));
-	if (owes_an_action() && base->rollout.step == STEP_IDLE)
-		assert_holds(rollout_deadline(&init.watches, base) != NEVER);
+	if (has_pending_action() && base->rollout.state == ROLLOUT_IDLE)
+		assert_holds(pipeline_deadline(&init.watches, base) != NEVER);
 	/* A commit swaps before the init hears of it. */
-	if (!owes_an_action() && base->rollout.step != STEP_COMMIT && puppet.phase == READY &&
-	    !puppet.told_to_stop)
+	if (!has_pending_action() && base->rollout.state != ROLLOUT_COMMITTING &&
+	    puppet.phase == READY && !puppet.told_to_stop)
 		assert_holds(text_equal(scene.loaded, live));
 	for (size_t i = 0; i < init.watches.count; i++)
 		if (init.watches.items[i]->state >= WATCH_HELD)
@@ -182,13 +184,13 @@ static void turn(void)
 {
 	for (int i = 0, moved = true; moved; i++) {
 		bool refusable = is_refusable();
-		enum rollout_step before = base->rollout.step;
+		enum rollout_state before = base->rollout.state;
 
 		assert_holds(i < TURN_LIMIT);
-		moved = rollout_advance(&init.watches, base, world.now_ms);
+		moved = pipeline_advance(&init.watches, base, world.now_ms);
 		let_child_finish();
 		/* Neither silence nor a crash nor a failed command takes files back. */
-		if (base->rollout.step == STEP_SWAP_BACK && before != STEP_SWAP_BACK)
+		if (base->rollout.state == ROLLOUT_ROLLING_BACK && before != ROLLOUT_ROLLING_BACK)
 			assert_holds(refusable);
 		moved |= order_advance(&init, world.now_ms);
 	}
@@ -250,6 +252,8 @@ static void die(void)
 	puppet_close(&puppet);
 	free(init.watches.items);
 	free(init.services.items);
+	dict_free(&init.watches.by_name);
+	dict_free(&init.services.by_name);
 	scene.forced_serial = 0;
 	scene.reload_asked = false;
 }
@@ -277,7 +281,7 @@ static void edit(struct watch *watch, const char *name, const char *kind)
 	TELL("%s becomes %s", path, text);
 	put(path, text);
 	watch->touched = true;
-	pacing_touch(&watch->pacing, roll(2) == 0, world.now_ms);
+	debounce_touch(&watch->debounce, roll(2) == 0, world.now_ms);
 }
 
 /* Only one of the two brings files that get refused. Should both have such files in force, it
@@ -308,9 +312,10 @@ static void kill_daemon(void)
 /* The init hears of a worker's end before it looks at the clock. A command may really hang. */
 static void delay(int64_t duration_ms)
 {
-	enum rollout_step step = base->rollout.step;
+	enum rollout_state step = base->rollout.state;
 
-	if (step != STEP_CHECK && step != STEP_RUN && step != STEP_VERIFY)
+	if (step != ROLLOUT_CHECKING && step != ROLLOUT_RUNNING && step != ROLLOUT_VERIFYING &&
+	    step != ROLLOUT_PROBING)
 		reap_child();
 	pass_time(duration_ms);
 }
@@ -356,7 +361,7 @@ static void come_to_rest(void)
 		turn();
 		if (reap_child() || daemon_go_on())
 			continue;
-		wake_ms = MIN(rollout_deadline(&init.watches, base),
+		wake_ms = MIN(pipeline_deadline(&init.watches, base),
 			      lifecycle_deadline(&puppet.service->life));
 		if (wake_ms == NEVER)
 			return;
@@ -371,11 +376,11 @@ static void require_recovery(void)
 	AUTO_FREE char *wanted = NULL;
 
 	scene.jobs_run = scene.flaky = false;
-	/* With no edit to help it along, an action that is owed is still carried out. A --force
+	/* With no edit to help it along, a pending action is still carried out. A --force
 	 * that is still to be served may put refusable files in for good. */
 	if (!is_refusable() && base->answered >= scene.forced_serial) {
 		come_to_rest();
-		assert_holds(!owes_an_action());
+		assert_holds(!has_pending_action());
 	}
 	edit(base, "value", "mended");
 	edit(layer, "value", "mended");
@@ -390,7 +395,7 @@ static void require_recovery(void)
 		come_to_rest();
 	}
 	assert_holds(is_settled() && puppet.phase == READY && text_equal(scene.loaded, wanted));
-	assert_holds(base->answered == base->request.serial && !scene.fenced);
+	assert_holds(base->answered == base->request.serial && !scene.cordoned);
 	assert_holds(!file_exists("store/generations/role/base+fallback"));
 }
 

@@ -123,7 +123,7 @@ static inline void puppet_open(struct puppet *puppet, struct init *init, struct 
 	*puppet = (struct puppet){.service = service_new(spec, "services")};
 	assert_non_null(puppet->service);
 	puppet->service->from_boot = true;
-	*ARRAY_PUSH(init->services.items, init->services.count) = puppet->service;
+	services_add(&init->services, puppet->service);
 	assert_int_equal(mkdir(directory, 0700), 0);
 	assert_int_equal(mkfifo(control, 0600), 0);
 	puppet->commands_fd = open(control, O_RDWR | O_NONBLOCK | O_CLOEXEC);

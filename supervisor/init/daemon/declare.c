@@ -4,8 +4,9 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-#include "init/daemon/request.h"
 #include "init/daemon/sidecar.h"
+#include "init/watch/generation.h"
+#include "init/watch/pipeline.h"
 #include "lib/base/log.h"
 
 /* Built-in daemons outlast a restart of what they depend on, so they are left alone. */
@@ -34,7 +35,7 @@ static void add_service(struct init *init, struct service_spec *spec)
 		return;
 	}
 	service->from_boot = !init->declared;
-	*ARRAY_PUSH(init->services.items, init->services.count) = service;
+	services_add(&init->services, service);
 	init->scanner.rescan_at_ms = 0;
 	if (init->declared)
 		log_info("%s is new", name);
@@ -43,7 +44,8 @@ static void add_service(struct init *init, struct service_spec *spec)
 static void change_service(struct init *init, struct service *service, struct list *awaited)
 {
 	log_info("%s has changed", service_name(service));
-	/* If a critical service dies of the edit, the edit must go, not the container. */
+	/* If the edit makes a critical service fail, the edit is rolled back and the container
+	 * stays. */
 	if (service->spec->critical && service->life.state != STATE_WAITING)
 		list_add(awaited, service_name(service));
 	service->from_boot &= service->spec->built_in;
@@ -82,30 +84,47 @@ static void declare_services(struct init *init, struct entries *specs, struct li
 		change_service(init, services_find(&init->services, changed.items[i]), awaited);
 }
 
-static int declare(void *context, const char *directory, struct list *awaited, struct buffer *error)
+static void log_new_notices(struct init *init, struct list *notices)
 {
-	struct init *init = context;
-	struct spec spec = {0};
-	int result = spec_load(&spec, init->role, directory, error);
+	AUTO_LIST struct list logged = init->notices;
 
-	if (result == 0 && (result = sidecar_select(&spec, &init->only, error)) < 0 &&
+	for (size_t i = 0; i < notices->count; i++)
+		if (!list_has(&logged, notices->items[i]))
+			log_info("%s", notices->items[i]);
+	init->notices = *notices;
+	*notices = (struct list){0};
+}
+
+/* The loader lets no declaration remove the init watch, so `watch` outlives watches_declare(). */
+bool declare_advance(struct init *init)
+{
+	struct watch *watch = init->stopping ? NULL : watches_declaring(&init->watches);
+	AUTO_FREE char *generation = NULL;
+	AUTO_FREE char *files = NULL;
+	AUTO_BUFFER struct buffer error = {0};
+	struct spec spec = {0};
+	int result;
+
+	if (watch == NULL)
+		return false;
+	generation = watch_generation(watch, watch->rollout.current);
+	files = generation_files(generation);
+	result = spec_load(&spec, init->role, files, &error);
+	if (result == 0 && (result = sidecar_select(&spec, &init->only, &error)) < 0 &&
 	    !init->declared) {
-		log_error("%s", error->data);
+		log_error("%s", error.data);
 		init_stop(init, EXIT_USAGE);
 	}
 	if (result == 0) {
-		for (size_t i = 0; i < spec.notices.count; i++) {
-			if (!list_has(&init->notices, spec.notices.items[i]))
-				log_info("%s", spec.notices.items[i]);
-			list_add_once(&init->notices, spec.notices.items[i]);
-		}
-		declare_services(init, &spec.services, awaited);
+		log_new_notices(init, &spec.notices);
+		declare_services(init, &spec.services, &watch->asked);
 		watches_declare(&init->watches, &spec.watches);
 		init->declared = true;
 	}
 	spec_free(&spec);
 	malloc_trim(0);
-	return result;
+	pipeline_declared(&init->watches, watch, result < 0 ? error.data : NULL);
+	return true;
 }
 
 int declare_first(struct init *init, struct spec *built_in, struct buffer *error)
@@ -119,8 +138,7 @@ int declare_first(struct init *init, struct spec *built_in, struct buffer *error
 	if (spec.watches.count == 0)
 		return buffer_line(error,
 				   "no built-in watch holds declarations; reinstall slurm-init");
-	init->watches.declare = declare;
-	init->watches.context = init;
+
 	watches_declare(&init->watches, &spec.watches);
 	return 0;
 }

@@ -1,5 +1,4 @@
-/* PID 1: one loop over signals, children, s6's events, inotify, the control socket and deadlines.
- */
+/* PID 1: one loop over signals, children, s6, inotify, the control socket and deadlines. */
 #include "init/daemon/init.h"
 
 #include <errno.h>
@@ -23,10 +22,10 @@
 #include "lib/base/process.h"
 
 enum {
-	STRAGGLER_GRACE_MS = 2000,
+	TERM_GRACE_MS = 2000,
 	KILL_ROUND_MS = 100,
 	KILL_ROUNDS = 50,
-	LOG_PATIENCE_MS = 500,
+	LOG_TIMEOUT_MS = 500,
 	REPEAT_GUARD_MS = 500, /* one ^C can arrive twice, from the terminal and from a parent */
 	DESCRIPTORS_NEEDED = 2048,
 };
@@ -36,8 +35,8 @@ struct loop {
 	struct control control;
 	int signal_fd;
 	int64_t stop_asked_ms;
-	bool hurried;
-	bool sweeping; /* the services are down; what is left is told to go */
+	bool skip_services;
+	bool sweeping; /* the services are down, and the remaining processes are being ended */
 	bool childless;
 	int64_t kill_at_ms;
 	int kill_rounds;
@@ -64,22 +63,22 @@ static void reap(struct loop *loop)
 		} else if (!loop->sweeping &&
 			   scanner_ended(&init->scanner, &init->services, status) < 0) {
 			init_stop(init, EXIT_FAILURE);
-			loop->hurried = true;
+			loop->skip_services = true;
 		}
 	}
 	loop->childless = pid < 0 && errno == ECHILD;
 }
 
-static void hear_stop(struct loop *loop, const char *signal_name)
+static void on_stop_signal(struct loop *loop, const char *signal_name)
 {
 	if (loop->stop_asked_ms == 0) {
 		log_info("stopping on %s", signal_name);
 		loop->stop_asked_ms = clock_now_ms();
 		init_stop(&loop->init, EXIT_SUCCESS);
-	} else if (clock_now_ms() - loop->stop_asked_ms > REPEAT_GUARD_MS && !loop->hurried) {
+	} else if (clock_now_ms() - loop->stop_asked_ms > REPEAT_GUARD_MS && !loop->skip_services) {
 		log_warn("a second %s: not waiting for the services any longer", signal_name);
 		init_stop(&loop->init, EXIT_FAILURE);
-		loop->hurried = true;
+		loop->skip_services = true;
 	}
 }
 
@@ -90,7 +89,7 @@ static void read_signals(void *context)
 
 	while (read(loop->signal_fd, &got, sizeof(got)) == (ssize_t)sizeof(got)) {
 		if (got.ssi_signo == SIGTERM || got.ssi_signo == SIGINT)
-			hear_stop(loop, got.ssi_signo == SIGTERM ? "SIGTERM" : "SIGINT");
+			on_stop_signal(loop, got.ssi_signo == SIGTERM ? "SIGTERM" : "SIGINT");
 		for (size_t i = 0; got.ssi_signo == SIGHUP && i < loop->init.watches.count; i++)
 			watch_retry_at(loop->init.watches.items[i], 0);
 	}
@@ -111,7 +110,7 @@ static int take_signals(void)
 	return signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
 }
 
-/* Each service costs two descriptors. */
+/* Each service costs two descriptors, and each watch up to two. */
 static void prepare_descriptors(void)
 {
 	struct rlimit limit;
@@ -162,7 +161,7 @@ static void begin_sweep(struct loop *loop, int64_t now_ms)
 			init->exit_code = EXIT_FAILURE;
 	loop->sweeping = true;
 	init->scanner.start_at_ms = init->scanner.rescan_at_ms = NEVER;
-	loop->kill_at_ms = now_ms + STRAGGLER_GRACE_MS;
+	loop->kill_at_ms = now_ms + TERM_GRACE_MS;
 	process_signal_descendants(SIGTERM);
 	process_signal_descendants(SIGCONT);
 	reap(loop);
@@ -170,7 +169,7 @@ static void begin_sweep(struct loop *loop, int64_t now_ms)
 
 static int64_t sweep(struct loop *loop, int64_t now_ms)
 {
-	if (!loop->sweeping && (loop->hurried || order_all_stopped(&loop->init)))
+	if (!loop->sweeping && (loop->skip_services || order_all_stopped(&loop->init)))
 		begin_sweep(loop, now_ms);
 	if (!loop->sweeping)
 		return NEVER;
@@ -183,7 +182,7 @@ static int64_t sweep(struct loop *loop, int64_t now_ms)
 	return loop->kill_at_ms;
 }
 
-/* Returns when to come back of its own accord. */
+/* Returns when to wake up if no event comes. */
 static int64_t advance(struct loop *loop)
 {
 	struct init *init = &loop->init;
@@ -193,6 +192,7 @@ static int64_t advance(struct loop *loop)
 	do {
 		now_ms = clock_now_ms();
 		moved = !init->stopping && watches_advance(&init->watches, now_ms);
+		moved |= declare_advance(init);
 		moved |= order_advance(init, now_ms);
 		moved |= control_advance(&loop->control, init, now_ms);
 	} while (moved);
@@ -233,8 +233,8 @@ int init_run(const char *role, const char *only, struct spec *built_in)
 	list_split(&init->only, only != NULL ? only : "", ", ");
 	if (init->only.count > 0)
 		paths_become_sidecar(init->only.items[0]);
-	init->watches = (struct watches){
-		.role = role, .services = &init->services, .observer.fd = -1, .rescan = CHILD_NONE};
+	init->watches =
+		(struct watches){.role = role, .services = &init->services, .inotify.fd = -1};
 	if (set_up(&loop, built_in) < 0)
 		return EXIT_FAILURE;
 	while (!(loop.sweeping && loop.childless) && loop.kill_rounds < KILL_ROUNDS)
@@ -247,6 +247,6 @@ int init_run(const char *role, const char *only, struct spec *built_in)
 		output_finish(&init->services.items[i]->output,
 			      service_name(init->services.items[i]));
 	log_info("stopped, with exit code %d", init->exit_code);
-	log_drain(LOG_PATIENCE_MS);
+	log_drain(LOG_TIMEOUT_MS);
 	return init->exit_code;
 }

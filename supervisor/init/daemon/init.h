@@ -1,7 +1,9 @@
-/* The running container: its services, its watches, and whether it is on its way out. */
+/* The running container: its services, its watches, and whether it is stopping. */
 #pragma once
 
 #include "init/watch/watches.h"
+
+enum { EXIT_USAGE = 2 };
 
 struct scanner {
 	char *directory;

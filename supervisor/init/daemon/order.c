@@ -1,22 +1,21 @@
-/* The services as a whole. */
+/* The order in which services start and stop, and when the container is ready or ends. */
 #include "init/daemon/order.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 
-enum { AFTER_PATIENCE_MS = 10000 };
+enum { AFTER_TIMEOUT_MS = 10000 };
 
-static int64_t patience_end(const struct service *service)
+static int64_t after_deadline(const struct service *service)
 {
-	return service->declared_ms + AFTER_PATIENCE_MS;
+	return service->declared_ms + AFTER_TIMEOUT_MS;
 }
 
 /* The user's oneshots never keep a daemon that has run from running again. */
-static const struct service *unfinished_forerunner(const struct init *init,
-						   const struct service *service)
+static const struct service *unfinished_oneshot(const struct init *init,
+						const struct service *service)
 {
 	if (service->spec->built_in && service->life.has_run)
 		return NULL;
@@ -39,7 +38,7 @@ static const char *find_obstacle(const struct init *init, const struct service *
 	for (size_t i = 0; i < spec->needs.count; i++) {
 		const struct watch *watch = watches_find(&init->watches, spec->needs.items[i]);
 
-		if (watch != NULL && !watch_is_usable(watch))
+		if (watch != NULL && !watch->base->rollout.in_use)
 			return spec->needs.items[i];
 	}
 	*is_watch = false;
@@ -48,12 +47,12 @@ static const char *find_obstacle(const struct init *init, const struct service *
 		if (other != NULL && !other->off && !service_is_up(other))
 			return spec->depends.items[i];
 	}
-	for (size_t i = 0; i < spec->after.count && clock_now_ms() < patience_end(service); i++) {
+	for (size_t i = 0; i < spec->after.count && clock_now_ms() < after_deadline(service); i++) {
 		other = services_find(&init->services, spec->after.items[i]);
 		if (other != NULL && !other->off && !service_is_up(other))
 			return spec->after.items[i];
 	}
-	other = unfinished_forerunner(init, service);
+	other = unfinished_oneshot(init, service);
 	return other != NULL ? service_name(other) : NULL;
 }
 
@@ -67,14 +66,14 @@ char *order_obstacle(const struct init *init, const struct service *service)
 	return string_format("waiting for %s%s", is_watch ? "the watch " : "", name);
 }
 
-static void hold_up_dependencies(const struct services *services, const struct service *service)
+static void mark_needed(const struct services *services, const struct service *service)
 {
 	for (size_t i = 0; i < service->spec->depends.count; i++) {
 		struct service *other = services_find(services, service->spec->depends.items[i]);
 
-		if (other != NULL && !other->holds_up) {
-			other->holds_up = true;
-			hold_up_dependencies(services, other);
+		if (other != NULL && !other->still_needed) {
+			other->still_needed = true;
+			mark_needed(services, other);
 		}
 	}
 }
@@ -82,13 +81,13 @@ static void hold_up_dependencies(const struct services *services, const struct s
 static void mark_stop_order(const struct services *services)
 {
 	for (size_t i = 0; i < services->count; i++)
-		services->items[i]->holds_up = false;
+		services->items[i]->still_needed = false;
 	for (size_t i = 0; i < services->count; i++) {
 		const struct lifecycle *life = &services->items[i]->life;
 
 		if (!services->items[i]->spec->remote && lifecycle_is_running(life) &&
 		    (!life->wanted || life->restart))
-			hold_up_dependencies(services, services->items[i]);
+			mark_needed(services, services->items[i]);
 	}
 }
 
@@ -97,18 +96,18 @@ static bool one_stops_first(const struct init *init)
 	for (size_t i = 0; init->stopping && i < init->services.count; i++) {
 		const struct service *service = init->services.items[i];
 
-		if (service->spec->stops_first && !service->spec->remote && !service->holds_up &&
-		    lifecycle_is_running(&service->life))
+		if (service->spec->stops_first && !service->spec->remote &&
+		    !service->still_needed && lifecycle_is_running(&service->life))
 			return true;
 	}
 	return false;
 }
 
-static void follow_content(const struct init *init, struct service *service)
+static void apply_only_with(const struct init *init, struct service *service)
 {
 	const char *name = service->spec->only_with;
 	const struct watch *watch = name != NULL ? watches_find(&init->watches, name) : NULL;
-	bool off = watch != NULL && watch_is_usable(watch) && !watch->base->rollout.has_files;
+	bool off = watch != NULL && watch->base->rollout.in_use && !watch->base->has_files;
 
 	if (off && !service->off)
 		service_stop(service);
@@ -124,9 +123,7 @@ static void remove_retired(struct init *init)
 	for (size_t i = services->count; i-- > 0;) {
 		if (!services->items[i]->retired || lifecycle_is_running(&services->items[i]->life))
 			continue;
-		service_free(services->items[i]);
-		memmove(&services->items[i], &services->items[i + 1],
-			(--services->count - i) * sizeof(struct service *));
+		services_remove(services, i);
 		init->scanner.rescan_at_ms = 0;
 	}
 }
@@ -136,7 +133,7 @@ bool order_advance(struct init *init, int64_t now_ms)
 	bool moved = false, others_wait;
 
 	for (size_t i = 0; i < init->services.count; i++) {
-		follow_content(init, init->services.items[i]);
+		apply_only_with(init, init->services.items[i]);
 		if (init->stopping)
 			service_stop(init->services.items[i]);
 	}
@@ -145,7 +142,7 @@ bool order_advance(struct init *init, int64_t now_ms)
 	for (size_t i = 0; i < init->services.count; i++) {
 		struct service *service = init->services.items[i];
 		struct surroundings around = {.may_stop =
-						      !service->holds_up &&
+						      !service->still_needed &&
 						      (!others_wait || service->spec->stops_first)};
 		bool is_watch;
 
@@ -158,7 +155,7 @@ bool order_advance(struct init *init, int64_t now_ms)
 	return moved;
 }
 
-/* An edit that does not work out must not take a running container out of service. */
+/* An edit that fails must not take a running container out of service. */
 static bool counts_for_readiness(const struct service *service)
 {
 	return !service->spec->optional && !service->spec->remote && !service->off &&
@@ -174,7 +171,7 @@ static const struct watch *awaited_watch(const struct init *init)
 	for (size_t i = 0; !init->booted && i < init->watches.count; i++) {
 		const struct watch *watch = init->watches.items[i];
 
-		if (watch_is_usable(watch) && (init->declared || !watch->spec->declarations))
+		if (watch->base->rollout.in_use && (init->declared || !watch->spec->declarations))
 			continue;
 		if (watch->reason != NULL)
 			return watch;
@@ -207,17 +204,17 @@ char *order_unready(const struct init *init)
 	return NULL;
 }
 
-/* While other files wait for `apply --force`, the container must stay for an admin to say it. */
-static bool has_remedy(const struct init *init, const struct service *service)
+/* The container stays up while a change is in progress or held, so that an admin can force it. */
+static bool change_may_cure(const struct init *init, const struct service *service)
 {
 	for (size_t i = 0; i < init->watches.count; i++) {
 		const struct watch *watch = init->watches.items[i];
-		bool bears = watch->spec->declarations ||
-			     list_has(&service->spec->needs, watch_name(watch));
+		enum rollout_state state = watch->rollout.state;
+		bool unsettled = watch->state == WATCH_HELD || watch->rollout.grace_end_ms != 0 ||
+				 (state != ROLLOUT_IDLE && state != ROLLOUT_FINISHING);
 
-		if (bears &&
-		    (watch->state == WATCH_HELD || watch->rollout.calm_until_ms != 0 ||
-		     (watch->rollout.step != STEP_IDLE && watch->rollout.step != STEP_TIDY)))
+		if (unsettled && (watch->spec->declarations ||
+				  list_has(&service->spec->needs, watch_name(watch))))
 			return true;
 	}
 	return false;
@@ -235,7 +232,7 @@ static int64_t judge_service(struct init *init, const struct service *service, i
 		log_error("ending the container: the oneshot %s", service->reason);
 		init_stop(init, EXIT_FAILURE);
 	}
-	if (!spec->critical || end_ms == NEVER || has_remedy(init, service))
+	if (!spec->critical || end_ms == NEVER || change_may_cure(init, service))
 		return NEVER;
 	if (now_ms < end_ms)
 		return end_ms;
@@ -262,7 +259,7 @@ int64_t order_judge(struct init *init, int64_t now_ms)
 		int64_t due_ms = judge_service(init, init->services.items[i], now_ms);
 
 		next_ms = MIN(next_ms, due_ms);
-		due_ms = patience_end(init->services.items[i]);
+		due_ms = after_deadline(init->services.items[i]);
 		if (init->services.items[i]->life.state == STATE_WAITING && now_ms < due_ms)
 			next_ms = MIN(next_ms, due_ms);
 	}

@@ -1,4 +1,4 @@
-/* The services as a whole: what may start or stop, and what the container makes of their state. */
+/* The order in which services start and stop, and when the container is ready or ends. */
 #pragma once
 
 #include "init/daemon/init.h"

@@ -2,16 +2,257 @@
 #include "init/daemon/request.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "init/daemon/order.h"
-#include "init/daemon/serve.h"
 #include "init/daemon/status.h"
+#include "lib/base/log.h"
 #include "lib/base/text.h"
 
-int request_fail(struct call *call, const char *why)
+static int fail(struct call *call, const char *why)
 {
 	buffer_line(&call->reply, "%s", why);
 	return EXIT_FAILURE;
+}
+
+static struct service *named_service(const struct init *init, struct call *call)
+{
+	const char *name = record_get(&call->request, "name");
+	struct nearest nearest = {.typo = name != NULL ? name : ""};
+	struct service *service = services_find(&init->services, nearest.typo);
+
+	if (service != NULL && service->spec->remote) {
+		buffer_printf(&call->reply, "%s runs in another container", name);
+		return NULL;
+	}
+	if (service != NULL && service->off)
+		buffer_printf(&call->reply, "%s is off, because the watch %s has no files", name,
+			      service->spec->only_with);
+	if (service != NULL && !service->retired)
+		return service->off ? NULL : service;
+	for (size_t i = 0; i < init->services.count; i++)
+		nearest_offer(&nearest, service_name(init->services.items[i]));
+	buffer_printf(&call->reply, "there is no service %s", nearest.typo);
+	nearest_suggest(&nearest, &call->reply);
+	return NULL;
+}
+
+static int report_state(struct call *call, const struct service *service)
+{
+	buffer_printf(&call->reply, "%s: %s", service_name(service),
+		      lifecycle_state_name(service->life.state));
+	return EXIT_SUCCESS;
+}
+
+static int serve_start(struct init *init, struct call *call)
+{
+	struct service *service = named_service(init, call);
+	AUTO_FREE char *obstacle = service != NULL ? order_obstacle(init, service) : NULL;
+
+	if (service == NULL)
+		return EXIT_FAILURE;
+	if (!call->begun) {
+		service_start(service,
+			      text_equal(record_get(&call->request, "command"), "restart"));
+		return REQUEST_PENDING;
+	}
+	if (obstacle != NULL) {
+		buffer_printf(&call->reply, "%s is %s, and starts after that",
+			      service_name(service), obstacle);
+		return EXIT_FAILURE;
+	}
+	if (service->answer == ANSWER_PENDING)
+		return REQUEST_PENDING;
+	if (service->answer == ANSWER_YES)
+		return report_state(call, service);
+	return fail(call, service->reason != NULL ? service->reason : "it was stopped meanwhile");
+}
+
+static int serve_stop(struct init *init, struct call *call)
+{
+	struct service *service = named_service(init, call);
+
+	if (service == NULL)
+		return EXIT_FAILURE;
+	if (!call->begun)
+		service_stop(service);
+	if (service->life.wanted)
+		return fail(call, "it was started again meanwhile");
+	return service->life.state == STATE_STOPPED ? report_state(call, service) : REQUEST_PENDING;
+}
+
+/* The next two are what one sidecar asks of another. */
+static int serve_await(struct init *init, struct call *call)
+{
+	const char *name = record_get(&call->request, "name");
+	const struct service *service = name != NULL ? services_find(&init->services, name) : NULL;
+
+	if (service == NULL || init->stopping)
+		return EXIT_FAILURE;
+	return service->off || service_is_up(service) ? EXIT_SUCCESS : REQUEST_PENDING;
+}
+
+static int serve_change(struct init *init, struct call *call)
+{
+	struct service *service = named_service(init, call);
+	int signal_number = (int)record_get_number(&call->request, "signal");
+
+	if (service == NULL)
+		return EXIT_FAILURE;
+	if (!call->begun && (!service->life.wanted || service->life.state == STATE_WAITING))
+		return EXIT_SUCCESS;
+	if (!call->begun && signal_number != 0)
+		service_reload(service, signal_number);
+	else if (!call->begun)
+		service_start(service, true);
+	if (service->answer == ANSWER_PENDING)
+		return REQUEST_PENDING;
+	if (service->answer == ANSWER_YES)
+		return EXIT_SUCCESS;
+	fail(call, service->reason != NULL ? service->reason : "it was stopped meanwhile");
+	return service->answer == ANSWER_REFUSED ? CONTROL_REFUSED : EXIT_FAILURE;
+}
+
+static int check_watch_name(const struct init *init, struct call *call)
+{
+	const char *name = record_get(&call->request, "name");
+	struct nearest nearest = {.typo = name};
+
+	if (name == NULL || watches_find(&init->watches, name) != NULL)
+		return 0;
+	for (size_t i = 0; i < init->watches.count; i++)
+		nearest_offer(&nearest, watch_name(init->watches.items[i]));
+	buffer_printf(&call->reply, "there is no watch %s", name);
+	nearest_suggest(&nearest, &call->reply);
+	return -1;
+}
+
+static bool is_selected(const struct call *call, const struct watch *watch)
+{
+	const char *name = record_get(&call->request, "name");
+
+	return name == NULL || strcmp(name, watch_name(watch)) == 0;
+}
+
+static void describe_difference(const struct watch *watch, struct buffer *record)
+{
+	AUTO_FREE char *current = watch_generation(watch, watch->base->rollout.current);
+	AUTO_FREE char *candidate = watch_generation(watch, watch->candidate);
+	const struct watch_spec *spec = watch->spec;
+	AUTO_FREE char *words = list_join(&spec->secret_words, "\n");
+	AUTO_BUFFER struct buffer secret = {0};
+
+	for (size_t i = 0; i < spec->files.count; i++) {
+		const struct file_spec *rule = spec->files.items[i];
+
+		if (rule->secret)
+			buffer_printf(&secret, "%s\n", rule->entry.name);
+	}
+	record_put(record, "watch", watch_name(watch));
+	record_put(record, "applied", current != NULL ? current : "");
+	record_put(record, "wanted", candidate != NULL ? candidate : "");
+	record_put(record, "secret", spec->secret ? "*" : buffer_text(&secret));
+	record_put(record, "words", words);
+	record_put(record, "reason", watch->reason != NULL ? watch->reason : "");
+}
+
+/* The client reads and compares the files itself, so that the init never blocks. */
+static int serve_diff(struct init *init, struct call *call)
+{
+	if (check_watch_name(init, call) < 0)
+		return EXIT_FAILURE;
+	for (size_t i = 0; i < init->watches.count; i++)
+		if (is_selected(call, init->watches.items[i]) &&
+		    init->watches.items[i]->state != WATCH_APPLIED)
+			describe_difference(init->watches.items[i], &call->reply);
+	return EXIT_SUCCESS;
+}
+
+static void await_outcome(struct call *call, const struct watch *watch, unsigned serial)
+{
+	*ARRAY_PUSH(call->awaited, call->awaited_count) =
+		(struct awaited_outcome){string_copy(watch_name(watch)), serial};
+}
+
+static void begin_apply(const struct init *init, struct call *call)
+{
+	bool force = record_get_number(&call->request, "force") != 0;
+
+	for (size_t i = 0; i < init->watches.count; i++) {
+		struct watch *watch = init->watches.items[i];
+
+		/* Pushing a watch pushes the layers that are already in it. */
+		if (!is_selected(call, watch) ||
+		    (record_get(&call->request, "name") == NULL && watch->base != watch &&
+		     watch->state == WATCH_APPLIED))
+			continue;
+		if (force && watch->state == WATCH_HELD)
+			log_warn("watch %s: the hold is overridden by apply --force",
+				 watch_name(watch));
+		if (watch->base != watch && watch->base->rollout.current == 0)
+			call->code =
+				fail(call, "a layer has to wait for the watch that it goes into");
+		else
+			await_outcome(call, watch, watch_request(watch, force));
+	}
+}
+
+static int gather_outcomes(const struct init *init, struct call *call)
+{
+	for (; call->reported_count < call->awaited_count; call->reported_count++) {
+		const struct awaited_outcome *awaited = &call->awaited[call->reported_count];
+		const struct watch *watch = watches_find(&init->watches, awaited->watch);
+
+		/* It may have been removed, or replaced by a new watch of the same name. */
+		if (watch == NULL)
+			continue;
+		if (watch->answered < MIN(awaited->serial, watch->request.serial))
+			return REQUEST_PENDING;
+		buffer_line(&call->reply, "%s: %s%s%s", watch_name(watch),
+			    watch_state_name(watch->state), watch->reason != NULL ? ": " : "",
+			    watch->reason != NULL ? watch->reason : "");
+		if (watch->state != WATCH_APPLIED)
+			call->code = EXIT_FAILURE;
+	}
+	return call->code;
+}
+
+static int serve_apply(struct init *init, struct call *call)
+{
+	if (!call->begun && check_watch_name(init, call) < 0)
+		return EXIT_FAILURE;
+	if (!call->begun)
+		begin_apply(init, call);
+	return gather_outcomes(init, call);
+}
+
+/* Unlike `apply`, this causes no action on unchanged files, and obeys the rate limits. */
+static void begin_settle(const struct init *init, struct call *call, bool declarations)
+{
+	for (size_t i = 0; i < init->watches.count; i++) {
+		struct watch *watch = init->watches.items[i];
+
+		if (!is_selected(call, watch) || watch->spec->declarations != declarations ||
+		    (watch->base != watch && watch->base->rollout.current == 0))
+			continue;
+		watch_retry_at(watch, 0);
+		await_outcome(call, watch, ++watch->request.serial);
+	}
+}
+
+/* The declarations come first, since they hold the other watches' settings. */
+static int serve_settle(struct init *init, struct call *call)
+{
+	if (!call->begun && check_watch_name(init, call) < 0)
+		return EXIT_FAILURE;
+	if (!call->begun)
+		begin_settle(init, call, true);
+	if (gather_outcomes(init, call) == REQUEST_PENDING)
+		return REQUEST_PENDING;
+	if (!call->past_declarations)
+		begin_settle(init, call, false);
+	call->past_declarations = true;
+	return gather_outcomes(init, call);
 }
 
 static int serve_status(struct init *init, struct call *call)
@@ -63,7 +304,7 @@ int request_serve(struct init *init, struct call *call)
 			return EXIT_FAILURE;
 		}
 		if (!commands[i].for_anyone && init->stopping)
-			return request_fail(call, "the container is stopping");
+			return fail(call, "the container is stopping");
 		code = commands[i].serve(init, call);
 		call->begun = true;
 		return code;
@@ -76,5 +317,7 @@ void request_free(struct call *call)
 {
 	buffer_free(&call->request);
 	buffer_free(&call->reply);
-	list_free(&call->awaited);
+	for (size_t i = 0; i < call->awaited_count; i++)
+		free(call->awaited[i].watch);
+	free(call->awaited);
 }

@@ -5,16 +5,20 @@
 #include "init/daemon/init.h"
 #include "lib/protocol/control.h"
 
-enum { EXIT_USAGE = 2, REQUEST_PENDING = -1 };
+enum { REQUEST_PENDING = -1 };
 
-/* Zero-initialise it, and fill in the first two. */
+/* Zero-initialise it, and fill in `request` and `privileged`. */
 struct call {
 	struct buffer request;
 	bool privileged;
 	struct buffer reply;
 	bool begun;
 	bool past_declarations;
-	struct list awaited; /* "SERIAL WATCH" */
+	struct awaited_outcome {
+		char *watch;
+		unsigned serial;
+	} *awaited;
+	size_t awaited_count, reported_count;
 	int code;
 };
 

@@ -14,7 +14,7 @@
 #include "lib/protocol/check.h"
 #include "lib/protocol/control.h"
 
-enum { FIRST_LOOK_MS = 5, LONGEST_LOOK_MS = 250, OPTIONAL_PATIENCE_MS = 2000 };
+enum { FIRST_POLL_MS = 5, LONGEST_POLL_MS = 250, OPTIONAL_TIMEOUT_MS = 2000 };
 
 static int call(const struct service *service, const char *command, int signal_number,
 		struct buffer *reply)
@@ -27,7 +27,7 @@ static int call(const struct service *service, const char *command, int signal_n
 	return control_call_about(service_name(service), &request, reply);
 }
 
-static bool is_there(const struct service *service, int64_t waited_ms)
+static bool is_ready(const struct service *service, int64_t waited_ms)
 {
 	const struct service_spec *spec = service->spec;
 	AUTO_FREE char *files =
@@ -44,7 +44,7 @@ static bool is_there(const struct service *service, int64_t waited_ms)
 	/* munged may be anyone's, with only its socket shared. An optional service may be nobody's.
 	 */
 	munge = spec->ready.munge != NULL ? socket_connect(spec->ready.munge, SOCK_STREAM) : -1;
-	return munge >= 0 || (spec->only_with != NULL && waited_ms > OPTIONAL_PATIENCE_MS);
+	return munge >= 0 || (spec->only_with != NULL && waited_ms > OPTIONAL_TIMEOUT_MS);
 }
 
 static void begin_awaiting(struct service *service)
@@ -55,8 +55,8 @@ static void begin_awaiting(struct service *service)
 	service->calling = true;
 	if (!child_fork(&service->call, 0))
 		return;
-	for (unsigned looks = 0; !is_there(service, clock_now_ms() - since_ms); looks++)
-		clock_sleep(clock_backoff(looks, FIRST_LOOK_MS, LONGEST_LOOK_MS));
+	for (unsigned polls = 0; !is_ready(service, clock_now_ms() - since_ms); polls++)
+		clock_sleep(clock_backoff(polls, FIRST_POLL_MS, LONGEST_POLL_MS));
 	_exit(EXIT_SUCCESS);
 }
 
@@ -89,7 +89,7 @@ static void call_ended(struct service *service)
 		log_info("%s is ready in another container", service_name(service));
 		service->life.state = STATE_READY;
 	}
-	service->verdicts++;
+	service->news++;
 	service->calling = service->reloading = false;
 	child_free(&service->call);
 }

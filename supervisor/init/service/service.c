@@ -20,10 +20,21 @@ const char *service_name(const struct service *service)
 
 struct service *services_find(const struct services *services, const char *name)
 {
-	for (size_t i = 0; i < services->count; i++)
-		if (strcmp(service_name(services->items[i]), name) == 0)
-			return services->items[i];
-	return NULL;
+	return dict_get(&services->by_name, name);
+}
+
+void services_add(struct services *services, struct service *service)
+{
+	*ARRAY_PUSH(services->items, services->count) = service;
+	dict_put(&services->by_name, service_name(service), service);
+}
+
+void services_remove(struct services *services, size_t index)
+{
+	dict_put(&services->by_name, service_name(services->items[index]), NULL);
+	service_free(services->items[index]);
+	memmove(&services->items[index], &services->items[index + 1],
+		(--services->count - index) * sizeof(struct service *));
 }
 
 struct service *service_new(struct service_spec *spec, const char *scan_directory)
@@ -105,12 +116,12 @@ bool service_stopped_badly(const struct service *service)
 					   (service->ending == ENDING_ASKED && !clean));
 }
 
-static void settle(struct service *service, enum answer answer)
+static void record_answer(struct service *service, enum answer answer)
 {
 	if (service->answer == ANSWER_PENDING && !service->life.restart)
 		service->answer = answer;
 	service->reloading = false;
-	service->verdicts++;
+	service->news++;
 }
 
 static void record_reason(struct service *service, const char *what)
@@ -150,8 +161,8 @@ static void report_failure(struct service *service, int64_t now_ms)
 			 (intmax_t)delay_ms);
 	else
 		log_warn("%s %s; starting it again", service_name(service), what);
-	settle(service,
-	       !service->was_ready && exited_with_error(service) ? ANSWER_REFUSED : ANSWER_FAILED);
+	record_answer(service, !service->was_ready && exited_with_error(service) ? ANSWER_REFUSED
+										 : ANSWER_FAILED);
 }
 
 static void note_success(struct service *service)
@@ -159,11 +170,11 @@ static void note_success(struct service *service)
 	log_info("%s is %s", service_name(service), lifecycle_state_name(service->life.state));
 	service->was_ready = service->ever_ready = true;
 	string_replace(&service->reason, NULL);
-	settle(service, ANSWER_YES);
-	if (service->signal_owed != 0 && service_is_up(service))
-		service_reload(service, service->signal_owed);
-	/* Only once: the reload may be what it dies of. */
-	service->signal_owed = 0;
+	record_answer(service, ANSWER_YES);
+	if (service->queued_signal != 0 && service_is_up(service))
+		service_reload(service, service->queued_signal);
+	/* The signal is sent only once, because the reload may be what crashes the service. */
+	service->queued_signal = 0;
 }
 
 static enum lifecycle_event classify_down(const struct service *service)
@@ -177,12 +188,12 @@ static enum lifecycle_event classify_down(const struct service *service)
 		       : EVENT_CRASHED;
 }
 
-static void hear_down(struct service *service, int64_t now_ms)
+static void on_down(struct service *service, int64_t now_ms)
 {
 	output_finish(&service->output, service_name(service));
 	lifecycle_note(&service->life, classify_down(service), now_ms);
 	service->pid = service->launcher = 0;
-	service->ending_told = false;
+	service->ending_reported = false;
 	if (service->ending == ENDING_ASKED_AND_KILLED)
 		log_warn("%s did not stop in time and was killed", service_name(service));
 	if (service->life.state == STATE_DONE)
@@ -193,17 +204,17 @@ static void hear_down(struct service *service, int64_t now_ms)
 		report_failure(service, now_ms);
 }
 
-static void hear_s6(struct service *service, char kind, int64_t now_ms)
+static void on_s6_event(struct service *service, char kind, int64_t now_ms)
 {
 	if (kind == S6_SUPERVISED) {
 		if (lifecycle_is_running(&service->life))
 			log_warn("%s has a new s6-supervise and starts afresh",
 				 service_name(service));
-		service->ending_told = false;
+		service->ending_reported = false;
 		lifecycle_note(&service->life, EVENT_SUPERVISED, now_ms);
 	} else if (kind == S6_UP) {
-		/* s6 tells of a start after making it, so a short run may have ended by then. */
-		if (!service->ending_told)
+		/* s6 reports a start after making it, so a short run may have ended by then. */
+		if (!service->ending_reported)
 			service->ending = ENDING_UNKNOWN;
 		service->held = service->was_ready = false;
 		lifecycle_note(&service->life, EVENT_UP, now_ms);
@@ -214,11 +225,11 @@ static void hear_s6(struct service *service, char kind, int64_t now_ms)
 	} else if (kind == S6_HELD) {
 		service->held = true;
 	} else if (kind == S6_DOWN) {
-		hear_down(service, now_ms);
+		on_down(service, now_ms);
 	}
 }
 
-static void hear_reload(struct service *service, bool accepted, bool asked)
+static void on_reload(struct service *service, bool accepted, bool asked)
 {
 	output_relay(&service->output, service_name(service));
 	if (accepted) {
@@ -230,24 +241,24 @@ static void hear_reload(struct service *service, bool accepted, bool asked)
 	}
 	output_forget(&service->output);
 	if (asked)
-		service->signal_owed = 0;
+		service->queued_signal = 0;
 	if (asked && service->reloading)
-		settle(service, accepted ? ANSWER_YES : ANSWER_REFUSED);
+		record_answer(service, accepted ? ANSWER_YES : ANSWER_REFUSED);
 }
 
-static void hear_launcher(struct service *service, const struct s6_event *report, int64_t now_ms)
+static void on_report(struct service *service, const struct s6_event *report, int64_t now_ms)
 {
 	if (report->kind == REPORT_MAIN) {
 		service->pid = report->first;
 		service->launcher = report->second;
 	} else if (report->kind == REPORT_ENDED) {
 		service->ending = (enum ending)report->first;
-		service->ending_told = true;
+		service->ending_reported = true;
 		service->exit_status = report->second;
 		service->pid = service->launcher = 0;
 		lifecycle_note(&service->life, EVENT_ENDING, now_ms);
 	} else {
-		hear_reload(service, report->kind == REPORT_RELOADED, report->first != 0);
+		on_reload(service, report->kind == REPORT_RELOADED, report->first != 0);
 	}
 }
 
@@ -259,9 +270,9 @@ static void read_events(void *context)
 	file_read_fd(service->events_fd, &service->pending_events);
 	while (s6_event_next(&service->pending_events, &event)) {
 		if (event.is_report)
-			hear_launcher(service, &event, clock_now_ms());
+			on_report(service, &event, clock_now_ms());
 		else
-			hear_s6(service, event.kind, clock_now_ms());
+			on_s6_event(service, event.kind, clock_now_ms());
 	}
 }
 
@@ -284,12 +295,12 @@ void service_poll(struct service *service, struct poller *poller)
 bool service_advance(struct service *service, struct surroundings around, int64_t now_ms)
 {
 	const enum answer before = service->answer;
-	const unsigned verdicts = service->verdicts;
+	const unsigned news = service->news;
 	enum lifecycle_command command;
 
 	if (service->spec->remote) {
 		remote_advance(service);
-		return service->verdicts != verdicts;
+		return service->news != news;
 	}
 	while ((command = lifecycle_decide(&service->life, around, now_ms)) != COMMAND_NONE) {
 		if (command == COMMAND_DOWN) {
@@ -316,10 +327,10 @@ void service_start(struct service *service, bool again)
 }
 
 /* A start is not as good as a reload: only then does slurmctld send its config to the nodes. */
-void service_owe_reload(struct service *service, int signal_number)
+void service_queue_reload(struct service *service, int signal_number)
 {
 	if (service->spec->ready.notify && !service->spec->remote)
-		service->signal_owed = signal_number;
+		service->queued_signal = signal_number;
 }
 
 void service_reload(struct service *service, int signal_number)
@@ -330,8 +341,8 @@ void service_reload(struct service *service, int signal_number)
 		remote_ask(service, signal_number);
 		return;
 	}
-	service_owe_reload(service, signal_number);
-	/* One that is still starting may have read either version of its files. */
+	service_queue_reload(service, signal_number);
+	/* A service that is still starting may have read either version of its files. */
 	if (service->life.state != STATE_READY || !service_is_up(service) ||
 	    service->launcher <= 0) {
 		service_start(service, true);

@@ -1,4 +1,5 @@
-/* One service under s6: carries out what its lifecycle decides, and hears back. */
+/* One service under s6: carries out what its lifecycle decides, and reads the events that follow.
+ */
 #pragma once
 
 #include "init/service/lifecycle.h"
@@ -8,12 +9,12 @@
 #include "lib/protocol/launch.h"
 #include "lib/spec/spec.h"
 
-/* How the last start, restart or reload that was asked for came out. */
+/* The result of the last start, restart or reload that was asked for, from best to worst. */
 enum answer {
 	ANSWER_YES,
+	ANSWER_FAILED, /* for a reason other than a refusal */
 	ANSWER_PENDING,
-	ANSWER_REFUSED, /* the service itself said no; `reason` has its words */
-	ANSWER_FAILED,	/* something else got in the way */
+	ANSWER_REFUSED, /* the service rejected its config; `reason` has its output */
 };
 
 struct service {
@@ -26,18 +27,18 @@ struct service {
 	pid_t pid;
 	pid_t launcher;
 	enum ending ending;
-	bool ending_told; /* by the launcher, and s6 has yet to count the service down */
+	bool ending_reported; /* by the launcher, before s6 has reported the service down */
 	int exit_status;
-	bool held;
+	bool held;	 /* s6 leaves the next start to the init */
 	bool was_ready;	 /* in this run */
 	bool ever_ready; /* in any run */
 	bool reloading;
-	int signal_owed; /* a reload that this run has not answered, for the next one */
+	int queued_signal; /* an unanswered reload, to send again when it is next ready */
 	enum answer answer;
 	char *reason;	   /* what last went wrong, until it is put right */
-	unsigned verdicts; /* counts each time that it got ready or crashed */
+	unsigned news;	   /* counts each time that it got ready or crashed */
 	bool from_boot;	   /* declared when the container started, and not changed since */
-	bool holds_up;	   /* something that depends on it has yet to stop */
+	bool still_needed; /* something that depends on it has yet to stop */
 	bool off;	   /* its onlyWith watch has no files */
 	int64_t declared_ms;
 	struct child call; /* to the container that runs it, if it is remote */
@@ -48,6 +49,7 @@ struct service {
 struct services {
 	struct service **items;
 	size_t count;
+	struct dict by_name;
 };
 
 /* Takes over spec, also on failure, when it returns NULL with errno set. */
@@ -59,6 +61,9 @@ void service_free(struct service *service);
 
 const char *service_name(const struct service *service);
 struct service *services_find(const struct services *services, const char *name);
+void services_add(struct services *services, struct service *service);
+/* Frees the service too. */
+void services_remove(struct services *services, size_t index);
 /* Ready, or a oneshot that is done, and not about to be restarted. */
 bool service_is_up(const struct service *service);
 /* Whether its last run ended in a way that a retry cannot cure. */
@@ -68,11 +73,11 @@ bool service_failed_for_good(const struct service *service);
 bool service_stopped_badly(const struct service *service);
 
 void service_poll(struct service *service, struct poller *poller);
-/* Returns whether the watches may have an answer to take up. */
+/* Returns whether the watches may have a new answer to read. */
 bool service_advance(struct service *service, struct surroundings around, int64_t now_ms);
 
-/* Has a daemon that tells of its reloads do one when it next gets ready. */
-void service_owe_reload(struct service *service, int signal_number);
+/* Queues a reload signal for when the service is next ready. Only for sd_notify services. */
+void service_queue_reload(struct service *service, int signal_number);
 /* Each sets `answer`. */
 void service_start(struct service *service, bool again);
 void service_reload(struct service *service, int signal_number);

@@ -3,13 +3,15 @@
 
 #include "init/watch/watch.h"
 
-/* Restarts or signals each service that is running, as the rollout owes. */
+/* Restarts or signals each running service, as the rollout's `action` says, and notes it in
+ * `asked`. */
 void action_begin(const struct watches *set, struct watch *base);
-/* After a boot on a generation that they had not answered on: takes them all as asked. */
+/* After a boot on a generation that the services had not answered on: counts them all as asked. */
 void action_resume(const struct watches *set, struct watch *base);
-/* Asks again only those that may not have the new files yet. */
+/* Asks again only those services that may not have the new files yet. */
 void action_repeat(const struct watches *set, const struct watch *base);
-/* The worst of their answers. *reason, which stays the service's, says why it is not yes. */
+/* The worst of the answers. *reason, which stays the service's, says why it is not yes. */
 enum answer action_answer(const struct watches *set, const struct watch *base, const char **reason);
-/* A count that moves whenever one of them gets ready or crashes; *any says if there are any. */
-unsigned action_verdicts(const struct watches *set, const struct watch *base, bool *any);
+/* A count that changes whenever one of the services gets ready or crashes. *any is set if the watch
+ * has services. */
+unsigned action_count_news(const struct watches *set, const struct watch *base, bool *any);

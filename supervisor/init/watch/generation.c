@@ -16,7 +16,7 @@
 #include "lib/base/text.h"
 #include "lib/protocol/check.h"
 
-enum { LINKS_TO_FOLLOW = 8, CHECK_ROOM = 256 << 10 };
+enum { LINKS_TO_FOLLOW = 8, CHECK_SPACE = 256 << 10 };
 
 char *generation_files(const char *directory)
 {
@@ -28,7 +28,7 @@ char *generation_source(const char *directory, const char *layer)
 	return string_format("%s/" GENERATION_SOURCE "/%s", directory, layer);
 }
 
-static int copy_files(const char *from, const char *to, bool with_our_own)
+static int copy_files(const char *from, const char *to, bool with_metadata)
 {
 	AUTO_FILESET struct fileset set = {0};
 	AUTO_FREE char *settings = path_join(to, SETTINGS_FILE);
@@ -36,7 +36,7 @@ static int copy_files(const char *from, const char *to, bool with_our_own)
 
 	if (fileset_read(&set, from) < 0 || fileset_write(&set, to) < 0)
 		return -1;
-	if (!with_our_own) {
+	if (!with_metadata) {
 		unlink(settings);
 		unlink(digest);
 	}
@@ -81,13 +81,13 @@ int generation_stage(const char *directory, const char *current, const struct wa
 	return generation_seal(directory, base, error);
 }
 
-int generation_check_room(const char *directory, struct buffer *error)
+int generation_check_space(const char *directory, struct buffer *error)
 {
-	return disk_space_check(paths_runtime(), CHECK_ROOM + disk_space_taken(directory, true),
+	return disk_space_check(paths_runtime(), CHECK_SPACE + disk_space_taken(directory, true),
 				error);
 }
 
-/* Modes on a mount are the kubelet's or the umask's doing, so only rules and content count. */
+/* Modes on a mount come from the kubelet or a umask, so only the rules and the content count. */
 static mode_t mode_for(const struct file_spec *rule, int fd)
 {
 	mode_t mode = rule->secret ? 0600 : 0644;
@@ -131,7 +131,7 @@ static bool is_our_link(const char *target)
 	return strstr(target, "/watch/") != NULL && text_ends(target, "/" GENERATION_FILES);
 }
 
-/* On a read-only root, `to` is a link in the image, and the one to swap is where it leads. */
+/* On a read-only root, `to` is a link in the image, so the link to swap is at its target. */
 static char *swap_point(const struct watch_spec *base)
 {
 	char *path = string_copy(base->to);
@@ -211,9 +211,9 @@ bool generation_has_files(const char *directory)
 static void add_differences(const struct fileset *a, const struct fileset *b, struct list *paths)
 {
 	for (size_t i = 0; i < a->count; i++) {
-		const struct file *twin = fileset_find(b, a->files[i].path);
+		const struct file *other = fileset_find(b, a->files[i].path);
 
-		if (twin == NULL || !buffer_equal(&twin->content, &a->files[i].content))
+		if (other == NULL || !buffer_equal(&other->content, &a->files[i].content))
 			list_add(paths, a->files[i].path);
 	}
 	for (size_t i = 0; i < b->count; i++)

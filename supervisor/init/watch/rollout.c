@@ -1,300 +1,258 @@
-/* A rollout's turns: which step comes next, the boot on a stored generation, and tidying up. */
+/* The state machine that takes a change from a mount to its services. */
 #include "init/watch/rollout.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-#include "init/watch/action.h"
-#include "init/watch/generation.h"
-#include "init/watch/rollout_steps.h"
-#include "init/watch/worker.h"
 #include "lib/base/clock.h"
-#include "lib/base/files.h"
-#include "lib/base/log.h"
-#include "lib/protocol/check.h"
 
-enum { FIRST_RETRY_MS = 100, LONGEST_RETRY_MS = 3000, BOOT_CALM_MS = 5000 };
+enum {
+	BOOT_GRACE_MS = 5000,
+	FIRST_ACTION_RETRY_MS = 200,
+	LONGEST_ACTION_RETRY_MS = 30000,
+	FIRST_FINISH_RETRY_MS = 100,
+	LONGEST_FINISH_RETRY_MS = 3000,
+};
 
-static void describe_environment(const struct watches *set, const struct watch *base,
-				 enum rollout_step step, struct list *settings)
+static bool is_rolled_back(const struct rollout *rollout)
 {
-	const struct rollout *rollout = &base->rollout;
-	bool checking = step == STEP_CHECK;
-	unsigned former = checking ? rollout->current : rollout->previous;
-	AUTO_FREE char *candidate =
-		watch_generation(base, checking ? rollout->last : rollout->current);
-	AUTO_FREE char *current = watch_generation(base, rollout->in_use ? former : 0);
-
-	generation_environment(candidate, current, base->spec,
-			       watch_name(rollout->member != NULL ? rollout->member : base),
-			       set->role, settings);
-	if (checking && rollout->request.force)
-		list_add(settings, ENV_FORCE "=1");
-	if (checking && rollout->request.push)
-		list_add(settings, ENV_PUSH "=1");
+	return rollout->live == LIVE_ROLLED_BACK || rollout->live == LIVE_STALEMATE;
 }
 
-void rollout_run_command(const struct watches *set, struct watch *base, enum rollout_step step,
-			 const struct list *command)
+static enum rollout_command ask(const struct rollout_facts *facts)
 {
-	AUTO_LIST struct list settings = {0};
-
-	describe_environment(set, base, step, &settings);
-	base->rollout.step = step;
-	child_start(&base->rollout.child, command->items, &settings, base->spec->timeout_ms);
+	return facts->spec->declarations ? DO_DECLARE : DO_ASK;
 }
 
-const char *rollout_child_said(struct watch *base, const char *what)
+static enum rollout_command confirm(struct rollout *rollout)
 {
-	struct child *child = &base->rollout.child;
-	AUTO_FREE char *generation = watch_generation(base, base->rollout.last);
-	int code = child_code(child);
+	bool rolled_back = is_rolled_back(rollout);
 
-	if (generation != NULL)
-		generation_tidy_output(generation, &child->output);
-	if (code == CHILD_TIMED_OUT)
-		buffer_line(&child->output, "%s took longer than %jd ms", what,
-			    (intmax_t)base->spec->timeout_ms);
-	else if (code == CHILD_KILLED)
-		buffer_line(&child->output, "%s was killed", what);
-	else if (child->output.length == 0)
-		buffer_line(&child->output, "%s exited with code %d", what, code);
-	return child->output.data;
+	rollout->live = LIVE_CONFIRMED;
+	return rolled_back ? DO_CONFIRM_ROLLBACK : DO_CONFIRM;
 }
 
-void rollout_conclude(struct watch *base, enum watch_state state, const char *reason)
+/* A failure never rolls back, because a job may already run on the new files. */
+static enum rollout_command retry(struct rollout *rollout, const struct rollout_facts *facts,
+				  int64_t now_ms)
 {
-	struct rollout *rollout = &base->rollout;
-	struct watch *member = rollout->member;
-
-	watch_report(member, state, reason);
-	member->judged = true;
-	member->answered = MAX(member->answered, rollout->request.serial);
-	rollout->request = (struct request){0};
-	rollout->member = NULL;
-	rollout->step = STEP_IDLE;
+	rollout->action_due_ms =
+		now_ms + clock_backoff(rollout->action_attempts++, FIRST_ACTION_RETRY_MS,
+				       LONGEST_ACTION_RETRY_MS);
+	if (!is_rolled_back(rollout) || !facts->refused)
+		return DO_RETRY_ACTION;
+	/* The old files do no better, so the new ones get another chance. */
+	rollout->live = LIVE_STALEMATE;
+	return DO_RETRY_NEW_FILES;
 }
 
-void rollout_conclude_for_now(struct watch *base, enum watch_state state, const char *reason)
+static enum rollout_command when_idle(struct rollout *rollout, enum rollout_event event,
+				      const struct rollout_facts *facts, int64_t now_ms)
 {
-	struct watch *member = base->rollout.member;
+	bool stores = facts->spec->persist != PERSIST_NEVER;
 
-	watch_retry_at(member, clock_now_ms() + clock_backoff(member->retries++, FIRST_RETRY_MS,
-							      LONGEST_RETRY_MS));
-	rollout_conclude(base, state, reason);
+	if (event == ON_BOOT)
+		return stores ? DO_RESTORE : DO_NOTHING;
+	if (event == ON_SERVICE_NEWS) {
+		rollout->grace_end_ms = rollout->action_due_ms = 0;
+		rollout->finish_due_ms = rollout->finish_due_ms == NEVER ? NEVER : 0;
+		return DO_NOTHING;
+	}
+	if (now_ms >= rollout->grace_end_ms)
+		rollout->grace_end_ms = 0;
+	/* `finally` undoes what the check has set up, so it waits until no action is pending. */
+	if (rollout->live == LIVE_CONFIRMED && now_ms >= rollout->finish_due_ms) {
+		rollout->finish_due_ms = NEVER;
+		if (stores || facts->spec->finally.count > 0)
+			return DO_FINISH;
+	}
+	if (event == ON_CHANGE) {
+		rollout->last++;
+		return DO_STAGE;
+	}
+	if (rollout->live == LIVE_CONFIRMED || now_ms < rollout->action_due_ms)
+		return DO_NOTHING;
+	return facts->spec->declarations && !facts->asked ? DO_DECLARE : DO_ASK_AGAIN;
 }
 
-void rollout_adopt(const struct watches *set, struct watch *base, unsigned number)
+static enum rollout_command after_restore(struct rollout *rollout, enum rollout_event event,
+					  const struct rollout_facts *facts, int64_t now_ms)
 {
-	AUTO_FREE char *generation = watch_generation(base, number);
-
-	base->rollout.previous = base->rollout.current;
-	base->rollout.current = number;
-	base->rollout.has_files = generation_has_files(generation);
-	FOR_EACH_MEMBER(member, set, base)
-		generation_digest(generation, watch_name(member), member->live);
-}
-
-void rollout_boot(struct watches *set, struct watch *base)
-{
-	if (base->spec->persist == PERSIST_NEVER)
-		return;
-	base->rollout.step = STEP_RESTORE;
-	worker_restore(set, base);
-}
-
-static void restore_ended(struct watches *set, struct watch *base)
-{
-	struct rollout *rollout = &base->rollout;
-	const struct buffer *record = &rollout->child.output;
-	bool has_services;
-
-	rollout->step = STEP_IDLE;
-	rollout->last = 2;
-	if (record_get(record, "reason") != NULL)
-		log_warn("watch %s: %s", watch_name(base), record_get(record, "reason"));
-	if (child_code(&rollout->child) != 0 || !record_get_number(record, "latest"))
-		return;
-	rollout_adopt(set, base, 2);
+	rollout->last = RESTORED_LATEST;
+	if (event != ON_SUCCESS)
+		return DO_NOTHING;
+	rollout->current = RESTORED_LATEST;
+	rollout->previous = facts->has_fallback ? RESTORED_FALLBACK : 0;
 	rollout->in_use = true;
-	rollout->tidy_at_ms = 0;
-	FOR_EACH_MEMBER(member, set, base) {
-		memcpy(member->applied, member->live, DIGEST_SIZE);
-		member->judged = true;
-		member->state = WATCH_APPLYING;
-	}
-	if (rollout->has_files && !base->spec->declarations)
-		log_info("watch %s: starting on the stored version %.8s", watch_name(base),
-			 base->live);
+	rollout->finish_due_ms = 0;
 	/* The check may need to ask the services, so give them time to come up first. */
-	rollout->verdicts_seen = action_verdicts(set, base, &has_services);
-	if (has_services)
-		rollout->calm_until_ms = clock_now_ms() + BOOT_CALM_MS;
-	/* With a fallback, the container died before the services had answered on this version.
-	 * Stored declarations are owed too: they come into force only if the mount's cannot. */
-	rollout->previous = (unsigned)record_get_number(record, "fallback");
-	if (rollout->previous == 0 && !base->spec->declarations)
-		return;
-	rollout->debtor = base;
-	rollout->owed = ACTION_USUAL;
-	rollout->first_look = rollout->previous == 0;
-	memcpy(base->wanted, base->live, DIGEST_SIZE);
-	action_resume(set, base);
-	if (!base->spec->declarations)
-		act_again(set, base);
+	if (facts->has_services)
+		rollout->grace_end_ms = now_ms + BOOT_GRACE_MS;
+	/* A fallback means that the container died before the services had answered. */
+	if (!facts->has_fallback && !facts->spec->declarations)
+		return DO_NOTHING;
+	rollout->live = LIVE_NEW;
+	rollout->action = ACTION_USUAL;
+	rollout->first_files = !facts->has_fallback;
+	/* Stored declarations wait until the mounted ones have had their turn. */
+	return facts->spec->declarations ? DO_NOTHING : DO_RESUME;
 }
 
-static void remove_old_generations(const struct watches *set, const struct watch *base)
+/* A change that needs no action costs nothing, so no rate limit holds it back. */
+static enum rollout_command commit(struct rollout *rollout, const struct rollout_facts *facts,
+				   int64_t now_ms)
 {
-	AUTO_FREE char *directory = watch_directory(base);
-	AUTO_LIST struct list names = {0};
+	bool may_wait = rollout->in_use && !facts->request.push;
 
-	directory_list(directory, &names);
-	for (size_t i = 0; i < names.count; i++) {
-		unsigned number = (unsigned)strtoul(names.items[i], NULL, 10);
-		AUTO_FREE char *path = path_join(directory, names.items[i]);
-		/* A reader may still be on its way into the previous one. */
-		bool kept = number == base->rollout.current || number == base->rollout.previous;
-
-		FOR_EACH_MEMBER(member, set, base)
-			kept |= number == member->candidate;
-		if (!kept)
-			tree_remove_unless_locked(path);
-	}
+	if (may_wait && facts->turned_off)
+		return DO_WAIT_FOR_APPLY;
+	if (may_wait && facts->verdict != ACTION_NONE && now_ms < facts->allowed_ms)
+		return DO_WAIT_FOR_INTERVAL;
+	rollout->verdict = facts->verdict;
+	return DO_COMMIT;
 }
 
-static void tidy_begin(const struct watches *set, struct watch *base)
+/* The steps before a commit. A step that ends the change leaves the live files as they are. */
+static enum rollout_command after_review(struct rollout *rollout, enum rollout_event event,
+					 const struct rollout_facts *facts, int64_t now_ms)
 {
-	AUTO_LIST struct list settings = {0};
-
-	base->rollout.tidy_at_ms = NEVER;
-	if (base->spec->finally.count == 0 && base->spec->persist == PERSIST_NEVER)
-		return;
-	describe_environment(set, base, STEP_TIDY, &settings);
-	base->rollout.step = STEP_TIDY;
-	worker_tidy(set, base, &settings);
-}
-
-static void tidy_ended(struct watches *set, struct watch *base)
-{
-	struct rollout *rollout = &base->rollout;
-	int code = child_code(&rollout->child);
-
-	(void)set;
-	rollout->step = STEP_IDLE;
-	if (code != 0 && code != VERDICT_HOLD && rollout->tidy_attempts == 0)
-		log_warn("watch %s: %s; trying again", watch_name(base),
-			 rollout_child_said(base, "finally"));
-	else if ((code == 0 || code == VERDICT_HOLD) && rollout->child.output.length > 0)
-		log_info("watch %s: %s", watch_name(base), rollout->child.output.data);
-	if (code == 0)
-		rollout->tidy_attempts = 0;
-	else
-		rollout->tidy_at_ms =
-			clock_now_ms() +
-			clock_backoff(rollout->tidy_attempts++, FIRST_RETRY_MS, LONGEST_RETRY_MS);
-}
-
-static int64_t member_due(const struct watch *member)
-{
-	const struct rollout *rollout = &member->base->rollout;
-	int64_t due_ms = MIN(pacing_due(&member->pacing), member->retry_at_ms);
-
-	if (member->base != member && rollout->current == 0)
-		return NEVER;
-	return member->request.push ? due_ms : MAX(due_ms, rollout->calm_until_ms);
-}
-
-/* What a check has set up for the action must stand until the action is over. */
-static int64_t debt_due(const struct rollout *rollout)
-{
-	return rollout->owed != ACTION_NONE ? rollout->act_at_ms : rollout->tidy_at_ms;
-}
-
-static bool begin_something(struct watches *set, struct watch *base, int64_t now_ms)
-{
-	struct rollout *rollout = &base->rollout;
-	struct watch *next = NULL;
-
-	if (now_ms >= rollout->calm_until_ms)
-		rollout->calm_until_ms = 0;
-	if (rollout->owed == ACTION_NONE && rollout->tidy_at_ms <= now_ms) {
-		tidy_begin(set, base);
-		return true;
-	}
-	FOR_EACH_MEMBER(member, set, base)
-		if (member_due(member) <= now_ms &&
-		    (next == NULL || member_due(member) < member_due(next)))
-			next = member;
-	if (next != NULL)
-		stage_begin(set, base, next);
-	else if (debt_due(rollout) <= now_ms)
-		act_again(set, base);
-	return rollout->step != STEP_IDLE;
-}
-
-/* A service that has just got ready may be what a held change or a retry was waiting for. */
-static void notice_services(const struct watches *set, struct watch *base, int64_t now_ms)
-{
-	struct rollout *rollout = &base->rollout;
-	bool any;
-	unsigned verdicts = action_verdicts(set, base, &any);
-
-	if (verdicts == rollout->verdicts_seen)
-		return;
-	rollout->verdicts_seen = verdicts;
-	rollout->calm_until_ms = rollout->act_at_ms = 0;
-	if (rollout->tidy_at_ms != NEVER)
-		rollout->tidy_at_ms = 0;
-	FOR_EACH_MEMBER(member, set, base)
-		if (member->state == WATCH_HELD) /* behind those that have waited */
-			watch_retry_at(member, now_ms);
-}
-
-static void rest(const struct watches *set, struct watch *base)
-{
-	bool judged = true;
-
-	FOR_EACH_MEMBER(member, set, base)
-		judged &= member->judged;
-	base->rollout.in_use |= judged && base->rollout.current > 0;
-	child_free(&base->rollout.child);
-	buffer_free(&base->rollout.staged);
-	remove_old_generations(set, base);
-}
-
-bool rollout_advance(struct watches *set, struct watch *base, int64_t now_ms)
-{
-	static void (*const ended[])(struct watches *, struct watch *) = {
-		[STEP_RESTORE] = restore_ended, [STEP_STAGE] = stage_ended,
-		[STEP_CHECK] = check_ended,	[STEP_COMMIT] = commit_ended,
-		[STEP_ACT] = act_ended,		[STEP_RUN] = command_ended,
-		[STEP_VERIFY] = command_ended,	[STEP_SWAP_BACK] = swap_back_ended,
-		[STEP_TIDY] = tidy_ended,
+	static const enum rollout_command outcomes[] = {
+		[ON_FAILURE] = DO_WAIT,	       [ON_REFUSAL] = DO_REJECT,
+		[ON_HOLD] = DO_HOLD,	       [ON_UNCHANGED] = DO_KEEP,
+		[ON_UNSTEADY] = DO_READ_AGAIN, [ON_NO_FILES] = DO_WAIT_FOR_FILES,
+		[ON_CANCEL] = DO_NOTHING,
 	};
-	struct rollout *rollout = &base->rollout;
 
-	if (rollout->step == STEP_IDLE) {
-		notice_services(set, base, now_ms);
-		return begin_something(set, base, now_ms);
-	}
-	child_enforce(&rollout->child, now_ms);
-	if (rollout->step == STEP_ACT ? !act_is_over(set, base, now_ms) : rollout->child.pid != 0)
-		return false;
-	ended[rollout->step](set, base);
-	if (rollout->step == STEP_IDLE)
-		rest(set, base);
-	return true;
+	if (rollout->state == ROLLOUT_CHECKING)
+		rollout->finish_due_ms = 0;
+	else if (event == ON_SUCCESS && facts->spec->check.count > 0)
+		return DO_CHECK;
+	if (event == ON_SUCCESS || (event == ON_HOLD && facts->request.force && rollout->in_use))
+		return commit(rollout, facts, now_ms);
+	return event == ON_HOLD && rollout->current == 0 ? DO_WAIT : outcomes[event];
 }
 
-int64_t rollout_deadline(const struct watches *set, const struct watch *base)
+static enum rollout_command after_commit(struct rollout *rollout, enum rollout_event event,
+					 const struct rollout_facts *facts)
 {
-	const struct rollout *rollout = &base->rollout;
-	int64_t due_ms = debt_due(rollout);
+	enum action action =
+		facts->same_files && !facts->request.push ? ACTION_NONE : rollout->verdict;
 
-	if (rollout->step != STEP_IDLE)
-		return rollout->step == STEP_ACT ? rollout->act_at_ms : NEVER;
-	FOR_EACH_MEMBER(member, set, base)
-		due_ms = MIN(due_ms, member_due(member));
-	return due_ms;
+	rollout->finish_due_ms = 0;
+	if (event != ON_SUCCESS)
+		return DO_WAIT;
+	if (rollout->live != LIVE_CONFIRMED)
+		action = MAX(MAX(action, rollout->action), ACTION_USUAL);
+	/* Pushing the same files again is worth a reload, but not a restart. */
+	else if (facts->same_files && action == ACTION_USUAL)
+		action = ACTION_SIGNAL_ONLY;
+	if (rollout->live == LIVE_STALEMATE || rollout->live == LIVE_RETRIED ||
+	    rollout->live == LIVE_FORCED)
+		rollout->live = facts->request.force ? LIVE_FORCED : LIVE_RETRIED;
+	else
+		rollout->live = LIVE_NEW;
+	rollout->previous = rollout->current;
+	rollout->current = rollout->last;
+	rollout->first_files = facts->first_files;
+	rollout->action = action;
+	rollout->action_attempts = 0;
+	return action == ACTION_NONE ? confirm(rollout) : ask(facts);
+}
+
+/* The steps from the swap to the confirmation: ask the services, `run`, and `verify`. */
+static enum rollout_command after_action(struct rollout *rollout, enum rollout_event event,
+					 const struct rollout_facts *facts, int64_t now_ms)
+{
+	enum rollout_state state = rollout->state;
+	bool verifies = facts->spec->verify.count > 0 && !is_rolled_back(rollout);
+
+	if (event == ON_REFUSAL && rollout->previous != 0 && rollout->live != LIVE_FORCED)
+		return DO_ROLL_BACK;
+	/* A timeout does not roll back. Run `verify`, which can ask for that with exit 65. */
+	if (event == ON_TIMEOUT && verifies)
+		return DO_PROBE;
+	if (event != ON_SUCCESS)
+		return retry(rollout, facts, now_ms);
+	if (state == ROLLOUT_DECLARING)
+		return DO_AWAIT;
+	if (rollout->first_files || state == ROLLOUT_VERIFYING)
+		return confirm(rollout);
+	if (state != ROLLOUT_RUNNING && facts->spec->run.count > 0)
+		return DO_RUN;
+	return verifies && state != ROLLOUT_PROBING ? DO_VERIFY : confirm(rollout);
+}
+
+static enum rollout_command after_rollback(struct rollout *rollout, enum rollout_event event,
+					   const struct rollout_facts *facts, int64_t now_ms)
+{
+	if (event != ON_SUCCESS)
+		return retry(rollout, facts, now_ms);
+	rollout->live = rollout->live == LIVE_RETRIED ? LIVE_STALEMATE : LIVE_ROLLED_BACK;
+	rollout->current = rollout->previous;
+	rollout->previous = 0;
+	rollout->action = MAX(rollout->action, ACTION_USUAL);
+	return ask(facts);
+}
+
+static enum rollout_command choose(struct rollout *rollout, enum rollout_event event,
+				   const struct rollout_facts *facts, int64_t now_ms)
+{
+	switch (rollout->state) {
+	case ROLLOUT_IDLE:
+		return when_idle(rollout, event, facts, now_ms);
+	case ROLLOUT_RESTORING:
+		return after_restore(rollout, event, facts, now_ms);
+	case ROLLOUT_STAGING:
+	case ROLLOUT_CHECKING:
+		return after_review(rollout, event, facts, now_ms);
+	case ROLLOUT_COMMITTING:
+		return after_commit(rollout, event, facts);
+	case ROLLOUT_DECLARING:
+	case ROLLOUT_AWAITING:
+	case ROLLOUT_PROBING:
+	case ROLLOUT_RUNNING:
+	case ROLLOUT_VERIFYING:
+		return after_action(rollout, event, facts, now_ms);
+	case ROLLOUT_ROLLING_BACK:
+		return after_rollback(rollout, event, facts, now_ms);
+	case ROLLOUT_FINISHING:
+		if (event == ON_SUCCESS)
+			rollout->finish_attempts = 0;
+		else
+			rollout->finish_due_ms = now_ms + clock_backoff(rollout->finish_attempts++,
+									FIRST_FINISH_RETRY_MS,
+									LONGEST_FINISH_RETRY_MS);
+	}
+	return DO_NOTHING;
+}
+
+enum rollout_command rollout_decide(struct rollout *rollout, enum rollout_event event,
+				    const struct rollout_facts *facts, int64_t now_ms)
+{
+	static const enum rollout_state started_by[] = {
+		[DO_RESTORE] = ROLLOUT_RESTORING,
+		[DO_STAGE] = ROLLOUT_STAGING,
+		[DO_CHECK] = ROLLOUT_CHECKING,
+		[DO_COMMIT] = ROLLOUT_COMMITTING,
+		[DO_DECLARE] = ROLLOUT_DECLARING,
+		[DO_AWAIT] = ROLLOUT_AWAITING,
+		[DO_ASK] = ROLLOUT_AWAITING,
+		[DO_ASK_AGAIN] = ROLLOUT_AWAITING,
+		[DO_RESUME] = ROLLOUT_AWAITING,
+		[DO_PROBE] = ROLLOUT_PROBING,
+		[DO_RUN] = ROLLOUT_RUNNING,
+		[DO_VERIFY] = ROLLOUT_VERIFYING,
+		[DO_ROLL_BACK] = ROLLOUT_ROLLING_BACK,
+		[DO_FINISH] = ROLLOUT_FINISHING,
+	};
+	enum rollout_command command = choose(rollout, event, facts, now_ms);
+
+	rollout->state = command < COUNT_OF(started_by) ? started_by[command] : ROLLOUT_IDLE;
+	if (rollout->state == ROLLOUT_AWAITING)
+		rollout->action_due_ms = clock_deadline(now_ms, facts->spec->timeout_ms);
+	return command;
+}
+
+int64_t rollout_deadline(const struct rollout *rollout)
+{
+	if (rollout->state != ROLLOUT_IDLE && rollout->state != ROLLOUT_AWAITING)
+		return NEVER;
+	return rollout->live == LIVE_CONFIRMED ? rollout->finish_due_ms : rollout->action_due_ms;
 }

@@ -25,38 +25,30 @@ enum {
 
 struct reading {
 	struct snapshot *snapshot;
-	const struct observer *observer;
+	const struct inotify *inotify;
 	const char *mount; /* with its links resolved */
 	bool atomic;	   /* inside a kubelet's ..data */
 	size_t entries, bytes;
 };
 
-static int mark(const struct reading *reading, const char *directory, const char *prefix)
+static int subscribe(const struct reading *reading, const char *directory, const char *prefix)
 {
-	struct snapshot *snapshot = reading->snapshot;
-	int id;
-
-	if (reading->observer == NULL || reading->atomic)
+	if (reading->inotify == NULL || reading->atomic)
 		return -1;
-	id = observer_mark(reading->observer, directory, *prefix != '\0');
-	if (id >= 0)
-		list_adopt(&snapshot->marks, string_format("%d %s", id, prefix));
-	else if (errno != ENOENT && errno != ENOTDIR && errno != EACCES)
-		snapshot->mark_error = errno;
-	return id;
+	return inotify_add(reading->inotify, directory, prefix, &reading->snapshot->record);
 }
 
 /* The nearest parent that exists tells us when the path appears or is replaced. */
-static void mark_parent(const struct reading *reading, const char *path)
+static void subscribe_parent(const struct reading *reading, const char *path)
 {
 	AUTO_FREE char *parent = path_parent(path);
 
 	if (!file_exists(parent) && strcmp(parent, path) != 0)
-		mark_parent(reading, parent);
-	mark(reading, parent, path_name(path));
+		subscribe_parent(reading, parent);
+	subscribe(reading, parent, path_name(path));
 }
 
-static enum snapshot_result trouble(const struct reading *reading, const char *path)
+static enum snapshot_result read_error(const struct reading *reading, const char *path)
 {
 	bool vanished = errno == ENOENT || errno == ESTALE;
 
@@ -76,8 +68,8 @@ static enum snapshot_result refuse(const struct reading *reading, const char *pa
 }
 
 /* The kernel grants a read lease only while nobody has the file open for writing. That is exact,
- * but only the owner may ask, and a network file system says no for reasons of its own. */
-static bool has_writer(const struct reading *reading, int fd, int directory_mark, const char *path,
+ * but only the owner may ask, and a network file system may refuse a lease for other reasons. */
+static bool has_writer(const struct reading *reading, int fd, int descriptor, const char *path,
 		       bool empty)
 {
 	struct statfs system;
@@ -92,12 +84,12 @@ static bool has_writer(const struct reading *reading, int fd, int directory_mark
 	     system.f_type == BTRFS_SUPER_MAGIC || system.f_type == TMPFS_MAGIC ||
 	     system.f_type == OVERLAYFS_SUPER_MAGIC))
 		return true;
-	return reading->observer != NULL &&
-	       observer_saw_writer(reading->observer, directory_mark, path_name(path), empty);
+	return reading->inotify != NULL &&
+	       inotify_saw_writer(reading->inotify, descriptor, path_name(path), empty);
 }
 
 static enum snapshot_result read_file(struct reading *reading, const char *path,
-				      const char *relative, int directory_mark)
+				      const char *relative, int descriptor)
 {
 	struct snapshot *snapshot = reading->snapshot;
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
@@ -105,21 +97,23 @@ static enum snapshot_result read_file(struct reading *reading, const char *path,
 	struct file *file;
 
 	if (fd < 0 || statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS, &before) < 0)
-		return trouble(reading, path);
-	if ((before.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0)
-		list_adopt(&snapshot->warnings,
-			   string_format("%s is a single-file (subPath) mount, which never gets "
-					 "updates; mount its directory instead",
-					 path));
-	if (!reading->atomic &&
-	    has_writer(reading, fd, directory_mark, path, before.stx_size == 0)) {
+		return read_error(reading, path);
+	if ((before.stx_attributes & STATX_ATTR_MOUNT_ROOT) != 0) {
+		AUTO_FREE char *warning =
+			string_format("%s is a single-file (subPath) mount, which never gets "
+				      "updates; mount its directory instead",
+				      path);
+
+		record_put(&snapshot->record, "warning", warning);
+	}
+	if (!reading->atomic && has_writer(reading, fd, descriptor, path, before.stx_size == 0)) {
 		buffer_line(&snapshot->error, "%s is still open for writing", path);
 		return SNAPSHOT_BUSY;
 	}
 	file = fileset_add(&snapshot->set, relative);
 	if (file_read_fd(fd, &file->content) < 0 ||
 	    statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS, &after) < 0)
-		return trouble(reading, path);
+		return read_error(reading, path);
 	snapshot->plain |= !reading->atomic;
 	reading->bytes += file->content.length;
 	if (snapshot->set.count > FILE_COUNT_LIMIT || reading->bytes > TOTAL_SIZE_LIMIT)
@@ -135,14 +129,14 @@ static enum snapshot_result read_directory(struct reading *reading, const char *
 					   const char *relative, int depth);
 
 static enum snapshot_result read_entry(struct reading *reading, const char *path,
-				       const char *relative, int directory_mark, int depth)
+				       const char *relative, int descriptor, int depth)
 {
 	AUTO_FREE char *target = link_read(path);
 	struct stat status;
 
 	if (++reading->entries > ENTRY_LIMIT)
 		return refuse(reading, reading->mount, "has more than 20,000 entries");
-	/* The kubelet's link for a key, which ..data itself covers. */
+	/* Skip the kubelet's link for a key: read_committed() reads its file through ..data. */
 	if (target != NULL && text_starts(target, "..data/"))
 		return SNAPSHOT_TAKEN;
 	if (target != NULL) {
@@ -155,15 +149,15 @@ static enum snapshot_result read_entry(struct reading *reading, const char *path
 			return refuse(reading, path, "is a link that leaves its mount");
 	}
 	if (stat(path, &status) < 0)
-		return trouble(reading, path);
+		return read_error(reading, path);
 	if (S_ISDIR(status.st_mode))
 		return read_directory(reading, path, relative, depth + 1);
 	if (!S_ISREG(status.st_mode))
 		return refuse(reading, path, "is not a regular file");
-	return read_file(reading, path, relative, directory_mark);
+	return read_file(reading, path, relative, descriptor);
 }
 
-/* The kubelet deletes the old directory right after a commit, so look at ..data again. */
+/* The kubelet deletes the old directory right after a commit, so read the link again. */
 static enum snapshot_result read_committed(struct reading *reading, const char *directory,
 					   const char *relative, int depth)
 {
@@ -189,21 +183,21 @@ static enum snapshot_result read_committed(struct reading *reading, const char *
 static enum snapshot_result read_directory(struct reading *reading, const char *directory,
 					   const char *relative, int depth)
 {
-	int directory_mark = mark(reading, directory, "");
+	int descriptor = subscribe(reading, directory, "");
 	AUTO_LIST struct list names = {0};
 	enum snapshot_result result;
 
 	if (depth > DEPTH_LIMIT)
 		return refuse(reading, directory, "is nested more than 16 directories deep");
 	if (directory_list(directory, &names) < 0)
-		return trouble(reading, directory);
+		return read_error(reading, directory);
 	result = read_committed(reading, directory, relative, depth);
 	for (size_t i = 0; i < names.count && result == SNAPSHOT_TAKEN; i++) {
 		AUTO_FREE char *path = path_join(directory, names.items[i]);
 		AUTO_FREE char *below = path_join(relative, names.items[i]);
 
-		if (reading->atomic || !name_is_noise(names.items[i]))
-			result = read_entry(reading, path, below, directory_mark, depth);
+		if (reading->atomic || !inotify_ignores(names.items[i]))
+			result = read_entry(reading, path, below, descriptor, depth);
 	}
 	return result;
 }
@@ -217,12 +211,12 @@ static enum snapshot_result read_mount(struct reading *reading, const char *path
 
 	if (real == NULL || stat(real, &status) < 0)
 		return errno == ENOENT || errno == ENOTDIR ? SNAPSHOT_TAKEN
-							   : trouble(reading, path);
+							   : read_error(reading, path);
 	reading->mount = real;
 	if (S_ISDIR(status.st_mode))
 		result = read_directory(reading, path, "", 0);
 	else if (S_ISREG(status.st_mode))
-		result = read_file(reading, path, path_name(path), mark(reading, parent, ""));
+		result = read_file(reading, path, path_name(path), subscribe(reading, parent, ""));
 	else
 		result = refuse(reading, path, "is not a directory");
 	reading->mount = NULL;
@@ -234,27 +228,27 @@ static enum snapshot_result read_source(struct reading *reading, const char *dec
 					const char *config_root)
 {
 	AUTO_FREE char *path = paths_rebase(declared, config_root);
-	AUTO_FREE char *beside = NULL;
+	AUTO_FREE char *volumes = NULL;
 	AUTO_LIST struct list names = {0};
 	enum snapshot_result result;
 
 	for (size_t length = strlen(path); length > 1 && path[length - 1] == '/';)
 		path[--length] = '\0';
-	beside = string_format("%s.d", path);
-	mark_parent(reading, path);
-	mark(reading, beside, "");
+	volumes = string_format("%s.d", path);
+	subscribe_parent(reading, path);
+	subscribe(reading, volumes, "");
 	result = read_mount(reading, path);
-	directory_list(beside, &names);
+	directory_list(volumes, &names);
 	for (size_t i = 0; i < names.count && result == SNAPSHOT_TAKEN; i++) {
-		AUTO_FREE char *volume = path_join(beside, names.items[i]);
+		AUTO_FREE char *volume = path_join(volumes, names.items[i]);
 
-		if (!name_is_noise(names.items[i]))
+		if (!inotify_ignores(names.items[i]))
 			result = read_mount(reading, volume);
 	}
 	return result;
 }
 
-static enum snapshot_result merge_twins(struct snapshot *snapshot)
+static enum snapshot_result merge_duplicates(struct snapshot *snapshot)
 {
 	struct fileset *set = &snapshot->set;
 	size_t kept = 0;
@@ -280,9 +274,9 @@ static enum snapshot_result merge_twins(struct snapshot *snapshot)
 }
 
 enum snapshot_result snapshot_take(struct snapshot *snapshot, const struct watch_spec *watch,
-				   const char *config_root, const struct observer *observer)
+				   const char *config_root, const struct inotify *inotify)
 {
-	struct reading reading = {.snapshot = snapshot, .observer = observer};
+	struct reading reading = {.snapshot = snapshot, .inotify = inotify};
 	enum snapshot_result result = SNAPSHOT_TAKEN;
 	bool secret = false;
 
@@ -293,7 +287,7 @@ enum snapshot_result snapshot_take(struct snapshot *snapshot, const struct watch
 	if (watch->settings_json != NULL)
 		buffer_add(&fileset_add(&snapshot->set, SETTINGS_FILE)->content,
 			   watch->settings_json);
-	result = merge_twins(snapshot);
+	result = merge_duplicates(snapshot);
 	for (size_t i = 0; i < snapshot->set.count; i++)
 		secret |= watch_spec_holds_secret(watch, snapshot->set.files[i].path,
 						  &snapshot->set.files[i].content);
@@ -304,7 +298,6 @@ enum snapshot_result snapshot_take(struct snapshot *snapshot, const struct watch
 void snapshot_free(struct snapshot *snapshot)
 {
 	fileset_free(&snapshot->set);
-	list_free(&snapshot->marks);
-	list_free(&snapshot->warnings);
+	buffer_free(&snapshot->record);
 	buffer_free(&snapshot->error);
 }

@@ -1,4 +1,4 @@
-/* A watch's state, and how it is told. */
+/* One watch and its status. */
 #include "init/watch/watch.h"
 
 #include <stdlib.h>
@@ -11,17 +11,17 @@
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
 
-enum { REASON_LIMIT = 8192 };
+enum { REASON_LIMIT = 8192, POLL_INTERVAL_MS = 1000 };
 
 struct watch *watch_new(struct watch_spec *spec)
 {
 	struct watch *watch = memory_zeroed(sizeof(*watch));
 
 	watch->spec = spec;
-	watch->base = watch;
-	watch->rollout = (struct rollout){.child = CHILD_NONE, .tidy_at_ms = NEVER};
+	watch->base = watch->member = watch->swapped = watch;
+	watch->worker.child = watch->rescan.child = CHILD_NONE;
 	watch->rule_acted_ms = memory_zeroed(spec->files.count * sizeof(int64_t));
-	watch->rescan_at_ms = NEVER;
+	watch->rescan_at_ms = watch->rollout.finish_due_ms = NEVER;
 	return watch;
 }
 
@@ -71,15 +71,16 @@ void watch_free(struct watch *watch)
 {
 	AUTO_FREE char *directory = watch_directory(watch);
 
-	child_free(&watch->rollout.child);
+	child_free(&watch->worker.child);
+	child_free(&watch->rescan.child);
 	if (watch->base == watch) {
 		generation_withdraw(watch->spec);
 		tree_remove(directory);
 	}
-	buffer_free(&watch->rollout.staged);
-	list_free(&watch->rollout.asked);
+	buffer_free(&watch->staged);
+	list_free(&watch->asked);
 	watch_spec_free(watch->spec);
-	list_free(&watch->marks);
+	inotify_free_directories(&watch->directories);
 	list_free(&watch->warned);
 	free(watch->rule_acted_ms);
 	free(watch->reason);
@@ -115,12 +116,12 @@ char *watch_generation(const struct watch *watch, unsigned number)
 	return number > 0 ? string_format("%s/%u", directory, number) : NULL;
 }
 
-struct watch *watch_rule_keeper(const struct watch *watch)
+struct watch *watch_rule_owner(const struct watch *watch)
 {
 	return watch->spec->files.count > 0 ? (struct watch *)watch : watch->base;
 }
 
-void watch_remind(struct watch *watch)
+void watch_log_state(struct watch *watch)
 {
 	const char *name = watch_name(watch);
 
@@ -145,18 +146,27 @@ void watch_remind(struct watch *watch)
 void watch_report(struct watch *watch, enum watch_state state, const char *reason)
 {
 	AUTO_FREE char *kept = reason != NULL ? string_copy_part(reason, REASON_LIMIT) : NULL;
-	bool news = state != watch->state || !text_equal(kept, watch->reason);
+	bool changed = state != watch->state || !text_equal(kept, watch->reason);
 
 	watch->state = state;
 	string_replace(&watch->reason, kept);
-	if (news)
-		watch_remind(watch);
+	if (changed)
+		watch_log_state(watch);
 }
 
 void watch_retry_at(struct watch *watch, int64_t when_ms)
 {
-	watch->rejudge = true;
+	watch->recheck = true;
 	watch->retry_at_ms = MIN(watch->retry_at_ms, when_ms);
+}
+
+/* Watches with the same interval come due together, so that they cost one wake-up. */
+void watch_schedule_rescan(struct watch *watch, int64_t now_ms)
+{
+	int64_t interval_ms =
+		watch->polling || watch->hung ? POLL_INTERVAL_MS : watch->spec->rescan_ms;
+
+	watch->rescan_at_ms = interval_ms > 0 ? (now_ms / interval_ms + 1) * interval_ms : NEVER;
 }
 
 unsigned watch_request(struct watch *watch, bool force)

@@ -7,11 +7,11 @@ struct watch *watches_find(const struct watches *set, const char *name);
 /* Makes the set match these declarations, and takes them over. */
 void watches_declare(struct watches *set, struct entries *specs);
 void watches_poll(struct watches *set, struct poller *poller);
-bool watches_claim(struct watches *set, pid_t pid, int status);
+void watches_claim(struct watches *set, pid_t pid, int status);
 /* Returns whether anything happened, in which case services may have something to do. */
 bool watches_advance(struct watches *set, int64_t now_ms);
+/* The watch that waits for its live declarations to be put into force, or NULL. The caller does
+ * that, adds the services that must come up to `asked`, and calls pipeline_declared(). */
+struct watch *watches_declaring(const struct watches *set);
 /* Kills the workers and commands that are running. */
 void watches_abandon(struct watches *set);
-
-/* Whether its files are in place for a service to start on. */
-bool watch_is_usable(const struct watch *watch);

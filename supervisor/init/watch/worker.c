@@ -1,4 +1,4 @@
-/* The steps that touch mounts and volumes. */
+/* The steps that may block on a mount or a volume. */
 #include "init/watch/worker.h"
 
 #include <stdlib.h>
@@ -12,7 +12,55 @@
 #include "lib/base/paths.h"
 #include "lib/protocol/check.h"
 
-enum { RESCAN_TIMEOUT_MS = 60000 };
+enum { KILL_GRACE_MS = 1000 };
+
+/* As child_fork(). A process that is blocked on a dead server can outlive SIGKILL. While one does,
+ * or with `blocked`, the step times out at once, so that such processes do not pile up. */
+static bool start(struct worker *worker, int64_t timeout_ms, bool blocked)
+{
+	worker->started_ms = clock_now_ms();
+	if (!blocked &&
+	    (worker->killed == 0 || worker->started_ms < worker->killed_ms + KILL_GRACE_MS))
+		return child_fork(&worker->child, timeout_ms);
+	child_free(&worker->child);
+	worker->child.timed_out = true;
+	return false;
+}
+
+bool worker_runs(struct worker *worker, int64_t limit_ms, int64_t now_ms)
+{
+	pid_t pid = worker->child.pid;
+
+	child_enforce(&worker->child, now_ms >= limit_ms ? NEVER : now_ms);
+	if (pid != worker->child.pid && worker->killed == 0) {
+		worker->killed = pid;
+		worker->killed_ms = now_ms;
+	}
+	return worker->child.pid != 0;
+}
+
+/* The process that was just killed is to hold back this member's rescans, not the other members. */
+void worker_note_hang(struct watch *base)
+{
+	struct watch *member = base->member;
+
+	if (base->worker.killed_ms >= base->worker.started_ms) {
+		if (member->rescan.killed == 0) {
+			member->rescan.killed = base->worker.killed;
+			member->rescan.killed_ms = base->worker.killed_ms;
+		}
+		base->worker.killed = 0;
+	}
+	member->hung = true;
+	watch_schedule_rescan(member, clock_now_ms());
+}
+
+void worker_claim(struct worker *worker, pid_t pid, int status)
+{
+	if (worker->killed == pid)
+		worker->killed = 0;
+	child_claim(&worker->child, pid, status);
+}
 
 static _Noreturn void finish(int code, struct buffer *record, const struct buffer *error)
 {
@@ -47,7 +95,7 @@ static void add_secrets(const struct watch *member, const char *generation)
 	}
 }
 
-static void add_stand_ins(const char *generation)
+static void add_redacted_files(const char *generation)
 {
 	AUTO_FREE char *directory = path_join(generation, GENERATION_REDACTED);
 	AUTO_FREE char *files = generation_files(generation);
@@ -60,15 +108,15 @@ static void add_stand_ins(const char *generation)
 static int restore(const struct watches *set, const struct watch *base, enum store_slot slot,
 		   struct buffer *error)
 {
-	AUTO_FREE char *generation = watch_generation(base, slot == STORE_LATEST ? 2 : 1);
+	AUTO_FREE char *generation =
+		watch_generation(base, slot == STORE_LATEST ? RESTORED_LATEST : RESTORED_FALLBACK);
 	int found = store_load(set->role, base->spec, slot, generation, error);
 
 	if (found <= 0)
 		return found;
-	for (size_t i = 0; i < set->count; i++)
-		if (set->items[i]->base == base)
-			add_secrets(set->items[i], generation);
-	add_stand_ins(generation);
+	FOR_EACH_MEMBER(member, set, base)
+		add_secrets(member, generation);
+	add_redacted_files(generation);
 	if (generation_seal(generation, base->spec, error) < 0 ||
 	    (slot == STORE_LATEST && generation_swap(generation, base->spec, error) < 0))
 		return -1;
@@ -79,7 +127,7 @@ void worker_restore(const struct watches *set, struct watch *base)
 {
 	struct buffer record = {0}, error = {0};
 
-	if (!child_fork(&base->rollout.child, base->spec->timeout_ms))
+	if (!start(&base->worker, base->spec->timeout_ms, false))
 		return;
 	if (restore(set, base, STORE_LATEST, &error) > 0) {
 		record_put_number(&record, "latest", 1);
@@ -94,25 +142,25 @@ static int64_t allowed_at(int64_t acted_ms, int64_t interval_ms)
 	return acted_ms > 0 ? acted_ms + interval_ms : 0;
 }
 
-/* A change may go when any one of its files may, so a limited file never delays another. */
+/* A change goes live as soon as one of its files may, so a limited file never delays another. */
 static void put_rate_limit(const struct watch *member, const char *current,
 			   const struct snapshot *snapshot, struct buffer *record)
 {
-	const struct watch *keeper = watch_rule_keeper(member);
-	const struct entries *rules = &keeper->spec->files;
+	const struct watch *owner = watch_rule_owner(member);
+	const struct entries *rules = &owner->spec->files;
 	AUTO_LIST struct list paths = {0};
 	AUTO_FREE char *names = NULL;
 	int64_t due_ms = NEVER;
 
 	generation_changes(current, watch_name(member), &snapshot->set, &paths);
 	for (size_t i = 0; i < paths.count; i++) {
-		const struct file_spec rule = watch_spec_rule(keeper->spec, paths.items[i]);
+		const struct file_spec rule = watch_spec_rule(owner->spec, paths.items[i]);
 		int64_t file_due_ms = 0;
 
 		for (size_t j = 0; j < rules->count; j++) {
 			if (((const struct entry *)rules->items[j])->name != rule.entry.name)
 				continue;
-			file_due_ms = allowed_at(keeper->rule_acted_ms[j], rule.interval_ms);
+			file_due_ms = allowed_at(owner->rule_acted_ms[j], rule.interval_ms);
 			record_put_number(record, "rule", (int64_t)j);
 		}
 		due_ms = MIN(due_ms, file_due_ms);
@@ -124,49 +172,49 @@ static void put_rate_limit(const struct watch *member, const char *current,
 	record_put_number(record, "due", due_ms);
 }
 
-static bool is_nothing_new(const struct rollout *rollout, const char *digest)
+static bool is_nothing_new(const struct watch *base, const char *digest)
 {
-	const struct watch *member = rollout->member;
+	const struct watch *member = base->member;
 
-	if (rollout->request.push)
+	if (base->serving.push)
 		return false;
 	return strcmp(digest, member->live) == 0 ||
-	       (strcmp(digest, member->wanted) == 0 && (!member->rejudge || member->refused));
+	       (strcmp(digest, member->wanted) == 0 && (!member->recheck || member->refused));
 }
 
 static enum stage_result stage(const struct watches *set, const struct watch *base,
-			       struct snapshot *snapshot, struct buffer *record)
+			       struct snapshot *snapshot)
 {
 	static const enum stage_result failures[] = {
 		[SNAPSHOT_UNSTEADY] = STAGE_UNSTEADY,
 		[SNAPSHOT_BUSY] = STAGE_WAIT,
 		[SNAPSHOT_BAD] = STAGE_BAD,
 	};
-	const struct watch *member = base->rollout.member;
+	const struct watch *member = base->member;
 	AUTO_FREE char *candidate = watch_generation(base, base->rollout.last);
 	AUTO_FREE char *current = watch_generation(base, base->rollout.current);
 	enum snapshot_result taken =
-		snapshot_take(snapshot, member->spec, paths_config(), &set->observer);
+		snapshot_take(snapshot, member->spec, paths_config(), &set->inotify);
 
 	if (generation_check_destination(base->spec, &snapshot->error) < 0)
 		return STAGE_IMPOSSIBLE;
 	if (taken != SNAPSHOT_TAKEN)
 		return failures[taken];
-	record_put(record, "digest", snapshot->digest);
+	record_put(&snapshot->record, "digest", snapshot->digest);
 	if (snapshot->set.count == 0 && !member->spec->optional) {
 		AUTO_FREE char *mounts = list_join(&member->spec->from, ", ");
 
 		buffer_line(&snapshot->error, "there are no files in %s", mounts);
 		return STAGE_EMPTY;
 	}
-	if (is_nothing_new(&base->rollout, snapshot->digest))
+	if (is_nothing_new(base, snapshot->digest))
 		return STAGE_SAME;
 	if (current != NULL)
-		put_rate_limit(member, current, snapshot, record);
+		put_rate_limit(member, current, snapshot, &snapshot->record);
 	if (generation_stage(candidate, current, base->spec, member->spec, snapshot,
 			     &snapshot->error) < 0)
 		return STAGE_WAIT;
-	if (base->spec->check.count > 0 && generation_check_room(candidate, &snapshot->error) < 0)
+	if (base->spec->check.count > 0 && generation_check_space(candidate, &snapshot->error) < 0)
 		return STAGE_WAIT;
 	if (base->spec->declarations) {
 		AUTO_FREE char *files = generation_files(candidate);
@@ -182,31 +230,28 @@ static enum stage_result stage(const struct watches *set, const struct watch *ba
 void worker_stage(const struct watches *set, struct watch *base)
 {
 	struct snapshot snapshot = {0};
-	struct buffer record = {0};
 	enum stage_result result;
 
-	if (!child_fork(&base->rollout.child, base->spec->timeout_ms))
+	if (!start(&base->worker, base->spec->timeout_ms, base->member->hung))
 		return;
-	result = stage(set, base, &snapshot, &record);
-	record_put_number(&record, "plain", snapshot.plain);
-	record_put_list(&record, "mark", &snapshot.marks);
-	record_put_number(&record, "mark-error", snapshot.mark_error);
-	record_put_list(&record, "warning", &snapshot.warnings);
-	finish((int)result, &record, &snapshot.error);
+	result = stage(set, base, &snapshot);
+	record_put_number(&snapshot.record, "plain", snapshot.plain);
+	finish((int)result, &snapshot.record, &snapshot.error);
 }
 
-/* Before the swap, because a job may start on the new files at once, and a boot on the old ones
- * would then kill it. */
+/* The files are stored before the swap, because a job may start on them at once, and a boot on the
+ * old ones would then kill it. */
 static int persist(const struct watches *set, const struct watch *base, const char *generation,
 		   struct buffer *error)
 {
 	const struct rollout *rollout = &base->rollout;
 	AUTO_FREE char *current = watch_generation(base, rollout->current);
-	bool at_risk = rollout->in_use && !rollout->going_back && rollout->verdict != ACTION_NONE;
+	bool may_roll_back = rollout->in_use && rollout->state == ROLLOUT_COMMITTING &&
+			     rollout->verdict != ACTION_NONE;
 
 	if (base->spec->persist == PERSIST_NEVER)
 		return 0;
-	if (at_risk && store_save(set->role, base->spec, STORE_FALLBACK, current, error) < 0)
+	if (may_roll_back && store_save(set->role, base->spec, STORE_FALLBACK, current, error) < 0)
 		return -1;
 	return store_save(set->role, base->spec, STORE_LATEST, generation, error);
 }
@@ -216,7 +261,7 @@ void worker_commit(const struct watches *set, struct watch *base, unsigned numbe
 	struct buffer record = {0}, error = {0};
 	char *generation, *current;
 
-	if (!child_fork(&base->rollout.child, base->spec->timeout_ms))
+	if (!start(&base->worker, base->spec->timeout_ms, false))
 		return;
 	generation = watch_generation(base, number);
 	current = watch_generation(base, base->rollout.current);
@@ -225,9 +270,10 @@ void worker_commit(const struct watches *set, struct watch *base, unsigned numbe
 	if (generation_seal(generation, base->spec, &error) < 0)
 		finish(EXIT_FAILURE, &record, &error);
 	if (persist(set, base, generation, &error) < 0) {
-		if (base->spec->persist == PERSIST_ALWAYS && !base->rollout.going_back)
+		if (base->spec->persist == PERSIST_ALWAYS &&
+		    base->rollout.state == ROLLOUT_COMMITTING)
 			finish(EXIT_FAILURE, &record, &error);
-		/* Better to boot on the mount than on something older than what ran. */
+		/* Booting on the mount is safer than on a stored generation that is out of date. */
 		store_forget(set->role, base->spec, STORE_LATEST);
 		buffer_add(&error, "; after a restart, it will boot on the mount");
 		record_put(&record, "warning",
@@ -237,35 +283,46 @@ void worker_commit(const struct watches *set, struct watch *base, unsigned numbe
 	finish(generation_swap(generation, base->spec, &error) < 0, &record, &error);
 }
 
-void worker_tidy(const struct watches *set, struct watch *base, const struct list *environment)
+void worker_run_command(const struct watches *set, struct watch *base)
 {
-	if (!child_fork(&base->rollout.child, base->spec->timeout_ms))
+	const struct rollout *rollout = &base->rollout;
+	const struct watch_spec *spec = base->spec;
+	bool checking = rollout->state == ROLLOUT_CHECKING,
+	     finishing = rollout->state == ROLLOUT_FINISHING;
+	const struct list *command = checking				 ? &spec->check
+				     : finishing			 ? &spec->finally
+				     : rollout->state == ROLLOUT_RUNNING ? &spec->run
+									 : &spec->verify;
+	unsigned former = checking ? rollout->current : rollout->previous;
+	struct list settings = {0};
+	char *candidate, *current;
+
+	if (!start(&base->worker, spec->timeout_ms, false))
 		return;
-	if (base->spec->persist != PERSIST_NEVER) {
-		store_forget(set->role, base->spec, STORE_FALLBACK);
+	if (finishing && spec->persist != PERSIST_NEVER) {
+		store_forget(set->role, spec, STORE_FALLBACK);
 		store_sweep(set->role);
 	}
-	if (base->spec->finally.count == 0)
+	if (command->count == 0)
 		_exit(EXIT_SUCCESS);
-	environment_apply(environment);
-	program_exec(base->spec->finally.items);
+	candidate = watch_generation(base, checking ? rollout->last : rollout->current);
+	current = watch_generation(base, rollout->in_use ? former : 0);
+	generation_environment(candidate, current, spec,
+			       watch_name(finishing ? base : base->member), set->role, &settings);
+	if (checking && base->serving.force)
+		list_add(&settings, ENV_FORCE "=1");
+	if (checking && base->serving.push)
+		list_add(&settings, ENV_PUSH "=1");
+	environment_apply(&settings);
+	program_exec(command->items);
 }
 
-void worker_rescan(struct watches *set, int64_t now_ms)
+void worker_rescan(struct watch *watch)
 {
-	struct buffer record = {0};
+	struct snapshot snapshot = {0};
 
-	if (!child_fork(&set->rescan, RESCAN_TIMEOUT_MS))
-		return;
-	for (size_t i = 0; i < set->count; i++) {
-		const struct watch *watch = set->items[i];
-		AUTO_SNAPSHOT struct snapshot snapshot = {0};
-
-		if (watch->rescan_at_ms <= now_ms &&
-		    (snapshot_take(&snapshot, watch->spec, paths_config(), NULL) !=
-			     SNAPSHOT_TAKEN ||
-		     strcmp(snapshot.digest, watch->wanted) != 0))
-			record_put(&record, "changed", watch_name(watch));
-	}
-	finish(EXIT_SUCCESS, &record, &(struct buffer){0});
+	if (start(&watch->rescan, watch->base->spec->timeout_ms, false))
+		_exit(snapshot_take(&snapshot, watch->spec, paths_config(), NULL) !=
+			      SNAPSHOT_TAKEN ||
+		      strcmp(snapshot.digest, watch->wanted) != 0);
 }

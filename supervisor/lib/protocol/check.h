@@ -1,6 +1,8 @@
 /* The contract between the init and a watch's commands. docs/features/changes.md describes it. */
 #pragma once
 
+#include <stdbool.h>
+
 /* A check's exit code. Any other means rejected. */
 enum verdict {
 	VERDICT_APPLY = 0,
@@ -9,6 +11,11 @@ enum verdict {
 	VERDICT_NO_ACTION = 11,
 	VERDICT_HOLD = 75,
 };
+
+static inline bool verdict_accepts(int code)
+{
+	return code == VERDICT_APPLY || code == VERDICT_RESTART || code == VERDICT_NO_ACTION;
+}
 
 /* With this, `run` or `verify` refuses a change. Any other failure is retried. */
 enum { EXIT_REFUSED = 65 };

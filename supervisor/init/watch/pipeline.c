@@ -1,0 +1,588 @@
+/* Carries out what a base watch's rollout decides. */
+#include "init/watch/pipeline.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "init/watch/action.h"
+#include "init/watch/generation.h"
+#include "init/watch/worker.h"
+#include "lib/base/clock.h"
+#include "lib/base/files.h"
+#include "lib/base/log.h"
+#include "lib/protocol/check.h"
+
+enum {
+	FIRST_RETRY_MS = 100,
+	LONGEST_RETRY_MS = 3000,
+	FIRST_FLAP_MS = 200, /* between tries of new files that the services have refused */
+	LONGEST_FLAP_MS = 5000,
+	UNSTEADY_RETRY_MS = 20,
+	UNSTEADY_RETRIES = 50, /* before the status says that the files keep changing */
+	SLOW_STAGE_MS = 2000,  /* after this, a reading gives way to an edit of another layer */
+};
+
+/* What the command printed, or else how it ended. It lasts until the next worker starts. */
+static const char *describe_output(struct watch *base, const char *what)
+{
+	struct child *child = &base->worker.child;
+	AUTO_FREE char *generation = watch_generation(base, base->rollout.last);
+	int code = child_code(child);
+
+	if (generation != NULL)
+		generation_tidy_output(generation, &child->output);
+	if (code == CHILD_TIMED_OUT)
+		buffer_line(&child->output, "%s took longer than %jd ms", what,
+			    (intmax_t)base->spec->timeout_ms);
+	else if (code == CHILD_KILLED)
+		buffer_line(&child->output, "%s was killed", what);
+	else if (child->output.length == 0)
+		buffer_line(&child->output, "%s exited with code %d", what, code);
+	return child->output.data;
+}
+
+static bool wants_live_files(const struct watch *member)
+{
+	return strcmp(member->wanted, member->live) == 0;
+}
+
+/* Gives the change its outcome, which also answers the request that it came with. */
+static void conclude(struct watch *base, enum watch_state state, const char *reason)
+{
+	watch_report(base->member, state, reason);
+	base->member->judged = true;
+	base->member->answered = MAX(base->member->answered, base->serving.serial);
+}
+
+static void conclude_and_retry(struct watch *base, enum watch_state state, const char *reason)
+{
+	watch_retry_at(base->member,
+		       clock_now_ms() + clock_backoff(base->member->retries++, FIRST_RETRY_MS,
+						      LONGEST_RETRY_MS));
+	conclude(base, state, reason);
+}
+
+static void stage(struct watches *set, struct watch *base)
+{
+	struct watch *member = base->member;
+
+	base->serving = member->request;
+	inotify_open(&set->inotify);
+	worker_stage(set, base);
+	debounce_begin(&member->debounce);
+	member->request.push = member->request.force = false;
+	member->touched = member->recheck = false;
+	member->retry_at_ms = NEVER;
+}
+
+/* Drops this reading of the files, and keeps the request for the next one. */
+static void read_again(struct watch *base)
+{
+	struct watch *member = base->member;
+
+	if (member->retries > UNSTEADY_RETRIES) {
+		conclude_and_retry(base, WATCH_WAITING, "the files keep changing");
+		return;
+	}
+	member->retries += !member->touched;
+	member->request.push |= base->serving.push;
+	member->request.force |= base->serving.force;
+	watch_retry_at(member, member->touched ? NEVER : clock_now_ms() + UNSTEADY_RETRY_MS);
+}
+
+/* The mount has the live files, or files that already have their outcome. */
+static void keep(struct watch *base)
+{
+	struct watch *member = base->member;
+	bool pending = base->rollout.live != LIVE_CONFIRMED && base->swapped == member;
+
+	if (!wants_live_files(member) || (pending && member->state == WATCH_APPLYING)) {
+		conclude(base, member->state, member->reason);
+		return;
+	}
+	if (member->reason != NULL && member->judged && !pending)
+		log_info("watch %s: the mounted files match the live ones again",
+			 watch_name(member));
+	member->candidate = 0;
+	if (!pending)
+		memcpy(member->applied, member->live, DIGEST_SIZE);
+	conclude(base, pending ? WATCH_APPLYING : WATCH_APPLIED, NULL);
+}
+
+static void confirm(const struct watches *set, struct watch *base, bool rolled_back)
+{
+	const struct rollout *rollout = &base->rollout;
+	struct watch *changed = base->member;
+	const char *how = rollout->action == ACTION_NONE      ? " with no action needed"
+			  : rollout->action == ACTION_RESTART ? " by restart"
+							      : "";
+
+	FOR_EACH_MEMBER(member, set, base) {
+		memcpy(member->applied, member->live, DIGEST_SIZE);
+		/* The check may have dropped this layer, or may now accept one that it rejected. */
+		if (member != changed && !rolled_back &&
+		    (member->state != WATCH_APPLIED || !wants_live_files(member)))
+			watch_retry_at(member, 0);
+	}
+	if (rolled_back || !wants_live_files(changed)) {
+		conclude(base, changed->state, changed->reason);
+		return;
+	}
+	changed->applies++;
+	clock_gettime(CLOCK_REALTIME, &changed->applied_at);
+	changed->candidate = 0;
+	if (!rollout->first_files || base->has_files || changed->note != NULL)
+		log_info("watch %s: applied %.8s%s%s%s", watch_name(changed), changed->applied,
+			 rollout->first_files ? "" : how, changed->note != NULL ? ": " : "",
+			 changed->note != NULL ? changed->note : "");
+	conclude(base, WATCH_APPLIED, NULL);
+}
+
+static void retry_action(struct watch *base, const char *why, bool with_new_files)
+{
+	struct watch *member = base->member;
+	AUTO_FREE char *reason =
+		string_format("%s\nThe action is tried again.",
+			      why != NULL ? why : "the services have not answered");
+
+	if (with_new_files) {
+		member->refused = false;
+		watch_retry_at(member,
+			       clock_now_ms() + clock_backoff(member->retries++, FIRST_FLAP_MS,
+							      LONGEST_FLAP_MS));
+		watch_report(member, WATCH_HELD,
+			     "the services answer on neither the new files nor the old");
+	}
+	if (wants_live_files(member))
+		conclude(base, WATCH_APPLYING, reason);
+	else
+		conclude(base, member->state, member->reason);
+}
+
+static void give_outcome(const struct watches *set, struct watch *base,
+			 enum rollout_command command, const char *reason)
+{
+	AUTO_BUFFER struct buffer wait = {0};
+
+	if (command == DO_CONFIRM || command == DO_CONFIRM_ROLLBACK) {
+		confirm(set, base, command == DO_CONFIRM_ROLLBACK);
+	} else if (command == DO_RETRY_ACTION || command == DO_RETRY_NEW_FILES) {
+		retry_action(base, reason, command == DO_RETRY_NEW_FILES);
+	} else if (command == DO_KEEP) {
+		keep(base);
+	} else if (command == DO_READ_AGAIN) {
+		read_again(base);
+	} else if (command == DO_HOLD || command == DO_WAIT) {
+		conclude_and_retry(base, command == DO_HOLD ? WATCH_HELD : WATCH_WAITING, reason);
+	} else if (command == DO_REJECT || command == DO_WAIT_FOR_FILES) {
+		conclude(base, command == DO_REJECT ? WATCH_REJECTED : WATCH_WAITING, reason);
+	} else if (command == DO_WAIT_FOR_APPLY) {
+		buffer_printf(&wait,
+			      "the watch is turned off; to take the change: slurm-init apply %s",
+			      watch_name(base->member));
+		conclude(base, WATCH_WAITING, wait.data);
+	} else if (command == DO_WAIT_FOR_INTERVAL) {
+		buffer_printf(&wait,
+			      "%s is rate-limited and goes live when its interval is over; to take "
+			      "it now: slurm-init apply %s",
+			      record_get(&base->staged, "limited"), watch_name(base->member));
+		watch_retry_at(base->member, record_get_number(&base->staged, "due"));
+		conclude(base, WATCH_WAITING, wait.data);
+	}
+}
+
+static void start_step(struct watches *set, struct watch *base, enum rollout_command command,
+		       const char *reason)
+{
+	if (command == DO_RESTORE) {
+		worker_restore(set, base);
+	} else if (command == DO_STAGE) {
+		stage(set, base);
+	} else if (command == DO_COMMIT) {
+		string_replace(&base->member->note, reason);
+		worker_commit(set, base, base->rollout.last);
+	} else if (command == DO_ROLL_BACK) {
+		if (wants_live_files(base->member)) {
+			base->member->refused = true;
+			base->member->candidate = base->rollout.current;
+			watch_report(base->member, WATCH_REJECTED, reason);
+		}
+		worker_commit(set, base, base->rollout.previous);
+	} else if (command == DO_ASK || command == DO_DECLARE) {
+		list_free(&base->asked);
+		action_begin(set, base);
+	} else if (command == DO_RESUME) {
+		action_resume(set, base);
+	} else if (command == DO_ASK_AGAIN) {
+		action_repeat(set, base);
+	} else if (command != DO_AWAIT) {
+		worker_run_command(set, base);
+	}
+}
+
+/* Notes what the generation that has just gone live holds. */
+static void note_swap(const struct watches *set, struct watch *base, bool restored)
+{
+	AUTO_FREE char *generation = watch_generation(base, base->rollout.current);
+
+	base->has_files = generation_has_files(generation);
+	FOR_EACH_MEMBER(member, set, base) {
+		generation_digest(generation, watch_name(member), member->live);
+		if (restored) {
+			memcpy(member->applied, member->live, DIGEST_SIZE);
+			member->judged = true;
+			member->state = WATCH_APPLYING;
+		}
+	}
+	if (restored && base->has_files && !base->spec->declarations)
+		log_info("watch %s: starting on the stored version %.8s", watch_name(base),
+			 base->live);
+	if (restored && base->rollout.live != LIVE_CONFIRMED)
+		memcpy(base->wanted, base->live, DIGEST_SIZE);
+}
+
+static void remove_old_generations(const struct watches *set, const struct watch *base)
+{
+	AUTO_FREE char *directory = watch_directory(base);
+	AUTO_LIST struct list names = {0};
+
+	directory_list(directory, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		unsigned number = (unsigned)strtoul(names.items[i], NULL, 10);
+		AUTO_FREE char *path = path_join(directory, names.items[i]);
+		/* A reader may have followed the link to the previous one just before the swap. */
+		bool kept = number == base->rollout.current || number == base->rollout.previous;
+
+		FOR_EACH_MEMBER(member, set, base)
+			kept |= number == member->candidate;
+		if (!kept)
+			tree_remove(path);
+	}
+}
+
+static void become_idle(const struct watches *set, struct watch *base)
+{
+	bool judged = true;
+
+	FOR_EACH_MEMBER(member, set, base)
+		judged &= member->judged;
+	base->rollout.in_use |= judged && base->rollout.current > 0;
+	base->serving = (struct request){0};
+	child_free(&base->worker.child);
+	buffer_free(&base->staged);
+	remove_old_generations(set, base);
+}
+
+/* Gives the rollout an event and does what it decides. The caller fills in the facts that only
+ * the finished step knows. `reason` explains the event, or is the check's note on a success. */
+static void feed_facts(struct watches *set, struct watch *base, enum rollout_event event,
+		       struct rollout_facts *facts, const char *reason)
+{
+	const struct rollout before = base->rollout;
+	enum rollout_command command;
+
+	facts->spec = base->spec;
+	facts->request = base->serving;
+	facts->allowed_ms = record_get_number(&base->staged, "due");
+	facts->turned_off = !base->spec->enabled || !base->member->spec->enabled;
+	facts->first_files = !base->member->judged;
+	facts->refused = base->member->refused;
+	facts->asked = base->asked.count > 0;
+	command = rollout_decide(&base->rollout, event, facts, clock_now_ms());
+	if (base->rollout.current != before.current)
+		note_swap(set, base, before.state == ROLLOUT_RESTORING);
+	if (base->rollout.state != ROLLOUT_IDLE) {
+		start_step(set, base, command, reason);
+	} else if (before.state != ROLLOUT_IDLE) {
+		give_outcome(set, base, command, reason);
+		become_idle(set, base);
+	}
+}
+
+static void feed(struct watches *set, struct watch *base, enum rollout_event event,
+		 const char *reason)
+{
+	feed_facts(set, base, event, &(struct rollout_facts){.verdict = ACTION_USUAL}, reason);
+}
+
+static void warn_once(struct watch *member, const struct buffer *record)
+{
+	AUTO_LIST struct list warnings = {0};
+
+	record_get_list(record, "warning", &warnings);
+	for (size_t i = 0; i < warnings.count; i++) {
+		if (list_has(&member->warned, warnings.items[i]))
+			continue;
+		log_warn("watch %s: %s", watch_name(member), warnings.items[i]);
+		list_add(&member->warned, warnings.items[i]);
+	}
+}
+
+static void restore_ended(struct watches *set, struct watch *base, int code)
+{
+	const struct buffer *record = &base->worker.child.output;
+	struct rollout_facts facts = {.has_fallback = record_get_number(record, "fallback") != 0};
+	bool restored = code == 0 && record_get_number(record, "latest") != 0;
+
+	if (record_get(record, "reason") != NULL)
+		log_warn("watch %s: %s", watch_name(base), record_get(record, "reason"));
+	base->news_seen = action_count_news(set, base, &facts.has_services);
+	feed_facts(set, base, restored ? ON_SUCCESS : ON_FAILURE, &facts, NULL);
+}
+
+static void note_wanted(struct watch *member, const char *digest)
+{
+	if (digest != NULL && strcmp(digest, member->wanted) == 0)
+		return;
+	/* Files that could not be read have no digest, so the next reading counts as new. */
+	snprintf(member->wanted, DIGEST_SIZE, "%s", digest != NULL ? digest : "");
+	member->candidate = 0;
+	member->refused = false;
+	if (digest == NULL)
+		return;
+	member->retries = 0;
+	if (!wants_live_files(member))
+		watch_report(member, WATCH_APPLYING, NULL);
+}
+
+static void stage_ended(struct watches *set, struct watch *base, int code)
+{
+	static const enum rollout_event events[] = {
+		[STAGE_DONE] = ON_SUCCESS, [STAGE_SAME] = ON_UNCHANGED,
+		[STAGE_WAIT] = ON_FAILURE, [STAGE_EMPTY] = ON_NO_FILES,
+		[STAGE_BAD] = ON_REFUSAL,  [STAGE_IMPOSSIBLE] = ON_REFUSAL,
+	};
+	struct watch *member = base->member;
+	const struct buffer *record = &base->staged;
+
+	if (code == CHILD_TIMED_OUT)
+		worker_note_hang(base);
+	if (code < 0) {
+		feed(set, base, ON_FAILURE,
+		     code == CHILD_TIMED_OUT ? "reading the files timed out; is a mount hung?"
+					     : describe_output(base, "reading the files"));
+		return;
+	}
+	buffer_append(&base->staged, base->worker.child.output.data,
+		      base->worker.child.output.length);
+	inotify_adopt(set, member, record);
+	watch_schedule_rescan(member, clock_now_ms());
+	warn_once(member, record);
+	if (code == STAGE_UNSTEADY || (member->touched && record_get_number(record, "plain"))) {
+		feed(set, base, ON_UNSTEADY, NULL);
+		return;
+	}
+	note_wanted(member, record_get(record, "digest"));
+	if (code == STAGE_DONE || (code == STAGE_BAD && member->wanted[0] != '\0'))
+		member->candidate = base->rollout.last;
+	member->impossible = code == STAGE_IMPOSSIBLE;
+	feed(set, base, events[MIN(code, STAGE_IMPOSSIBLE)], record_get(record, "reason"));
+}
+
+static void check_ended(struct watches *set, struct watch *base, int code)
+{
+	AUTO_FREE char *candidate = watch_generation(base, base->rollout.last);
+	AUTO_BUFFER struct buffer shortage = {0};
+	struct rollout_facts facts = {.verdict = code == VERDICT_RESTART     ? ACTION_RESTART
+						 : code == VERDICT_NO_ACTION ? ACTION_NONE
+									     : ACTION_USUAL};
+	enum rollout_event event = verdict_accepts(code)  ? ON_SUCCESS
+				   : code == VERDICT_HOLD ? ON_HOLD
+							  : ON_REFUSAL;
+	bool forced = event == ON_HOLD && base->serving.force && base->rollout.in_use;
+	bool silent = (event == ON_SUCCESS || forced) && base->worker.child.output.length == 0;
+
+	/* If the disk filled up meanwhile, the verdict may be due to that and not to the files. */
+	if (generation_check_space(candidate, &shortage) < 0)
+		feed(set, base, ON_FAILURE, shortage.data);
+	else
+		feed_facts(set, base, event, &facts,
+			   silent ? NULL : describe_output(base, "the check"));
+}
+
+static void start_rate_limits(struct watch *member, const struct buffer *staged)
+{
+	struct watch *owner = watch_rule_owner(member);
+	AUTO_LIST struct list rules = {0};
+
+	member->acted_ms = clock_now_ms();
+	record_get_list(staged, "rule", &rules);
+	for (size_t i = 0; i < rules.count; i++) {
+		size_t index = strtoul(rules.items[i], NULL, 10);
+
+		if (index < owner->spec->files.count)
+			owner->rule_acted_ms[index] = member->acted_ms;
+	}
+}
+
+static void commit_ended(struct watches *set, struct watch *base, int code)
+{
+	const struct buffer *record = &base->worker.child.output;
+	struct rollout_facts facts = {.same_files = record_get_number(record, "same") != 0};
+	const char *reason = record_get(record, "reason");
+
+	if (code != 0 && reason == NULL)
+		reason = describe_output(base, "storing the files");
+	if (base->rollout.state == ROLLOUT_ROLLING_BACK) {
+		if (code != 0)
+			log_error("watch %s: cannot roll back; trying the new files again",
+				  watch_name(base));
+		else
+			string_replace(&base->member->note, NULL);
+	} else if (code == 0) {
+		warn_once(base->member, record);
+		if (base->rollout.in_use && base->rollout.verdict != ACTION_NONE &&
+		    (!facts.same_files || base->serving.push))
+			start_rate_limits(base->member, &base->staged);
+		base->swapped = base->member;
+		watch_report(base->member, WATCH_APPLYING, NULL);
+	}
+	feed_facts(set, base, code == 0 ? ON_SUCCESS : ON_FAILURE, &facts, reason);
+}
+
+static void worker_ended(struct watches *set, struct watch *base)
+{
+	enum rollout_state state = base->rollout.state;
+	const struct buffer *output = &base->worker.child.output;
+	int code = child_code(&base->worker.child);
+	enum rollout_event event = code == 0		  ? ON_SUCCESS
+				   : code == EXIT_REFUSED ? ON_REFUSAL
+							  : ON_FAILURE;
+
+	if (state == ROLLOUT_RESTORING) {
+		restore_ended(set, base, code);
+	} else if (state == ROLLOUT_STAGING) {
+		stage_ended(set, base, code);
+	} else if (state == ROLLOUT_CHECKING) {
+		check_ended(set, base, code);
+	} else if (state == ROLLOUT_COMMITTING || state == ROLLOUT_ROLLING_BACK) {
+		commit_ended(set, base, code);
+	} else if (state == ROLLOUT_FINISHING) {
+		if (code != 0 && code != VERDICT_HOLD && base->rollout.finish_attempts == 0)
+			log_warn("watch %s: %s; trying again", watch_name(base),
+				 describe_output(base, "finally"));
+		else if ((code == 0 || code == VERDICT_HOLD) && output->length > 0)
+			log_info("watch %s: %s", watch_name(base), output->data);
+		feed(set, base, event, NULL);
+	} else {
+		feed(set, base, event,
+		     describe_output(base, state == ROLLOUT_RUNNING ? "run" : "verify"));
+	}
+}
+
+static int64_t member_due(const struct watch *member, int64_t grace_end_ms)
+{
+	int64_t due_ms = MIN(debounce_due(&member->debounce), member->retry_at_ms);
+
+	if (member->base != member && member->base->rollout.current == 0)
+		return NEVER;
+	return member->request.push ? due_ms : MAX(due_ms, grace_end_ms);
+}
+
+static bool has_newer_change(const struct watches *set, const struct watch *base,
+			     const struct watch *except)
+{
+	FOR_EACH_MEMBER(member, set, base)
+		if (member != except && (member->debounce.dirty || member->request.push))
+			return true;
+	return false;
+}
+
+/* When to give up reading a mount that may be hung, because another one has an edit waiting. */
+static int64_t stage_deadline(const struct watches *set, const struct watch *base)
+{
+	return base->rollout.state == ROLLOUT_STAGING && base->rollout.in_use &&
+			       has_newer_change(set, base, base->member)
+		       ? base->worker.started_ms + SLOW_STAGE_MS
+		       : NEVER;
+}
+
+static bool advance_idle(struct watches *set, struct watch *base, int64_t now_ms)
+{
+	struct watch *next = NULL;
+	unsigned news = action_count_news(set, base, &(bool){false});
+
+	/* A service that has just got ready may be what a held change or a retry was waiting for.
+	 */
+	if (news != base->news_seen) {
+		base->news_seen = news;
+		feed(set, base, ON_SERVICE_NEWS, NULL);
+		FOR_EACH_MEMBER(member, set, base)
+			if (member->state == WATCH_HELD)
+				watch_retry_at(member, now_ms);
+	}
+	FOR_EACH_MEMBER(member, set, base)
+		if (member_due(member, base->rollout.grace_end_ms) <= now_ms &&
+		    (next == NULL || member_due(member, 0) < member_due(next, 0)))
+			next = member;
+	base->member = next != NULL ? next : base->swapped;
+	feed(set, base, next != NULL ? ON_CHANGE : ON_TICK, NULL);
+	return base->rollout.state != ROLLOUT_IDLE;
+}
+
+bool pipeline_advance(struct watches *set, struct watch *base, int64_t now_ms)
+{
+	static const enum rollout_event events[] = {
+		[ANSWER_YES] = ON_SUCCESS,
+		[ANSWER_PENDING] = ON_TIMEOUT,
+		[ANSWER_REFUSED] = ON_REFUSAL,
+		[ANSWER_FAILED] = ON_FAILURE,
+	};
+	const struct rollout *rollout = &base->rollout;
+
+	if (rollout->state == ROLLOUT_IDLE)
+		return advance_idle(set, base, now_ms);
+	if (rollout->state == ROLLOUT_AWAITING) {
+		const char *reason;
+		enum answer answer = action_answer(set, base, &reason);
+
+		/* Once a service has been slow to answer, a newer change does not wait for it. */
+		if (answer == ANSWER_PENDING && now_ms < rollout->action_due_ms &&
+		    (rollout->action_attempts == 0 || !has_newer_change(set, base, NULL)))
+			return false;
+		feed(set, base, events[answer], reason);
+		return true;
+	}
+	if (rollout->state == ROLLOUT_DECLARING ||
+	    worker_runs(&base->worker, stage_deadline(set, base), now_ms))
+		return false;
+	worker_ended(set, base);
+	return true;
+}
+
+int64_t pipeline_deadline(const struct watches *set, const struct watch *base)
+{
+	int64_t due_ms = MIN(rollout_deadline(&base->rollout), stage_deadline(set, base));
+
+	FOR_EACH_MEMBER(member, set, base)
+		if (base->rollout.state == ROLLOUT_IDLE)
+			due_ms = MIN(due_ms, member_due(member, base->rollout.grace_end_ms));
+	return due_ms;
+}
+
+void pipeline_boot(struct watches *set, struct watch *base)
+{
+	feed(set, base, ON_BOOT, NULL);
+}
+
+void pipeline_declared(struct watches *set, struct watch *base, const char *refusal)
+{
+	feed(set, base, refusal == NULL ? ON_SUCCESS : ON_REFUSAL, refusal);
+}
+
+/* From the commit on, the layer's files may be live, so the base sees the change through. */
+void pipeline_forget(struct watches *set, const struct watch *layer)
+{
+	struct watch *base = layer->base;
+
+	if (base->swapped == layer)
+		base->swapped = base;
+	if (base->member != layer)
+		return;
+	base->member = base;
+	base->serving.serial = 0;
+	if (base->rollout.state == ROLLOUT_STAGING || base->rollout.state == ROLLOUT_CHECKING)
+		feed(set, base, ON_CANCEL, NULL);
+	watch_retry_at(base, 0);
+}
