@@ -1,4 +1,4 @@
-# The JWT key is a layer of the daemon's config, and goes live in the folder jwt/ beside that config.
+# The JWT key is a layer of the daemon's config, and goes live in a folder jwt/ beside that config.
 watch:
   jwt:
     targets: [controller, accounting]

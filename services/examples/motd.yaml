@@ -1,4 +1,4 @@
-# A watch of your own: a checked copy of /config/motd, and a service that hears of each change.
+# A watch of your own: a checked copy of /config/motd, and a service that is told of each change.
 watch:
   motd:
     from: [/config/motd]

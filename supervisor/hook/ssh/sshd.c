@@ -172,6 +172,7 @@ static void render(struct hook *hook, const char *setting, const struct list *na
 int sshd_check(char **argv)
 {
 	AUTO_FREE char *sources = NULL;
+	AUTO_BUFFER struct buffer already_rejected = {0};
 	struct sshd_settings settings = {0};
 	AUTO_LIST struct list names = {0};
 	struct hook hook;
@@ -182,7 +183,7 @@ int sshd_check(char **argv)
 	sources = hook_sources(hook.candidate, "ssh");
 	tree_list(hook.candidate, &names);
 	settings.enabled = names.count > 0 || hook_is_role(&hook, "login");
-	settings_read(sources, &sshd_settings_table, &settings, &hook.rejections);
+	settings_read(sources, &sshd_settings_table, &settings, &already_rejected);
 	if (!settings.enabled)
 		hook_turn_off(&hook, NULL);
 	else if (geteuid() != 0 && !hook.offline)

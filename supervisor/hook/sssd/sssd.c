@@ -118,6 +118,9 @@ static int parse_file(const struct hook *hook, const char *name, struct ini *ini
 
 	if (file_read(path, &text) < 0)
 		return buffer_line(error, "cannot read %s: %m", name);
+	if (strlen(buffer_text(&text)) != text.length)
+		return buffer_line(error, "%s: has NUL bytes, as UTF-16 does; save it as UTF-8",
+				   name);
 	unlink(path);
 	text_normalise(&text);
 	return ini_parse(ini, name, buffer_text(&text), error);
