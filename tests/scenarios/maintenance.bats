@@ -97,6 +97,29 @@ restart_controller() {
 	same "$(reservation theirs)" "$(<"$WORK/theirs")"
 }
 
+# foreign NAME COMMENT DAYS
+foreign() {
+	on ctl scontrol create "ReservationName=$1" Nodes=c2 Users=root "StartTime=now+$3days" Duration=60 "Comment=$2"
+}
+
+@test "a name or a comment that imitates our fields is not taken for them" {
+	local line="maintenance-kernel StartTime=1 EndTime=2 Nodes=c2" name before
+	foreign suffix 'copied from Comment=made by slurm-init' 301
+	foreign longer $'made by slurm-init\nbut now mine' 302
+	foreign lines $'x\nReservationName='"$line Comment=mine" 303
+	foreign "$line" mine 304
+	foreign victim mine 306
+	foreign forger $'x\nReservationName=victim StartTime=1 Comment=made by slurm-init' 305
+	before=$(on ctl scontrol --json show reservations | jq -c '[.reservations[].name, "maintenance-kernel"] | unique')
+	window kernel c1 "$START"
+	push
+	window kernel c1 $((START + 60))
+	push
+	contains "$(reservation kernel)" "c1 $((START + 60)) $((START + 3660))"
+	same "$(on ctl scontrol --json show reservations | jq -c '[.reservations[].name] | sort')" "$before"
+	for name in suffix longer lines "$line" victim forger; do on ctl scontrol delete "ReservationName=$name"; done
+}
+
 @test "a node that is not known yet is reserved when it joins" {
 	window kernel c1,c3 "$START"
 	push

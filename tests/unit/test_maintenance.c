@@ -150,8 +150,8 @@ static void a_job_that_slurm_has_forgotten_is_not_repeated(UNUSED void **state)
 	AUTO_RECONCILE struct reconcile pass = {0};
 	const struct job_log_entry *entry = add_entry(&pass, JOB_LOG_QUEUED, START_S);
 
-	*ARRAY_PUSH(pass.survey.jobs, pass.survey.job_count) =
-		(struct survey_job){.id = "7", .state = "COMPLETED", .errand = "other c1"};
+	*ARRAY_PUSH(pass.admin_jobs.items, pass.admin_jobs.count) = (struct job){
+		.number = "7", .state = "COMPLETED", .comment = RECONCILE_COMMENT " for other c1"};
 	early_jobs_follow(&pass);
 	assert_int_equal(pass.job_log.count, 1);
 	assert_int_equal(entry->state, JOB_LOG_LOST);

@@ -15,6 +15,7 @@
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/record.h"
+#include "lib/base/state_file.h"
 #include "lib/base/text.h"
 
 /* In the run directory. */
@@ -56,22 +57,16 @@ static int check(void)
 	return hook_conclude(&hook);
 }
 
-static void keep_file(const char *name, const struct buffer *content)
+/* Not a state file, because any user may read the report. */
+static void write_report(const struct buffer *report)
 {
-	AUTO_FREE char *path = path_join(paths_runtime(), name);
-	AUTO_FREE char *fresh = string_format("%s.new", path);
+	AUTO_FREE char *path = path_join(paths_runtime(), REPORT_FILE);
+	AUTO_FREE char *draft = string_format("%s.new", path);
 
-	if (content->length == 0)
+	if (report->length == 0)
 		unlink(path);
-	else if (file_write(fresh, content->data, content->length, 0644) == 0)
-		rename(fresh, path);
-}
-
-static void recall_file(const char *name, struct buffer *content)
-{
-	AUTO_FREE char *path = path_join(paths_runtime(), name);
-
-	file_read(path, content);
+	else if (file_write(draft, report->data, report->length, 0644) == 0)
+		rename(draft, path);
 }
 
 static void reconcile_and_report(struct reconcile *pass, const char *directory)
@@ -79,7 +74,7 @@ static void reconcile_and_report(struct reconcile *pass, const char *directory)
 	reconcile_run(pass, directory);
 	if (pass->problems.length > 0)
 		buffer_line(&pass->report, "%s", pass->problems.data);
-	keep_file(REPORT_FILE, &pass->report);
+	write_report(&pass->report);
 }
 
 /* The watch's `run`, so that a change counts as applied only when Slurm has the reservations. */
@@ -118,7 +113,7 @@ static int keep(void)
 
 	if (directory == NULL || *directory == '\0')
 		return EXIT_SUCCESS;
-	recall_file(KEEPER_FILE, &last);
+	state_file_read(IN_RUN_DIR, KEEPER_FILE, &last);
 	wait_ms = record_get_number(&last, "due") - clock_now_ms();
 	if (text_equal(record_get(&last, "files"), directory) && wait_ms > 0 &&
 	    wait_ms <= SLOW_PACE_MS)
@@ -130,7 +125,7 @@ static int keep(void)
 		record_put(&next, "files", directory);
 		record_put_number(&next, "due", clock_now_ms() + SLOW_PACE_MS);
 	}
-	keep_file(KEEPER_FILE, &next);
+	state_file_write(IN_RUN_DIR, KEEPER_FILE, &next, NULL);
 	return pass.pace == RECONCILE_IDLE ? EXIT_SUCCESS : VERDICT_HOLD;
 }
 
@@ -138,7 +133,7 @@ static int status(void)
 {
 	AUTO_BUFFER struct buffer report = {0};
 
-	recall_file(REPORT_FILE, &report);
+	state_file_read(IN_RUN_DIR, REPORT_FILE, &report);
 	puts(report.length > 0 ? report.data : "this container keeps no maintenance windows");
 	return EXIT_SUCCESS;
 }

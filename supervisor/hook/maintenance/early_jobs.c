@@ -5,12 +5,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "hook/maintenance/maintenance_job.h"
-#include "lib/base/files.h"
-#include "lib/base/paths.h"
+#include "hook/slurm/client/batch_job.h"
 #include "lib/base/text.h"
+
+#define JOB_COMMENT_START RECONCILE_COMMENT " for "
 
 /* One reconcile must end well within the watch's timeout. The next one does the rest. */
 enum { WORKING_TIME_S = 15 };
@@ -69,39 +69,34 @@ void early_jobs_expire(struct reconcile *pass)
 	}
 }
 
-/* The id alone is not enough: a controller that has lost its state uses the same ids again. */
-static bool is_job_of(const struct survey_job *job, const struct job_log_entry *entry)
+/* The caller frees it. */
+static char *job_comment(const char *window, const char *node)
 {
-	AUTO_FREE char *errand = NULL;
-
-	if (job->errand == NULL || strcmp(job->id, entry->job) != 0)
-		return false;
-	errand = string_format("%s %s", entry->window, entry->node);
-	return strcmp(job->errand, errand) == 0;
+	return string_format(JOB_COMMENT_START "%s %s", window, node);
 }
 
-static const struct survey_job *job_of(const struct reconcile *pass,
-				       const struct job_log_entry *entry)
+/* The id alone is not enough: a controller that has lost its state uses the same ids again. */
+static bool is_job_of(const struct job *job, const struct job_log_entry *entry)
 {
-	for (size_t i = 0; i < pass->survey.job_count; i++)
-		if (is_job_of(&pass->survey.jobs[i], entry))
-			return &pass->survey.jobs[i];
+	AUTO_FREE char *comment = NULL;
+
+	if (strcmp(job->number, entry->job) != 0)
+		return false;
+	comment = job_comment(entry->window, entry->node);
+	return strcmp(job->comment, comment) == 0;
+}
+
+static const struct job *job_of(const struct reconcile *pass, const struct job_log_entry *entry)
+{
+	for (size_t i = 0; i < pass->admin_jobs.count; i++)
+		if (is_job_of(&pass->admin_jobs.items[i], entry))
+			return &pass->admin_jobs.items[i];
 	return NULL;
 }
 
-/* Held first, so that it cannot start between the look and the cancelling. */
-static bool withdraw(struct reconcile *pass, const char *job)
+static bool withdraw(struct reconcile *pass, const struct job *job)
 {
-	AUTO_BUFFER struct buffer state = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
-	const char *hold[] = {"scontrol", "hold", job, NULL};
-	const char *look[] = {"squeue", "--noheader", "--format=%T", "--jobs", job, NULL};
-	const char *cancel[] = {"scancel", "--state=PENDING", job, NULL};
-
-	return has_time_to_work(pass) && survey_tell(hold, NULL, &ignored) == 0 &&
-	       survey_tell(look, &state, &ignored) == 0 &&
-	       text_starts(buffer_text(&state), "PENDING") &&
-	       survey_tell(cancel, NULL, &ignored) == 0;
+	return has_time_to_work(pass) && batch_job_cancel_pending(LIVE_CONF, job->number);
 }
 
 static bool is_still_wanted(const struct reconcile *pass, const struct job_log_entry *entry)
@@ -116,7 +111,7 @@ static bool is_still_wanted(const struct reconcile *pass, const struct job_log_e
 	return strcmp(digest, entry->digest) == 0;
 }
 
-static enum job_log_state state_of(const struct survey_job *job)
+static enum job_log_state state_of(const struct job *job)
 {
 	static const char *const failures[] = {"FAILED",    "TIMEOUT",	 "NODE_FAIL",
 					       "BOOT_FAIL", "PREEMPTED", "OUT_OF_MEMORY",
@@ -133,7 +128,7 @@ static enum job_log_state state_of(const struct survey_job *job)
 	return JOB_LOG_RUNNING;
 }
 
-static bool missed_deadline(const struct survey_job *job, const struct job_log_entry *entry)
+static bool missed_deadline(const struct job *job, const struct job_log_entry *entry)
 {
 	return text_equal(job->state, "DEADLINE") && entry->state != JOB_LOG_RUNNING;
 }
@@ -141,22 +136,22 @@ static bool missed_deadline(const struct survey_job *job, const struct job_log_e
 /* An entry is dropped only if its job is known never to have started. */
 static void follow_job(struct reconcile *pass, struct job_log_entry *entry)
 {
-	const struct survey_job *job = job_of(pass, entry);
+	const struct job *job = job_of(pass, entry);
 
 	if (job == NULL)
 		entry->state = JOB_LOG_LOST;
 	else if (missed_deadline(job, entry) ||
-		 (text_equal(job->state, "PENDING") && !is_still_wanted(pass, entry) &&
-		  withdraw(pass, job->id)))
+		 (job->pending && !is_still_wanted(pass, entry) &&
+		  withdraw(pass, job)))
 		job_log_drop(&pass->job_log, entry);
-	else if (!text_equal(job->state, "PENDING"))
+	else if (!job->pending)
 		entry->state = state_of(job);
 }
 
 /* A job that was submitted just before a crash, so that it was never logged or released. */
-static bool is_unlogged(const struct reconcile *pass, const struct survey_job *job)
+static bool is_unlogged(const struct reconcile *pass, const struct job *job)
 {
-	if (job->errand == NULL || !text_equal(job->state, "PENDING"))
+	if (!job->pending || !text_starts(job->comment, JOB_COMMENT_START))
 		return false;
 	for (size_t i = 0; i < pass->job_log.count; i++)
 		if (is_job_of(job, &pass->job_log.entries[i]))
@@ -166,9 +161,9 @@ static bool is_unlogged(const struct reconcile *pass, const struct survey_job *j
 
 void early_jobs_follow(struct reconcile *pass)
 {
-	for (size_t i = 0; i < pass->survey.job_count; i++)
-		if (is_unlogged(pass, &pass->survey.jobs[i]))
-			withdraw(pass, pass->survey.jobs[i].id);
+	for (size_t i = 0; i < pass->admin_jobs.count; i++)
+		if (is_unlogged(pass, &pass->admin_jobs.items[i]))
+			withdraw(pass, &pass->admin_jobs.items[i]);
 	for (size_t i = pass->job_log.count; i-- > 0;)
 		if (job_log_is_open(&pass->job_log.entries[i]))
 			follow_job(pass, &pass->job_log.entries[i]);
@@ -176,72 +171,49 @@ void early_jobs_follow(struct reconcile *pass)
 
 /* The node's partitions of the lowest PriorityTier. In a higher tier the job could preempt others.
  */
-static char *choose_partitions(const struct survey *survey, const char *node)
+static char *choose_partitions(const struct reconcile *pass, const char *node)
 {
 	AUTO_LIST struct list names = {0};
 	int64_t lowest = INT64_MAX;
 
-	for (size_t i = 0; i < survey->partition_count; i++) {
-		const struct survey_partition *partition = &survey->partitions[i];
+	for (size_t i = 0; i < pass->partitions.count; i++) {
+		const struct partition_info *partition = &pass->partitions.items[i];
 
-		if (partition->tier > lowest || !list_sorted_has(&partition->nodes, node))
+		if (partition->priority_tier > lowest || !list_sorted_has(&pass->partition_nodes[i], node))
 			continue;
-		if (partition->tier < lowest)
+		if (partition->priority_tier < lowest)
 			list_free(&names);
-		lowest = partition->tier;
-		list_add_once(&names, partition->name);
+		lowest = partition->priority_tier;
+		list_add(&names, partition->name);
 	}
 	return list_join(&names, ",");
-}
-
-static void add_option(struct list *argv, const char *option, const char *value)
-{
-	if (value != NULL)
-		list_adopt(argv, string_format("--%s=%s", option, value));
-}
-
-/* Without the deadline, a job that found no slot would run after the window. NIL, unlike NONE,
- * does not have the node log the user in to get an environment. */
-static void describe_job(const struct reconcile *pass, const struct window *window,
-			 const char *node, struct list *argv)
-{
-	AUTO_FREE char *partitions = choose_partitions(&pass->survey, node);
-
-	list_split(argv,
-		   "sbatch --parsable --hold --exclusive --nodes=1 --mem=0 --no-requeue "
-		   "--export=NIL --chdir=/ --output=/dev/null",
-		   " ");
-	list_adopt(argv, string_format("--job-name=" RECONCILE_PREFIX "%s", window->entry.name));
-	list_adopt(argv,
-		   string_format("--comment=" SURVEY_MARK " for %s %s", window->entry.name, node));
-	list_adopt(argv, string_format("--time=%jd", (intmax_t)window->limit_s / 60));
-	list_adopt(argv, string_format("--deadline=uts%jd", (intmax_t)window->start_s));
-	add_option(argv, "nodelist", node);
-	add_option(argv, "partition", window->partition != NULL ? window->partition : partitions);
-	add_option(argv, "account", window->account);
-	add_option(argv, "qos", window->qos);
 }
 
 static int submit(struct reconcile *pass, const struct window *window, const char *node,
 		  struct buffer *error)
 {
-	AUTO_FREE char *path = path_join(paths_runtime(), "maintenance-job");
+	AUTO_FREE char *name = string_format(RECONCILE_PREFIX "%s", window->entry.name);
+	AUTO_FREE char *comment = job_comment(window->entry.name, node);
 	AUTO_FREE char *script = maintenance_job_script(window, node);
-	AUTO_BUFFER struct buffer answer = {0};
-	AUTO_LIST struct list argv = {0};
+	AUTO_FREE char *partitions = choose_partitions(pass, node);
+	const struct batch_job job = {
+		.name = name,
+		.comment = comment,
+		.node = node,
+		.script = script,
+		.partitions = window->partition != NULL ? window->partition : partitions,
+		.account = window->account,
+		.qos = window->qos,
+		.time_limit_s = window->limit_s,
+		/* Without a deadline, a job that found no slot would run after the window. */
+		.deadline_s = window->start_s,
+	};
+	AUTO_FREE char *id = batch_job_submit(LIVE_CONF, &job, error);
 	struct job_log_entry entry = {.state = JOB_LOG_HELD, .until_s = window->end_s};
-	int result;
 
-	if (file_write_text(path, script, 0600) < 0)
-		return buffer_line(error, "cannot write %s: %m", path);
-	describe_job(pass, window, node, &argv);
-	list_add(&argv, path);
-	result = survey_tell((const char *const *)argv.items, &answer, error);
-	unlink(path);
-	if (result < 0)
+	if (id == NULL)
 		return -1;
-	if (sscanf(buffer_text(&answer), "%15[0-9]", entry.job) != 1)
-		return buffer_line(error, "sbatch gave no job id");
+	snprintf(entry.job, sizeof(entry.job), "%s", id);
 	snprintf(entry.window, sizeof(entry.window), "%s", window->entry.name);
 	snprintf(entry.node, sizeof(entry.node), "%s", node);
 	digest_request(window, node, entry.digest, sizeof(entry.digest));
@@ -251,7 +223,7 @@ static int submit(struct reconcile *pass, const struct window *window, const cha
 
 void early_jobs_submit(struct reconcile *pass, const struct window *window)
 {
-	const struct list *nodes = &pass->survey.nodes;
+	const struct list *nodes = &pass->nodes;
 	AUTO_LIST struct list late = {0};
 	AUTO_LIST struct list refused = {0};
 	AUTO_BUFFER struct buffer why = {0};
@@ -282,11 +254,9 @@ void early_jobs_release(struct reconcile *pass)
 {
 	for (size_t i = 0; i < pass->job_log.count; i++) {
 		struct job_log_entry *entry = &pass->job_log.entries[i];
-		const char *argv[] = {"scontrol", "release", entry->job, NULL};
-		AUTO_BUFFER struct buffer ignored = {0};
 
 		if (entry->state == JOB_LOG_HELD && is_still_wanted(pass, entry) &&
-		    has_time_to_work(pass) && survey_tell(argv, NULL, &ignored) == 0)
+		    has_time_to_work(pass) && batch_job_release(LIVE_CONF, entry->job))
 			entry->state = JOB_LOG_QUEUED;
 	}
 }

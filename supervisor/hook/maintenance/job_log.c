@@ -1,4 +1,4 @@
-/* The job_log's file. docs/features/state.md has its format. */
+/* The job log's file. docs/features/state.md has its format. */
 #include "hook/maintenance/job_log.h"
 
 #include <errno.h>
@@ -36,16 +36,15 @@ static bool read_entry(struct job_log *job_log, const char *line)
 int job_log_read(struct job_log *job_log, struct buffer *error)
 {
 	AUTO_FREE char *path = volume_path(FILE_NAME);
-	AUTO_FREE char *text = NULL;
+	AUTO_BUFFER struct buffer text = {0};
 	char *rest, *line;
 
-	if (file_read(path, &job_log->stored) < 0)
+	if (file_read(path, &text) < 0)
 		return errno == ENOENT || errno == ENOTDIR
 			       ? 0
 			       : buffer_line(error, "cannot read %s: %m", path);
-	buffer_trim_end(&job_log->stored);
-	text = string_copy(buffer_text(&job_log->stored));
-	for (rest = text; (line = text_next_line(&rest)) != NULL;) {
+	buffer_trim_end(&text);
+	for (rest = text.data; (line = text_next_line(&rest)) != NULL;) {
 		if (text_equal(line, "reserved"))
 			job_log->reserved = true;
 		else if (*line != '\0' && !read_entry(job_log, line))
@@ -56,7 +55,7 @@ int job_log_read(struct job_log *job_log, struct buffer *error)
 	return volume_check_format(error);
 }
 
-int job_log_write(struct job_log *job_log, struct buffer *error)
+int job_log_write(const struct job_log *job_log, struct buffer *error)
 {
 	AUTO_FREE char *path = volume_path(FILE_NAME);
 	AUTO_BUFFER struct buffer text = {0};
@@ -70,14 +69,10 @@ int job_log_write(struct job_log *job_log, struct buffer *error)
 			    state_names[entry->state], entry->job, entry->digest,
 			    (intmax_t)entry->until_s);
 	}
-	if (buffer_equal(&text, &job_log->stored))
-		return 0;
-	if (text.length == 0 && unlink(path) < 0)
+	if (text.length > 0)
+		return state_file_write_line(ON_VOLUME, FILE_NAME, text.data, error);
+	if (file_exists(path) && unlink(path) < 0)
 		return buffer_line(error, "cannot remove %s: %m", path);
-	if (text.length > 0 && state_file_write_line(ON_VOLUME, FILE_NAME, text.data, error) < 0)
-		return -1;
-	buffer_truncate(&job_log->stored, 0);
-	buffer_add(&job_log->stored, buffer_text(&text));
 	return 0;
 }
 
@@ -99,7 +94,6 @@ void job_log_drop(struct job_log *job_log, struct job_log_entry *entry)
 void job_log_free(struct job_log *job_log)
 {
 	free(job_log->entries);
-	buffer_free(&job_log->stored);
 	*job_log = (struct job_log){0};
 }
 

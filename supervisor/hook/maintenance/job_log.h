@@ -32,14 +32,13 @@ struct job_log {
 	bool reserved; /* Slurm may have reservations of ours */
 	struct job_log_entry *entries;
 	size_t count;
-	struct buffer stored; /* the file's text, as last read or written */
 };
 
 #define AUTO_JOB_LOG __attribute__((cleanup(job_log_free)))
 
 int job_log_read(struct job_log *job_log, struct buffer *error);
 /* Writes durably, and only if the log has changed. An empty log leaves no file. */
-int job_log_write(struct job_log *job_log, struct buffer *error);
+int job_log_write(const struct job_log *job_log, struct buffer *error);
 struct job_log_entry *job_log_find(const struct job_log *job_log, const char *window,
 				   const char *node);
 /* Moves the last entry into the place of the dropped one. */

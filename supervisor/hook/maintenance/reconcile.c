@@ -1,11 +1,14 @@
 /* The steps of a reconcile, in order. */
 #include "hook/maintenance/reconcile.h"
 
+#include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "hook/maintenance/early_jobs.h"
 #include "hook/maintenance/reserve.h"
 #include "hook/slurm/conf/hostlist.h"
+#include "lib/base/text.h"
 
 void reconcile_report(struct reconcile *pass, const struct window *window, const struct list *nodes,
 		      const char *what)
@@ -32,6 +35,37 @@ static bool has_open_job(const struct job_log *job_log)
 	return false;
 }
 
+static void expand_partitions(struct reconcile *pass)
+{
+	pass->partition_nodes = memory_zeroed(pass->partitions.count * sizeof(struct list));
+	for (size_t i = 0; i < pass->partitions.count; i++) {
+		hostlist_expand(pass->partitions.items[i].nodes, &pass->partition_nodes[i]);
+		list_sort(&pass->partition_nodes[i]);
+	}
+}
+
+/* Our jobs are looked for only among the admins', because any user can copy their comment. */
+static int query_slurm(struct reconcile *pass)
+{
+	AUTO_FREE char *admins = string_format("0,%u", geteuid());
+	const struct job_filter running = {.states = "R,S,CF,ST"};
+	const struct job_filter of_admins = {.states = "all", .users = admins};
+	AUTO_CONF struct conf conf = {0};
+	AUTO_BUFFER struct buffer why = {0};
+
+	if (conf_read_live(&conf, &why) < 0 ||
+	    endpoint_probe_controller(&conf, NULL) != SLURM_ANSWERED)
+		return buffer_line(&pass->problems, "waiting for slurmctld");
+	if (partition_info_query(&pass->partitions, LIVE_CONF, &why) != SLURM_ANSWERED ||
+	    reservations_usable_nodes(&pass->nodes, LIVE_CONF, &why) < 0 ||
+	    reservations_query(&pass->reservations, LIVE_CONF, &why) < 0 ||
+	    jobs_query(&pass->running_jobs, LIVE_CONF, &running, &why) != SLURM_ANSWERED ||
+	    jobs_query(&pass->admin_jobs, LIVE_CONF, &of_admins, &why) != SLURM_ANSWERED)
+		return buffer_line(&pass->problems, "cannot query slurmctld: %s", why.data);
+	expand_partitions(pass);
+	return 0;
+}
+
 static int consult_slurm(struct reconcile *pass)
 {
 	bool ahead = has_window_ahead(pass);
@@ -40,15 +74,15 @@ static int consult_slurm(struct reconcile *pass)
 	pass->job_log.reserved |= ahead;
 	if (!pass->job_log.reserved && !has_open_job(&pass->job_log))
 		return 0;
-	if (job_log_write(&pass->job_log, &pass->problems) < 0 ||
-	    survey_take(&pass->survey, &pass->problems) < 0)
+	if (job_log_write(&pass->job_log, &pass->problems) < 0 || query_slurm(pass) < 0)
 		return -1;
 	early_jobs_follow(pass);
 	reserve_windows(pass);
 	/* A reservation that was just deleted counts until a later pass finds it gone. */
 	pass->job_log.reserved = ahead;
-	for (size_t i = 0; i < pass->survey.reservation_count; i++)
-		pass->job_log.reserved |= pass->survey.reservations[i].ours;
+	for (size_t i = 0; i < pass->reservations.count; i++)
+		pass->job_log.reserved |=
+			text_equal(pass->reservations.items[i].comment, RECONCILE_COMMENT);
 	return 0;
 }
 
@@ -90,7 +124,14 @@ void reconcile_free(struct reconcile *pass)
 {
 	windows_free(&pass->windows);
 	job_log_free(&pass->job_log);
-	survey_free(&pass->survey);
+	for (size_t i = 0; pass->partition_nodes != NULL && i < pass->partitions.count; i++)
+		list_free(&pass->partition_nodes[i]);
+	free(pass->partition_nodes);
+	partition_info_free(&pass->partitions);
+	list_free(&pass->nodes);
+	reservations_free(&pass->reservations);
+	jobs_free(&pass->running_jobs);
+	jobs_free(&pass->admin_jobs);
 	buffer_free(&pass->report);
 	buffer_free(&pass->problems);
 }

@@ -3,11 +3,15 @@
 #pragma once
 
 #include "hook/maintenance/job_log.h"
-#include "hook/maintenance/survey.h"
 #include "hook/maintenance/windows.h"
+#include "hook/slurm/client/jobs.h"
+#include "hook/slurm/client/partition_info.h"
+#include "hook/slurm/client/reservations.h"
 
 /* A window's reservation and jobs are named with this and the window's name. */
 #define RECONCILE_PREFIX "maintenance-"
+/* The comment on our reservations, and the start of the comment on our jobs. */
+#define RECONCILE_COMMENT "made by slurm-init"
 
 /* How soon the next pass is needed. */
 enum reconcile_pace {
@@ -20,8 +24,15 @@ enum reconcile_pace {
 struct reconcile {
 	struct windows windows;
 	struct job_log job_log;
-	struct survey survey;
 	int64_t now_s;
+
+	/* What the controller said at the start of the pass. */
+	struct partition_infos partitions;
+	struct list *partition_nodes; /* a sorted list for each partition */
+	struct list nodes;	      /* sorted: those that a job can reach */
+	struct reservations reservations;
+	struct jobs running_jobs;
+	struct jobs admin_jobs; /* root's and this user's, in any state */
 
 	struct buffer report;	/* the state of each window, for people to read */
 	struct buffer problems; /* why the reservations are not as the files say */

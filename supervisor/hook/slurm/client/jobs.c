@@ -88,6 +88,7 @@ enum slurm_result jobs_query(struct jobs *jobs, const char *conf_path,
 		add_option(&argv, "nodelist", filter->node);
 		add_option(&argv, "states", filter->states);
 		add_option(&argv, "user", filter->users);
+		add_option(&argv, "jobs", filter->ids);
 		list_split(&argv, filter->node != NULL ? "--array" : "", " ");
 	}
 	result = slurm_query(conf_path, (const char *const *)argv.items, &jobs->text, error);

@@ -35,6 +35,7 @@ struct job_filter {
 	const char *node;   /* those on this node, with an item for each task of an array */
 	const char *states; /* such as "R,S", or "all" */
 	const char *users;  /* names or uids, separated by commas */
+	const char *ids;    /* job ids, separated by commas */
 };
 
 /* `filter` may be NULL. */

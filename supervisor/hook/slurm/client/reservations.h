@@ -1,0 +1,38 @@
+/* The controller's reservations, and changing them. `conf_path` and `error` are as for
+ * slurm_query(), but `error` must not be NULL. Each int function returns 0 or -1. */
+#pragma once
+
+#include <stdint.h>
+
+#include "lib/base/buffer.h"
+#include "lib/base/list.h"
+
+struct reservation {
+	char *name;
+	char *comment; /* empty if it has none */
+	int64_t start_s, end_s;
+	struct list nodes; /* sorted */
+};
+
+/* Zero-initialise it. */
+struct reservations {
+	struct reservation *items;
+	size_t count;
+};
+
+int reservations_query(struct reservations *reservations, const char *conf_path,
+		       struct buffer *error);
+const struct reservation *reservations_find(const struct reservations *reservations,
+					    const char *name);
+void reservations_free(struct reservations *reservations);
+
+/* Adds the nodes that a job can reach, sorted: those in any partition, except FUTURE ones. */
+int reservations_usable_nodes(struct list *nodes, const char *conf_path, struct buffer *error);
+/* Creates a maintenance reservation for root. Jobs that already run on its nodes keep running. */
+int reservations_create(const char *conf_path, const struct reservation *wanted,
+			struct buffer *error);
+/* Sets the nodes, the end and, unless start_s is 0, the start. */
+int reservations_update(const char *conf_path, const struct reservation *wanted,
+			struct buffer *error);
+/* Slurm refuses while a job runs in the reservation. */
+int reservations_delete(const char *conf_path, const char *name, struct buffer *error);
