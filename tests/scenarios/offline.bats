@@ -121,7 +121,7 @@ accepted() {
 	on client cat /bin/false >"$WORK/broken/slurmctld"
 	chmod 755 "$WORK/broken/slurmctld"
 	run -0 on client env PATH=/work/broken:/usr/bin slurm-init check /work/files
-	contains "$output" 'accepted*the trial was inconclusive: even the least config fails it'
+	contains "$output" 'accepted*the trial was inconclusive: even a minimal config fails it'
 }
 
 @test "the trial reaches no node or slurmdbd, runs no site script, and writes nothing outside" {

@@ -44,7 +44,7 @@ static void resolve_batch(char *const *names, size_t count, int64_t deadline_ms,
 	}
 }
 
-/* Stops at the first batch that settles the matter. Returns whether any were left untried. */
+/* Stops once more than `tolerated` names have failed. Returns whether any were left untried. */
 static bool resolve(const struct list *names, int64_t budget_ms, size_t tolerated,
 		    struct list *failed)
 {
@@ -91,8 +91,7 @@ void names_check(struct review *review)
 		report(&failed, more, &hook->holds);
 		return;
 	}
-	/* A node or two that are away must not block every change, nor any keep a cluster from
-	 * booting. */
+	/* One or two old names that fail do not hold a change, and none holds a boot. */
 	more = resolve(&known, OLD_NAMES_MS, TOLERATED, &failed);
 	if (failed.count > 0)
 		report(&failed, more,

@@ -1,11 +1,10 @@
-/* From the mounted files to those that go live: each self-contained, so that no reader can stall
- * on an Include or stray into another generation, and configless can ship them. */
+/* Turns the mounted files into those that go live. Includes are merged in, so that no reader can
+ * stall on one or read another generation's file, and so that configless nodes get everything. */
 #include <string.h>
 
 #include "hook/check/extra.h"
 #include "hook/check/review.h"
 #include "hook/common/jwt.h"
-#include "hook/common/roster.h"
 #include "hook/common/scripts.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"

@@ -1,4 +1,4 @@
-/* The check protocol, from the check's side. */
+/* The context of a watch's check. */
 #include "hook/common/hook.h"
 
 #include <stdio.h>
@@ -58,7 +58,7 @@ void hook_require(struct hook *hook, enum verdict action)
 		hook->action = action;
 }
 
-/* At boot there is no hold to override: what is missing is missing. */
+/* --force overrides no hold at boot, where a hold means that something needed is missing. */
 static bool is_held(const struct hook *hook)
 {
 	return hook->holds.length > 0 && !(hook->force && hook->current != NULL);

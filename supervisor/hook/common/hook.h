@@ -1,4 +1,4 @@
-/* What the commands of slurm-init-hook share: their side of the check protocol. */
+/* The context of a watch's check: what the init has passed to it, and what it has found so far. */
 #pragma once
 
 #include <sys/types.h>
@@ -18,7 +18,7 @@ struct hook {
 	enum verdict action;
 };
 
-/* Reads the environment. Says so and exits if no watch has called. */
+/* Reads the environment. If the program was not run by a watch, it prints an error and exits. */
 void hook_begin(struct hook *hook);
 bool hook_is_role(const struct hook *hook, const char *role);
 /* A path beside a generation's files, such as "notes/x". The caller frees it. */
@@ -27,12 +27,15 @@ char *hook_beside(const char *files, const char *relative);
 char *hook_sources(const char *files, const char *layer);
 /* Raises the action to at least this. */
 void hook_require(struct hook *hook, enum verdict action);
-/* Whether it is already plain that the change will not go live. */
+/* Whether the findings so far already keep the change from going live. */
 bool hook_is_stopped(const struct hook *hook);
 /* Writes a file of the candidate. A failure is a rejection. */
 int hook_write(struct hook *hook, const char *name, const char *text, mode_t mode);
-/* Empties the candidate, which turns off a service that is on only with it. why may be NULL. */
+/* Empties the candidate, which turns off each service that is `onlyWith` this watch. `why` may be
+ * NULL. */
 void hook_turn_off(struct hook *hook, const char *why);
+/* Frees the findings. */
 void hook_forget(struct hook *hook);
-/* Prints the findings that matter, frees them, and returns the exit code. */
+/* Prints the rejections, or else the holds, or else the notes, and returns the exit code. It frees
+ * the findings. */
 int hook_conclude(struct hook *hook);

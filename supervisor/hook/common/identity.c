@@ -1,4 +1,4 @@
-/* Whether a slurm.conf is about this container. */
+/* Which controller or node of a slurm.conf this container is. */
 #include "hook/common/identity.h"
 
 #include <limits.h>

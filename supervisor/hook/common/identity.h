@@ -1,15 +1,16 @@
-/* Whether a slurm.conf is about this container. */
+/* Which controller or node of a slurm.conf this container is. */
 #pragma once
 
 #include "hook/slurm/conf/nodes.h"
 
-/* This host must be the primary controller, and SlurmUser one that it can run as. */
+/* Fails unless this host is the primary controller and this container can run as SlurmUser. */
 int identity_check_controller(const struct conf *conf, struct buffer *error);
 /* The hosts that are named as controllers, primary first, without their addresses. */
 void identity_controllers(const struct conf *conf, struct list *names);
 /* The node that this container's slurmd will be, or NULL. */
 const struct slurm_node *identity_node(const struct nodes *nodes);
-/* That node's name, or else the one that it joins under. The caller frees it. */
+/* That node's name, or else the name under which it joins as a dynamic node. The caller frees it.
+ */
 char *identity_name(const struct nodes *nodes);
 /* Whether the user's own arguments to slurmd make it a dynamic node. */
 bool identity_has_own_arguments(void);

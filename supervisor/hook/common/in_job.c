@@ -1,4 +1,4 @@
-/* For our programs that Slurm runs with a job. */
+/* Helpers for our programs that Slurm runs for a job. */
 #include "hook/common/in_job.h"
 
 #include <fcntl.h>

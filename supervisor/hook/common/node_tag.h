@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* A dynamic node has this, and its group's name, as a feature. */
+/* A dynamic node gets a feature of this prefix followed by its group's name. */
 #define GROUP_FEATURE_PREFIX "group_"
 
 /* Zero-initialise it. It owns the strings, of which none is NULL once it is filled in. */

@@ -7,8 +7,8 @@
 const char *statedir_path(const struct conf *conf);
 /* Fails if this container could neither write there nor make it. It changes nothing. */
 int statedir_check(const struct conf *conf, struct buffer *error);
-/* Fails if slurmctld might be unable to save its state there. It does not say so when it is
- * reconfigured or stopped, and its successor then starts on the state of the last good save. */
+/* Fails if slurmctld might be unable to save its state there. slurmctld reports no such failure
+ * at a reconfigure or a stop, and the next slurmctld then starts on the last save that worked. */
 int statedir_check_space(const struct conf *conf, struct buffer *error);
 /* Call it before a change goes live. If the change turns accounting on, slurmctld is left free to
  * take the cluster id that slurmdbd will give it. */

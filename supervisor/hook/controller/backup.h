@@ -3,7 +3,7 @@
 
 #include "lib/base/buffer.h"
 
-/* These say where the copy is. `label` ends its name. */
+/* Makes a backup whose name ends in `label`, and logs where it is. */
 int backup_copy(const char *state, const char *label, struct buffer *error);
 /* The same, and then empties the state directory. */
 int backup_move(const char *state, const char *label, struct buffer *error);

@@ -1,5 +1,5 @@
-/* Preloaded into the trial slurmctld. Every name is this host's loopback address, at once, where a
- * look-up could stall for 10 s; and it listens on a free port there, whichever it asks for. */
+/* Preloaded into the trial slurmctld. Every name resolves at once to the loopback address, since a
+ * real look-up could stall for 10 s. Every TCP socket is bound to a free port on that address. */
 #include <netdb.h>
 #include <netinet/in.h>
 #include <stdlib.h>

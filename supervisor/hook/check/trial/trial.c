@@ -1,6 +1,4 @@
-/* The trial: a real slurmctld starts on a trial config of the candidate, in a sandbox, and stops
- * again.
- */
+/* The trial: a real slurmctld starts on a copy of the candidate, in a sandbox, and stops again. */
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -20,7 +18,7 @@
 #define STARTED "Running as primary controller"
 #define STOPPING "Saving all slurm state"
 
-enum { TRIAL_TIMEOUT_MS = 15000, REMINDER_MS = 5, REMINDERS = 200, EXIT_NO_TRIAL = 126 };
+enum { TRIAL_TIMEOUT_MS = 15000, RESIGNAL_MS = 5, MOST_SIGNALS = 200, EXIT_NO_TRIAL = 126 };
 
 enum outcome { TRIAL_PASSED, TRIAL_FAILED, TRIAL_INCONCLUSIVE };
 
@@ -46,10 +44,10 @@ static _Noreturn void become_trial(const char *directory)
 	_exit(EXIT_NO_TRIAL);
 }
 
-/* Returns false if the time ran out before it said that, or ended. */
-static bool await_words(struct child *child, const char *words, int64_t end_ms)
+/* Waits until the child prints the text or ends. Returns false if the time runs out first. */
+static bool await_output(struct child *child, const char *text, int64_t end_ms)
 {
-	while (child->fd >= 0 && strstr(buffer_text(&child->output), words) == NULL) {
+	while (child->fd >= 0 && strstr(buffer_text(&child->output), text) == NULL) {
 		struct pollfd output = {child->fd, POLLIN, 0};
 
 		if (poll(&output, 1, clock_timeout(end_ms)) == 0)
@@ -65,13 +63,14 @@ static int stop(struct child *child)
 {
 	int code;
 
-	for (int sent = 0; child->pid > 0 && sent < REMINDERS; sent++) {
+	for (int sent = 0; child->pid > 0 && sent < MOST_SIGNALS; sent++) {
 		kill(child->pid, SIGTERM);
-		if (await_words(child, STOPPING, clock_now_ms() + REMINDER_MS))
+		if (await_output(child, STOPPING, clock_now_ms() + RESIGNAL_MS))
 			break;
 	}
 	code = child_wait(child);
-	/* If we were slow to read, the last one may have outlasted its handler. */
+	/* If we were slow to read, the last SIGTERM may have come after slurmctld removed its
+	 * handler. */
 	if (WIFSIGNALED(child->status) && WTERMSIG(child->status) == SIGTERM &&
 	    strstr(buffer_text(&child->output), STOPPING) != NULL)
 		return 0;
@@ -94,7 +93,7 @@ static enum outcome try_config(const struct review *review, const struct config 
 	if (child_fork(&child, TRIAL_TIMEOUT_MS))
 		become_trial(directory);
 	group = child.pid;
-	await_words(&child, STARTED, child.deadline_ms);
+	await_output(&child, STARTED, child.deadline_ms);
 	code = stop(&child);
 	if (group > 0)
 		kill(-group, SIGKILL);
@@ -108,12 +107,12 @@ static enum outcome try_config(const struct review *review, const struct config 
 static bool control_passes(const struct review *review)
 {
 	AUTO_BUFFER struct buffer output = {0};
-	struct config least = {0};
+	struct config minimal = {0};
 	enum outcome outcome;
 
-	conf_append(&least.conf, SLURM_CONF, 1, "ClusterName=trial\nNodeName=node\n");
-	outcome = try_config(review, review->has_now ? &review->now : &least, "control", &output);
-	conf_free(&least.conf);
+	conf_append(&minimal.conf, SLURM_CONF, 1, "ClusterName=trial\nNodeName=node\n");
+	outcome = try_config(review, review->has_now ? &review->now : &minimal, "control", &output);
+	conf_free(&minimal.conf);
 	return outcome == TRIAL_PASSED;
 }
 
@@ -151,7 +150,7 @@ int trial_run(struct review *review)
 	}
 	if (!control_passes(review))
 		return give_no_verdict(review, review->has_now ? "the config in force fails it too"
-							       : "even the least config fails it");
+							       : "even a minimal config fails it");
 	trial_config_explain(review, output.data, &hook->rejections);
 	if (hook->rejections.length == 0)
 		buffer_line(&hook->rejections,

@@ -11,7 +11,7 @@ enum trial_config_purpose {
 /* Makes the directory, with a slurm.conf and links to the companions. Returns -1 with errno set. */
 int trial_config_write(const struct review *review, const struct config *config,
 		       enum trial_config_purpose purpose, const char *directory);
-/* Adds what a daemon complained of on the candidate's trial config, by the user's files and lines.
+/* Adds a daemon's errors about the candidate's copy, with the user's own files and lines.
  */
 void trial_config_explain(const struct review *review, const char *output, struct buffer *findings);
 /* Writes a conf's pairs, but for the keys that match a glob, a line for each of its lines. */
