@@ -187,3 +187,11 @@ submit_over_http() {
 	on c2 slurm-init drain
 	same "$(job_state "$normal")" RUNNING
 }
+
+@test "a change goes live while slurmdbd is down" {
+	halt dbd
+	conf 's/^MinJobAge=.*/MinJobAge=333/'
+	deliver ctl
+	await_watch ctl slurm applied MinJobAge
+	prints '333 sec' setting MinJobAge
+}
