@@ -43,14 +43,23 @@ static void other_output_is_not_an_empty_list(void **state UNUSED)
 	assert_true(node_info_parse(&nodes, "{\"nodes\": []}"));
 }
 
+/* Takes the first 16 fields, and leaves the others empty. */
+static void add_job(struct jobs *jobs, const char *fields)
+{
+	buffer_add(&jobs->text, fields);
+	for (size_t i = 16; i < jobs_column_count(); i++)
+		buffer_add(&jobs->text, "<>");
+	buffer_add(&jobs->text, "\n");
+}
+
 static void a_comment_cannot_forge_a_job(void **state UNUSED)
 {
 	AUTO_JOBS struct jobs jobs = {0};
 
-	buffer_add(&jobs.text, "7_2<>9<>RUNNING<>None<>a|b<>n1<><>N/"
-			       "A<>(null)<>(null)<>n1<>x|\n8|PD|<>5<>NONE<>3:0<>1<>\n"
-			       "10<>10<>PENDING<>Priority<>p,q<><>n2<>gres/gpu:1<>hi<>r<>n/"
-			       "a<>(null)<>N/A<>60<>0:0<>0<>\n");
+	add_job(&jobs, "7_2<>9<>RUNNING<>None<>a|b<>n1<><>N/"
+		       "A<>(null)<>(null)<>n1<>x|\n8|PD|<>5<>NONE<>3:0<>1<>");
+	add_job(&jobs, "10<>10<>PENDING<>Priority<>p,q<><>n2<>gres/gpu:1<>hi<>r<>n/a<>(null)<>N/"
+		       "A<>60<>0:0<>0<>");
 	jobs_parse(&jobs, "<>");
 	assert_int_equal(jobs.count, 2);
 	assert_string_equal(jobs.items[0].comment, "x|\n8|PD|");

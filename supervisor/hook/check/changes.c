@@ -247,6 +247,7 @@ void changes_decide(struct review *review)
 	compare_confs(&review->now.conf, &review->next.conf, false, &changed);
 	compare_files(review, &changed);
 	compare_guarded(review, &changed);
+	review->needs_rehearsal = changed.count > 0;
 	if (review->guarded.count > 0)
 		hook_require(hook, VERDICT_RESTART);
 	else if (changed.count > 0 || hook->push)

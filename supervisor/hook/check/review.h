@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hook/common/hook.h"
+#include "hook/slurm/client/jobs.h"
 #include "hook/slurm/conf/nodes.h"
 
 /* A generation's Slurm files. */
@@ -24,6 +25,8 @@ struct review {
 	struct conf dynamic_nodes; /* NodeName lines for the dynamic nodes that `next` names */
 	bool draws_topology;	   /* from the roster, whose newest nodes the trial does not know */
 	struct list guarded;	   /* the guarded keys that change */
+	bool needs_rehearsal;	   /* something changes that is not known to be harmless */
+	bool in_gate; /* slurmctld is paused or stopped for this review, and cannot be asked */
 };
 
 /* Each step adds what it finds to the hook. Those that return int give -1 if it is a rejection. */

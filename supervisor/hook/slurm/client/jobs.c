@@ -8,51 +8,76 @@
 #include "hook/slurm/client/slurm_query.h"
 #include "lib/base/text.h"
 
-/* In the order in which read_job() takes them. */
-static const char *const columns[] = {
-	"JobArrayID", "JobID",	       "State",	    "Reason",	   "Partition", "NodeList",
-	"ReqNodes",   "tres-per-node", "QOS",	    "Reservation", "BatchHost", "Comment",
-	"StartTime",  "EndTime",       "exit_code", "BatchFlag",
+enum column_type { COLUMN_TEXT, COLUMN_NUMBER, COLUMN_LIMIT };
+
+#define COLUMN(name, member, type) {name, offsetof(struct job, member), COLUMN_##type}
+
+/* A number that is not set, such as "N/A", is 0, and such a limit is INT64_MAX. */
+static const struct column {
+	const char *name;
+	size_t offset;
+	enum column_type type;
+} columns[] = {
+	COLUMN("JobArrayID", id, TEXT),
+	COLUMN("JobID", number, TEXT),
+	COLUMN("State", state, TEXT),
+	COLUMN("Reason", reason, TEXT),
+	COLUMN("Partition", partitions, TEXT),
+	COLUMN("NodeList", nodes, TEXT),
+	COLUMN("ReqNodes", required, TEXT),
+	COLUMN("tres-per-node", gres, TEXT),
+	COLUMN("QOS", qos, TEXT),
+	COLUMN("Reservation", reservation, TEXT),
+	COLUMN("BatchHost", batch_host, TEXT),
+	COLUMN("Comment", comment, TEXT),
+	COLUMN("StartTime", start_s, NUMBER),
+	COLUMN("EndTime", end_s, LIMIT),
+	COLUMN("exit_code", exit_code, NUMBER),
+	COLUMN("BatchFlag", batch, NUMBER),
+	COLUMN("UserName", user, TEXT),
+	COLUMN("Account", account, TEXT),
+	COLUMN("Licenses", licenses, TEXT),
+	COLUMN("Feature", features, TEXT),
+	COLUMN("ExcNodes", excluded, TEXT),
+	COLUMN("tres-alloc", resources, TEXT),
+	COLUMN("tres-per-job", gres_per_job, TEXT),
+	COLUMN("tres-per-task", gres_per_task, TEXT),
+	COLUMN("TimeLimit", time_limit, TEXT),
+	COLUMN("PriorityLong", priority, NUMBER),
 };
 
-static int64_t number_or(const char *text, int64_t otherwise)
+static void read_field(struct job *job, const struct column *column, const char *text)
 {
-	int64_t number;
+	void *member = (char *)job + column->offset;
+	char *end;
+	int64_t number = strtoll(text, &end, 10);
 
-	return text_number(text, &number) ? number : otherwise;
-}
-
-static struct job read_job(const char *const *field)
-{
-	struct job job = {0};
-	const char **texts[] = {&job.id,	 &job.number,	   &job.state,	    &job.reason,
-				&job.partitions, &job.nodes,	   &job.required,   &job.gres,
-				&job.qos,	 &job.reservation, &job.batch_host, &job.comment};
-
-	for (size_t i = 0; i < COUNT_OF(texts); i++, field++)
-		*texts[i] = text_equal(*field, "(null)") ? "" : *field;
-	job.start_s = number_or(*field++, 0);
-	job.end_s = number_or(*field++, INT64_MAX);
-	job.exit_code = (int)strtol(*field++, NULL, 10);
-	job.batch = number_or(*field, 0) != 0;
-	job.pending = text_equal(job.state, "PENDING");
-	return job;
+	if (column->type == COLUMN_TEXT)
+		*(const char **)member = text_equal(text, "(null)") ? "" : text;
+	else
+		*(int64_t *)member =
+			end == text && column->type == COLUMN_LIMIT ? INT64_MAX : number;
 }
 
 void jobs_parse(struct jobs *jobs, const char *separator)
 {
-	const char *fields[COUNT_OF(columns)];
 	char *rest = jobs->text.data, *end;
-	size_t count = 0;
+	struct job job = {0};
 
-	while (rest != NULL && (end = strstr(rest, separator)) != NULL) {
+	for (size_t i = 0; rest != NULL && (end = strstr(rest, separator)) != NULL;
+	     i = (i + 1) % COUNT_OF(columns)) {
 		*end = '\0';
-		fields[count] = rest + (count == 0 && *rest == '\n');
+		read_field(&job, &columns[i], rest + (i == 0 && *rest == '\n'));
 		rest = end + strlen(separator);
-		count = (count + 1) % COUNT_OF(columns);
-		if (count == 0)
-			*ARRAY_PUSH(jobs->items, jobs->count) = read_job(fields);
+		job.pending = text_equal(job.state, "PENDING");
+		if (i + 1 == COUNT_OF(columns))
+			*ARRAY_PUSH(jobs->items, jobs->count) = job;
 	}
+}
+
+size_t jobs_column_count(void)
+{
+	return COUNT_OF(columns);
 }
 
 static void add_option(struct list *argv, const char *name, const char *value)
@@ -80,7 +105,7 @@ enum slurm_result jobs_query(struct jobs *jobs, const char *conf_path,
 	enum slurm_result result;
 
 	for (size_t i = 0; i < COUNT_OF(columns); i++)
-		buffer_printf(&format, "%s%s:%s", i > 0 ? "," : "", columns[i], separator);
+		buffer_printf(&format, "%s%s:%s", i > 0 ? "," : "", columns[i].name, separator);
 	/* Sorting by id is much quicker than by priority, with 10,000 jobs. */
 	list_split(&argv, "squeue --all --local --noheader --sort=i", " ");
 	add_option(&argv, "Format", format.data);

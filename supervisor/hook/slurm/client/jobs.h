@@ -17,8 +17,14 @@ struct job {
 	const char *gres, *qos, *reservation, *batch_host, *comment;
 	int64_t start_s; /* 0 if that is not known */
 	int64_t end_s;	 /* INT64_MAX if that is not known, or it has no limit */
-	int exit_code;
-	bool pending, batch;
+	const char *user, *account, *licenses, *features, *gres_per_job, *gres_per_task;
+	const char *excluded;	/* the host list that it must not run on */
+	const char *resources;	/* what it has or asks for, such as "cpu=1,mem=100M,node=1" */
+	const char *time_limit; /* as squeue prints it */
+	int64_t priority;	/* 0 if it is held */
+	int64_t exit_code;
+	int64_t batch; /* not 0 for a batch job */
+	bool pending;
 };
 
 /* Zero-initialise it. The jobs point into text. */
@@ -43,6 +49,7 @@ enum slurm_result jobs_query(struct jobs *jobs, const char *conf_path,
 			     const struct job_filter *filter, struct buffer *error);
 /* Reads `text`, in which each field ends with the separator. */
 void jobs_parse(struct jobs *jobs, const char *separator);
+size_t jobs_column_count(void);
 void jobs_free(struct jobs *jobs);
 
 bool jobs_is_in_partition(const struct job *job, const char *partition);
