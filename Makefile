@@ -14,7 +14,7 @@ HARDENING := -fstack-protector-strong -fstack-clash-protection -fPIC
 LINKING := -pie -Wl,-z,relro,-z,now,--as-needed
 
 # objects DIRECTORY: those of its sources, but for a program's main() and the preloaded library.
-objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find supervisor/$(1) -name '*.c' ! -name main.c ! -name resolver.c)))
+objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find supervisor/$(1) -name '*.c' ! -name main.c ! -name preload.c)))
 LIB := $(call objects,lib)
 INIT := $(call objects,init)
 LAUNCH := $(call objects,launch)
@@ -26,7 +26,7 @@ UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.
 .PHONY: all help install deb images demo demo-down test test-cgroups test-kubernetes soak fuzz bench \
 	unit unit-programs print-language lint format clean
 
-all: $(PROGRAMS) $(BUILD)/resolver.so ## build the programs; needs the -dev packages that the Dockerfile names
+all: $(PROGRAMS) $(BUILD)/preload.so ## build the programs; needs the -dev packages that the Dockerfile names
 
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 18
@@ -49,21 +49,21 @@ $(PROGRAMS): $(BUILD)/lib.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LINKING) $(LDFLAGS) -o $@ $(filter %.o,$^) $(BUILD)/lib.a $(LIBRARIES)
 
-$(BUILD)/resolver.so: supervisor/hook/check/trial/resolver.c
-	$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) -O2 -shared -Wl,-z,relro,-z,now -o $@ $<
+$(BUILD)/preload.so: supervisor/hook/check/trial/preload.c
+	$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) -O2 -shared -Wl,-z,relro,-z,now -o $@ $< -lmunge
 
 install: all ## install under DESTDIR and PREFIX
 	install -D -s -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS)
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/slurm-init/services services/*.yaml
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/slurm-init services/schema.json
-	install -D -s -m 644 -t $(DESTDIR)$(PREFIX)/lib/slurm-init $(BUILD)/resolver.so
+	install -D -s -m 644 -t $(DESTDIR)$(PREFIX)/lib/slurm-init $(BUILD)/preload.so
 	install -D -t $(DESTDIR)$(PREFIX)/bin images/shell/bin/*
 	install -D -m 644 images/shell/completion.bash \
 		$(DESTDIR)$(PREFIX)/share/bash-completion/completions/slurm-init
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man8 docs/man/*.8
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man5 docs/man/*.5
-	for runner in prolog epilog prolog-slurmctld epilog-slurmctld; do \
-		ln -sf ../../bin/slurm-init-hook $(DESTDIR)$(PREFIX)/lib/slurm-init/$$runner; done
+	for link in prolog epilog prolog-slurmctld epilog-slurmctld slurmctld; do \
+		ln -sf ../../bin/slurm-init-hook $(DESTDIR)$(PREFIX)/lib/slurm-init/$$link; done
 
 deb: ## build the package for Debian 13, into build/
 	@images/package/export build

@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "hook/common/commands.h"
+#include "hook/common/gate_files.h"
 #include "hook/common/scripts.h"
 #include "lib/base/files.h"
+#include "lib/base/text.h"
 
 static const struct {
 	const char *name;
@@ -48,6 +50,9 @@ int main(int argc, char **argv)
 	/* slurm.conf can give a Prolog no argument, so the runners are links to this program. */
 	if (argc > 0 && scripts_kind(path_name(argv[0])) != NULL)
 		return prolog_run(argv);
+	if (argc > 0 && (strcmp(path_name(argv[0]), path_name(GATE_LINK)) == 0 ||
+			 text_equal(argv[1], GATE_SCRIPT_LAUNCHER)))
+		return gate_command(argv);
 	for (size_t i = 0; argc > 1 && i < COUNT_OF(commands); i++)
 		if (strcmp(argv[1], commands[i].name) == 0)
 			return commands[i].run(argv + 1);

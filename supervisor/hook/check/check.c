@@ -12,31 +12,6 @@
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
-static void config_free(struct config *config)
-{
-	nodes_free(&config->nodes);
-	conf_free(&config->conf);
-	conf_free(&config->gres);
-}
-
-/* The live files are read, not what was staged, so that a hand edit counts as a difference. */
-static void read_current(struct review *review)
-{
-	struct config *now = &review->now;
-	AUTO_BUFFER struct buffer ignored = {0};
-
-	now->directory = review->hook->current;
-	if (now->directory == NULL)
-		return;
-	review->has_now = conf_read(&now->conf, now->directory, SLURM_CONF, &ignored) == 0;
-	adhoc_partition_separate(&now->conf, &review->adhoc);
-	review->has_now &= nodes_read(&now->nodes, &now->conf, &ignored) == 0;
-	nodes_drop_unlisted_gres(&now->nodes, &now->conf);
-	conf_read(&now->gres, now->directory, "gres.conf", &ignored);
-	if (!review->has_now)
-		config_free(now);
-}
-
 static int judge_validity(struct review *review, bool with_extra)
 {
 	struct hook *hook = review->hook;
@@ -53,7 +28,10 @@ static int judge_validity(struct review *review, bool with_extra)
 		return 0;
 	if (references_check_nodes(review) < 0 || local_check(review) < 0)
 		return -1;
-	return hook_is_role(hook, "controller") ? trial_run(review) : 0;
+	if (!hook_is_role(hook, "controller"))
+		return 0;
+	queue_prepare(review);
+	return trial_run(review);
 }
 
 static void judge_safety(struct review *review)
@@ -70,7 +48,10 @@ static void judge_safety(struct review *review)
 		references_check_accounting(review);
 		capacity_check(review);
 		queue_check(review);
-		if (review->has_now && !hook_is_stopped(hook))
+		if (!review->has_now || hook->dry_run)
+			return;
+		gate_notify(review);
+		if (!hook_is_stopped(hook))
 			statedir_prepare_for_accounting(&review->now.conf, &review->next.conf);
 	} else if (review->has_now) {
 		follow_check(review);
@@ -87,18 +68,12 @@ static void judge(struct hook *hook, const char *sources, bool with_extra)
 		.next.directory = hook->candidate,
 	};
 
-	directory_make(review.scratch, 0755);
-	read_current(&review);
+	directory_make(review.scratch, 0700);
+	review_read_current(&review);
 	if (judge_validity(&review, with_extra) == 0)
 		judge_safety(&review);
-	tree_remove(review.scratch);
-	config_free(&review.next);
-	config_free(&review.now);
-	conf_free(&review.adhoc);
-	conf_free(&review.dynamic_nodes);
-	list_free(&review.guarded);
-	free(review.path);
-	free(review.scratch);
+	queue_free(&review);
+	review_free(&review);
 }
 
 /* The tenant's block must not block the operator's change. If the change is valid without the

@@ -5,7 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "hook/check/affected_jobs.h"
 #include "hook/slurm/conf/hostlist.h"
+#include "lib/base/text.h"
 
 static bool gres_conf_recounts(const struct review *review, const char *node)
 {
@@ -76,42 +78,34 @@ static bool has_word(const char *text, const char *separators, const char *word)
 	return list_has(&words, word);
 }
 
-static void hold_for(const struct conf_line *line, const char *what, const struct list *ids,
-		     struct buffer *holds)
-{
-	AUTO_FREE char *summary = list_summary(ids);
-
-	if (ids->count > 0)
-		conf_say(line, holds,
-			 "%s while it has jobs: %s; let them end, or cancel or move them", what,
-			 summary);
-}
-
-static void hold_for_partition(const char *partition, const struct jobs *jobs, struct buffer *holds)
+static void hold_for_partition(const char *partition, const struct jobs *jobs,
+			       const struct review *review)
 {
 	AUTO_FREE char *what = string_format("the partition %s would be removed", partition);
 	AUTO_LIST struct list ids = {0};
 
 	for (size_t i = 0; i < jobs->count; i++)
 		if (jobs_is_in_partition(&jobs->items[i], partition))
-			list_add(&ids, jobs->items[i].id);
-	hold_for(NULL, what, &ids, holds);
+			affected_jobs_add(&ids, &jobs->items[i]);
+	affected_jobs_hold(review, NULL, &ids, "would be killed", what);
 }
 
-static void hold_for_gres(const char *kind, const struct jobs *jobs, struct buffer *holds)
+static void hold_for_gres(const char *kind, const struct jobs *jobs, const struct review *review)
 {
 	AUTO_FREE char *what = string_format("the GRES %s would be removed", kind);
 	AUTO_LIST struct list ids = {0};
 
 	for (size_t i = 0; i < jobs->count; i++)
-		if (has_word(jobs->items[i].gres, ",:/=", kind))
-			list_add(&ids, jobs->items[i].id);
-	hold_for(NULL, what, &ids, holds);
+		if (has_word(jobs->items[i].gres, ",:/=", kind) ||
+		    has_word(jobs->items[i].gres_per_job, ",:/=", kind) ||
+		    has_word(jobs->items[i].gres_per_task, ",:/=", kind))
+			affected_jobs_add(&ids, &jobs->items[i]);
+	affected_jobs_hold(review, NULL, &ids, "would lose a GRES", what);
 }
 
 /* A pending job is lost only with a node that it asked for by name. */
 static void hold_for_nodes(const struct list *nodes, bool removed, const struct review *review,
-			   const struct jobs *jobs, struct buffer *holds)
+			   const struct jobs *jobs)
 {
 	AUTO_LIST struct list ids = {0};
 	AUTO_LIST struct list busy = {0};
@@ -129,7 +123,7 @@ static void hold_for_nodes(const struct list *nodes, bool removed, const struct 
 			if (list_sorted_has(nodes, used.items[j]))
 				list_add(&busy, used.items[j]);
 		if (busy.count > before)
-			list_add(&ids, job->id);
+			affected_jobs_add(&ids, job);
 	}
 	if (ids.count == 0)
 		return;
@@ -141,11 +135,11 @@ static void hold_for_nodes(const struct list *nodes, bool removed, const struct 
 				       difference(review,
 						  nodes_find(&review->now.nodes, after->name),
 						  after, true));
-	hold_for(removed ? NULL : after->shape->line, what, &ids, holds);
+	affected_jobs_hold(review, removed ? NULL : after->shape->line, &ids,
+			   removed ? "would be killed" : "could be killed", what);
 }
 
-static void hold_for_guarded(const struct review *review, const struct jobs *jobs,
-			     struct buffer *holds)
+static void hold_for_guarded(const struct review *review, const struct jobs *jobs)
 {
 	AUTO_FREE char *keys = list_join(&review->guarded, " and ");
 	AUTO_FREE char *what =
@@ -153,21 +147,47 @@ static void hold_for_guarded(const struct review *review, const struct jobs *job
 	AUTO_LIST struct list ids = {0};
 
 	for (size_t i = 0; i < jobs->count; i++)
-		list_add(&ids, jobs->items[i].id);
-	hold_for(conf_find(&review->next.conf, review->guarded.items[0]), what, &ids, holds);
+		affected_jobs_add(&ids, &jobs->items[i]);
+	affected_jobs_hold(review, conf_find(&review->next.conf, review->guarded.items[0]), &ids,
+			   "could be lost", what);
 }
 
-void impact_hold_affected_jobs(const struct impact *impact, const struct review *review,
-			       const struct jobs *jobs, struct buffer *holds)
+/* slurmctld acts on these changes only when the node registers, which none does in a rehearsal. */
+static bool shows_at_registration(const struct review *review, const char *name)
 {
-	if (impact->everything)
-		hold_for_guarded(review, jobs, holds);
+	const struct shape *before = nodes_find(&review->now.nodes, name)->shape;
+	const struct shape *after = nodes_find(&review->next.nodes, name)->shape;
+
+	return !gres_equal(&before->gres, &after->gres) || gres_conf_recounts(review, name) ||
+	       before->reserved_cores != after->reserved_cores ||
+	       !text_equal(before->reserved_cpus, after->reserved_cpus);
+}
+
+/* What stands in for the rehearsal where there is no sandbox. */
+static void hold_for_removals(const struct impact *impact, const struct review *review,
+			      const struct jobs *jobs)
+{
 	for (size_t i = 0; i < impact->partitions.count; i++)
-		hold_for_partition(impact->partitions.items[i], jobs, holds);
+		hold_for_partition(impact->partitions.items[i], jobs, review);
+	hold_for_nodes(&impact->gone, true, review, jobs);
+}
+
+void impact_apply_rules(const struct impact *impact, struct review *review, const struct jobs *jobs)
+{
+	AUTO_LIST struct list reshaped = {0};
+
+	if (impact->everything)
+		hold_for_guarded(review, jobs);
+	/* With no GRES type left, Slurm ignores the requests for one, and no rehearsal sees that.
+	 */
 	for (size_t i = 0; i < impact->gres.count; i++)
-		hold_for_gres(impact->gres.items[i], jobs, holds);
-	hold_for_nodes(&impact->gone, true, review, jobs, holds);
-	hold_for_nodes(&impact->reshaped, false, review, jobs, holds);
+		hold_for_gres(impact->gres.items[i], jobs, review);
+	if (!review->rehearsed)
+		hold_for_removals(impact, review, jobs);
+	for (size_t i = 0; i < impact->reshaped.count; i++)
+		if (!review->rehearsed || shows_at_registration(review, impact->reshaped.items[i]))
+			list_add(&reshaped, impact->reshaped.items[i]);
+	hold_for_nodes(&reshaped, false, review, jobs);
 }
 
 void impact_free(struct impact *impact)

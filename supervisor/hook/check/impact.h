@@ -18,7 +18,7 @@ struct impact {
 /* From the two configs alone. */
 void impact_find(struct impact *impact, const struct review *review);
 bool impact_any(const struct impact *impact);
-/* Adds a hold for each affected partition, node or GRES that has jobs, and names the jobs. */
-void impact_hold_affected_jobs(const struct impact *impact, const struct review *review,
-			       const struct jobs *jobs, struct buffer *holds);
+/* Holds the change for the jobs that it would harm, as far as a rehearsal has not shown that. */
+void impact_apply_rules(const struct impact *impact, struct review *review,
+			const struct jobs *jobs);
 void impact_free(struct impact *impact);

@@ -3,11 +3,13 @@
 #include <unistd.h>
 
 #include "hook/check/cgroup_check.h"
+#include "hook/check/trial/preload.h"
 #include "hook/check/trial/trial_config.h"
 #include "hook/common/identity.h"
 #include "hook/common/statedir.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
+#include "lib/base/paths.h"
 #include "lib/base/text.h"
 
 enum { SLURMD_TIMEOUT_MS = 15000 };
@@ -41,12 +43,14 @@ static int run_slurmd(const struct review *review, const struct config *config, 
 {
 	const char *argv[] = {"slurmd", "-G", "-N", node, NULL};
 	AUTO_FREE char *directory = path_join(review->scratch, name);
+	AUTO_FREE char *preload = paths_installed(PRELOAD_LIBRARY); /* in place of munged */
 	AUTO_LIST struct list settings = {0};
 
 	if (trial_config_write(review, config, TRIAL_CONFIG_SLURMD, directory) < 0 ||
 	    cgroup_check_disable(directory) < 0)
 		return CHILD_CANNOT_RUN;
 	list_adopt(&settings, string_format("SLURM_CONF=%s/" SLURM_CONF, directory));
+	list_adopt(&settings, string_format("LD_PRELOAD=%s", preload));
 	return child_run(argv, &settings, SLURMD_TIMEOUT_MS, output);
 }
 
@@ -54,9 +58,7 @@ static int run_slurmd(const struct review *review, const struct config *config, 
 static int ask_slurmd(struct review *review, const char *node)
 {
 	AUTO_BUFFER struct buffer output = {0};
-	int code = plugins_has(&review->next.conf, "auth/none")
-			   ? run_slurmd(review, &review->next, "next", node, &output)
-			   : CHILD_CANNOT_RUN;
+	int code = run_slurmd(review, &review->next, "next", node, &output);
 
 	if (code == 0)
 		return 0;

@@ -1,9 +1,9 @@
-/* The last step on the controller: check the queue, cordon what the change affects, and check the
- * queue again for jobs that came in meanwhile. */
+/* The check's steps that ask the live controller about its partitions and jobs. */
 #include <stdlib.h>
 
 #include "hook/check/adhoc_partition.h"
 #include "hook/check/impact.h"
+#include "hook/check/trial/saved_state.h"
 #include "hook/common/cordon.h"
 #include "hook/common/statedir.h"
 #include "hook/slurm/client/node_info.h"
@@ -12,7 +12,8 @@
 
 struct queue_state {
 	struct review *review;
-	const char *conf_path; /* with which the controller answers */
+	char *conf_path;	  /* with which the controller answers */
+	enum slurm_result result; /* of asking it */
 	struct partition_infos partitions;
 	struct impact impact;
 	struct jobs jobs;
@@ -33,14 +34,6 @@ static bool query_jobs(struct queue_state *state)
 	state->has_jobs =
 		jobs_query(&state->jobs, state->conf_path, NULL, &state->error) == SLURM_ANSWERED;
 	return state->has_jobs;
-}
-
-/* A controller that has never saved a job has none to lose. */
-static bool has_saved_jobs(const struct review *review)
-{
-	AUTO_FREE char *path = path_join(statedir_path(&review->now.conf), "job_state");
-
-	return file_exists(path);
 }
 
 static int64_t node_limit(const struct config *config)
@@ -98,12 +91,14 @@ static bool handle_adhoc_partitions(struct queue_state *state)
 	return true;
 }
 
+/* With a rehearsal, the gate stops the jobs that slip in. Only altered nodes are cordoned then: one
+ * that registers on its old copy of the config is drained, and lifting the cordon resumes it. */
 static int cordon_impact(const struct queue_state *state)
 {
 	const struct impact *impact = &state->impact;
 	AUTO_CORDON struct cordon cordon = {.watch = "slurm"};
 
-	for (size_t i = 0; i < state->partitions.count; i++) {
+	for (size_t i = 0; !state->review->rehearsed && i < state->partitions.count; i++) {
 		const struct partition_info *partition = &state->partitions.items[i];
 
 		if (!text_equal(partition->state, "INACTIVE") &&
@@ -111,7 +106,8 @@ static int cordon_impact(const struct queue_state *state)
 		     list_has(&impact->partitions, partition->name)))
 			cordon_add_partition(&cordon, partition->name, partition->state);
 	}
-	list_extend(&cordon.nodes, &impact->gone);
+	if (!state->review->rehearsed)
+		list_extend(&cordon.nodes, &impact->gone);
 	list_extend(&cordon.nodes, &impact->reshaped);
 	list_sort(&cordon.nodes);
 	return cordon_apply(&cordon, state->conf_path, &state->review->hook->holds);
@@ -120,22 +116,24 @@ static int cordon_impact(const struct queue_state *state)
 /* Returns false if the controller did not answer. */
 static bool check_jobs(struct queue_state *state)
 {
-	struct hook *hook = state->review->hook;
+	struct review *review = state->review;
+	struct hook *hook = review->hook;
 
-	add_nodes_over_limit(state);
-	if (!handle_adhoc_partitions(state))
-		return false;
-	if (!impact_any(&state->impact))
+	if (!review->needs_rehearsal && !impact_any(&state->impact))
 		return true;
-	if (!state->has_jobs && !query_jobs(state))
+	if (!review->rehearsed)
+		add_nodes_over_limit(state);
+	if (!review->rehearsed && !state->has_jobs && !query_jobs(state))
 		return false;
-	impact_hold_affected_jobs(&state->impact, state->review, &state->jobs, &hook->holds);
+	impact_apply_rules(&state->impact, review,
+			   review->rehearsed ? &review->jobs : &state->jobs);
 	/* A change that stays held gets no cordon, or every retry would turn jobs away. */
-	if (hook_is_stopped(hook) || cordon_impact(state) < 0 || hook->force)
+	if (!impact_any(&state->impact) || hook_is_stopped(hook) || hook->dry_run ||
+	    cordon_impact(state) < 0 || hook->force || review->rehearsed)
 		return true;
 	if (!query_jobs(state))
 		return false;
-	impact_hold_affected_jobs(&state->impact, state->review, &state->jobs, &hook->holds);
+	impact_apply_rules(&state->impact, review, &state->jobs);
 	return true;
 }
 
@@ -148,36 +146,59 @@ static enum slurm_result query_partitions(struct queue_state *state, const struc
 		       : partition_info_query(&state->partitions, state->conf_path, &state->error);
 }
 
+void queue_prepare(struct review *review)
+{
+	struct queue_state *state;
+
+	if (!review->has_now || review->hook->offline || review->queue != NULL)
+		return;
+	state = review->queue = memory_zeroed(sizeof(*state));
+	state->review = review;
+	state->conf_path = path_join(review->now.directory, SLURM_CONF);
+	impact_find(&state->impact, review);
+	state->result = query_partitions(state, &review->now.conf);
+	/* If a hand edit has broken the live file, only the candidate can reach the controller. */
+	if (state->result != SLURM_ANSWERED && state->result != SLURM_NOT_LISTENING &&
+	    review->hook->push && review->guarded.count == 0) {
+		buffer_free(&state->error);
+		string_replace(&state->conf_path, review->path);
+		state->result = query_partitions(state, &review->next.conf);
+	}
+	if (state->result != SLURM_ANSWERED)
+		adhoc_partition_keep_previous(review);
+	else if (!handle_adhoc_partitions(state))
+		state->result = SLURM_FAILED;
+}
+
 void queue_check(struct review *review)
 {
-	AUTO_FREE char *conf_path =
-		review->has_now ? path_join(review->now.directory, SLURM_CONF) : NULL;
-	struct queue_state state = {.review = review, .conf_path = conf_path};
-	enum slurm_result result;
+	struct queue_state *state = review->queue;
 
-	if (!review->has_now)
+	if (state == NULL)
 		return;
-	impact_find(&state.impact, review);
-	result = query_partitions(&state, &review->now.conf);
-	/* If a hand edit has broken the live file, only the candidate can reach the controller. */
-	if (result != SLURM_ANSWERED && result != SLURM_NOT_LISTENING && review->hook->push &&
-	    review->guarded.count == 0) {
-		buffer_free(&state.error);
-		state.conf_path = review->path;
-		result = query_partitions(&state, &review->next.conf);
-	}
-	if (result == SLURM_ANSWERED) {
+	if (state->result == SLURM_ANSWERED) {
 		statedir_check_space(&review->now.conf, &review->hook->holds);
-		if (!check_jobs(&state))
-			hold_for_no_answer(&state);
-	} else {
-		adhoc_partition_keep_previous(review);
-		if (has_saved_jobs(review) &&
-		    (result != SLURM_NOT_LISTENING || impact_any(&state.impact)))
-			hold_for_no_answer(&state);
+		if (!check_jobs(state))
+			hold_for_no_answer(state);
+	} else if (state->result == SLURM_NOT_LISTENING && review->rehearsed) {
+		impact_apply_rules(&state->impact, review, &review->jobs);
+	} else if (saved_state_has(&review->now.conf, "job_state") &&
+		   (state->result != SLURM_NOT_LISTENING || impact_any(&state->impact))) {
+		/* A controller that has never saved a job has none to lose. */
+		hold_for_no_answer(state);
 	}
-	partition_info_free(&state.partitions);
-	impact_free(&state.impact);
-	jobs_free(&state.jobs);
-	buffer_free(&state.error);
+}
+
+void queue_free(struct review *review)
+{
+	struct queue_state *state = review->queue;
+
+	if (state == NULL)
+		return;
+	partition_info_free(&state->partitions);
+	impact_free(&state->impact);
+	jobs_free(&state->jobs);
+	buffer_free(&state->error);
+	free(state->conf_path);
+	free(state);
 }

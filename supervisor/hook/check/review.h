@@ -26,8 +26,20 @@ struct review {
 	bool draws_topology;	   /* from the roster, whose newest nodes the trial does not know */
 	struct list guarded;	   /* the guarded keys that change */
 	bool needs_rehearsal;	   /* something changes that is not known to be harmless */
+	bool rehearsed;		   /* and that has been done */
+	struct jobs jobs;	   /* of the rehearsal's control, or else of the live controller */
+	struct queue_state *queue; /* queue.c's own */
 	bool in_gate; /* slurmctld is paused or stopped for this review, and cannot be asked */
 };
+
+/* Reads a directory of rendered files, and moves the lines for partitions made with scontrol to
+ * `adhoc` unless that is NULL. On failure the config is empty. */
+int review_read_config(struct config *config, const char *directory, struct conf *adhoc,
+		       struct buffer *error);
+/* Fills in `now` and `has_now` from hook->current. */
+void review_read_current(struct review *review);
+/* Also removes the scratch directory. */
+void review_free(struct review *review);
 
 /* Each step adds what it finds to the hook. Those that return int give -1 if it is a rejection. */
 
@@ -42,8 +54,6 @@ int roster_render(struct review *review);
 
 /* plugins.c */
 int plugins_check(struct review *review);
-/* Whether Slurm can load, say, "auth/none". Unknown counts as yes. */
-bool plugins_has(const struct conf *conf, const char *plugin);
 /* Reports the required SPANK plugins that this container lacks. */
 void plugins_check_plugstack(struct review *review);
 
@@ -69,9 +79,14 @@ void names_check(struct review *review);
 /* capacity.c: nodes that are promised more than they have. */
 void capacity_check(struct review *review);
 
-/* queue.c: what the change would do to jobs. It leaves a cordon in place if the change is to go
- * ahead. */
+/* queue.c. Before the trial: adds the busy partitions made with scontrol to the candidate. */
+void queue_prepare(struct review *review);
+/* After it: applies the rules. It may leave a cordon in place if the change is to go ahead. */
 void queue_check(struct review *review);
+void queue_free(struct review *review);
+
+/* gate.c: as the check's last step, tells the gate of a change that is to go ahead. */
+void gate_notify(struct review *review);
 
 /* follow.c: on a compute or login node, what has to wait until the controller runs it. */
 void follow_check(struct review *review);

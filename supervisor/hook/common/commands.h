@@ -2,6 +2,7 @@
 #pragma once
 
 int init_check(char **argv);
+int gate_command(char **argv);
 int kube_await_configmaps(char **argv);
 int maintenance_command(char **argv);
 int munge_check(char **argv);

@@ -12,6 +12,7 @@ struct hook {
 	const char *candidate;
 	const char *current; /* NULL if nothing is in use yet */
 	bool force, push, offline;
+	bool dry_run; /* it may ask the live cluster, but must change nothing */
 
 	/* What the check has found so far, a line each. */
 	struct buffer rejections, holds, notes;

@@ -5,11 +5,16 @@
 #include <unistd.h>
 
 #include "hook/common/commands.h"
+#include "hook/common/gate_files.h"
 #include "hook/common/statedir.h"
 #include "hook/controller/duplicate_jobid.h"
 #include "hook/controller/upgrade.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
+#include "lib/base/paths.h"
+#include "lib/base/state_file.h"
+
+#define GATE_USED_FILE "gate-used"
 
 /* A fresh volume is root's. A system directory such as /var/spool stays root's. */
 static int make_state_directory(const char *path, const struct account *account,
@@ -57,6 +62,30 @@ static void keep_thread_stacks(void)
 	setenv("GLIBC_TUNABLES", tunables, 1);
 }
 
+/* /run may outlast a container, whose config then says nothing about this one's. */
+static int prepare_gate(const struct account *account, const char *name, struct buffer *error)
+{
+	AUTO_FREE char *program = program_find(name);
+
+	if (program == NULL)
+		return buffer_line(error, "there is no %s in PATH", name);
+	if (!state_file_read(IN_RUN_DIR, GATE_USED_FILE, NULL))
+		tree_remove(GATE_DIRECTORY);
+	state_file_write_line(IN_RUN_DIR, GATE_USED_FILE, "", NULL);
+	if (directory_make(GATE_DIRECTORY, 0700) < 0 ||
+	    (geteuid() == 0 && chown(GATE_DIRECTORY, account->uid, account->gid) < 0) ||
+	    link_replace(GATE_PROGRAM, program) < 0)
+		return buffer_line(error, "cannot make " GATE_DIRECTORY ": %m");
+	return 0;
+}
+
+static _Noreturn void enter_gate(char **argv)
+{
+	argv[0] = paths_installed(GATE_LINK);
+	setenv(GATE_STARTING, "1", 1);
+	program_exec(argv);
+}
+
 int slurm_start_controller(char **argv)
 {
 	AUTO_CONF struct conf conf = {0};
@@ -70,8 +99,9 @@ int slurm_start_controller(char **argv)
 	    account_find(conf_get(&conf, "SlurmUser"), &account, &error) == 0 &&
 	    make_state_directory(statedir_path(&conf), &account, &error) == 0 &&
 	    (code = upgrade_prepare(&conf, &error)) == 0 &&
+	    prepare_gate(&account, argv[0], &error) == 0 &&
 	    become_slurm_user(&conf, &account, &error) == 0 && statedir_check(&conf, &error) == 0)
-		program_exec(argv);
+		enter_gate(argv);
 	fprintf(stderr, "%s\n", buffer_text(&error));
 	return code != 0 ? code : EXIT_FAILURE;
 }

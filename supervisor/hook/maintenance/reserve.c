@@ -10,7 +10,8 @@
 
 /* A reservation that has begun cannot be moved, so it is deleted and created again. A temporary
  * one keeps long jobs off the nodes meanwhile. */
-static int postpone(const struct reconcile *pass, const struct reservation *wanted, struct buffer *error)
+static int postpone(const struct reconcile *pass, const struct reservation *wanted,
+		    struct buffer *error)
 {
 	AUTO_FREE char *name = string_format("%s+moving", wanted->name);
 	/* If a crash has left the temporary one, reserve_windows() deletes it afterwards. */
@@ -31,7 +32,8 @@ static int postpone(const struct reconcile *pass, const struct reservation *want
 static const struct job *job_ending_after(const struct jobs *jobs, const struct reservation *wanted)
 {
 	for (size_t i = 0; i < jobs->count; i++)
-		if (text_equal(jobs->items[i].reservation, wanted->name) && jobs->items[i].end_s > wanted->end_s)
+		if (text_equal(jobs->items[i].reservation, wanted->name) &&
+		    jobs->items[i].end_s > wanted->end_s)
 			return &jobs->items[i];
 	return NULL;
 }
@@ -45,7 +47,8 @@ static bool same_nodes(const struct list *a, const struct list *b)
 }
 
 /* Slurm takes no start in the past, and no start at all for a reservation that has begun. */
-static int put_in_place(const struct reconcile *pass, struct reservation wanted, struct buffer *error)
+static int put_in_place(const struct reconcile *pass, struct reservation wanted,
+			struct buffer *error)
 {
 	const struct reservation *old = reservations_find(&pass->reservations, wanted.name);
 	const struct job *cut_short = job_ending_after(&pass->running_jobs, &wanted);
@@ -56,9 +59,12 @@ static int put_in_place(const struct reconcile *pass, struct reservation wanted,
 	if (old == NULL)
 		return reservations_create(LIVE_CONF, &wanted, error);
 	if (!text_equal(old->comment, RECONCILE_COMMENT))
-		return buffer_line(error, "someone else has made a reservation %s; rename the window", wanted.name);
+		return buffer_line(error,
+				   "someone else has made a reservation %s; rename the window",
+				   wanted.name);
 	if (wanted.end_s < old->end_s && cut_short != NULL)
-		return buffer_line(error, "it cannot end earlier while job %s runs in it", cut_short->id);
+		return buffer_line(error, "it cannot end earlier while job %s runs in it",
+				   cut_short->id);
 	if (begun && wanted.start_s > now_s)
 		return postpone(pass, &wanted, error);
 	if ((begun || old->start_s == wanted.start_s) && old->end_s == wanted.end_s &&
@@ -82,7 +88,8 @@ static bool overlaps(const struct job *job, const struct reservation *reservatio
 	return false;
 }
 
-static void report_reservation(struct reconcile *pass, const struct window *window, const struct reservation *reservation)
+static void report_reservation(struct reconcile *pass, const struct window *window,
+			       const struct reservation *reservation)
 {
 	AUTO_FREE char *start = zone_describe(window->start_s);
 	AUTO_FREE char *end = zone_describe(window->end_s);
@@ -129,7 +136,10 @@ static void reserve_window(struct reconcile *pass, const struct window *window, 
 	AUTO_FREE char *name = string_format(RECONCILE_PREFIX "%s", window->entry.name);
 	AUTO_BUFFER struct buffer error = {0};
 	char comment[] = RECONCILE_COMMENT;
-	struct reservation wanted = {name, comment, window->start_s, window->end_s, {0}};
+	struct reservation wanted = {.name = name,
+				     .comment = comment,
+				     .start_s = window->start_s,
+				     .end_s = window->end_s};
 
 	pick_nodes(pass, window, &wanted.nodes);
 	if (wanted.nodes.count == 0)
@@ -154,7 +164,8 @@ void reserve_windows(struct reconcile *pass)
 		const struct reservation *old = &pass->reservations.items[i];
 		AUTO_BUFFER struct buffer error = {0};
 
-		if (text_equal(old->comment, RECONCILE_COMMENT) && !list_has(&wanted, old->name) && reservations_delete(LIVE_CONF, old->name, &error) < 0)
+		if (text_equal(old->comment, RECONCILE_COMMENT) && !list_has(&wanted, old->name) &&
+		    reservations_delete(LIVE_CONF, old->name, &error) < 0)
 			buffer_line(&pass->problems, "the reservation %s stays for now: %s",
 				    old->name, error.data);
 	}

@@ -61,9 +61,7 @@ static int confine_calls(void)
 		int call;
 		unsigned error;
 	} answers[] = {
-		{SCMP_SYS(connect), EACCES},
-		{SCMP_SYS(accept), EAGAIN},
-		{SCMP_SYS(accept4), EAGAIN},
+
 		{SCMP_SYS(kill), ESRCH},
 		{SCMP_SYS(io_uring_setup), ENOSYS},
 		/* These get round Landlock's first rules. */
@@ -93,7 +91,10 @@ static int confine_calls(void)
 	for (size_t i = 0; result == 0 && i < COUNT_OF(answers); i++)
 		result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(answers[i].error), answers[i].call,
 					  0);
-	/* A datagram needs no connect(). */
+	/* Unix streams stay, for the check's queries and for looking users up through sssd. */
+	if (result == 0)
+		result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EACCES), SCMP_SYS(socket), 1,
+					  SCMP_A0(SCMP_CMP_NE, AF_UNIX));
 	if (result == 0)
 		result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(EACCES), SCMP_SYS(socket), 1,
 					  SCMP_A1(SCMP_CMP_MASKED_EQ, type_bits, SOCK_DGRAM));

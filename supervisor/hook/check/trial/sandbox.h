@@ -4,6 +4,6 @@
 #include "lib/base/buffer.h"
 
 /* This cannot be undone. The process can execute only `program`, write only below `scratch`, and
- * reach or signal nobody. getuid() tells it that it is root. Fails if the kernel cannot do all of
- * that. */
+ * open no network socket and signal nobody. getuid() tells it that it is root. Fails if the kernel
+ * cannot do all of that. */
 int sandbox_enter(const char *program, const char *scratch, struct buffer *error);

@@ -1,159 +1,166 @@
-/* The trial: a real slurmctld starts on a copy of the candidate, in a sandbox, and stops again. */
-#include <poll.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
+/* The trial: a real slurmctld starts on the candidate, in a sandbox. Unless the change is known to
+ * be harmless, it does so on a copy of the saved state, beside a control: that is the rehearsal. */
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "hook/check/trial/sandbox.h"
-#include "hook/check/trial/trial_config.h"
-#include "lib/base/child.h"
-#include "lib/base/clock.h"
+#include "hook/check/trial/rehearsal.h"
+#include "hook/check/trial/saved_state.h"
+#include "hook/slurm/client/accounting.h"
 #include "lib/base/files.h"
-#include "lib/base/paths.h"
 #include "lib/base/text.h"
 
-#define STARTED "Running as primary controller"
-#define STOPPING "Saving all slurm state"
-
-enum { TRIAL_TIMEOUT_MS = 15000, RESIGNAL_MS = 5, MOST_SIGNALS = 200, EXIT_NO_TRIAL = 126 };
-
-enum outcome { TRIAL_PASSED, TRIAL_FAILED, TRIAL_INCONCLUSIVE };
-
-static _Noreturn void become_trial(const char *directory)
+/* Errors that come of the sandbox, where every peer is down and the jobs' scripts are read-only. */
+static bool is_sandbox_noise(const struct review *review, const char *line)
 {
-	char *program = program_find("slurmctld");
-	char *conf = path_join(directory, SLURM_CONF);
-	char *resolver = paths_installed("lib/slurm-init/resolver.so");
-	const char *argv[] = {program, "-D", "-i", NULL};
-	struct buffer error = {0};
+	static const char *const phrases[] = {
+		"Connection refused", "PersistInit", "slurmdbd", "DBD_", "rmdir(", "unlink("};
 
-	/* It has no use for the container's environment, which may hold secrets. */
-	clearenv();
-	setenv("SLURM_CONF", conf, 1);
-	setenv("LD_PRELOAD", resolver, 1);
-	if (program == NULL)
-		buffer_line(&error, "there is no slurmctld here");
-	else if (!file_exists(resolver) || chdir(directory) < 0)
-		buffer_line(&error, "cannot use %s: %m", resolver);
-	else if (sandbox_enter(program, directory, &error) == 0)
-		program_exec((char *const *)argv);
-	fputs(error.data, stderr);
-	_exit(EXIT_NO_TRIAL);
+	for (size_t i = 0; i < COUNT_OF(phrases); i++)
+		if (strstr(line, phrases[i]) != NULL)
+			return true;
+	return review->draws_topology && strstr(line, "lookup failure for node") != NULL;
 }
 
-/* Waits until the child prints the text or ends. Returns false if the time runs out first. */
-static bool await_output(struct child *child, const char *text, int64_t end_ms)
+/* What slurmctld logs once it has started is about the missing nodes, not about the config. */
+static void pass_on_warnings(struct review *review, const struct buffer *log)
 {
-	while (child->fd >= 0 && strstr(buffer_text(&child->output), text) == NULL) {
-		struct pollfd output = {child->fd, POLLIN, 0};
+	AUTO_FREE char *text = string_copy(buffer_text(log));
+	AUTO_BUFFER struct buffer kept = {0};
+	char *rest = text, *line;
 
-		if (poll(&output, 1, clock_timeout(end_ms)) == 0)
-			return false;
-		child_read(child);
-	}
-	return true;
-}
-
-/* A signal that comes just as slurmctld enters its main loop is only noticed at the next full
- * second, so it is repeated. Returns as child_wait() does. */
-static int stop(struct child *child)
-{
-	int code;
-
-	for (int sent = 0; child->pid > 0 && sent < MOST_SIGNALS; sent++) {
-		kill(child->pid, SIGTERM);
-		if (await_output(child, STOPPING, clock_now_ms() + RESIGNAL_MS))
-			break;
-	}
-	code = child_wait(child);
-	/* If we were slow to read, the last SIGTERM may have come after slurmctld removed its
-	 * handler. */
-	if (WIFSIGNALED(child->status) && WTERMSIG(child->status) == SIGTERM &&
-	    strstr(buffer_text(&child->output), STOPPING) != NULL)
-		return 0;
-	return code;
-}
-
-/* Some plugins load after it says that it runs, so it must also stop cleanly. */
-static enum outcome try_config(const struct review *review, const struct config *config,
-			       const char *name, struct buffer *output)
-{
-	AUTO_FREE char *directory = path_join(review->scratch, name);
-	AUTO_CHILD struct child child = CHILD_NONE;
-	pid_t group;
-	int code;
-
-	if (trial_config_write(review, config, TRIAL_CONFIG_SLURMCTLD, directory) < 0) {
-		buffer_printf(output, "cannot write to %s: %m", directory);
-		return TRIAL_INCONCLUSIVE;
-	}
-	if (child_fork(&child, TRIAL_TIMEOUT_MS))
-		become_trial(directory);
-	group = child.pid;
-	await_output(&child, STARTED, child.deadline_ms);
-	code = stop(&child);
-	if (group > 0)
-		kill(-group, SIGKILL);
-	buffer_add(output, code == CHILD_TIMED_OUT ? "it timed out" : buffer_text(&child.output));
-	if (code == CHILD_TIMED_OUT || code == EXIT_NO_TRIAL || code == CHILD_CANNOT_RUN)
-		return TRIAL_INCONCLUSIVE;
-	return code == 0 && strstr(output->data, STARTED) != NULL ? TRIAL_PASSED : TRIAL_FAILED;
+	while ((line = text_next_line(&rest)) != NULL &&
+	       strstr(line, "child started successfully") == NULL)
+		if (strstr(line, "error: ") != NULL && !is_sandbox_noise(review, line) &&
+		    strstr(line, "JobId=") == NULL)
+			buffer_printf(&kept, "%s\n", line);
+	trial_config_explain(review, buffer_text(&kept), &review->hook->notes);
 }
 
 /* A failure counts only if a config that is known to be good passes. */
-static bool control_passes(const struct review *review)
+static bool control_starts(const struct review *review)
 {
-	AUTO_BUFFER struct buffer output = {0};
+	AUTO_TRIAL_DAEMON struct trial_daemon control = TRIAL_DAEMON_NONE;
 	struct config minimal = {0};
-	enum outcome outcome;
 
 	conf_append(&minimal.conf, SLURM_CONF, 1, "ClusterName=trial\nNodeName=node\n");
-	outcome = try_config(review, review->has_now ? &review->now : &minimal, "control", &output);
+	trial_daemon_start(&control, review, review->has_now ? &review->now : &minimal, 0, NULL);
 	conf_free(&minimal.conf);
-	return outcome == TRIAL_PASSED;
+	trial_daemon_await(&control);
+	return trial_daemon_await_clean_stop(&control) == TRIAL_STARTED;
 }
 
-static int give_no_verdict(struct review *review, const char *why)
+static enum trial_outcome give_no_verdict(struct review *review, const char *why)
 {
 	buffer_line(&review->hook->notes, "the trial was inconclusive: %s", why);
-	return 0;
+	return TRIAL_INCONCLUSIVE;
 }
 
-static void pass_on_warnings(struct review *review, char *output)
+static enum trial_outcome try_without_state(struct review *review)
 {
-	AUTO_BUFFER struct buffer kept = {0};
-	char *line;
+	struct hook *hook = review->hook;
+	AUTO_TRIAL_DAEMON struct trial_daemon next = TRIAL_DAEMON_NONE;
+	size_t before = hook->rejections.length;
 
-	while ((line = text_next_line(&output)) != NULL)
-		if (!review->draws_topology || strstr(line, "lookup failure for node") == NULL)
-			buffer_printf(&kept, "%s\n", line);
-	trial_config_explain(review, buffer_text(&kept), &review->hook->notes);
+	trial_daemon_start(&next, review, &review->next, 0, NULL);
+	trial_daemon_await(&next);
+	if (trial_daemon_await_clean_stop(&next) == TRIAL_INCONCLUSIVE)
+		return give_no_verdict(review, buffer_text(&next.log));
+	if (next.outcome == TRIAL_STARTED) {
+		pass_on_warnings(review, &next.log);
+		return TRIAL_STARTED;
+	}
+	if (!control_starts(review))
+		return give_no_verdict(review, review->has_now ? "the config in force fails it too"
+							       : "even a minimal config fails it");
+	trial_config_explain(review, buffer_text(&next.log), &hook->rejections);
+	if (hook->rejections.length == before)
+		buffer_line(&hook->rejections,
+			    "slurmctld does not start on it, and does not say why");
+	return TRIAL_FAILED;
+}
+
+/* Returns TRIAL_FAILED if only the candidate has failed. Unless it is TRIAL_STARTED, `why` has the
+ * candidate's log or else the cause. */
+static enum trial_outcome rehearse_once(struct review *review, unsigned options, const char *state,
+					struct buffer *why)
+{
+	AUTO_TRIAL_DAEMON struct trial_daemon control = TRIAL_DAEMON_NONE;
+	AUTO_TRIAL_DAEMON struct trial_daemon next = TRIAL_DAEMON_NONE;
+	size_t holds = review->hook->holds.length;
+
+	buffer_free(why);
+	jobs_free(&review->jobs);
+	trial_daemon_start(&next, review, &review->next, options | TRIAL_CONFIG_WITH_STATE, state);
+	trial_daemon_start(&control, review, &review->now, options | TRIAL_CONFIG_WITH_STATE,
+			   state);
+	if (trial_daemon_await(&next) == TRIAL_STARTED &&
+	    trial_daemon_await(&control) == TRIAL_STARTED)
+		review->rehearsed = rehearsal_compare(review, &control, &next, why) == 0;
+	trial_daemon_await(&control);
+	if (trial_daemon_check_alive(&next) == TRIAL_STARTED && review->rehearsed) {
+		pass_on_warnings(review, &next.log);
+		return TRIAL_STARTED;
+	}
+	review->rehearsed = false;
+	buffer_truncate(&review->hook->holds, holds);
+	if (trial_daemon_check_alive(&control) == TRIAL_FAILED) {
+		buffer_line(why, "the config in force does not start on the saved state");
+		return TRIAL_INCONCLUSIVE;
+	}
+	if (next.outcome != TRIAL_STARTED || control.outcome != TRIAL_STARTED) {
+		buffer_free(why);
+		buffer_add(why, buffer_text(control.outcome != TRIAL_STARTED ? &control.log
+									     : &next.log));
+	}
+	return control.outcome == TRIAL_STARTED && next.outcome == TRIAL_FAILED
+		       ? TRIAL_FAILED
+		       : TRIAL_INCONCLUSIVE;
+}
+
+static enum trial_outcome rehearse(struct review *review, struct buffer *why)
+{
+	const struct conf *now = &review->now.conf;
+	AUTO_FREE char *state = path_join(review->scratch, "state");
+	enum trial_outcome outcome = TRIAL_INCONCLUSIVE;
+
+	/* A real change is reviewed again in the gate, but a dry run is not. */
+	if (review->hook->dry_run)
+		saved_state_await_fresh(now);
+	if (saved_state_copy(now, state) < 0) {
+		buffer_printf(why, "cannot copy the saved state to %s: %m", state);
+	} else {
+		/* The cache lacks a QOS or a TRES that is new, so a failure with it proves nothing.
+		 */
+		if (accounting_is_on(now) && saved_state_has(now, "assoc_mgr_state"))
+			outcome = rehearse_once(review, TRIAL_CONFIG_WITH_ACCOUNTING, state, why);
+		if (outcome != TRIAL_STARTED)
+			outcome = rehearse_once(review, 0, state, why);
+	}
+	tree_remove(state);
+	return outcome;
 }
 
 int trial_run(struct review *review)
 {
 	struct hook *hook = review->hook;
-	AUTO_BUFFER struct buffer output = {0};
-	enum outcome outcome;
+	bool rehearses = review->needs_rehearsal && review->has_now && !hook->offline &&
+			 saved_state_has(&review->now.conf, "job_state");
+	AUTO_BUFFER struct buffer why = {0};
+	enum trial_outcome outcome = rehearses ? rehearse(review, &why) : TRIAL_INCONCLUSIVE;
 
-	if (!plugins_has(&review->next.conf, "auth/none"))
-		return give_no_verdict(review, "this Slurm was built without auth/none");
-	outcome = try_config(review, &review->next, "next", &output);
-	if (outcome == TRIAL_INCONCLUSIVE)
-		return give_no_verdict(review, output.data);
-	if (outcome == TRIAL_PASSED) {
-		pass_on_warnings(review, output.data);
+	if (outcome == TRIAL_STARTED)
 		return 0;
+	if (try_without_state(review) == TRIAL_FAILED)
+		return -1;
+	if (outcome == TRIAL_FAILED) {
+		buffer_line(
+			&hook->holds,
+			"slurmctld would not start on its saved jobs and nodes with this config");
+		trial_config_explain(review, buffer_text(&why), &hook->holds);
+	} else if (rehearses) {
+		buffer_line(&hook->notes,
+			    "warning: the change was NOT rehearsed, so only the built-in rules "
+			    "protect jobs from it: %s",
+			    buffer_text(&why));
 	}
-	if (!control_passes(review))
-		return give_no_verdict(review, review->has_now ? "the config in force fails it too"
-							       : "even a minimal config fails it");
-	trial_config_explain(review, output.data, &hook->rejections);
-	if (hook->rejections.length == 0)
-		buffer_line(&hook->rejections,
-			    "slurmctld does not start on it, and does not say why");
-	return -1;
+	return 0;
 }

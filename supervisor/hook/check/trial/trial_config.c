@@ -7,14 +7,13 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "hook/check/trial/preload.h"
 #include "hook/common/identity.h"
 #include "hook/common/statedir.h"
 #include "hook/slurm/client/accounting.h"
 #include "hook/slurm/client/parse.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-
-#define PARAMETERS "SlurmctldParameters"
 
 /* Globs of the keys that a trial config leaves out. */
 #define NO_AUTH                                                                                    \
@@ -25,12 +24,17 @@
 	"Backup* StateSaveLocation SlurmUser SlurmSchedLogLevel FederationParameters "
 #define NO_SITE_CODE                                                                               \
 	"*Prolog *Epilog PrologSlurmctld EpilogSlurmctld SlurmctldPrimary*Prog MailProg "          \
-	"JobComp* JobSubmitPlugins BurstBuffer* AllowGroups "
+	"JobComp* JobSubmitPlugins BurstBuffer*  "
+/* With some PriorityFlags, slurmctld crashes if it has no associations. */
 #define NO_DATABASE                                                                                \
 	"AccountingStor* PriorityWeightTRES TRESBillingWeights TRESWeights QOS AllowQos "          \
-	"DenyQos AllowAccounts DenyAccounts MaxDBDMsgs "
+	"DenyQos AllowAccounts DenyAccounts MaxDBDMsgs PriorityFlags "
 /* The machine that `slurm-init check` runs on need not have the controller's programs. */
 #define NO_POWER_SAVING "Suspend* Resume*Program "
+
+#define REWRITTEN                                                                                  \
+	"SlurmctldParameters SchedulerParameters ReconfigFlags EnforcePartLimits AllocNodes "      \
+	"AccountingStoragePort "
 
 static const struct {
 	const char *file, *key;
@@ -49,17 +53,63 @@ static bool matches_any(const struct list *globs, const char *key)
 	return false;
 }
 
-void trial_config_render(const struct conf *conf, const struct list *dropped, struct buffer *text)
+static bool is_down(const struct conf *conf, const char *partition)
 {
 	for (size_t i = 0; i < conf->count; i++) {
-		for (size_t j = 0; j < conf->lines[i].count; j++)
-			if (!matches_any(dropped, conf->lines[i].pairs[j].key))
-				conf_render_pair(&conf->lines[i].pairs[j], text);
+		const char *state = conf_line_get(&conf->lines[i], "State");
+
+		if (text_equal(conf_line_name(&conf->lines[i], "PartitionName"), partition) &&
+		    state != NULL && strcasecmp(state, "DOWN") == 0)
+			return true;
+	}
+	return false;
+}
+
+/* In a rehearsal no node registers, so each is idle from the start. Pending jobs are tested by
+ * submitting them again, so a partition must take submissions exactly if it would start jobs. */
+static struct pair rehearsal_state(const struct conf *now, const struct conf_line *line,
+				   struct pair pair)
+{
+	const char *partition = conf_line_name(line, "PartitionName");
+
+	if (strcasecmp(pair.key, "State") != 0)
+		return pair;
+	if (conf_line_name(line, "NodeName") != NULL && strcasecmp(pair.value, "UNKNOWN") == 0)
+		pair.value = (char *)"IDLE";
+	else if (partition != NULL && strcasecmp(pair.value, "DRAIN") == 0)
+		pair.value = (char *)"UP";
+	else if (partition != NULL && strcasecmp(pair.value, "DOWN") == 0 &&
+		 !is_down(now, partition))
+		pair.value = (char *)"INACTIVE";
+	return pair;
+}
+
+/* `now` is the config in force for a rehearsal, and else NULL. */
+static void render(const struct conf *conf, const struct list *dropped, const struct conf *now,
+		   struct buffer *text)
+{
+	buffer_add(text, now != NULL ? "NodeName=DEFAULT State=IDLE\n" : "");
+	for (size_t i = 0; i < conf->count; i++) {
+		const struct conf_line *line = &conf->lines[i];
+
+		for (size_t j = 0; j < line->count; j++) {
+			const struct pair pair =
+				now != NULL ? rehearsal_state(now, line, line->pairs[j])
+					    : line->pairs[j];
+
+			if (!matches_any(dropped, pair.key))
+				conf_render_pair(&pair, text);
+		}
 		/* So that Slurm's line numbers are still those of the rendered conf. */
-		for (const char *at = conf->lines[i].text; (at = strchr(at, '\n')) != NULL; at++)
+		for (const char *at = line->text; (at = strchr(at, '\n')) != NULL; at++)
 			buffer_add(text, "\n");
 		buffer_add(text, "\n");
 	}
+}
+
+void trial_config_render(const struct conf *conf, const struct list *dropped, struct buffer *text)
+{
+	render(conf, dropped, NULL, text);
 }
 
 /* Slurm's own Lua compiles each script that is in use, and runs none of them. */
@@ -81,18 +131,56 @@ static int add_lua(const struct config *config, const char *directory, struct bu
 	return file_write(path, lua.data, lua.length, 0644);
 }
 
-/* Use 4 conmgr threads, not 64, so that the trial starts faster. A site's own number comes later in
- * the list, and wins. */
-static void add_parameters(const struct config *config, struct buffer *text)
+static void add_options(const struct config *config, const char *key, const char *ours,
+			struct buffer *text)
 {
-	const char *given = conf_get(&config->conf, PARAMETERS);
-	AUTO_FREE char *value = string_format("conmgr_threads=4,%s", given != NULL ? given : "");
+	const char *given = conf_get(&config->conf, key);
+	AUTO_FREE char *value =
+		string_format("%s%s%s", ours, *ours != '\0' && given != NULL ? "," : "",
+			      given != NULL ? given : "");
 
-	conf_render_pair(&(struct pair){.key = (char *)PARAMETERS, .value = value}, text);
+	if (*value != '\0')
+		conf_render_pair(&(struct pair){.key = (char *)key, .value = value}, text);
 	buffer_add(text, "\n");
 }
 
-/* The trial learns of the dynamic nodes from the saved nodes. It must never load the saved jobs. */
+static void add_controller_settings(const struct review *review, const struct config *config,
+				    unsigned options, const char *directory, struct buffer *text)
+{
+	bool rehearses = (options & TRIAL_CONFIG_WITH_STATE) != 0;
+
+	buffer_printf(text,
+		      "SlurmctldHost=%s\nStateSaveLocation=\"%s\"\nSlurmctldPidFile=\"%s/pid\"\n",
+		      identity_host(), directory, directory);
+	/* Use 4 threads, not 64, so that it starts faster. */
+	add_options(config, "SlurmctldParameters", "conmgr_threads=4", text);
+	add_options(config, "SchedulerParameters",
+		    rehearses ? "sched_interval=-1,bf_interval=-1" : "", text);
+	/* The control stands for the cluster as it is, with what scontrol has done to its
+	 * partitions. */
+	add_options(config, "ReconfigFlags",
+		    rehearses && config != &review->next ? "KeepPartInfo" : "", text);
+	/* With this, a test submission gets the checks that the scheduler would make later. */
+	buffer_add(text, "EnforcePartLimits=ANY\n");
+	buffer_printf(text, "AccountingStoragePort=%d\n", PRELOAD_DATABASE_PORT);
+	if (!rehearses && config == &review->next)
+		conf_render(&review->dynamic_nodes, text);
+}
+
+static int write_client_conf(const struct config *config, const char *directory)
+{
+	AUTO_FREE char *path = path_join(directory, TRIAL_CLIENT_CONF);
+	AUTO_BUFFER struct buffer text = {0};
+
+	buffer_add(&text, "SlurmctldHost=localhost\nMessageTimeout=15\n");
+	add_options(config, "ClusterName", "", &text);
+	add_options(config, "PluginDir", "", &text);
+	add_options(config, "SelectType", "", &text);
+	add_options(config, "GresTypes", "", &text);
+	return file_write(path, text.data, text.length, 0600);
+}
+
+/* A trial with no other state learns of the dynamic nodes from the saved nodes. */
 static void copy_node_state(const struct review *review, const struct config *config,
 			    const char *directory)
 {
@@ -124,33 +212,30 @@ static int link_companions(const struct config *config, const char *directory)
 	return symlink(config->directory, site);
 }
 
-int trial_config_write(const struct review *review, const struct config *config,
-		       enum trial_config_purpose purpose, const char *directory)
+int trial_config_write(const struct review *review, const struct config *config, unsigned options,
+		       const char *directory)
 {
 	AUTO_FREE char *path = path_join(directory, SLURM_CONF);
-
-	bool controller = purpose == TRIAL_CONFIG_SLURMCTLD;
+	bool controller = (options & TRIAL_CONFIG_SLURMCTLD) != 0;
+	bool drops_accounting = controller && accounting_is_on(&config->conf) &&
+				(options & TRIAL_CONFIG_WITH_ACCOUNTING) == 0;
 	AUTO_LIST struct list dropped = {0};
 	AUTO_BUFFER struct buffer text = {0};
 
-	list_split(&dropped, controller ? NO_AUTH NO_LOCATION NO_SITE_CODE PARAMETERS : NO_AUTH,
+	list_split(&dropped, controller ? NO_AUTH NO_LOCATION NO_SITE_CODE REWRITTEN : NO_AUTH,
 		   " ");
-	list_split(&dropped, controller && accounting_is_on(&config->conf) ? NO_DATABASE : "", " ");
+	list_split(&dropped, drops_accounting ? NO_DATABASE : "", " ");
 	list_split(&dropped, review->hook->offline ? NO_POWER_SAVING : "", " ");
-	trial_config_render(&config->conf, &dropped, &text);
-	buffer_add(&text, "AuthType=auth/none\nCredType=cred/none\n");
-	if (directory_make(directory, 0755) < 0 || link_companions(config, directory) < 0)
+	render(&config->conf, &dropped,
+	       (options & TRIAL_CONFIG_WITH_STATE) != 0 ? &review->now.conf : NULL, &text);
+	if (directory_make(directory, 0700) < 0 || link_companions(config, directory) < 0)
 		return -1;
 	if (controller) {
-		if (config == &review->next)
-			conf_render(&review->dynamic_nodes, &text);
-		buffer_printf(
-			&text,
-			"SlurmctldHost=%s\nStateSaveLocation=\"%s\"\nSlurmctldPidFile=\"%s/pid\"\n",
-			identity_host(), directory, directory);
-		add_parameters(config, &text);
-		copy_node_state(review, config, directory);
-		if (add_lua(config, directory, &text) < 0)
+		add_controller_settings(review, config, options, directory, &text);
+		if ((options & TRIAL_CONFIG_WITH_STATE) == 0)
+			copy_node_state(review, config, directory);
+		if (add_lua(config, directory, &text) < 0 ||
+		    write_client_conf(config, directory) < 0)
 			return -1;
 	}
 	return file_write(path, text.data, text.length, 0644);

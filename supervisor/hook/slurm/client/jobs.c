@@ -39,7 +39,14 @@ static const struct column {
 	COLUMN("Licenses", licenses, TEXT),
 	COLUMN("Feature", features, TEXT),
 	COLUMN("ExcNodes", excluded, TEXT),
-	COLUMN("tres-alloc", resources, TEXT),
+	COLUMN("MinMemory", memory, TEXT),
+	COLUMN("NumNodes", min_nodes, NUMBER),
+	COLUMN("MaxNodes", max_nodes, NUMBER),
+	COLUMN("NumTasks", tasks, NUMBER),
+	COLUMN("cpus-per-task", cpus_per_task, NUMBER),
+	COLUMN("MinCpus", cpus_per_node, NUMBER),
+	COLUMN("UserId", uid, NUMBER),
+	COLUMN("GroupId", gid, NUMBER),
 	COLUMN("tres-per-job", gres_per_job, TEXT),
 	COLUMN("tres-per-task", gres_per_task, TEXT),
 	COLUMN("TimeLimit", time_limit, TEXT),
@@ -96,13 +103,11 @@ static char *make_separator(void)
 	return string_format("|%08x|", nonce);
 }
 
-enum slurm_result jobs_query(struct jobs *jobs, const char *conf_path,
-			     const struct job_filter *filter, struct buffer *error)
+static void start_query(struct slurm_query *query, const char *conf_path,
+			const struct job_filter *filter, const char *separator)
 {
-	AUTO_FREE char *separator = make_separator();
 	AUTO_BUFFER struct buffer format = {0};
 	AUTO_LIST struct list argv = {0};
-	enum slurm_result result;
 
 	for (size_t i = 0; i < COUNT_OF(columns); i++)
 		buffer_printf(&format, "%s%s:%s", i > 0 ? "," : "", columns[i].name, separator);
@@ -116,9 +121,41 @@ enum slurm_result jobs_query(struct jobs *jobs, const char *conf_path,
 		add_option(&argv, "jobs", filter->ids);
 		list_split(&argv, filter->node != NULL ? "--array" : "", " ");
 	}
-	result = slurm_query(conf_path, (const char *const *)argv.items, &jobs->text, error);
+	slurm_query_start_on_path(query, conf_path, (const char *const *)argv.items);
+	query->program = "squeue";
+}
+
+static enum slurm_result finish_query(struct slurm_query *query, const char *separator,
+				      struct jobs *jobs, struct buffer *error)
+{
+	enum slurm_result result = slurm_query_finish(query, &jobs->text, error);
+
 	jobs_parse(jobs, separator);
 	return result;
+}
+
+enum slurm_result jobs_query(struct jobs *jobs, const char *conf_path,
+			     const struct job_filter *filter, struct buffer *error)
+{
+	AUTO_FREE char *separator = make_separator();
+	struct slurm_query query;
+
+	start_query(&query, conf_path, filter, separator);
+	return finish_query(&query, separator, jobs, error);
+}
+
+bool jobs_query_two(struct jobs *first, const char *first_path, struct jobs *second,
+		    const char *second_path, struct buffer *error)
+{
+	AUTO_FREE char *separator = make_separator();
+	struct slurm_query queries[2];
+	enum slurm_result result;
+
+	start_query(&queries[0], first_path, NULL, separator);
+	start_query(&queries[1], second_path, NULL, separator);
+	result = finish_query(&queries[0], separator, first, error);
+	return finish_query(&queries[1], separator, second, error) == SLURM_ANSWERED &&
+	       result == SLURM_ANSWERED;
 }
 
 void jobs_free(struct jobs *jobs)

@@ -18,8 +18,10 @@ struct job {
 	int64_t start_s; /* 0 if that is not known */
 	int64_t end_s;	 /* INT64_MAX if that is not known, or it has no limit */
 	const char *user, *account, *licenses, *features, *gres_per_job, *gres_per_task;
-	const char *excluded;	/* the host list that it must not run on */
-	const char *resources;	/* what it has or asks for, such as "cpu=1,mem=100M,node=1" */
+	const char *excluded; /* the host list that it must not run on */
+	const char *memory;   /* for each node or each CPU, such as "4G" */
+	int64_t min_nodes, max_nodes, tasks, cpus_per_task, cpus_per_node; /* 0 if not given */
+	int64_t uid, gid;
 	const char *time_limit; /* as squeue prints it */
 	int64_t priority;	/* 0 if it is held */
 	int64_t exit_code;
@@ -47,6 +49,9 @@ struct job_filter {
 /* `filter` may be NULL. */
 enum slurm_result jobs_query(struct jobs *jobs, const char *conf_path,
 			     const struct job_filter *filter, struct buffer *error);
+/* Asks two controllers at once for all their jobs. Returns whether both have answered. */
+bool jobs_query_two(struct jobs *first, const char *first_path, struct jobs *second,
+		    const char *second_path, struct buffer *error);
 /* Reads `text`, in which each field ends with the separator. */
 void jobs_parse(struct jobs *jobs, const char *separator);
 size_t jobs_column_count(void);

@@ -17,6 +17,7 @@ static void read_reservation(struct json_object *record, void *context)
 	struct reservation *reservation = ARRAY_PUSH(reservations->items, reservations->count);
 
 	reservation->name = string_copy(slurm_query_text(record, "/name"));
+	reservation->licenses = string_copy(slurm_query_text(record, "/licenses"));
 	reservation->start_s = slurm_query_number(record, "/start_time");
 	reservation->end_s = slurm_query_number(record, "/end_time");
 	hostlist_expand(slurm_query_text(record, "/node_list"), &reservation->nodes);
@@ -60,13 +61,21 @@ static int read_comment(struct reservation *reservation, const char *conf_path, 
 	return 0;
 }
 
+int reservations_query_plain(struct reservations *reservations, const char *conf_path,
+			     struct buffer *error)
+{
+	return slurm_query_records(conf_path, "reservations", NULL, read_reservation, reservations,
+				   error) == SLURM_ANSWERED
+		       ? 0
+		       : -1;
+}
+
 int reservations_query(struct reservations *reservations, const char *conf_path,
 		       struct buffer *error)
 {
 	AUTO_BUFFER struct buffer listing = {0};
 
-	if (slurm_query_records(conf_path, "reservations", NULL, read_reservation, reservations,
-				error) != SLURM_ANSWERED ||
+	if (reservations_query_plain(reservations, conf_path, error) < 0 ||
 	    (reservations->count > 0 && list_as_text(conf_path, NULL, &listing, error) < 0))
 		return -1;
 	for (size_t i = 0; i < reservations->count; i++)
@@ -90,6 +99,7 @@ void reservations_free(struct reservations *reservations)
 	for (size_t i = 0; i < reservations->count; i++) {
 		free(reservations->items[i].name);
 		free(reservations->items[i].comment);
+		free(reservations->items[i].licenses);
 		list_free(&reservations->items[i].nodes);
 	}
 	free(reservations->items);

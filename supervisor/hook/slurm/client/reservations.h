@@ -12,6 +12,7 @@ struct reservation {
 	char *comment; /* empty if it has none */
 	int64_t start_s, end_s;
 	struct list nodes; /* sorted */
+	char *licenses;	   /* only read, never set */
 };
 
 /* Zero-initialise it. */
@@ -22,6 +23,9 @@ struct reservations {
 
 int reservations_query(struct reservations *reservations, const char *conf_path,
 		       struct buffer *error);
+/* The same with one query less, which leaves each comment NULL. */
+int reservations_query_plain(struct reservations *reservations, const char *conf_path,
+			     struct buffer *error);
 const struct reservation *reservations_find(const struct reservations *reservations,
 					    const char *name);
 void reservations_free(struct reservations *reservations);

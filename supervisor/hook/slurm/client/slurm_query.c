@@ -14,10 +14,17 @@
 enum { TIMEOUT_MS = 15000, ERROR_LIMIT = 1000 };
 
 static int64_t last_deadline_ms = NEVER;
+static char *preload_library, *preload_variable;
 
 void slurm_query_set_deadline(int64_t deadline_ms)
 {
 	last_deadline_ms = deadline_ms;
+}
+
+void slurm_query_set_preload(const char *library, const char *variable)
+{
+	string_replace(&preload_library, library);
+	string_replace(&preload_variable, variable);
 }
 
 /* What an admin has set for their own commands must not filter, reformat or redirect ours. */
@@ -35,7 +42,6 @@ static void clean_environment(void)
 				list_adopt(&unset,
 					   string_copy_part(*variable, strcspn(*variable, "=")));
 	environment_apply(&unset);
-	setenv("SLURM_TIME_FORMAT", "%s", 1);
 }
 
 /* Like child_fork(), with the child's stderr going to a file in memory. */
@@ -46,10 +52,22 @@ static bool fork_client(struct slurm_query *query, const char *program, int64_t 
 		return false;
 	dup2(query->stderr_fd, STDERR_FILENO);
 	clean_environment();
+	if (preload_library != NULL) {
+		/* sbatch takes options from many variables. */
+		char *path = string_copy(getenv("PATH"));
+
+		clearenv();
+		if (path != NULL)
+			setenv("PATH", path, 1);
+		setenv("LD_PRELOAD", preload_library, 1);
+		putenv(preload_variable);
+	}
+	setenv("SLURM_TIME_FORMAT", "%s", 1);
 	return true;
 }
 
-static void start_on_path(struct slurm_query *query, const char *conf_path, const char *const *argv)
+void slurm_query_start_on_path(struct slurm_query *query, const char *conf_path,
+			       const char *const *argv)
 {
 	if (!fork_client(query, argv[0], TIMEOUT_MS))
 		return;
@@ -116,7 +134,7 @@ enum slurm_result slurm_query(const char *conf_path, const char *const *argv, st
 {
 	struct slurm_query query;
 
-	start_on_path(&query, conf_path, argv);
+	slurm_query_start_on_path(&query, conf_path, argv);
 	return slurm_query_finish(&query, output, error);
 }
 
@@ -125,7 +143,7 @@ int slurm_query_messages(const char *conf_path, const char *const *argv, struct 
 	struct slurm_query query;
 	int code;
 
-	start_on_path(&query, conf_path, argv);
+	slurm_query_start_on_path(&query, conf_path, argv);
 	code = await_client(&query, messages);
 	child_free(&query.child);
 	return code;
@@ -152,9 +170,9 @@ static void start_listing(struct slurm_query *query, const char *conf_path, cons
 {
 	AUTO_BUFFER struct buffer text = {0};
 
-	if (strcmp(kind, "partitions") != 0 || conf_path == NULL ||
+	if (strcmp(kind, "partitions") != 0 || preload_library != NULL || conf_path == NULL ||
 	    file_read(conf_path, &text) < 0 || strcasestr(buffer_text(&text), "slurmdbd") == NULL) {
-		start_on_path(query, conf_path, argv);
+		slurm_query_start_on_path(query, conf_path, argv);
 		return;
 	}
 	buffer_add(&text, "\nAccountingStorageType=accounting_storage/none\n");

@@ -17,6 +17,8 @@ struct slurm_query {
 
 /* From now on, no client is awaited past this time. */
 void slurm_query_set_deadline(int64_t deadline_ms);
+/* From now on, each client gets this library preloaded and this "NAME=value". NULL ends that. */
+void slurm_query_set_preload(const char *library, const char *variable);
 
 /* Runs a client on the slurm.conf at conf_path or, with NULL, on the one that it finds by itself.
  * Times are printed as seconds since the epoch. `output` gets its stdout. If it fails, `error` gets
@@ -27,6 +29,9 @@ enum slurm_result slurm_query(const char *conf_path, const char *const *argv, st
  * text. `variable`, unless NULL, is one more "NAME=value" for the environment. */
 void slurm_query_start(struct slurm_query *query, const char *conf_text, const char *const *argv,
 		       const char *variable, int64_t timeout_ms);
+/* The same, on a slurm.conf as slurm_query() takes it. */
+void slurm_query_start_on_path(struct slurm_query *query, const char *conf_path,
+			       const char *const *argv);
 enum slurm_result slurm_query_finish(struct slurm_query *query, struct buffer *output,
 				     struct buffer *error);
 /* For a client whose stderr is the answer, also when it succeeds. Returns as child_code() does. */

@@ -1,0 +1,218 @@
+/* Preloaded into the trial's daemons and clients, so that they work with no network and no munged.
+ *
+ * Slurm believes that it speaks TCP on the loopback address. In fact a client reaches the trial
+ * through a Unix socket, and the trial reaches nobody. The socket admits only the check's own
+ * clients, so a credential need prove nothing: it only says whose it is.
+ *
+ * The sandbox does not depend on this library. Without it, slurmctld would only fail to start. */
+#include "hook/check/trial/preload.h"
+
+#include <errno.h>
+#include <munge.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum { HEADER_SIZE = 32 };
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
+static struct sockaddr_in loopback(uint16_t port)
+{
+	return (struct sockaddr_in){.sin_family = AF_INET,
+				    .sin_port = htons(port),
+				    .sin_addr = {htonl(INADDR_LOOPBACK)}};
+}
+
+static bool is_internet(int family)
+{
+	return family == AF_INET || family == AF_INET6;
+}
+
+/* Every name resolves at once, since a real look-up could stall for 10 s. */
+int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
+		struct addrinfo **result)
+{
+	struct {
+		struct addrinfo info;
+		struct sockaddr_in address;
+	} *answer = calloc(1, sizeof(*answer));
+
+	(void)name, (void)hints;
+	if (answer == NULL)
+		return EAI_MEMORY;
+	answer->address = loopback(service != NULL ? (uint16_t)strtoul(service, NULL, 10) : 0);
+	answer->info = (struct addrinfo){.ai_family = AF_INET,
+					 .ai_socktype = SOCK_STREAM,
+					 .ai_addr = (struct sockaddr *)&answer->address,
+					 .ai_addrlen = sizeof(answer->address)};
+	*result = &answer->info;
+	return 0;
+}
+
+void freeaddrinfo(struct addrinfo *info)
+{
+	free(info);
+}
+
+int socket(int family, int type, int protocol)
+{
+	return (int)syscall(SYS_socket, is_internet(family) ? AF_UNIX : family, type,
+			    is_internet(family) ? 0 : protocol);
+}
+
+int setsockopt(int fd, int level, int option, const void *value, socklen_t length)
+{
+	return level == IPPROTO_TCP
+		       ? 0
+		       : (int)syscall(SYS_setsockopt, fd, level, option, value, length);
+}
+
+/* To a daemon, slurmdbd is down. In a rehearsal a thread that calls a node waits for ever, because
+ * a refusal would have the node marked as not responding. */
+int connect(int fd, __CONST_SOCKADDR_ARG address, socklen_t length)
+{
+	const char *conf = getenv("SLURM_CONF"), *slash = conf != NULL ? strrchr(conf, '/') : NULL;
+	struct sockaddr_un trial = {.sun_family = AF_UNIX, .sun_path = PRELOAD_SOCKET};
+	char directory[4096];
+
+	if (!is_internet(address.__sockaddr__->sa_family))
+		return (int)syscall(SYS_connect, fd, address.__sockaddr__, length);
+	while (getenv(PRELOAD_SILENT_NODES) != NULL && gettid() != getpid() &&
+	       ntohs(address.__sockaddr_in__->sin_port) != PRELOAD_DATABASE_PORT)
+		pause();
+	errno = ECONNREFUSED;
+	if (getenv(PRELOAD_CLIENT) == NULL || slash == NULL)
+		return -1;
+	/* The whole path may be too long for a socket's address. */
+	snprintf(directory, sizeof(directory), "%.*s", (int)(slash - conf), conf);
+	return chdir(directory) < 0 ? -1 : (int)syscall(SYS_connect, fd, &trial, sizeof(trial));
+}
+
+static int give_loopback(struct sockaddr *address, socklen_t *length)
+{
+	const struct sockaddr_in fake = loopback(1);
+
+	if (address != NULL && *length >= sizeof(fake)) {
+		memcpy(address, &fake, sizeof(fake));
+		*length = sizeof(fake);
+	}
+	return 0;
+}
+
+int getsockname(int fd, __SOCKADDR_ARG address, socklen_t *length)
+{
+	return syscall(SYS_getsockname, fd, &(struct sockaddr_un){0}, &(socklen_t){0}) < 0
+		       ? -1
+		       : give_loopback(address.__sockaddr__, length);
+}
+
+int getpeername(int fd, __SOCKADDR_ARG address, socklen_t *length)
+{
+	return syscall(SYS_getpeername, fd, &(struct sockaddr_un){0}, &(socklen_t){0}) < 0
+		       ? -1
+		       : give_loopback(address.__sockaddr__, length);
+}
+
+static bool peer_is_child_of_owner(int fd)
+{
+	const char *owner = getenv(PRELOAD_OWNER);
+	struct ucred peer = {0};
+	char text[512] = "";
+	const char *after_name;
+	FILE *status;
+
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)});
+	snprintf(text, sizeof(text), "/proc/%d/stat", peer.pid);
+	if (owner == NULL || (status = fopen(text, "re")) == NULL)
+		return false;
+	text[fread(text, 1, sizeof(text) - 1, status)] = '\0';
+	fclose(status);
+	/* "PID (NAME) STATE PARENT ..." */
+	after_name = strrchr(text, ')');
+	return after_name != NULL && strlen(after_name) > 4 &&
+	       strtol(after_name + 4, NULL, 10) == strtol(owner, NULL, 10);
+}
+
+int accept4(int fd, __SOCKADDR_ARG address, socklen_t *length, int flags)
+{
+	int connection = (int)syscall(SYS_accept4, fd, NULL, NULL, flags);
+
+	if (connection >= 0 && !peer_is_child_of_owner(connection)) {
+		close(connection);
+		errno = EAGAIN;
+		return -1;
+	}
+	give_loopback(address.__sockaddr__, length);
+	return connection;
+}
+
+int accept(int fd, __SOCKADDR_ARG address, socklen_t *length)
+{
+	return accept4(fd, address, length, 0);
+}
+
+uid_t getuid(void)
+{
+	const char *client = getenv(PRELOAD_CLIENT);
+
+	return (uid_t)(client != NULL ? strtol(client, NULL, 10) : syscall(SYS_getuid));
+}
+
+gid_t getgid(void)
+{
+	const char *client = getenv(PRELOAD_CLIENT);
+
+	return (gid_t)(client != NULL ? strtol(strchr(client, ':') + 1, NULL, 10)
+				      : syscall(SYS_getgid));
+}
+
+/* A credential is a letter that says whether it may be read, "UID:GID:", and the payload in hex.
+ * Each daemon checks at its start that root cannot read one that is made out to another user. */
+munge_err_t munge_encode(char **credential, munge_ctx_t context, const void *payload, int length)
+{
+	uid_t reader = 0;
+	int used;
+
+	munge_ctx_get(context, MUNGE_OPT_UID_RESTRICTION, &reader);
+	if ((*credential = calloc(1, HEADER_SIZE + 2 * (size_t)length)) == NULL)
+		return EMUNGE_NO_MEMORY;
+	used = snprintf(*credential, HEADER_SIZE, "%c%u:%u:", reader == getuid() + 1 ? 'n' : 'y',
+			getuid(), getgid());
+	for (size_t i = 0; i < (size_t)length; i++)
+		snprintf(*credential + used + 2 * i, 3, "%02x",
+			 ((const unsigned char *)payload)[i]);
+	return EMUNGE_SUCCESS;
+}
+
+munge_err_t munge_decode(const char *credential, munge_ctx_t context, void **payload, int *length,
+			 uid_t *uid, gid_t *gid)
+{
+	unsigned char *bytes;
+	size_t count;
+	char *hex;
+
+	(void)context;
+	if (*credential != 'y')
+		return EMUNGE_CRED_UNAUTHORIZED;
+	*uid = (uid_t)strtoul(credential + 1, &hex, 10);
+	*gid = (gid_t)strtoul(hex + 1, &hex, 10);
+	count = strlen(++hex) / 2;
+	if ((bytes = calloc(1, count + 1)) == NULL)
+		return EMUNGE_NO_MEMORY;
+	for (size_t i = 0; i < count; i++)
+		bytes[i] = (unsigned char)strtoul((char[]){hex[2 * i], hex[2 * i + 1], '\0'}, NULL,
+						  16);
+	*payload = bytes;
+	*length = (int)count;
+	return EMUNGE_SUCCESS;
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

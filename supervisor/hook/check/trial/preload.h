@@ -1,0 +1,15 @@
+/* What the preloaded library and the check agree on. */
+#pragma once
+
+/* Below the installation's prefix. */
+#define PRELOAD_LIBRARY "lib/slurm-init/preload.so"
+/* The pid of the check. Only its children may connect to the trial. */
+#define PRELOAD_OWNER "SLURM_INIT_TRIAL_OWNER"
+/* Set only for a client, to the "UID:GID" that it is to pass for. It connects to PRELOAD_SOCKET in
+ * the directory of its SLURM_CONF. */
+#define PRELOAD_CLIENT "SLURM_INIT_TRIAL_CLIENT"
+#define PRELOAD_SOCKET "socket"
+/* Set for a daemon whose calls to nodes are to hang, and not to be refused. */
+#define PRELOAD_SILENT_NODES "SLURM_INIT_TRIAL_SILENT_NODES"
+/* The port that the trial is told slurmdbd has. */
+#define PRELOAD_DATABASE_PORT 1

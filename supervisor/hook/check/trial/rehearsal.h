@@ -1,0 +1,10 @@
+/* Comparing what two slurmctlds have made of the same saved state. Nothing here knows which key has
+ * changed. */
+#pragma once
+
+#include "hook/check/trial/trial_daemon.h"
+
+/* Holds the change for whatever the control has and the candidate has lost, and gives review->jobs
+ * the control's jobs. It fails, and holds nothing, if one of the two does not answer. */
+int rehearsal_compare(struct review *review, const struct trial_daemon *control,
+		      const struct trial_daemon *next, struct buffer *error);

@@ -1,0 +1,64 @@
+/* Asking a rehearsal's slurmctld whether jobs could start. */
+#include "hook/slurm/client/job_probe.h"
+
+#include "hook/slurm/client/slurm_query.h"
+#include "lib/base/text.h"
+
+static void add_text(struct list *options, const char *name, const char *value, const char *prefix)
+{
+	AUTO_BUFFER struct buffer plain = {0};
+
+	buffer_add(&plain, value);
+	if (prefix != NULL)
+		buffer_remove(&plain, prefix);
+	if (plain.length > 0 && !text_equal(value, "N/A"))
+		list_adopt(options, string_format("--%s=%s", name, plain.data));
+}
+
+static void add_number(struct list *options, const char *name, int64_t value)
+{
+	if (value > 1)
+		list_adopt(options, string_format("--%s=%jd", name, (intmax_t)value));
+}
+
+void job_probe_describe(const struct job *job, struct list *options)
+{
+	int64_t most_nodes = job->max_nodes > 0 ? job->max_nodes : job->tasks;
+
+	add_text(options, "partition", job->partitions, NULL);
+	add_text(options, "account", job->account, NULL);
+	add_text(options, "qos", job->qos, NULL);
+	add_text(options, "reservation", job->reservation, NULL);
+	/* Otherwise nodes that are reserved at some later time would count as missing. */
+	add_text(options, "begin", *job->reservation == '\0' ? "now+100weeks" : "", NULL);
+	add_text(options, "time", job->time_limit, NULL);
+	add_text(options, "constraint", job->features, NULL);
+	add_text(options, "licenses", job->licenses, NULL);
+	add_text(options, "nodelist", job->required, NULL);
+	add_text(options, "exclude", job->excluded, NULL);
+	add_text(options, "gres", job->gres, "gres/");
+	add_text(options, "gpus", job->gres_per_job, "gres/gpu:");
+	add_text(options, "tres-per-task", job->gres_per_task, NULL);
+	add_text(options, "mem", text_equal(job->memory, "0") ? "" : job->memory, NULL);
+	add_number(options, "ntasks", job->tasks);
+	add_number(options, "cpus-per-task", job->cpus_per_task);
+	add_number(options, "mincpus", job->cpus_per_node);
+	list_adopt(options, string_format("--nodes=%jd-%jd", (intmax_t)MAX(job->min_nodes, 1),
+					  (intmax_t)MAX(MAX(job->min_nodes, 1), most_nodes)));
+}
+
+/* A client that got no answer proves nothing. */
+bool job_probe_could_start(const char *conf_path, const struct list *options, struct buffer *why)
+{
+	AUTO_LIST struct list argv = {0};
+	AUTO_BUFFER struct buffer error = {0};
+
+	list_split(&argv, "sbatch --test-only --wrap=true", " ");
+	list_extend(&argv, options);
+	if (slurm_query(conf_path, (const char *const *)argv.items, NULL, &error) != SLURM_FAILED)
+		return true;
+	buffer_remove(&error, "sbatch: error: ");
+	buffer_remove(&error, "allocation failure: ");
+	buffer_line(why, "Slurm says: %s", error.data);
+	return false;
+}
