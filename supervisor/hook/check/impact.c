@@ -90,15 +90,17 @@ static void hold_for_partition(const char *partition, const struct jobs *jobs,
 	affected_jobs_hold(review, NULL, &ids, "would be killed", what);
 }
 
+/* A rehearsal shows the harm to pending jobs. Running ones lose theirs when a node registers. */
 static void hold_for_gres(const char *kind, const struct jobs *jobs, const struct review *review)
 {
 	AUTO_FREE char *what = string_format("the GRES %s would be removed", kind);
 	AUTO_LIST struct list ids = {0};
 
 	for (size_t i = 0; i < jobs->count; i++)
-		if (has_word(jobs->items[i].gres, ",:/=", kind) ||
-		    has_word(jobs->items[i].gres_per_job, ",:/=", kind) ||
-		    has_word(jobs->items[i].gres_per_task, ",:/=", kind))
+		if ((!review->rehearsed || !jobs->items[i].pending) &&
+		    (has_word(jobs->items[i].gres, ",:/=", kind) ||
+		     has_word(jobs->items[i].gres_per_job, ",:/=", kind) ||
+		     has_word(jobs->items[i].gres_per_task, ",:/=", kind)))
 			affected_jobs_add(&ids, &jobs->items[i]);
 	affected_jobs_hold(review, NULL, &ids, "would lose a GRES", what);
 }
@@ -178,8 +180,6 @@ void impact_apply_rules(const struct impact *impact, struct review *review, cons
 
 	if (impact->everything)
 		hold_for_guarded(review, jobs);
-	/* With no GRES type left, Slurm ignores the requests for one, and no rehearsal sees that.
-	 */
 	for (size_t i = 0; i < impact->gres.count; i++)
 		hold_for_gres(impact->gres.items[i], jobs, review);
 	if (!review->rehearsed)
