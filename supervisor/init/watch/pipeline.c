@@ -257,7 +257,7 @@ static void remove_old_generations(const struct watches *set, const struct watch
 		FOR_EACH_MEMBER(member, set, base)
 			kept |= number == member->candidate;
 		if (!kept)
-			tree_remove(path);
+			tree_remove_unless_locked(path);
 	}
 }
 
