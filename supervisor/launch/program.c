@@ -92,12 +92,14 @@ static int offer_notify_socket(const struct account *account, struct buffer *err
 
 static void apply_limits(const struct buffer *launch)
 {
-	AUTO_LIST struct list pairs = {0};
+	AUTO_LIST struct list names = {0};
+	AUTO_LIST struct list values = {0};
 	struct limit limit;
 
-	record_get_list(launch, "limits", &pairs);
-	for (size_t i = 0; i < pairs.count; i++)
-		if (limit_parse(pairs.items[i], &limit))
+	record_get_list(launch, "limit.name", &names);
+	record_get_list(launch, "limit.value", &values);
+	for (size_t i = 0; i < MIN(names.count, values.count); i++)
+		if (limit_parse(names.items[i], values.items[i], &limit))
 			limit_apply(&limit);
 }
 

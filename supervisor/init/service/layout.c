@@ -12,10 +12,8 @@
 static void describe_launch(const struct service_spec *spec, struct buffer *file)
 {
 	AUTO_LIST struct list env = {0};
-	AUTO_LIST struct list limits = {0};
 
 	pairs_format(&spec->env, &env);
-	pairs_format(&spec->limits, &limits);
 	record_put_number(file, "oneshot", spec->type == SERVICE_ONESHOT);
 	record_put(file, "script", spec->script);
 	record_put_list(file, "command", &spec->command);
@@ -24,7 +22,12 @@ static void describe_launch(const struct service_spec *spec, struct buffer *file
 	record_put_list(file, "packages", &spec->packages);
 	record_put(file, "user", spec->user);
 	record_put_list(file, "env", &env);
-	record_put_list(file, "limits", &limits);
+	for (size_t i = 0; i < spec->limits.count; i++) {
+		const struct named_value *limit = spec->limits.items[i];
+
+		record_put(file, "limit.name", limit->entry.name);
+		record_put(file, "limit.value", limit->value);
+	}
 	record_put_list(file, "directories", &spec->directories);
 	record_put_number(file, "ready.notify", spec->ready.notify);
 	record_put_number(file, "ready.fd", spec->ready.fd);

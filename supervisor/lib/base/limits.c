@@ -1,30 +1,28 @@
-/* Resource limits written as "nofile=4096". */
+/* A service's resource limits, as for setrlimit(2). */
 #include "lib/base/limits.h"
 
-#include <string.h>
 #include <strings.h>
 
 #include "lib/base/text.h"
 
-bool limit_parse(const char *pair, struct limit *limit)
+bool limit_parse(const char *name, const char *value, struct limit *limit)
 {
 	static const struct {
-		const char *prefix;
+		const char *name;
 		int resource;
 	} known[] = {
-		{"core=", RLIMIT_CORE},	  {"memlock=", RLIMIT_MEMLOCK}, {"nofile=", RLIMIT_NOFILE},
-		{"nproc=", RLIMIT_NPROC}, {"stack=", RLIMIT_STACK},
+		{"core", RLIMIT_CORE},	 {"memlock", RLIMIT_MEMLOCK}, {"nofile", RLIMIT_NOFILE},
+		{"nproc", RLIMIT_NPROC}, {"stack", RLIMIT_STACK},
 	};
 
 	for (size_t i = 0; i < COUNT_OF(known); i++) {
-		size_t length = strlen(known[i].prefix);
 		int64_t number;
 
-		if (strncasecmp(pair, known[i].prefix, length) != 0)
+		if (strcasecmp(name, known[i].name) != 0)
 			continue;
 		*limit = (struct limit){known[i].resource, RLIM_INFINITY};
-		if (!text_number(pair + length, &number))
-			return strcasecmp(pair + length, "unlimited") == 0;
+		if (!text_number(value, &number))
+			return strcasecmp(value, "unlimited") == 0;
 		limit->value = (rlim_t)number;
 		return true;
 	}

@@ -1,4 +1,4 @@
-/* Resource limits written as "nofile=4096". */
+/* A service's resource limits, as for setrlimit(2). */
 #pragma once
 
 #include <stdbool.h>
@@ -11,6 +11,7 @@ struct limit {
 	rlim_t value;
 };
 
-bool limit_parse(const char *pair, struct limit *limit);
+/* Reads a name such as "nofile", and a number or "unlimited". */
+bool limit_parse(const char *name, const char *value, struct limit *limit);
 /* Sets the soft and the hard limit, or as near to the value as this process may go. */
 void limit_apply(const struct limit *limit);

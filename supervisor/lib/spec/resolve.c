@@ -60,7 +60,6 @@ static int validate_service(const struct service_spec *service, struct buffer *e
 {
 	const struct entry *entry = &service->entry;
 	bool runs = service->script != NULL || service->command.count > 0;
-	AUTO_LIST struct list limits = {0};
 	struct limit limit;
 
 	if (validate_name(entry, error) < 0)
@@ -77,10 +76,12 @@ static int validate_service(const struct service_spec *service, struct buffer *e
 			return yaml_error(entry_place(entry, "packages"), error,
 					  "%s: \"%s\" is not a package name", entry->name,
 					  service->packages.items[i]);
-	pairs_format(&service->limits, &limits);
-	for (size_t i = 0; i < limits.count; i++)
-		if (!limit_parse(limits.items[i], &limit))
+	for (size_t i = 0; i < service->limits.count; i++) {
+		const struct named_value *given = service->limits.items[i];
+
+		if (!limit_parse(given->entry.name, given->value, &limit))
 			return fault(entry, "limits", LIMIT_SYNTAX, error);
+	}
 	if (validate_paths(entry, "directories", &service->directories, error) < 0)
 		return -1;
 	return validate_readiness(service, error);
