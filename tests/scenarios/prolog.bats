@@ -101,21 +101,21 @@ delete_during_a_run() {
 }
 
 @test "a node whose scripts are missing or cannot be listed drains, and says why" {
-	local files
-	files=$(live_files n1 prolog)
+	local generation
+	generation=$(live_files n1 prolog)
 	on n1 rm /run/config/prolog
 	submit -p any -w n1 --no-requeue --wrap 'touch /run/trace'
 	await prints 'prolog pre-hook failed: cannot open /run/config/prolog: No such file or directory' node_reason n1
-	on n1 ln -s "$files" /run/config/prolog
+	on n1 ln -s "$generation" /run/config/prolog
 	cancel_all_jobs
 	on n1 test ! -e /run/trace
 	on ctl undrain n1
 
-	files=$(live_files n1 epilog)
+	generation=$(live_files n1 epilog)
 	on n1 ln -sfn /etc/passwd /run/config/epilog
 	submit -p any -w n1 --wrap true
 	await prints 'epilog hook failed: cannot list /run/config/epilog: Not a directory' node_reason n1
-	on n1 ln -sfn "$files" /run/config/epilog
+	on n1 ln -sfn "$generation" /run/config/epilog
 }
 
 @test "no job starts while the controller cannot list or read its prolog" {
