@@ -54,7 +54,7 @@ rotated() {
 	on ctl scontrol create PartitionName=adhoc Nodes=c1
 	job=$(submit -p adhoc --begin now+1day --wrap true)
 	on ctl scancel -t running --me
-	await_watch ctl munge held "no job runs: $job."
+	await_watch ctl munge held "until these jobs end: $job."
 	on ctl scancel "$job"
 	rotated
 	await_ready lab
