@@ -1,12 +1,91 @@
-/* slurm-init: the table of subcommands. */
+/* slurm-init: the subcommands, their options and the help. */
+#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "init/cli/commands.h"
-#include "init/daemon/request.h"
+#include "init/daemon/init.h"
+#include "lib/base/child.h"
 #include "lib/base/log.h"
+#include "lib/base/paths.h"
 #include "lib/base/text.h"
+
+struct command {
+	const char *name;
+	const char *operand; /* "", "NAME", or "[NAME]" if it may be left out */
+	const char *options; /* the first letter of each that it takes */
+	int (*run)(const struct arguments *arguments);
+	const char *summary;
+};
+
+/* The subcommands that know Slurm are carried out by slurm-init-hook. */
+static int command_hook(const struct arguments *arguments)
+{
+	AUTO_FREE char *hook = paths_installed("bin/slurm-init-hook");
+	const char *argv[] = {hook, arguments->command, arguments->wait ? "--wait" : NULL, NULL};
+
+	program_exec((char *const *)argv);
+}
+
+static const struct option options[] = {
+	{"json", no_argument, NULL, 'j'},
+	{"force", no_argument, NULL, 'f'},
+	{"role", required_argument, NULL, 'r'},
+	{"against", required_argument, NULL, 'a'},
+	{"only", required_argument, NULL, 'o'},
+	{"wait", no_argument, NULL, 'w'},
+	{0},
+};
+static const char *const value_names[] = {"", "", " ROLE", " DIR", " SERVICE,...", ""};
+
+static char *arguments_usage(const struct command *command)
+{
+	struct buffer usage = {0};
+
+	buffer_add(&usage, command->name);
+	for (size_t i = 0; options[i].name != NULL; i++)
+		if (strchr(command->options, options[i].val) != NULL)
+			buffer_printf(&usage, " [--%s%s]", options[i].name, value_names[i]);
+	if (*command->operand != '\0')
+		buffer_printf(&usage, " %s", command->operand);
+	return buffer_take(&usage);
+}
+
+static int usage_error(const struct command *command, const char *problem, const char *word)
+{
+	AUTO_FREE char *usage = arguments_usage(command);
+
+	log_error("%s %s; usage: slurm-init %s", problem, word, usage);
+	return -1;
+}
+
+/* argv[0] is the subcommand. */
+static int arguments_parse(struct arguments *arguments, const struct command *command, int argc,
+			   char **argv)
+{
+	*arguments = (struct arguments){.command = command->name};
+	opterr = 0;
+	for (int letter; (letter = getopt_long(argc, argv, ":", options, NULL)) != -1;) {
+		if (letter == ':')
+			return usage_error(command, "no value after", argv[optind - 1]);
+		if (strchr(command->options, letter) == NULL)
+			return usage_error(command, "unknown option near", argv[optind - 1]);
+		arguments->json |= letter == 'j';
+		arguments->wait |= letter == 'w';
+		arguments->force |= letter == 'f';
+		arguments->role = letter == 'r' ? optarg : arguments->role;
+		arguments->against = letter == 'a' ? optarg : arguments->against;
+		arguments->only = letter == 'o' ? optarg : arguments->only;
+	}
+	if (optind < argc && *command->operand != '\0')
+		arguments->operand = argv[optind++];
+	if (optind < argc)
+		return usage_error(command, "unexpected", argv[optind]);
+	if (arguments->operand == NULL && *command->operand != '\0' && *command->operand != '[')
+		return usage_error(command, "missing", command->operand);
+	return 0;
+}
 
 static const struct command commands[] = {
 	{"run", "ROLE", "o", command_run, "be the container's init"},
@@ -19,9 +98,9 @@ static const struct command commands[] = {
 	{"settle", "[WATCH]", "", command_ask, "wait for the verdict on what is mounted now"},
 	{"start", "SERVICE", "", command_ask, "start a service, and wait until it is ready"},
 	{"stop", "SERVICE", "", command_ask, "stop a service, and wait until it is gone"},
-	{"restart", "SERVICE", "", command_ask, "stop it, then start it"},
+	{"restart", "SERVICE", "", command_ask, "stop a service, then start it"},
 	{"drain", "", "w", command_hook, "take this compute node out of service"},
-	{"undrain", "", "", command_hook, "call that off"},
+	{"undrain", "", "", command_hook, "put it back into service"},
 	{"schema", "", "", command_schema, "print the JSON Schema of /config/init"},
 };
 
@@ -41,7 +120,7 @@ static int help(FILE *out, int code)
 	}
 	fputs("  --help, --version\n\n"
 	      "--force overrides a hold, never a rejection.\n"
-	      "Exit codes: 0 success, 1 failure, 2 wrong usage.\n",
+	      "Exit codes: 0 success, 1 failure, 2 usage_error usage.\n",
 	      out);
 	return code;
 }

@@ -6,8 +6,8 @@
 
 #define assert_state(life, name) assert_string_equal(lifecycle_state_name((life).state), name)
 
-static const struct surroundings CLEAR = {.may_start = true, .may_stop = true};
-static const struct surroundings BLOCKED = {0};
+static const struct clearance CLEAR = {.may_start = true, .may_stop = true};
+static const struct clearance BLOCKED = {0};
 
 static void come_up(struct lifecycle *life, int64_t now_ms)
 {

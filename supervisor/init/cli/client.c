@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "init/cli/commands.h"
-#include "init/daemon/request.h"
 #include "lib/base/log.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
+#include "lib/protocol/control.h"
 
 enum { PROBE_TIMEOUT_S = 5 };
 

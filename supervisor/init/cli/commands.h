@@ -1,20 +1,29 @@
 /* The subcommands. Each returns the exit code. */
 #pragma once
 
-#include "init/cli/arguments.h"
+#include "lib/spec/spec.h"
+
+struct arguments {
+	const char *command;
+	const char *operand; /* or NULL, as are the values of options not given */
+	bool json;
+	bool force;
+	bool wait;
+	const char *role;
+	const char *against;
+	const char *only;
+};
 
 int command_run(const struct arguments *arguments);
 int command_status(const struct arguments *arguments);
-/* Those that are only a request to the init, whose reply is printed. */
+/* Sends the subcommand to the running init, and prints the reply. */
 int command_ask(const struct arguments *arguments);
-/* Those that know Slurm, and so are slurm-init-hook's. */
-int command_hook(const struct arguments *arguments);
+
 int command_diff(const struct arguments *arguments);
 int command_check(const struct arguments *arguments);
 int command_schema(const struct arguments *arguments);
 
-struct buffer;
 /* Sends the request. Unless it returns 0, it has printed the reply or why there is none. */
 int client_request(const struct arguments *arguments, struct buffer *reply);
-/* Returns 0, or says which roles there are and returns the exit code. */
-int role_verify(const char *role);
+/* Loads the built-in declarations. Returns 0, or logs the error and returns the exit code. */
+int command_load_role(const char *role, struct spec *spec);

@@ -47,7 +47,7 @@ static void print_file(const char *watch, const char *name, const char *applied,
 	if (output.length > 0)
 		puts(output.data);
 	else
-		printf("%s/%s: an empty file comes or goes\n", watch, name);
+		printf("%s/%s: an empty file is added or removed\n", watch, name);
 }
 
 static void print_watch(const char *watch, const char *current, const char *candidate,

@@ -5,7 +5,6 @@
 
 #include "init/cli/commands.h"
 #include "lib/base/json.h"
-#include "lib/base/log.h"
 #include "lib/spec/spec.h"
 
 #define SCALAR "{\"type\": [\"string\", \"number\", \"boolean\"]}"
@@ -105,10 +104,8 @@ int command_schema(const struct arguments *arguments)
 	struct json_object *json;
 
 	(void)arguments;
-	if (spec_load(&spec, NULL, NULL, &out) < 0) {
-		log_error("%s", out.data);
+	if (command_load_role(NULL, &spec) != EXIT_SUCCESS)
 		return EXIT_FAILURE;
-	}
 	json = describe_section();
 	for (size_t i = 0; i < spec.roles.count; i++) {
 		struct json_object *section = describe_section();

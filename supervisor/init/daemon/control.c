@@ -13,7 +13,7 @@
 #include "lib/base/paths.h"
 #include "lib/base/sockets.h"
 
-enum { CLIENT_LIMIT = 64, REQUEST_LIMIT = 1024, PATIENCE_MS = 5000, ACCEPTS_AT_ONCE = 16 };
+enum { CLIENT_LIMIT = 64, REQUEST_LIMIT = 1024, CLIENT_TIMEOUT_MS = 5000, ACCEPTS_AT_ONCE = 16 };
 
 enum phase { PHASE_READING, PHASE_SERVING, PHASE_WRITING, PHASE_OVER };
 
@@ -59,7 +59,7 @@ static void write_reply(struct client *client)
 		client->phase = PHASE_OVER;
 }
 
-static void attend(void *context)
+static void on_client_ready(void *context)
 {
 	struct client *client = context;
 
@@ -85,8 +85,9 @@ static void drop_client(struct control *control, size_t index)
 		(--control->count - index) * sizeof(struct client *));
 }
 
-/* The oldest ordinary user gives way first. An admin gives way only to another. */
-static bool make_room(struct control *control, bool privileged)
+/* Drops the oldest ordinary user's connection first. An admin's is dropped only for another admin.
+ */
+static bool evict_for(struct control *control, bool privileged)
 {
 	for (size_t i = 0; control->count >= CLIENT_LIMIT && i < control->count; i++)
 		if (!control->clients[i]->call.privileged)
@@ -105,20 +106,20 @@ static void admit(struct control *control, int fd, int64_t now_ms)
 
 	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
 	privileged = peer.uid == 0 || peer.uid == geteuid();
-	if (!make_room(control, privileged)) {
+	if (!evict_for(control, privileged)) {
 		close(fd);
 		return;
 	}
 	client = memory_zeroed(sizeof(*client));
 	*client = (struct client){
-		.fd = fd, .deadline_ms = now_ms + PATIENCE_MS, .call.privileged = privileged};
+		.fd = fd, .deadline_ms = now_ms + CLIENT_TIMEOUT_MS, .call.privileged = privileged};
 	*ARRAY_PUSH(control->clients, control->count) = client;
 	read_request(client);
 }
 
-static void knock(void *context)
+static void on_connection(void *context)
 {
-	((struct control *)context)->knocked = true;
+	((struct control *)context)->has_connection = true;
 }
 
 void control_poll(struct control *control, struct poller *poller)
@@ -126,11 +127,11 @@ void control_poll(struct control *control, struct poller *poller)
 	static const short events[] = {
 		[PHASE_READING] = POLLIN, [PHASE_WRITING] = POLLOUT, [PHASE_OVER] = 0};
 
-	poller_add(poller, control->fd, POLLIN, knock, control);
+	poller_add(poller, control->fd, POLLIN, on_connection, control);
 	for (size_t i = 0; i < control->count; i++) {
 		struct client *client = control->clients[i];
 
-		poller_add(poller, client->fd, events[client->phase], attend, client);
+		poller_add(poller, client->fd, events[client->phase], on_client_ready, client);
 		poller_wake_at(poller, client->deadline_ms);
 	}
 }
@@ -145,7 +146,7 @@ static bool serve(struct client *client, struct init *init, int64_t now_ms)
 	buffer_printf(&client->unsent, "%d", code);
 	buffer_append(&client->unsent, client->call.reply.data, client->call.reply.length);
 	client->phase = PHASE_WRITING;
-	client->deadline_ms = now_ms + PATIENCE_MS;
+	client->deadline_ms = now_ms + CLIENT_TIMEOUT_MS;
 	write_reply(client);
 	return false;
 }
@@ -154,14 +155,14 @@ bool control_advance(struct control *control, struct init *init, int64_t now_ms)
 {
 	bool begun = false;
 
-	for (int i = 0; control->knocked && i < ACCEPTS_AT_ONCE; i++) {
+	for (int i = 0; control->has_connection && i < ACCEPTS_AT_ONCE; i++) {
 		int fd = accept4(control->fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
 		if (fd < 0)
 			break;
 		admit(control, fd, now_ms);
 	}
-	control->knocked = false;
+	control->has_connection = false;
 	for (size_t i = control->count; i-- > 0;) {
 		struct client *client = control->clients[i];
 

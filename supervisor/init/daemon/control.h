@@ -5,7 +5,7 @@
 
 struct control {
 	int fd;
-	bool knocked;
+	bool has_connection;
 	struct client **clients;
 	size_t count;
 };

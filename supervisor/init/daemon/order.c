@@ -141,15 +141,15 @@ bool order_advance(struct init *init, int64_t now_ms)
 	others_wait = one_stops_first(init);
 	for (size_t i = 0; i < init->services.count; i++) {
 		struct service *service = init->services.items[i];
-		struct surroundings around = {.may_stop =
-						      !service->still_needed &&
-						      (!others_wait || service->spec->stops_first)};
+		struct clearance allowed = {.may_stop =
+						    !service->still_needed &&
+						    (!others_wait || service->spec->stops_first)};
 		bool is_watch;
 
-		around.may_start = !lifecycle_is_running(&service->life) &&
-				   (service->life.state != STATE_DONE || service->life.restart) &&
-				   find_obstacle(init, service, &is_watch) == NULL;
-		moved |= service_advance(service, around, now_ms);
+		allowed.may_start = !lifecycle_is_running(&service->life) &&
+				    (service->life.state != STATE_DONE || service->life.restart) &&
+				    find_obstacle(init, service, &is_watch) == NULL;
+		moved |= service_advance(service, allowed, now_ms);
 	}
 	remove_retired(init);
 	return moved;

@@ -52,7 +52,7 @@ void scanner_poll(struct scanner *scanner, struct poller *poller)
 	poller_wake_at(poller, scanner->rescan_at_ms);
 }
 
-/* A new s6-svscan cannot adopt the old supervisors, so they take their services down and go. */
+/* A new s6-svscan cannot adopt the old supervisors, so they stop their services and exit. */
 int scanner_ended(struct scanner *scanner, const struct services *services, int status)
 {
 	AUTO_FREE char *how = process_describe_status(status);

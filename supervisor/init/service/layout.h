@@ -3,11 +3,11 @@
 
 #include "init/service/service.h"
 
-/* Makes it, and opens the service's two FIFOs. Returns -1 with errno set. */
+/* Makes the directory, and opens the service's two FIFOs. Returns -1 with errno set. */
 int layout_create(struct service *service);
-/* Whether the launcher would be told something else. */
+/* Whether the two declarations give different launch files. */
 bool layout_differs(const struct service_spec *a, const struct service_spec *b);
-/* Tells the next launcher of the declaration. Returns -1 with errno set. */
+/* Writes the file that the next launcher reads. Returns -1 with errno set. */
 int layout_write_launch(const struct service_spec *spec, const char *directory);
-/* Dismisses its supervisor too. */
+/* Also ends the service's s6-supervise. */
 void layout_remove(const struct service *service);

@@ -45,7 +45,7 @@ static void note_end(struct lifecycle *life, enum lifecycle_event event, int64_t
 	}
 }
 
-/* However a spell of readiness ends, it was no time down, and a long one ends a row of failures. */
+/* Time spent ready never counts as time down, and a long time ready resets the failure count. */
 static void credit_readiness(struct lifecycle *life, int64_t now_ms)
 {
 	int64_t ready_ms = now_ms - life->ready_since_ms;
@@ -94,29 +94,29 @@ void lifecycle_note(struct lifecycle *life, enum lifecycle_event event, int64_t 
 	}
 }
 
-static enum lifecycle_command decide_running(struct lifecycle *life, struct surroundings around,
+static enum lifecycle_command decide_running(struct lifecycle *life, struct clearance allowed,
 					     int64_t now_ms)
 {
 	bool hurry = life->hurry;
 
 	if (life->state == STATE_STOPPING)
 		return COMMAND_NONE;
-	/* Before a stop too: only a service that is up answers one with an event. */
+	/* Start it even if it is to stop: s6 reports a stop only for a service that is up. */
 	life->hurry = false;
 	if (hurry)
 		return COMMAND_UP;
-	if ((life->wanted && !life->restart) || !around.may_stop)
+	if ((life->wanted && !life->restart) || !allowed.may_stop)
 		return COMMAND_NONE;
 	credit_readiness(life, now_ms);
 	life->state = STATE_STOPPING;
 	return COMMAND_DOWN;
 }
 
-enum lifecycle_command lifecycle_decide(struct lifecycle *life, struct surroundings around,
+enum lifecycle_command lifecycle_decide(struct lifecycle *life, struct clearance allowed,
 					int64_t now_ms)
 {
 	if (lifecycle_is_running(life))
-		return decide_running(life, around, now_ms);
+		return decide_running(life, allowed, now_ms);
 	if (!life->wanted)
 		life->state = STATE_STOPPED;
 	else if (life->state == STATE_STOPPED || life->restart)
@@ -124,8 +124,8 @@ enum lifecycle_command lifecycle_decide(struct lifecycle *life, struct surroundi
 	life->restart = false;
 	if (!life->supervised)
 		return COMMAND_NONE;
-	/* What it depends on gates a start, but never the return from a crash. */
-	if (life->state == STATE_WAITING ? !around.may_start
+	/* Dependencies delay a first start, but never a restart after a crash. */
+	if (life->state == STATE_WAITING ? !allowed.may_start
 					 : life->state != STATE_BACKOFF || now_ms < life->due_ms)
 		return COMMAND_NONE;
 	life->state = STATE_STARTING;

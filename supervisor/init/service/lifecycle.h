@@ -1,4 +1,4 @@
-/* When one service starts, stops, backs off or is given up on. It decides and does nothing. */
+/* When one service starts, stops, backs off or is given up on. It only decides; service.c acts. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,7 +12,7 @@ enum service_state {
 	STATE_BACKOFF,
 	STATE_STOPPING,
 	STATE_STOPPED,
-	STATE_FAILED, /* a oneshot that did not */
+	STATE_FAILED, /* a oneshot that failed */
 };
 
 enum lifecycle_event {
@@ -38,25 +38,25 @@ struct lifecycle {
 	bool has_run;
 	unsigned restarts;
 	unsigned failures;	  /* in a row */
-	int64_t failing_since_ms; /* the first of those, moved on by the time ready since */
+	int64_t failing_since_ms; /* the first failure, plus the time spent ready since */
 	int64_t ready_since_ms;
 	int64_t due_ms;
 };
 
-struct surroundings {
+struct clearance {
 	bool may_start; /* all that it depends on is ready */
 	bool may_stop;	/* nothing that must stop before it still runs */
 };
 
 void lifecycle_note(struct lifecycle *life, enum lifecycle_event event, int64_t now_ms);
-enum lifecycle_command lifecycle_decide(struct lifecycle *life, struct surroundings around,
+enum lifecycle_command lifecycle_decide(struct lifecycle *life, struct clearance allowed,
 					int64_t now_ms);
-/* Has it start now, without the rest of a back-off; with `again`, even if it runs or has run. */
+/* Starts the service now, cutting a back-off short; with `again`, even if it runs or has run. */
 void lifecycle_start(struct lifecycle *life, bool again);
-/* Its supervisor takes it down and goes. It starts again under the next one. */
+/* Notes that its s6-supervise will stop it and exit. It starts again under the next supervisor. */
 void lifecycle_dismiss(struct lifecycle *life, int64_t now_ms);
 bool lifecycle_is_running(const struct lifecycle *life);
-/* When lifecycle_decide() next has something to do of its own accord. */
+/* When lifecycle_decide() next has something to do without an event. */
 int64_t lifecycle_deadline(const struct lifecycle *life);
 /* When a service in a crash loop, if it stays down, will have been down for the whole budget. */
 int64_t lifecycle_budget_end(const struct lifecycle *life, int64_t budget_ms);

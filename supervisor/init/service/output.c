@@ -70,14 +70,9 @@ void output_quote(const struct output *output, struct buffer *message)
 		buffer_printf(message, "\n%s", output->recent.items[i]);
 }
 
-void output_forget(struct output *output)
-{
-	list_free(&output->recent);
-}
-
 void output_free(struct output *output)
 {
 	descriptor_close(&output->fd);
 	buffer_free(&output->partial);
-	output_forget(output);
+	list_free(&output->recent);
 }

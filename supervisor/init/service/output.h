@@ -1,4 +1,4 @@
-/* Relays what a service prints to the log, line by line, and remembers the last of it. */
+/* Relays what a service prints to the log, line by line, and remembers the last lines. */
 #pragma once
 
 #include "lib/base/buffer.h"
@@ -15,5 +15,4 @@ void output_relay(struct output *output, const char *source);
 void output_finish(struct output *output, const char *source);
 /* Adds the remembered lines to a message. */
 void output_quote(const struct output *output, struct buffer *message);
-void output_forget(struct output *output);
 void output_free(struct output *output);

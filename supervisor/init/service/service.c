@@ -1,17 +1,117 @@
-/* One service under s6. */
+/* One service: under s6, or remote, which means that another container of the pod runs it. */
 #include "init/service/service.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
 #include "init/service/layout.h"
-#include "init/service/remote.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/log.h"
 #include "lib/base/process.h"
+#include "lib/base/sockets.h"
+#include "lib/base/text.h"
+#include "lib/protocol/check.h"
+#include "lib/protocol/control.h"
 #include "lib/protocol/s6.h"
+
+enum { FIRST_POLL_MS = 5, LONGEST_POLL_MS = 250, OPTIONAL_TIMEOUT_MS = 2000 };
+
+static int remote_call(const struct service *service, const char *command, int signal_number,
+		       struct buffer *reply)
+{
+	AUTO_BUFFER struct buffer request = {0};
+
+	record_put(&request, "command", command);
+	record_put(&request, "name", service_name(service));
+	record_put_number(&request, "signal", signal_number);
+	return control_call_about(service_name(service), &request, reply);
+}
+
+static bool remote_is_ready(const struct service *service, int64_t waited_ms)
+{
+	const struct service_spec *spec = service->spec;
+	AUTO_FREE char *files =
+		spec->awaited_files != NULL ? realpath(spec->awaited_files, NULL) : NULL;
+	AUTO_BUFFER struct buffer reply = {0};
+	AUTO_CLOSE int munge = -1;
+	int code;
+
+	if (spec->awaited_files != NULL)
+		return files != NULL && text_ends(files, "/" GENERATION_FILES);
+	code = remote_call(service, "await", 0, &reply);
+	if (code != CONTROL_ABSENT)
+		return code == EXIT_SUCCESS;
+	/* munged may run without slurm-init, and an optional service may not run at all. */
+	munge = spec->ready.munge != NULL ? socket_connect(spec->ready.munge, SOCK_STREAM) : -1;
+	return munge >= 0 || (spec->only_with != NULL && waited_ms > OPTIONAL_TIMEOUT_MS);
+}
+
+static void remote_await(struct service *service)
+{
+	int64_t since_ms = clock_now_ms();
+
+	service->life.state = STATE_STARTING;
+	service->calling = true;
+	if (!child_fork(&service->call, 0))
+		return;
+	for (unsigned polls = 0; !remote_is_ready(service, clock_now_ms() - since_ms); polls++)
+		clock_sleep(clock_backoff(polls, FIRST_POLL_MS, LONGEST_POLL_MS));
+	_exit(EXIT_SUCCESS);
+}
+
+/* Asks for a reload, or with signal 0 for a restart. If no container runs the service just now,
+ * the next one will start on the new files. */
+static void remote_ask(struct service *service, int signal_number)
+{
+	struct buffer reply = {0};
+	int code;
+
+	service->answer = ANSWER_PENDING;
+	service->calling = service->reloading = true;
+	if (!child_fork(&service->call, 0))
+		return;
+	code = remote_call(service, "take-change", signal_number, &reply);
+	fputs(buffer_text(&reply), stderr);
+	_exit(code == CONTROL_ABSENT ? EXIT_SUCCESS : code == CONTROL_SILENT ? EXIT_FAILURE : code);
+}
+
+static void remote_call_ended(struct service *service)
+{
+	int code = child_code(&service->call);
+
+	if (service->reloading) {
+		service->answer = code == 0		    ? ANSWER_YES
+				  : code == CONTROL_REFUSED ? ANSWER_REFUSED
+							    : ANSWER_FAILED;
+		string_replace(&service->reason,
+			       code != 0 ? buffer_text(&service->call.output) : NULL);
+	} else if (code == 0) {
+		log_info("%s is ready in another container", service_name(service));
+		service->life.state = STATE_READY;
+	}
+	service->news++;
+	service->calling = service->reloading = false;
+	child_free(&service->call);
+}
+
+static void remote_advance(struct service *service)
+{
+	if (!service->life.wanted) {
+		child_free(&service->call);
+		service->calling = false;
+		service->life.state = STATE_STOPPED;
+		return;
+	}
+	if (service->calling && service->call.pid == 0)
+		remote_call_ended(service);
+	if (!service->calling && service->life.state != STATE_READY)
+		remote_await(service);
+}
 
 const char *service_name(const struct service *service)
 {
@@ -239,7 +339,7 @@ static void on_reload(struct service *service, bool accepted, bool asked)
 		if (!asked)
 			log_error("%s", service->reason);
 	}
-	output_forget(&service->output);
+	list_free(&service->output.recent);
 	if (asked)
 		service->queued_signal = 0;
 	if (asked && service->reloading)
@@ -292,7 +392,7 @@ void service_poll(struct service *service, struct poller *poller)
 }
 
 /* A command that finds no s6-supervise is not lost: the next one announces itself. */
-bool service_advance(struct service *service, struct surroundings around, int64_t now_ms)
+bool service_advance(struct service *service, struct clearance allowed, int64_t now_ms)
 {
 	const enum answer before = service->answer;
 	const unsigned news = service->news;
@@ -302,11 +402,11 @@ bool service_advance(struct service *service, struct surroundings around, int64_
 		remote_advance(service);
 		return service->news != news;
 	}
-	while ((command = lifecycle_decide(&service->life, around, now_ms)) != COMMAND_NONE) {
+	while ((command = lifecycle_decide(&service->life, allowed, now_ms)) != COMMAND_NONE) {
 		if (command == COMMAND_DOWN) {
 			s6_service_down(service->directory);
 		} else {
-			output_forget(&service->output);
+			list_free(&service->output.recent);
 			s6_service_up(service->directory);
 		}
 	}
@@ -348,7 +448,7 @@ void service_reload(struct service *service, int signal_number)
 		service_start(service, true);
 		return;
 	}
-	output_forget(&service->output);
+	list_free(&service->output.recent);
 	service->reloading = sigqueue(service->launcher, LAUNCH_RELOAD_SIGNAL, value) == 0;
 	service->answer = service->reloading ? ANSWER_PENDING : ANSWER_FAILED;
 }

@@ -74,7 +74,7 @@ bool service_stopped_badly(const struct service *service);
 
 void service_poll(struct service *service, struct poller *poller);
 /* Returns whether the watches may have a new answer to read. */
-bool service_advance(struct service *service, struct surroundings around, int64_t now_ms);
+bool service_advance(struct service *service, struct clearance allowed, int64_t now_ms);
 
 /* Queues a reload signal for when the service is next ready. Only for sd_notify services. */
 void service_queue_reload(struct service *service, int signal_number);

@@ -146,7 +146,7 @@ void store_forget(const char *role, const struct watch_spec *base, enum store_sl
 		file_sync(parent);
 }
 
-/* A young one may be the work of another container on this volume. */
+/* A recent draft may belong to another container that shares this volume. */
 static void remove_drafts(const char *directory)
 {
 	AUTO_LIST struct list names = {0};

@@ -6,7 +6,7 @@
 
 enum store_slot {
 	STORE_LATEST,
-	STORE_FALLBACK, /* the one before it, kept until the latest is confirmed */
+	STORE_FALLBACK, /* the generation before, kept until the latest is confirmed */
 };
 
 /* Leaves out secret files. Survives a power cut once it has returned 0. */

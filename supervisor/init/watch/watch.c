@@ -25,12 +25,6 @@ struct watch *watch_new(struct watch_spec *spec)
 	return watch;
 }
 
-static void fingerprint(const struct watch_spec *spec, struct buffer *out)
-{
-	decode_fingerprint(&watch_table, spec, out);
-	buffer_add(out, spec->settings_json != NULL ? spec->settings_json : "");
-}
-
 /* Whether the files would be staged elsewhere, or with other owners and modes. */
 static bool stages_differently(const struct watch_spec *a, const struct watch_spec *b)
 {
@@ -49,13 +43,8 @@ static bool stages_differently(const struct watch_spec *a, const struct watch_sp
 
 void watch_redeclare(struct watch *watch, struct watch_spec *spec)
 {
-	AUTO_BUFFER struct buffer before = {0};
-	AUTO_BUFFER struct buffer after = {0};
-
-	fingerprint(watch->spec, &before);
-	fingerprint(spec, &after);
-	if (!buffer_equal(&before, &after))
-		watch_retry_at(watch, 0);
+	/* Its settings, its check or its rate limits may have changed. */
+	watch_retry_at(watch, 0);
 	if (stages_differently(watch->spec, spec)) {
 		free(watch->rule_acted_ms);
 		watch->rule_acted_ms = memory_zeroed(spec->files.count * sizeof(int64_t));

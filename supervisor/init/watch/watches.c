@@ -55,16 +55,14 @@ static void remove_undeclared(struct watches *set, const struct entries *specs)
 				remove_watch(set, i);
 }
 
-static void attach(struct watches *set, struct watch *watch)
+static void attach_layer(struct watches *set, struct watch *layer)
 {
 	AUTO_FREE char *current = NULL;
 
-	if (watch->spec->into == NULL)
-		return;
-	watch->base = watches_find(set, watch->spec->into);
-	current = watch_generation(watch, watch->base->rollout.current);
+	layer->base = watches_find(set, layer->spec->into);
+	current = watch_generation(layer, layer->base->rollout.current);
 	if (current != NULL)
-		generation_digest(current, watch_name(watch), watch->live);
+		generation_digest(current, watch_name(layer), layer->live);
 }
 
 void watches_declare(struct watches *set, struct entries *specs)
@@ -85,12 +83,9 @@ void watches_declare(struct watches *set, struct entries *specs)
 		dict_put(&set->by_name, spec->entry.name, watch);
 	}
 	specs->count = 0;
-	/* A layer may be waiting under its base's rate limit, which may have changed. */
-	for (size_t i = 0; i < first_new; i++)
-		if (set->items[i]->state == WATCH_WAITING && set->items[i]->spec->into != NULL)
-			watch_retry_at(set->items[i], 0);
 	for (size_t i = first_new; i < set->count; i++)
-		attach(set, set->items[i]);
+		if (set->items[i]->spec->into != NULL)
+			attach_layer(set, set->items[i]);
 	for (size_t i = first_new; i < set->count; i++)
 		if (set->items[i]->base == set->items[i])
 			pipeline_boot(set, set->items[i]);

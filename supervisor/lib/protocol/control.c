@@ -11,14 +11,14 @@
 int control_call(const char *run_directory, const struct buffer *request, int timeout_s,
 		 struct buffer *reply)
 {
-	const struct timeval patience = {.tv_sec = timeout_s};
+	const struct timeval timeout = {.tv_sec = timeout_s};
 	AUTO_FREE char *path = path_join(run_directory, CONTROL_SOCKET_NAME);
 	AUTO_CLOSE int fd = socket_connect(path, SOCK_STREAM);
 	int code;
 
 	if (fd < 0)
 		return CONTROL_ABSENT;
-	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout));
 	if (send(fd, request->data, request->length, MSG_NOSIGNAL) < 0 ||
 	    shutdown(fd, SHUT_WR) < 0 || file_read_fd(fd, reply) < 0 || reply->length == 0)
 		return CONTROL_SILENT;

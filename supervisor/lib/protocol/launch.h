@@ -28,7 +28,7 @@ enum report_kind {
 	REPORT_MAIN = 'm',     /* the daemon's pid, the launcher's pid */
 	REPORT_ENDED = 'e',    /* an enum ending, the wait() status */
 	REPORT_RELOADED = 'r', /* 1 if the init had asked for it */
-	REPORT_REFUSED = 'f',  /* the same */
+	REPORT_REFUSED = 'f',  /* 1 if the init had asked for the reload */
 };
 
 enum ending {

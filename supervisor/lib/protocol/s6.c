@@ -29,7 +29,8 @@ static int send_to(const char *directory, const char *fifo, const char *text)
 	return fd < 0 ? -1 : file_write_fd(fd, text, strlen(text));
 }
 
-/* -L: it sets aside room for 1,000 names of this length, and ours have at most 48 characters. */
+/* -L: s6-svscan reserves memory for 1,000 names of this length, and ours have at most 48
+ * characters. */
 pid_t s6_scanner_start(const char *scan_directory, int output_fd)
 {
 	const char *argv[] = {"s6-svscan", "-L", "51", scan_directory, NULL};

@@ -109,6 +109,9 @@ struct spec {
 	struct list notices; /* remarks on the declarations, for the log */
 };
 
+/* The built-in watch whose files are declarations. Every role has it. */
+#define SPEC_INIT_WATCH "init"
+
 #define AUTO_SPEC __attribute__((cleanup(spec_free)))
 
 extern const struct table service_table, watch_table;

@@ -211,15 +211,7 @@ static int decode_nested_entries(const struct slot *slot)
 	return decode_entries(slot->field->table, slot->node, slot->target, slot->error);
 }
 
-enum storage {
-	STORED_STRING,
-	STORED_BOOL,
-	STORED_INT,
-	STORED_INT64,
-	STORED_LIST,
-	STORED_STRUCT,
-	STORED_ENTRIES
-};
+enum storage { STORED_STRING, STORED_NUMBER, STORED_LIST, STORED_STRUCT, STORED_ENTRIES };
 
 static const struct {
 	int (*decode)(const struct slot *slot);
@@ -228,12 +220,12 @@ static const struct {
 	[FIELD_TEXT] = {decode_text, STORED_STRING},
 	[FIELD_LINE] = {decode_line, STORED_STRING},
 	[FIELD_PATH] = {decode_path, STORED_STRING},
-	[FIELD_BOOL] = {decode_bool, STORED_BOOL},
-	[FIELD_NUMBER] = {decode_number, STORED_INT64},
-	[FIELD_DURATION] = {decode_duration, STORED_INT64},
-	[FIELD_SECONDS] = {decode_duration, STORED_INT64},
-	[FIELD_MODE] = {decode_mode, STORED_INT64},
-	[FIELD_CHOICE] = {decode_choice, STORED_INT},
+	[FIELD_BOOL] = {decode_bool, STORED_NUMBER},
+	[FIELD_NUMBER] = {decode_number, STORED_NUMBER},
+	[FIELD_DURATION] = {decode_duration, STORED_NUMBER},
+	[FIELD_SECONDS] = {decode_duration, STORED_NUMBER},
+	[FIELD_MODE] = {decode_mode, STORED_NUMBER},
+	[FIELD_CHOICE] = {decode_choice, STORED_NUMBER},
 	[FIELD_NAMES] = {decode_list, STORED_LIST},
 	[FIELD_LIST] = {decode_list, STORED_LIST},
 	[FIELD_COMMAND] = {decode_list, STORED_LIST},
@@ -385,8 +377,6 @@ void decode_free(const struct table *table, void *target)
 
 void entry_free(const struct table *table, void *entry)
 {
-	if (entry == NULL)
-		return;
 	decode_free(table, entry);
 	free(((struct entry *)entry)->name);
 	free(entry);
@@ -399,56 +389,6 @@ void entries_free(const struct table *table, struct entries *entries)
 	free(entries->items);
 	dict_free(&entries->by_name);
 	*entries = (struct entries){0};
-}
-
-static void add_counted(struct buffer *out, const char *text)
-{
-	if (text != NULL)
-		buffer_printf(out, "%zu:%s", strlen(text), text);
-}
-
-static void fingerprint_field(const struct field *field, const void *value, struct buffer *out)
-{
-	const struct entries *entries = value;
-	const struct list *list = value;
-
-	switch (types[field->type].storage) {
-	case STORED_STRING:
-		add_counted(out, *(char *const *)value);
-		break;
-	case STORED_BOOL:
-		buffer_printf(out, "%d", *(const bool *)value);
-		break;
-	case STORED_INT:
-		buffer_printf(out, "%d", *(const int *)value);
-		break;
-	case STORED_INT64:
-		buffer_printf(out, "%jd", (intmax_t) * (const int64_t *)value);
-		break;
-	case STORED_LIST:
-		for (size_t i = 0; i < list->count; i++)
-			add_counted(out, list->items[i]);
-		break;
-	case STORED_STRUCT:
-		decode_fingerprint(field->table, value, out);
-		break;
-	case STORED_ENTRIES:
-		for (size_t i = 0; i < entries->count; i++) {
-			add_counted(out, ((const struct entry *)entries->items[i])->name);
-			decode_fingerprint(field->table, entries->items[i], out);
-		}
-		break;
-	}
-}
-
-void decode_fingerprint(const struct table *table, const void *source, struct buffer *out)
-{
-	for (size_t i = 0; i < table->count; i++) {
-		buffer_add(out, "(");
-		fingerprint_field(&table->fields[i], (const char *)source + table->fields[i].offset,
-				  out);
-		buffer_add(out, ")");
-	}
 }
 
 const struct yaml_node *entry_place(const struct entry *entry, const char *key)

@@ -90,5 +90,3 @@ void *entries_take(struct entries *entries, size_t index);
 void decode_free(const struct table *table, void *target);
 void entry_free(const struct table *table, void *entry);
 void entries_free(const struct table *table, struct entries *entries);
-/* Writes the values out, so that two structs are equal exactly when the outputs are. */
-void decode_fingerprint(const struct table *table, const void *source, struct buffer *out);
