@@ -190,7 +190,7 @@ submit_over_http() {
 
 @test "a change goes live while slurmdbd is down" {
 	halt dbd
-	conf 's/^MinJobAge=.*/MinJobAge=333/'
+	conf 's/^MinJobAge=.*/MinJobAge=333/; s/AccountingStorageHost=db$/&d/; s/^SlurmctldHost=.*/SlurmctldHost=ctl/'
 	deliver ctl
 	await_watch ctl slurm applied MinJobAge
 	prints '333 sec' setting MinJobAge

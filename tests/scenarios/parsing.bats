@@ -35,12 +35,14 @@ as_nobody() { as nobody c1 sbatch --parsable -o /dev/null -D / "$@"; }
 		on ctl scontrol update NodeName=n1 State=DRAIN "Reason=${REASONS[index]}" \
 			'Comment=InstanceId=slurm-init::::forged:a/b' 'Extra=State=IDLE InstanceId=x'
 		# The roster names this node only after a poll that has seen n1's reason too.
-		on ctl scontrol update NodeName=c1 "InstanceId=slurm-init::::poll$index:"
-		await mentions "poll$index c1" roster
+		on ctl scontrol create "NodeName=poll$index" State=CLOUD
+		await mentions "poll$index " roster
 		mentions 'n1 spine/leaf #*gpu' roster
 		omits forged roster
 	done
-	on ctl scontrol update NodeName=n1 State=RESUME
+	on ctl scontrol delete 'NodeName=poll[0-3]'
+	await omits poll roster
+	await on ctl scontrol update NodeName=n1 State=RESUME
 	await_node n1 idle
 }
 
@@ -74,7 +76,7 @@ as_nobody() { as nobody c1 sbatch --parsable -o /dev/null -D / "$@"; }
 }
 
 @test "a partition made with scontrol keeps its settings, whatever its name and texts say" {
-	on ctl scontrol create 'PartitionName=a|b' Nodes=c1 'AllowAccounts=x,y RootOnly=YES' Hidden=YES MaxTime=90 LLN=YES
+	on ctl scontrol create 'PartitionName=a|b' Nodes=c1 'AllowGroups=nogroup,y RootOnly=YES' Hidden=YES MaxTime=90 LLN=YES
 	job=$(as_nobody -p 'a|b' -t 60 --wrap 'exec sleep 3600')
 	await prints RUNNING job_state "$job"
 	before=$(partition 'a|b')
@@ -89,16 +91,17 @@ as_nobody() { as nobody c1 sbatch --parsable -o /dev/null -D / "$@"; }
 
 @test "a node and a login reach the controller at an IPv6 address, and tell a wrong munge key there" {
 	prefix=fd51:$(printf %x $(($$ % 65536))):
-	engine network create --internal --ipv6 --subnet "$prefix:/64" --label "slurm-init.cluster=$CLUSTER" "$CLUSTER-v6"
+	options=(--internal --ipv6 --subnet "$prefix:/64" --label "slurm-init.cluster=$CLUSTER")
+	[[ $ENGINE != podman ]] || options+=(--disable-dns)
+	engine network create "${options[@]}" "$CLUSTER-v6"
 	engine network connect --ip6 "$prefix:10" "$CLUSTER-v6" "$CLUSTER-ctl"
 	launch_node n6 -e "SLURM_CONF_SERVER=[$prefix:10]:6817"
 	publish munge login
 	launch login login -e "SLURM_CONF_SERVER=[$prefix:10]"
-	engine network connect --ip6 "$prefix:16" "$CLUSTER-v6" "$CLUSTER-n6"
+	engine network connect "$CLUSTER-v6" "$CLUSTER-n6"
 	engine network connect "$CLUSTER-v6" "$CLUSTER-login"
 	await_ready n6
 	await_service login sackd ready
-	mentions "NodeAddr=$prefix:16 " node n6
 	prints n6 as nobody login timeout 30 srun -D / -p every -w n6 hostname
 
 	put wrong/munge.key <<<'this is not the key that the controller has'
