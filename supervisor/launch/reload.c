@@ -33,18 +33,18 @@ static bool predates_request(const struct run *run, pid_t reader)
 	       run->newest_pid_at_reload - reader < PIDS_BEFORE_A_WRAP;
 }
 
-void reload_concluded(struct run *run, pid_t reader, bool accepted)
+void reload_concluded(struct run *run, pid_t reader, int exit_code)
 {
 	if (run->reload_signal == 0) {
-		s6_event_report(accepted ? REPORT_RELOADED : REPORT_REFUSED, 0, 0);
+		s6_event_report(exit_code == 0 ? REPORT_RELOADED : REPORT_REFUSED, 0, exit_code);
 	} else if (predates_request(run, reader)) {
 		reload_forward(run, run->reload_signal);
 	} else {
 		run->reload_signal = 0;
-		if (accepted)
+		if (exit_code == 0)
 			health_confirm(run);
 		else
-			s6_event_report(REPORT_REFUSED, 1, 0);
+			s6_event_report(REPORT_REFUSED, 1, exit_code);
 	}
 }
 
@@ -59,7 +59,7 @@ int64_t reload_advance(struct run *run, int64_t now_ms)
 		run->pending_signals &= ~(1U << number);
 		kill(run->main, number);
 		if (number == run->reload_signal && !run->notifies)
-			reload_concluded(run, 0, true);
+			reload_concluded(run, 0, 0);
 	}
 	return NEVER;
 }

@@ -2,6 +2,7 @@
 #include "launch/run.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,7 +71,7 @@ static void handle_notice(struct run *run, const struct notice *notice)
 		return;
 	run->sent_ready = true;
 	if (run->ready)
-		reload_concluded(run, moved ? run->main : 0, true);
+		reload_concluded(run, moved ? run->main : 0, 0);
 	else
 		probe_if_started(run);
 }
@@ -145,7 +146,7 @@ static void reap(struct run *run)
 		/* A daemon names its successor and then exits, so read its messages first. */
 		read_notices(run);
 		if (is_failed_successor(run, &ended))
-			reload_concluded(run, ended.si_pid, false);
+			reload_concluded(run, ended.si_pid, ended.si_status);
 		waitpid(ended.si_pid, &status, 0);
 		if (ended.si_pid == run->main)
 			main_ended(run, status);

@@ -15,8 +15,8 @@
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/fileset.h"
-#include "lib/base/record.h"
 #include "lib/base/text.h"
+#include "lib/protocol/launch.h"
 
 /* A record from the check: the `digest` of the files that it has accepted, and whether `forced`. */
 #define APPROVAL GATE_DIRECTORY "/approval"
@@ -224,9 +224,10 @@ static int decide(bool starting)
 	if (why.length > 0)
 		fprintf(stderr, "%s\n", why.data);
 	if (code != 0 && (approved || !starting)) {
-		if (code == VERDICT_HOLD)
-			record_refusal(digest, why.data);
-		return code;
+		if (code != VERDICT_HOLD)
+			return EXIT_FAILURE;
+		record_refusal(digest, why.data);
+		return LAUNCH_EXIT_NOT_NOW;
 	}
 	/* No watch will undo a hand edit, and a controller that stays down would be worse than any.
 	 */

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "init/daemon/order.h"
 #include "init/daemon/status.h"
@@ -110,7 +111,9 @@ static int serve_change(struct init *init, struct call *call)
 	if (service->answer == ANSWER_YES)
 		return EXIT_SUCCESS;
 	fail(call, service->reason != NULL ? service->reason : "it was stopped meanwhile");
-	return service->answer == ANSWER_REFUSED ? CONTROL_REFUSED : EXIT_FAILURE;
+	if (service->answer != ANSWER_REFUSED)
+		return EXIT_FAILURE;
+	return service->refuses_for_now ? CONTROL_NOT_NOW : CONTROL_REFUSED;
 }
 
 static int check_watch_name(const struct init *init, struct call *call)

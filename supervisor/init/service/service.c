@@ -2,6 +2,7 @@
 #include "init/service/service.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,9 +86,11 @@ static void remote_call_ended(struct service *service)
 	int code = child_code(&service->call);
 
 	if (service->reloading) {
-		service->answer = code == 0		    ? ANSWER_YES
-				  : code == CONTROL_REFUSED ? ANSWER_REFUSED
-							    : ANSWER_FAILED;
+		service->refuses_for_now = code == CONTROL_NOT_NOW;
+		service->answer = code == 0 ? ANSWER_YES
+				  : code == CONTROL_REFUSED || code == CONTROL_NOT_NOW
+					  ? ANSWER_REFUSED
+					  : ANSWER_FAILED;
 		string_replace(&service->reason,
 			       code != 0 ? buffer_text(&service->call.output) : NULL);
 	} else if (code == 0) {
@@ -261,6 +264,7 @@ static void report_failure(struct service *service, int64_t now_ms)
 			 (intmax_t)delay_ms);
 	else
 		log_warn("%s %s; starting it again", service_name(service), what);
+	service->refuses_for_now = WEXITSTATUS(service->exit_status) == LAUNCH_EXIT_NOT_NOW;
 	record_answer(service, !service->was_ready && exited_with_error(service) ? ANSWER_REFUSED
 										 : ANSWER_FAILED);
 }
@@ -358,6 +362,7 @@ static void on_report(struct service *service, const struct s6_event *report, in
 		service->pid = service->launcher = 0;
 		lifecycle_note(&service->life, EVENT_ENDING, now_ms);
 	} else {
+		service->refuses_for_now = report->second == LAUNCH_EXIT_NOT_NOW;
 		on_reload(service, report->kind == REPORT_RELOADED, report->first != 0);
 	}
 }

@@ -35,11 +35,12 @@ struct service {
 	bool reloading;
 	int queued_signal; /* an unanswered reload, to send again when it is next ready */
 	enum answer answer;
-	char *reason;	   /* what last went wrong, until it is put right */
-	unsigned news;	   /* counts each time that it got ready or crashed */
-	bool from_boot;	   /* declared when the container started, and not changed since */
-	bool still_needed; /* something that depends on it has yet to stop */
-	bool off;	   /* its onlyWith watch has no files */
+	bool refuses_for_now; /* its last refusal was LAUNCH_EXIT_NOT_NOW */
+	char *reason;	      /* what last went wrong, until it is put right */
+	unsigned news;	      /* counts each time that it got ready or crashed */
+	bool from_boot;	      /* declared when the container started, and not changed since */
+	bool still_needed;    /* something that depends on it has yet to stop */
+	bool off;	      /* its onlyWith watch has no files */
 	int64_t declared_ms;
 	struct child call; /* to the container that runs it, if it is remote */
 	bool calling;

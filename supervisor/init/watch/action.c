@@ -80,6 +80,16 @@ enum answer action_answer(const struct watches *set, const struct watch *base, c
 	return worst;
 }
 
+bool action_refused_for_now(const struct watches *set, const struct watch *base)
+{
+	const struct service *service;
+
+	FOR_EACH_SERVICE(service, set, &base->asked)
+		if (service->answer == ANSWER_REFUSED && service->refuses_for_now)
+			return true;
+	return false;
+}
+
 unsigned action_count_news(const struct watches *set, const struct watch *base, bool *any)
 {
 	const struct service *service;

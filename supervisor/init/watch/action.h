@@ -15,3 +15,5 @@ enum answer action_answer(const struct watches *set, const struct watch *base, c
 /* A count that changes whenever one of the services gets ready or crashes. *any is set if the watch
  * has services. */
 unsigned action_count_news(const struct watches *set, const struct watch *base, bool *any);
+/* Whether a service that has refused the files has said that it may take them later. */
+bool action_refused_for_now(const struct watches *set, const struct watch *base);

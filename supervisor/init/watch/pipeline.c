@@ -204,9 +204,13 @@ static void start_step(struct watches *set, struct watch *base, enum rollout_com
 		worker_commit(set, base, base->rollout.last);
 	} else if (command == DO_ROLL_BACK) {
 		if (wants_live_files(base->member)) {
-			base->member->refused = true;
+			bool held = action_refused_for_now(set, base);
+
+			base->member->refused = !held;
 			base->member->candidate = base->rollout.current;
-			watch_report(base->member, WATCH_REJECTED, reason);
+			watch_report(base->member, held ? WATCH_HELD : WATCH_REJECTED, reason);
+			if (held)
+				watch_retry_at(base->member, 0);
 		}
 		worker_commit(set, base, base->rollout.previous);
 	} else if (command == DO_ASK || command == DO_DECLARE) {

@@ -9,6 +9,7 @@ enum {
 	CONTROL_ABSENT = -1,
 	CONTROL_SILENT = -2,
 	CONTROL_REFUSED = 3, /* a reply to "take-change": the service rejected its new config */
+	CONTROL_NOT_NOW = 4, /* the same, with LAUNCH_EXIT_NOT_NOW */
 };
 
 /* Returns the exit code that the init gives, with its text in `reply`, or one of the above, with

@@ -19,6 +19,8 @@
 
 /* A `before` command or a service that exits with this (EX_CONFIG) will not be cured by a retry. */
 enum { LAUNCH_EXIT_PERMANENT = 78 };
+/* A service that refuses its config with this may take it later, so the change is held. */
+enum { LAUNCH_EXIT_NOT_NOW = 95 };
 
 /* A run shorter than this, once ready, counts towards a crash loop. */
 enum { LAUNCH_STABLE_MS = 10000 };
@@ -28,7 +30,8 @@ enum report_kind {
 	REPORT_MAIN = 'm',     /* the daemon's pid, the launcher's pid */
 	REPORT_ENDED = 'e',    /* an enum ending, the wait() status */
 	REPORT_RELOADED = 'r', /* 1 if the init had asked for it */
-	REPORT_REFUSED = 'f',  /* 1 if the init had asked for the reload */
+	REPORT_REFUSED =
+		'f', /* 1 if the init had asked for the reload; the exit code that refused */
 };
 
 enum ending {
