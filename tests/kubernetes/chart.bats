@@ -59,7 +59,7 @@ edit_map() {
 	edit_map extraConfig.conf KillWait=35
 	edit_map partitions.conf 'PartitionName=other Nodes=ALL Default=YES'
 	run -1 kubectl slurm-sync -n "$NAMESPACE" slurm
-	contains "$output" 'the partition all would be removed while it has jobs'
+	contains "$output" 'would be killed*Invalid partition (all)'
 	edit_map partitions.conf "$partitions"
 	timed 'kubectl slurm-sync' kubectl slurm-sync -n "$NAMESPACE" slurm
 	prints 35 kill_wait

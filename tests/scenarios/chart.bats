@@ -174,7 +174,7 @@ verdict() {
 	upgrade --set compute.partitions=null
 	mount_maps "$ctl"
 	run -65 verdict
-	contains "$output" "slurm: held: *partition all would be removed while it has jobs: $job"
+	contains "$output" "slurm: held: *job $job (*) would be killed"
 	run -1 on "$ctl" slurm-init settle
 	run -0 on "$ctl" slurm-init settle init
 	same "$(on "$ctl" squeue -h -j "$job" -o %T)" RUNNING

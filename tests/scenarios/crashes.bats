@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
-# The worst moments: a job that is submitted between the check and the change, a container that is killed
-# in the middle of a change, and a check that cannot run its trial.
+# The worst moments: a container that is killed in the middle of a change, and a check that cannot run
+# its trial, with a job that is submitted between that check and the change.
 # shellcheck disable=SC2016 # the scripts are for the shells inside
 
 load ../lib/nodes
@@ -34,12 +34,13 @@ setup_file() {
 
 teardown() {
 	show_logs_on_failure
-	rm -f "$WORK"/ctl/shims/after-*
+	rm -f "$WORK"/ctl/shims/{after-*,slurmctld}
 	restore_config
 }
 
-# after_squeue N: run the script on standard input right after the Nth call of squeue.
+# after_squeue N: take the trial away, and run the script on standard input right after the Nth squeue.
 after_squeue() {
+	install -m 755 /dev/stdin "$WORK/ctl/shims/slurmctld" <<<'#!/no/such/interpreter'
 	on ctl rm -f /run/asked /run/shim.log
 	cat >"$WORK/ctl/shims/after-$1"
 }
@@ -69,20 +70,20 @@ await_roster_poll() {
 
 spare_state() { on ctl sinfo -h -p spare -o %a; }
 
-@test "a job that comes right after the queue was asked holds the change, and the cordon is lifted" {
+@test "with no trial, a job that comes right after the queue was asked holds the change, and the cordon is lifted" {
 	add_spare_partition
 	after_squeue 1 <<<'sbatch --parsable -p spare -D / --begin now+1day --wrap true'
 	change slurm ctl
 	local job
 	job=$(on ctl cat /run/shim.log)
-	await_watch ctl slurm held "partition spare would be removed while it has jobs: $job"
+	await_watch ctl slurm held "job $job (slurm) would be killed: the partition spare would be removed"
 	await prints up spare_state
 	same "$(job_state "$job")" PENDING
 	on ctl scancel "$job"
 	await_watch ctl slurm applied
 }
 
-@test "after the last check of the queue, a job is turned away instead of taken and killed" {
+@test "with no trial, after the last check of the queue, a job is turned away instead of taken and killed" {
 	add_spare_partition
 	after_squeue 2 <<<'sbatch -p spare -D / --begin now+1day --wrap true'
 	change slurm ctl
@@ -224,7 +225,7 @@ poll_and_print_history() {
 	publish slurm ctl
 	engine restart "$CLUSTER-ctl"
 	await_ready ctl
-	await_watch ctl slurm held 'partition batch would be removed'
+	await_watch ctl slurm held 'would be killed*Invalid partition (batch)'
 	assert_unharmed
 	same "$(on ctl cat /var/lib/slurm/init/format)" 1
 }

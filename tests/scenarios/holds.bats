@@ -7,6 +7,7 @@ setup_file() {
 	open_cluster
 	boot_cluster
 	load_cluster
+	on ctl scontrol reconfigure # saves the state
 }
 
 setup() { BATCH=$(<"$WORK/job-batch"); }
@@ -35,34 +36,34 @@ gpu_job_runs() { prints 'c1 c2' hosts_of_job login -N2 --gres "gpu:$1"; }
 
 @test "removing a busy partition is held, naming its jobs and what to do" {
 	conf '/^PartitionName=batch/d'
-	held "partition batch would be removed while it has jobs: $BATCH, $(<"$WORK/pending-batch");"
+	held "job $BATCH (slurm) would be killed*job $(<"$WORK/pending-batch") (slurm) would be removed from the queue"
 	contains "$(logs ctl)" 'warning: watch slurm: held*apply --force slurm'
 	same "$(on ctl sinfo -h -p batch -o %a | sort -u)" up
 }
 
 @test "so is the same by a rename, or by a file cut short" {
 	conf 's/^PartitionName=batch/PartitionName=Batch/'
-	held 'partition batch would be removed' "${CONTROLLER_LAST[@]}"
+	held 'would be killed*Invalid partition (batch)' "${CONTROLLER_LAST[@]}"
 	conf '/^NodeName=c2/,/^PartitionName=batch/d'
-	held "partition main would be removed*node c2 would be removed while it has jobs: $BATCH" "${CONTROLLER_LAST[@]}"
+	held "$BATCH (slurm) would be killed" "${CONTROLLER_LAST[@]}"
 	await_watch login slurm held 'the removal of c2 waits until the controller runs it'
 }
 
 @test "removing a busy node is held, also through a host list or a NodeSet" {
 	conf '/^NodeName=c2/d; s/^NodeName=c1/NodeName=c[1,3]/; s/Nodes=c\[1-2\]/Nodes=every/'
 	add_conf 'NodeSet=every Nodes=c[1,3]'
-	held "node c2 would be removed while it has jobs: $BATCH"
+	held "job $BATCH (slurm) would be killed"
 }
 
 @test "changing a busy node's CPUs is held, however it is spelled" {
 	conf 's/^(NodeName=c2) CPUs=2/\1 CPUs=1/'
-	held "slurm.conf:17: the node c2 would have its CPUs changed while it has jobs: $BATCH" "${CONTROLLER_LAST[@]}"
+	held "job $BATCH (slurm) would be killed*socket/core configuration" "${CONTROLLER_LAST[@]}"
 	await_watch c2 slurm held "this node's CPUs or GRES"
 	conf 's/^(NodeName=c2) CPUs=2/Include default.conf\n\1/'
 	put slurm/default.conf <<<'nodename=default procs=1'
-	held 'c2 would have its CPUs changed' "${CONTROLLER_LAST[@]}"
+	held "job $BATCH (slurm) would be killed" "${CONTROLLER_LAST[@]}"
 	conf 's/^(NodeName=c2.*)/\1 cpus=1/'
-	held 'c2 would have its CPUs changed' "${CONTROLLER_LAST[@]}"
+	held "job $BATCH (slurm) would be killed" "${CONTROLLER_LAST[@]}"
 }
 
 @test "the same CPUs spelled another way are no change to a node" {
@@ -113,7 +114,7 @@ gpu_job_runs() { prints 'c1 c2' hosts_of_job login -N2 --gres "gpu:$1"; }
 	for line in SlurmctldPort=7817 slurmdport=7818 SlurmdSpoolDir=/var/lib/slurm/other JobAcctGatherType=jobacct_gather/linux AuthType=auth/none; do
 		add_conf "$line"
 		deliver
-		await_watch ctl slurm held "slurm.conf:20: a new * would disconnect parts of the cluster while it has jobs"
+		await_watch ctl slurm held "slurm.conf:20: jobs * could be lost: a new * would disconnect parts of the cluster"
 		await_watch c1 slurm held 'waits until the controller runs it'
 		await_watch login slurm held
 		reset_slurm_files
@@ -126,16 +127,16 @@ gpu_job_runs() { prints 'c1 c2' hosts_of_job login -N2 --gres "gpu:$1"; }
 
 @test "so is SelectType" {
 	conf 's/cons_tres/linear/; /^SelectTypeParameters/d; /^MaxNodeCount/d'
-	held 'slurm.conf:8: a new SelectType would disconnect parts of the cluster' "${CONTROLLER_LAST[@]}"
+	held 'slurm.conf:8: jobs * a new SelectType would disconnect parts of the cluster' "${CONTROLLER_LAST[@]}"
 }
 
-@test "a controller that cannot be asked holds the change, until it can" {
+@test "with slurmctld stopped, the saved state still holds the change" {
 	on ctl slurm-init stop slurmctld
 	conf '/^PartitionName=batch/d'
 	change slurm ctl
-	await_watch ctl slurm held 'the controller cannot be asked'
+	await_watch ctl slurm held 'would be killed*Invalid partition (batch)'
 	on ctl slurm-init start slurmctld
-	await_watch ctl slurm held 'partition batch would be removed'
+	await_watch ctl slurm held 'would be killed*Invalid partition (batch)'
 	assert_unharmed
 }
 

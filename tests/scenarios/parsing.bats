@@ -70,7 +70,7 @@ as_nobody() { as nobody c1 sbatch --parsable -o /dev/null -D / "$@"; }
 	await prints RUNNING job_state "$job"
 	conf '/^PartitionName=batch/d'
 	deliver ctl
-	await_watch ctl slurm held "the partition batch would be removed while it has jobs: $job; let"
+	await_watch ctl slurm held "slurm.conf: job $job (nobody) would be killed: "
 	on ctl scancel "$job"
 	await_watch ctl slurm applied
 }

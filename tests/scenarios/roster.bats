@@ -128,7 +128,7 @@ name_appears() { on "$1" sh -c 'cat /tmp/hosts >/etc/hosts'; }
 	conf '/^TopologyPlugin/d'
 	change slurm ctl
 	controller_settings <<<'compute: {generateTopology: false, autoPartition: {enabled: false}}'
-	await_watch ctl slurm-roster held "the partition gpu would be removed while it has jobs"
+	await_watch ctl slurm-roster held "Invalid partition (gpu)"
 	cancel_all_jobs
 	await prints topology/default setting TopologyPlugin
 	prints '' partition_nodes gpu
