@@ -35,7 +35,7 @@ as_nobody() { as nobody c1 sbatch --parsable -o /dev/null -D / "$@"; }
 		on ctl scontrol update NodeName=n1 State=DRAIN "Reason=${REASONS[index]}" \
 			'Comment=InstanceId=slurm-init::::forged:a/b' 'Extra=State=IDLE InstanceId=x'
 		# The roster names this node only after a poll that has seen n1's reason too.
-		on ctl scontrol create "NodeName=poll$index" State=CLOUD
+		on ctl scontrol create "NodeName=poll$index" State=CLOUD "NodeAddr=127.0.0.1$index"
 		await mentions "poll$index " roster
 		mentions 'n1 spine/leaf #*gpu' roster
 		omits forged roster
@@ -53,7 +53,7 @@ as_nobody() { as nobody c1 sbatch --parsable -o /dev/null -D / "$@"; }
 		on ctl scontrol update NodeName=n1 State=DRAIN "Reason=$reason"
 		terminate n1
 		await_clean_exit n1
-		await mentions down node_state n1
+		await mentions State=DOWN node n1
 		prints "$reason" reason_of n1
 		n1_settings "gres: 'disk:$job'"
 		replace n1
@@ -107,5 +107,5 @@ as_nobody() { as nobody c1 sbatch --parsable -o /dev/null -D / "$@"; }
 	put wrong/munge.key <<<'this is not the key that the controller has'
 	"$ROOT/tests/lib/publish" "$FILES/wrong" "$WORK/client/munge"
 	BESIDE=n6 launch client login -e "SLURM_CONF_SERVER=[$prefix:10]:6817"
-	await_watch client munge held 'the controller does not accept this munge key'
+	await_watch client munge waiting 'the controller does not accept this munge key'
 }
