@@ -14,11 +14,11 @@ setup_file() {
 	open_cluster
 	conf 's/^GresTypes=.*/GresTypes=gpu,disk/'
 	add_conf SlurmctldParameters=enable_configless CommunicationParameters=EnableIPv6 'PartitionName=every Nodes=ALL'
-	settings ctl <<<'controller: {watch: {topologyFileInterval: 0}}'
 	boot_controller
 	boot c1 compute
 	n1_settings
 	join n1
+	await_watch ctl slurm-roster applied PartitionName=gpu
 }
 
 # n1_settings [MORE]
