@@ -2,7 +2,7 @@
 roles: [controller, login, compute]
 aliases:
   munge.args: {to: [s6, munge, args]}
-  controller.watch.enabled: {to: [watch, init, enabled]}
+  controller.watch.enabled: {to: [watch, init, secret]}
   controller.watch.interval: {to: [watch, init, rescan], unit: s}
   metrics.port: {to: [s6, sshd, ready, tcp], port: true}
 s6:
@@ -12,6 +12,7 @@ s6:
 watch:
   init:
     from: [/config/init]
-    to: /run/config/init
+    optional: true
+    persist: ifPossible
     declarations: true
     settings: [directoryService, compute.nodes]
