@@ -2,6 +2,7 @@
  * The input chooses among the pieces below, so every path stays in the working directory. */
 #include "fuzz.h"
 
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -193,7 +194,6 @@ static void boot(void)
 	struct spec built_in = {0};
 	AUTO_BUFFER struct buffer error = {0};
 
-	/* Closing an inotify instance is slow, so all runs share one. */
 	init = (struct init){.role = "compute",
 			     .scanner.directory = (char *)"services",
 			     .watches = {.role = "compute",
@@ -252,7 +252,8 @@ static void set_up(void)
 	move("SLURM_INIT_CONFIG_DIR", "config");
 	move("SLURM_INIT_RUN_DIR", "run");
 	move("SLURM_INIT_STORE_DIR", "store");
-	init.watches.inotify.fd = -1;
+	/* With this in place of inotify, no edit has to wait for its debounce. */
+	init.watches.inotify.fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	log_start_queue();
 }
 
@@ -274,6 +275,9 @@ static void fuzz(const struct buffer *input)
 	/* Whatever came before, the init watch takes the next good edit when it is asked to. */
 	edit("init", "a.yaml", "watch: {last: {from: /config/last}}");
 	watch_request(watches_find(&init.watches, "init"), false);
+	run("init", TURN_LIMIT);
+	/* It may be waiting for a critical service, so let its timeout pass. */
+	watches_find(&init.watches, "init")->rollout.action_due_ms = 0;
 	run("init", TURN_LIMIT);
 	REQUIRE(init.watches.count == 2 && watches_find(&init.watches, "last") != NULL);
 	die();

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "init/daemon/request.h"
-#include "init/daemon/status.h"
 #include "lib/base/log.h"
 
 /* With no launcher, the service has no process that a request could signal. */
@@ -45,8 +44,12 @@ static void tear_down(struct init *init)
 static void describe(struct init *init, struct buffer *state)
 {
 	const struct service *service = init->services.items[0];
+	struct call call = {0};
 
-	status_write(init, state);
+	record_put(&call.request, "command", "status");
+	request_serve(init, &call);
+	buffer_add(state, call.reply.data);
+	request_free(&call);
 	buffer_printf(state, "%d %d %d", service->life.wanted, service->life.restart,
 		      service->answer);
 	for (size_t i = 0; i < init->watches.count; i++)

@@ -6,12 +6,12 @@
 
 static struct watch_spec spec;
 static struct rollout rollout;
-static struct rollout_facts facts;
-static int64_t now_ms;
+static struct rollout_input facts;
 
-#define STEP(event, command, next)                                                                 \
+#define STEP(what, command, next)                                                                  \
 	do {                                                                                       \
-		assert_int_equal(rollout_decide(&rollout, event, &facts, now_ms), command);        \
+		facts.event = (what);                                                              \
+		assert_int_equal(rollout_decide(&rollout, &facts), command);                       \
 		assert_int_equal(rollout.state, ROLLOUT_##next);                                   \
 	} while (0)
 
@@ -24,8 +24,8 @@ static void begin(void)
 				   .finally.count = 1,
 				   .timeout_ms = 60000};
 	rollout = (struct rollout){.current = 1, .last = 1, .in_use = true, .finish_due_ms = NEVER};
-	facts = (struct rollout_facts){.spec = &spec, .verdict = ACTION_USUAL};
-	now_ms = 1000;
+	facts = (struct rollout_input){.spec = &spec, .verdict = ACTION_USUAL};
+	facts.now_ms = 1000;
 }
 
 static void reach_check(void)
@@ -54,7 +54,7 @@ static void a_good_change_takes_every_step_once(void **state UNUSED)
 	STEP(ON_FAILURE, DO_NOTHING, IDLE);
 	assert_int_equal(rollout_deadline(&rollout), 1100);
 	STEP(ON_TICK, DO_NOTHING, IDLE);
-	now_ms = 1100;
+	facts.now_ms = 1100;
 	STEP(ON_TICK, DO_FINISH, FINISHING);
 	STEP(ON_SUCCESS, DO_NOTHING, IDLE);
 	assert_int_equal(rollout_deadline(&rollout), NEVER);
@@ -95,7 +95,7 @@ static void a_rate_limit_delays_only_an_action_that_nobody_asked_for(void **stat
 {
 	begin();
 	spec.check.count = 0;
-	facts.allowed_ms = now_ms + 1;
+	facts.allowed_ms = facts.now_ms + 1;
 	STEP(ON_CHANGE, DO_STAGE, STAGING);
 	STEP(ON_SUCCESS, DO_WAIT_FOR_INTERVAL, IDLE);
 	facts.turned_off = true;
@@ -120,11 +120,11 @@ static void a_failure_or_a_timeout_is_retried_and_never_rolled_back(void **state
 	reach_services();
 	STEP(ON_FAILURE, DO_RETRY_ACTION, IDLE);
 	STEP(ON_TICK, DO_NOTHING, IDLE);
-	now_ms = rollout_deadline(&rollout);
+	facts.now_ms = rollout_deadline(&rollout);
 	STEP(ON_TICK, DO_ASK_AGAIN, AWAITING);
 	STEP(ON_TIMEOUT, DO_PROBE, PROBING);
 	STEP(ON_FAILURE, DO_RETRY_ACTION, IDLE);
-	assert_int_equal(rollout_deadline(&rollout), now_ms + 400);
+	assert_int_equal(rollout_deadline(&rollout), facts.now_ms + 400);
 	STEP(ON_SERVICE_NEWS, DO_NOTHING, IDLE);
 	STEP(ON_TICK, DO_ASK_AGAIN, AWAITING);
 	STEP(ON_TIMEOUT, DO_PROBE, PROBING);

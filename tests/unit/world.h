@@ -13,7 +13,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/protocol/s6.h"
-#include "lib/spec/resolve.h"
+#include "lib/spec/spec.h"
 
 /* A failure shows the seed and all that happened. */
 #define assert_holds(condition)                                                                    \

@@ -6,12 +6,8 @@
 struct arguments {
 	const char *command;
 	const char *operand; /* or NULL, as are the values of options not given */
-	bool json;
-	bool force;
-	bool wait;
-	const char *role;
-	const char *against;
-	const char *only;
+	bool json, force, wait;
+	const char *role, *against, *only;
 };
 
 int command_run(const struct arguments *arguments);
@@ -24,6 +20,6 @@ int command_check(const struct arguments *arguments);
 int command_schema(const struct arguments *arguments);
 
 /* Sends the request. Unless it returns 0, it has printed the reply or why there is none. */
-int client_request(const struct arguments *arguments, struct buffer *reply);
+int command_request(const struct arguments *arguments, struct buffer *reply);
 /* Loads the built-in declarations. Returns 0, or logs the error and returns the exit code. */
 int command_load_role(const char *role, struct spec *spec);

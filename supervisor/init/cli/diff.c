@@ -12,17 +12,6 @@
 #include "lib/base/text.h"
 #include "lib/protocol/check.h"
 
-static bool is_secret(const char *patterns, const char *path)
-{
-	AUTO_LIST struct list globs = {0};
-
-	list_split(&globs, patterns, "\n");
-	for (size_t i = 0; i < globs.count; i++)
-		if (fnmatch(globs.items[i], path, 0) == 0)
-			return true;
-	return false;
-}
-
 static bool holds_secret(const char *words, const char *directory, const char *name)
 {
 	AUTO_FREE char *path = path_join(directory, name);
@@ -57,15 +46,20 @@ static void print_watch(const char *watch, const char *current, const char *cand
 	AUTO_FREE char *wanted = generation_source(candidate, watch);
 	AUTO_FILESET struct fileset fresh = {0};
 	AUTO_LIST struct list paths = {0};
+	AUTO_LIST struct list globs = {0};
 
+	list_split(&globs, secret, "\n");
 	fileset_read(&fresh, wanted);
 	generation_changes(current, watch, &fresh, &paths);
 	list_sort(&paths);
 	for (size_t i = 0; i < paths.count; i++) {
+		bool hidden = false;
+
 		if (strcmp(paths.items[i], DIGEST_FILE) == 0)
 			continue;
-		if (is_secret(secret, paths.items[i]) ||
-		    holds_secret(words, applied, paths.items[i]) ||
+		for (size_t j = 0; j < globs.count; j++)
+			hidden |= fnmatch(globs.items[j], paths.items[i], 0) == 0;
+		if (hidden || holds_secret(words, applied, paths.items[i]) ||
 		    holds_secret(words, wanted, paths.items[i]))
 			printf("%s/%s: differs (secret, not shown)\n", watch, paths.items[i]);
 		else
@@ -80,7 +74,7 @@ int command_diff(const struct arguments *arguments)
 	enum { WATCH, APPLIED, WANTED, SECRET, WORDS, REASON };
 	struct list columns[COUNT_OF(keys)] = {0};
 	AUTO_BUFFER struct buffer reply = {0};
-	int code = client_request(arguments, &reply);
+	int code = command_request(arguments, &reply);
 
 	for (size_t i = 0; code == EXIT_SUCCESS && i < COUNT_OF(keys); i++)
 		record_get_list(&reply, keys[i], &columns[i]);

@@ -53,7 +53,7 @@ static void print_watches(struct json_object *watches)
 int command_status(const struct arguments *arguments)
 {
 	AUTO_BUFFER struct buffer reply = {0};
-	int code = client_request(arguments, &reply);
+	int code = command_request(arguments, &reply);
 	struct json_object *json;
 
 	if (code != EXIT_SUCCESS)

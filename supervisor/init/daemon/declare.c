@@ -3,7 +3,6 @@
 
 #include <malloc.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "init/watch/generation.h"
 #include "init/watch/pipeline.h"
@@ -219,14 +218,14 @@ static void log_new_notices(struct init *init, struct list *notices)
 /* The loader lets no declaration remove the init watch, so `watch` outlives watches_declare(). */
 bool declare_advance(struct init *init)
 {
-	struct watch *watch = init->stopping ? NULL : watches_declaring(&init->watches);
+	struct watch *watch = watches_find(&init->watches, SPEC_INIT_WATCH);
 	AUTO_FREE char *generation = NULL;
 	AUTO_FREE char *files = NULL;
 	AUTO_BUFFER struct buffer error = {0};
 	struct spec spec = {0};
 	int result;
 
-	if (watch == NULL)
+	if (init->stopping || watch->rollout.state != ROLLOUT_DECLARING)
 		return false;
 	generation = watch_generation(watch, watch->rollout.current);
 	files = generation_files(generation);
@@ -256,7 +255,7 @@ int declare_first(struct init *init, struct spec *built_in, struct buffer *error
 	for (size_t i = spec.watches.count; i-- > 0;)
 		if (!((const struct watch_spec *)spec.watches.items[i])->declarations)
 			watch_spec_free(entries_take(&spec.watches, i));
-	if (spec.watches.count == 0)
+	if (entries_find(&spec.watches, SPEC_INIT_WATCH) == NULL)
 		return buffer_line(error,
 				   "the built-in init watch is missing; reinstall slurm-init");
 

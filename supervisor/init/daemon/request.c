@@ -1,13 +1,94 @@
 /* What the command line may ask of the init. */
 #include "init/daemon/request.h"
 
+#include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "init/daemon/order.h"
-#include "init/daemon/status.h"
+#include "lib/base/json.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
+
+enum { SHORT_DIGEST = 8 };
+
+static struct json_object *describe_service(const struct init *init, const struct service *service)
+{
+	struct json_object *json = json_object_new_object();
+	AUTO_FREE char *obstacle = order_obstacle(init, service);
+
+	json_put_text(
+		json, "state",
+		lifecycle_state_name(service->spec->remote && service->life.state == STATE_STARTING
+					     ? STATE_WAITING
+					     : service->life.state));
+	json_object_object_add(json, "pid",
+			       service->pid > 0 ? json_object_new_int(service->pid) : NULL);
+	json_object_object_add(json, "restarts", json_object_new_int64(service->life.restarts));
+	if (service->spec->remote)
+		json_object_object_add(json, "remote", json_object_new_boolean(true));
+	json_put_text(json, "reason", obstacle != NULL ? obstacle : service->reason);
+	return json;
+}
+
+static void put_digest(struct json_object *json, const char *key, const char *digest)
+{
+	json_object_object_add(json, key,
+			       *digest != '\0' ? json_object_new_string_len(digest, SHORT_DIGEST)
+					       : NULL);
+}
+
+static struct json_object *describe_time(const struct timespec *time)
+{
+	AUTO_FREE char *text =
+		string_format("%jd.%03ld", (intmax_t)time->tv_sec, time->tv_nsec / 1000000);
+
+	return json_object_new_double_s(strtod(text, NULL), text);
+}
+
+static struct json_object *describe_watch(const struct watch *watch)
+{
+	struct json_object *json = json_object_new_object();
+
+	json_put_text(json, "state", watch_state_name(watch->state));
+	put_digest(json, "wanted", watch->wanted);
+	put_digest(json, "applied", watch->applied);
+	json_object_object_add(json, "applies", json_object_new_int64(watch->applies));
+	json_object_object_add(json, "appliedAt",
+			       watch->applies > 0 ? describe_time(&watch->applied_at) : NULL);
+	json_put_text(json, "reason", watch->reason);
+	json_put_text(json, "note", watch->note);
+	return json;
+}
+
+static int serve_status(struct init *init, struct call *call)
+{
+	struct json_object *json = json_object_new_object();
+	struct json_object *services = json_object_new_object(),
+			   *watches = json_object_new_object();
+	AUTO_FREE char *unready = order_unready(init);
+
+	for (size_t i = 0; i < init->services.count; i++) {
+		const struct service *service = init->services.items[i];
+
+		if (!service->off || lifecycle_is_running(&service->life))
+			json_object_object_add(services, service_name(service),
+					       describe_service(init, service));
+	}
+	for (size_t i = 0; i < init->watches.count; i++)
+		json_object_object_add(watches, watch_name(init->watches.items[i]),
+				       describe_watch(init->watches.items[i]));
+	json_put_text(json, "role", init->role);
+	json_object_object_add(json, "ready", json_object_new_boolean(unready == NULL));
+	json_put_text(json, "reason", unready);
+	if (init->stopping)
+		json_object_object_add(json, "stopping", json_object_new_boolean(true));
+	json_object_object_add(json, "services", services);
+	json_object_object_add(json, "watch", watches);
+	json_write(json, &call->reply);
+	json_object_put(json);
+	return EXIT_SUCCESS;
+}
 
 static int fail(struct call *call, const char *why)
 {
@@ -255,12 +336,6 @@ static int serve_settle(struct init *init, struct call *call)
 	return gather_outcomes(init, call);
 }
 
-static int serve_status(struct init *init, struct call *call)
-{
-	status_write(init, &call->reply);
-	return EXIT_SUCCESS;
-}
-
 static int serve_ready(struct init *init, struct call *call)
 {
 	AUTO_FREE char *unready = order_unready(init);
@@ -270,12 +345,6 @@ static int serve_ready(struct init *init, struct call *call)
 	return unready == NULL ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static int serve_live(struct init *init, struct call *call)
-{
-	(void)init, (void)call;
-	return EXIT_SUCCESS;
-}
-
 int request_serve(struct init *init, struct call *call)
 {
 	static const struct {
@@ -283,11 +352,16 @@ int request_serve(struct init *init, struct call *call)
 		int (*serve)(struct init *init, struct call *call);
 		bool for_anyone;
 	} commands[] = {
-		{"status", serve_status, true},	      {"ready", serve_ready, true},
-		{"live", serve_live, true},	      {"diff", serve_diff, false},
-		{"apply", serve_apply, false},	      {"start", serve_start, false},
-		{"stop", serve_stop, false},	      {"restart", serve_start, false},
-		{"settle", serve_settle, false},      {"await", serve_await, true},
+		{"status", serve_status, true},
+		{"ready", serve_ready, true},
+		{"live", NULL, true},
+		{"diff", serve_diff, false},
+		{"apply", serve_apply, false},
+		{"start", serve_start, false},
+		{"stop", serve_stop, false},
+		{"restart", serve_start, false},
+		{"settle", serve_settle, false},
+		{"await", serve_await, true},
 		{"take-change", serve_change, false},
 	};
 	const char *name = record_get(&call->request, "command");
@@ -305,7 +379,7 @@ int request_serve(struct init *init, struct call *call)
 		}
 		if (!commands[i].for_anyone && init->stopping)
 			return fail(call, "the container is stopping");
-		code = commands[i].serve(init, call);
+		code = commands[i].serve != NULL ? commands[i].serve(init, call) : EXIT_SUCCESS;
 		call->begun = true;
 		return code;
 	}

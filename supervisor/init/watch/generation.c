@@ -1,7 +1,6 @@
 /* A staged copy of a watch's files. */
 #include "init/watch/generation.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -246,20 +245,17 @@ void generation_changes(const char *directory, const char *layer, const struct f
 	add_differences(fresh, &former, paths);
 }
 
-static void add_directory(struct list *settings, const char *name, const char *generation)
-{
-	AUTO_FREE char *files = generation != NULL ? generation_files(generation) : NULL;
-
-	list_adopt(settings, string_format("%s=%s", name, files != NULL ? files : ""));
-}
-
 void generation_environment(const char *candidate, const char *current,
 			    const struct watch_spec *base, const char *layer, const char *role,
 			    struct list *settings)
 {
 	pairs_format(&base->env, settings);
-	add_directory(settings, ENV_CANDIDATE, candidate);
-	add_directory(settings, ENV_CURRENT, current);
+	list_adopt(settings, string_format(candidate != NULL ? ENV_CANDIDATE "=%s/" GENERATION_FILES
+							     : ENV_CANDIDATE "=",
+					   candidate));
+	list_adopt(settings, string_format(current != NULL ? ENV_CURRENT "=%s/" GENERATION_FILES
+							   : ENV_CURRENT "=",
+					   current));
 	list_adopt(settings, string_format(ENV_WATCH "=%s", layer));
 	list_adopt(settings, string_format(ENV_ROLE "=%s", role));
 }

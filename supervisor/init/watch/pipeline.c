@@ -163,6 +163,7 @@ static void retry_action(struct watch *base, const char *why, bool with_new_file
 static void give_outcome(const struct watches *set, struct watch *base,
 			 enum rollout_command command, const char *reason)
 {
+	const char *name = watch_name(base->member);
 	AUTO_BUFFER struct buffer wait = {0};
 
 	if (command == DO_CONFIRM || command == DO_CONFIRM_ROLLBACK) {
@@ -180,13 +181,13 @@ static void give_outcome(const struct watches *set, struct watch *base,
 	} else if (command == DO_WAIT_FOR_APPLY) {
 		buffer_printf(&wait,
 			      "the watch is turned off; to take the change: slurm-init apply %s",
-			      watch_name(base->member));
+			      name);
 		conclude(base, WATCH_WAITING, wait.data);
 	} else if (command == DO_WAIT_FOR_INTERVAL) {
 		buffer_printf(&wait,
 			      "%s is rate-limited and goes live when its interval is over; to take "
 			      "it now: slurm-init apply %s",
-			      record_get(&base->staged, "limited"), watch_name(base->member));
+			      record_get(&base->staged, "limited"), name);
 		watch_retry_at(base->member, record_get_number(&base->staged, "due"));
 		conclude(base, WATCH_WAITING, wait.data);
 	}
@@ -277,11 +278,13 @@ static void become_idle(const struct watches *set, struct watch *base)
 /* Gives the rollout an event and does what it decides. The caller fills in the facts that only
  * the finished step knows. `reason` explains the event, or is the check's note on a success. */
 static void feed_facts(struct watches *set, struct watch *base, enum rollout_event event,
-		       struct rollout_facts *facts, const char *reason)
+		       struct rollout_input *facts, const char *reason)
 {
 	const struct rollout before = base->rollout;
 	enum rollout_command command;
 
+	facts->event = event;
+	facts->now_ms = clock_now_ms();
 	facts->spec = base->spec;
 	facts->request = base->serving;
 	facts->allowed_ms = record_get_number(&base->staged, "due");
@@ -289,7 +292,7 @@ static void feed_facts(struct watches *set, struct watch *base, enum rollout_eve
 	facts->first_files = !base->member->judged;
 	facts->refused = base->member->refused;
 	facts->asked = base->asked.count > 0;
-	command = rollout_decide(&base->rollout, event, facts, clock_now_ms());
+	command = rollout_decide(&base->rollout, facts);
 	if (base->rollout.current != before.current)
 		note_swap(set, base, before.state == ROLLOUT_RESTORING);
 	if (base->rollout.state != ROLLOUT_IDLE) {
@@ -303,7 +306,7 @@ static void feed_facts(struct watches *set, struct watch *base, enum rollout_eve
 static void feed(struct watches *set, struct watch *base, enum rollout_event event,
 		 const char *reason)
 {
-	feed_facts(set, base, event, &(struct rollout_facts){.verdict = ACTION_USUAL}, reason);
+	feed_facts(set, base, event, &(struct rollout_input){.verdict = ACTION_USUAL}, reason);
 }
 
 static void warn_once(struct watch *member, const struct buffer *record)
@@ -322,7 +325,7 @@ static void warn_once(struct watch *member, const struct buffer *record)
 static void restore_ended(struct watches *set, struct watch *base, int code)
 {
 	const struct buffer *record = &base->worker.child.output;
-	struct rollout_facts facts = {.has_fallback = record_get_number(record, "fallback") != 0};
+	struct rollout_input facts = {.has_fallback = record_get_number(record, "fallback") != 0};
 	bool restored = code == 0 && record_get_number(record, "latest") != 0;
 
 	if (record_get(record, "reason") != NULL)
@@ -384,7 +387,7 @@ static void check_ended(struct watches *set, struct watch *base, int code)
 {
 	AUTO_FREE char *candidate = watch_generation(base, base->rollout.last);
 	AUTO_BUFFER struct buffer shortage = {0};
-	struct rollout_facts facts = {.verdict = code == VERDICT_RESTART     ? ACTION_RESTART
+	struct rollout_input facts = {.verdict = code == VERDICT_RESTART     ? ACTION_RESTART
 						 : code == VERDICT_NO_ACTION ? ACTION_NONE
 									     : ACTION_USUAL};
 	enum rollout_event event = verdict_accepts(code)  ? ON_SUCCESS
@@ -419,7 +422,7 @@ static void start_rate_limits(struct watch *member, const struct buffer *staged)
 static void commit_ended(struct watches *set, struct watch *base, int code)
 {
 	const struct buffer *record = &base->worker.child.output;
-	struct rollout_facts facts = {.same_files = record_get_number(record, "same") != 0};
+	struct rollout_input facts = {.same_files = record_get_number(record, "same") != 0};
 	const char *reason = record_get(record, "reason");
 
 	if (code != 0 && reason == NULL)

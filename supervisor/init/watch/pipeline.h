@@ -10,7 +10,8 @@ void pipeline_boot(struct watches *set, struct watch *base);
 bool pipeline_advance(struct watches *set, struct watch *base, int64_t now_ms);
 /* When it next has something to do, apart from its worker and its services. */
 int64_t pipeline_deadline(const struct watches *set, const struct watch *base);
-/* Ends ROLLOUT_DECLARING. `refusal` is NULL if the declarations are in force. */
+/* Ends ROLLOUT_DECLARING. With a NULL `refusal` the declarations are in force, and `asked` has the
+ * services that must come up on them. */
 void pipeline_declared(struct watches *set, struct watch *base, const char *refusal);
 /* Drops the references to a layer that is about to be freed. */
 void pipeline_forget(struct watches *set, const struct watch *layer);

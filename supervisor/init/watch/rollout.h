@@ -107,8 +107,10 @@ struct rollout {
 	int64_t grace_end_ms; /* no mount is read before this; 0 once it has passed */
 };
 
-/* What a decision depends on besides the rollout's own state. */
-struct rollout_facts {
+/* An event, its time, and the facts that a decision on it may depend on. */
+struct rollout_input {
+	enum rollout_event event;
+	int64_t now_ms;
 	const struct watch_spec *spec; /* of the base watch */
 	struct request request;
 	enum action verdict; /* of the check, or ACTION_USUAL if there is none */
@@ -122,7 +124,6 @@ struct rollout_facts {
 	bool asked; /* some service has been asked to take the live files */
 };
 
-enum rollout_command rollout_decide(struct rollout *rollout, enum rollout_event event,
-				    const struct rollout_facts *facts, int64_t now_ms);
+enum rollout_command rollout_decide(struct rollout *rollout, const struct rollout_input *in);
 /* When to send the next ON_TICK or ON_TIMEOUT. */
 int64_t rollout_deadline(const struct rollout *rollout);

@@ -2,7 +2,6 @@
 #include "init/watch/watch.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "init/watch/generation.h"
 #include "lib/base/clock.h"
@@ -84,11 +83,11 @@ const char *watch_name(const struct watch *watch)
 
 const char *watch_state_name(enum watch_state state)
 {
-	static const char *const names[] = {
-		[WATCH_WAITING] = "waiting",   [WATCH_APPLYING] = "applying",
-		[WATCH_APPLIED] = "applied",   [WATCH_HELD] = "held",
-		[WATCH_REJECTED] = "rejected",
-	};
+	static const char *const names[] = {[WATCH_WAITING] = "waiting",
+					    [WATCH_APPLYING] = "applying",
+					    [WATCH_APPLIED] = "applied",
+					    [WATCH_HELD] = "held",
+					    [WATCH_REJECTED] = "rejected"};
 
 	return names[state];
 }

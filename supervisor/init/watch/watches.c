@@ -17,14 +17,6 @@ struct watch *watches_find(const struct watches *set, const char *name)
 	return dict_get(&set->by_name, name);
 }
 
-struct watch *watches_declaring(const struct watches *set)
-{
-	for (size_t i = 0; i < set->count; i++)
-		if (set->items[i]->rollout.state == ROLLOUT_DECLARING)
-			return set->items[i];
-	return NULL;
-}
-
 static void remove_watch(struct watches *set, size_t index)
 {
 	struct watch *watch = set->items[index];

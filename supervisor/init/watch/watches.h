@@ -10,8 +10,5 @@ void watches_poll(struct watches *set, struct poller *poller);
 void watches_claim(struct watches *set, pid_t pid, int status);
 /* Returns whether anything happened, in which case services may have something to do. */
 bool watches_advance(struct watches *set, int64_t now_ms);
-/* The watch that waits for its live declarations to be put into force, or NULL. The caller does
- * that, adds the services that must come up to `asked`, and calls pipeline_declared(). */
-struct watch *watches_declaring(const struct watches *set);
 /* Kills the workers and commands that are running. */
 void watches_abandon(struct watches *set);

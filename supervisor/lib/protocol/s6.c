@@ -2,8 +2,6 @@
 #include "lib/protocol/s6.h"
 
 #include <fcntl.h>
-#include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -1,11 +1,10 @@
 /* Reads the built-in declarations, and then the user's over them, into a spec. */
 #include <json-c/json.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
-#include "lib/spec/resolve.h"
+#include "lib/spec/spec.h"
 
 enum {
 	ENTRY_LIMIT = 500,
@@ -83,11 +82,11 @@ static int load_entries(struct loader *loader, const struct table *table,
 
 static int load_section(struct loader *loader, const struct yaml_node *section)
 {
-	struct spec *spec = loader->spec;
-
-	if (load_entries(loader, &service_table, yaml_get(section, "s6"), &spec->services) < 0)
+	if (load_entries(loader, &service_table, yaml_get(section, "s6"), &loader->spec->services) <
+	    0)
 		return -1;
-	return load_entries(loader, &watch_table, yaml_get(section, "watch"), &spec->watches);
+	return load_entries(loader, &watch_table, yaml_get(section, "watch"),
+			    &loader->spec->watches);
 }
 
 static int load_document(struct loader *loader, const struct yaml_node *document)

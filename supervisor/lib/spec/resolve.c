@@ -1,5 +1,5 @@
 /* Validates the declarations, and works out what one role runs and in what order. */
-#include "lib/spec/resolve.h"
+#include "lib/spec/spec.h"
 
 #include <ctype.h>
 #include <signal.h>

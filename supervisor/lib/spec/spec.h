@@ -25,30 +25,18 @@ struct service_spec {
 	struct entry entry;
 	enum service_type type;
 	char *script;
-	struct list command;
-	struct list args;
-	struct list before;
-	struct list packages;
+	struct list command, args, before, packages;
 	char *user;
-	struct entries env;
-	struct entries limits;
+	struct entries env, limits;
 	struct list directories;
 	struct ready_spec ready;
 	struct watchdog_spec watchdog;
-	int64_t timeout_up_ms;
-	int64_t timeout_down_ms;
+	int64_t timeout_up_ms, timeout_down_ms;
 
-	struct list depends;
-	struct list after;
-	struct list needs;
-	char *only_with;
-	char *only_with_env;
+	struct list depends, after, needs;
+	char *only_with, *only_with_env;
 	struct list targets;
-	bool enabled;
-	bool optional;
-	bool critical;
-	bool main;
-	bool stops_first;
+	bool enabled, optional, critical, main, stops_first;
 	int64_t budget_ms;
 	char *description;
 
@@ -85,13 +73,9 @@ struct watch_spec {
 	struct list check;
 	struct list restart;
 	struct entries signal; /* pairs of a service and the name of a signal */
-	struct list run;
-	struct list verify;
-	struct list finally;
+	struct list run, verify, finally;
 	struct entries env;
-	int64_t timeout_ms;
-	int64_t interval_ms;
-	int64_t rescan_ms;
+	int64_t timeout_ms, interval_ms, rescan_ms;
 	bool enabled;
 	bool declarations;
 	struct list targets;
@@ -121,6 +105,9 @@ extern const struct table service_table, watch_table;
  * spec_free() whatever the result. */
 int spec_load(struct spec *spec, const char *role, const char *user_directory,
 	      struct buffer *error);
+/* The last step of spec_load(): validates the entries, drops those that are off or for other roles,
+ * and works out the implied order. `foreign` names what other roles have, and is added to. */
+int spec_resolve(struct spec *spec, const char *role, struct dict *foreign, struct buffer *error);
 void spec_free(struct spec *spec);
 
 /* Frees an entry that was taken out of a spec. */
