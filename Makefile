@@ -11,7 +11,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wswitch-enum -Wvla -
 	-Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings $(WERROR)
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DSLURM_INIT_VERSION='"$(VERSION)"' -Isupervisor
 HARDENING := -fstack-protector-strong -fstack-clash-protection -fPIC
-LINKING := -pie -Wl,-z,relro,-z,now,--as-needed
+LINKING := -pie -Wl,-z,relro,-z,now,-z,pack-relative-relocs,--as-needed
 
 # objects DIRECTORY: those of its sources, but for a program's main() and the preloaded library.
 objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find supervisor/$(1) -name '*.c' ! -name main.c ! -name resolver.c)))
