@@ -243,7 +243,7 @@ bool declare_advance(struct init *init)
 	}
 	spec_free(&spec);
 	malloc_trim(0);
-	pipeline_declared(&init->watches, watch, result < 0 ? error.data : NULL);
+	pipeline_send(&init->watches, watch, result < 0 ? ON_REFUSAL : ON_SUCCESS, error.data);
 	return true;
 }
 

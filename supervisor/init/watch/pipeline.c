@@ -277,8 +277,8 @@ static void become_idle(const struct watches *set, struct watch *base)
 
 /* Gives the rollout an event and does what it decides. The caller fills in the facts that only
  * the finished step knows. `reason` explains the event, or is the check's note on a success. */
-static void feed_facts(struct watches *set, struct watch *base, enum rollout_event event,
-		       struct rollout_input *facts, const char *reason)
+static void dispatch(struct watches *set, struct watch *base, enum rollout_event event,
+		     struct rollout_input *facts, const char *reason)
 {
 	const struct rollout before = base->rollout;
 	enum rollout_command command;
@@ -303,10 +303,10 @@ static void feed_facts(struct watches *set, struct watch *base, enum rollout_eve
 	}
 }
 
-static void feed(struct watches *set, struct watch *base, enum rollout_event event,
-		 const char *reason)
+void pipeline_send(struct watches *set, struct watch *base, enum rollout_event event,
+		   const char *reason)
 {
-	feed_facts(set, base, event, &(struct rollout_input){.verdict = ACTION_USUAL}, reason);
+	dispatch(set, base, event, &(struct rollout_input){.verdict = ACTION_USUAL}, reason);
 }
 
 static void warn_once(struct watch *member, const struct buffer *record)
@@ -331,7 +331,7 @@ static void restore_ended(struct watches *set, struct watch *base, int code)
 	if (record_get(record, "reason") != NULL)
 		log_warn("watch %s: %s", watch_name(base), record_get(record, "reason"));
 	base->news_seen = action_count_news(set, base, &facts.has_services);
-	feed_facts(set, base, restored ? ON_SUCCESS : ON_FAILURE, &facts, NULL);
+	dispatch(set, base, restored ? ON_SUCCESS : ON_FAILURE, &facts, NULL);
 }
 
 static void note_wanted(struct watch *member, const char *digest)
@@ -362,9 +362,10 @@ static void stage_ended(struct watches *set, struct watch *base, int code)
 	if (code == CHILD_TIMED_OUT)
 		worker_note_hang(base);
 	if (code < 0) {
-		feed(set, base, ON_FAILURE,
-		     code == CHILD_TIMED_OUT ? "reading the files timed out; is a mount hung?"
-					     : describe_output(base, "reading the files"));
+		pipeline_send(set, base, ON_FAILURE,
+			      code == CHILD_TIMED_OUT
+				      ? "reading the files timed out; is a mount hung?"
+				      : describe_output(base, "reading the files"));
 		return;
 	}
 	buffer_append(&base->staged, base->worker.child.output.data,
@@ -373,14 +374,14 @@ static void stage_ended(struct watches *set, struct watch *base, int code)
 	watch_schedule_rescan(member, clock_now_ms());
 	warn_once(member, record);
 	if (code == STAGE_UNSTEADY || (member->touched && record_get_number(record, "plain"))) {
-		feed(set, base, ON_UNSTEADY, NULL);
+		pipeline_send(set, base, ON_UNSTEADY, NULL);
 		return;
 	}
 	note_wanted(member, record_get(record, "digest"));
 	if (code == STAGE_DONE || (code == STAGE_BAD && member->wanted[0] != '\0'))
 		member->candidate = base->rollout.last;
 	member->impossible = code == STAGE_IMPOSSIBLE;
-	feed(set, base, events[MIN(code, STAGE_IMPOSSIBLE)], record_get(record, "reason"));
+	pipeline_send(set, base, events[MIN(code, STAGE_IMPOSSIBLE)], record_get(record, "reason"));
 }
 
 static void check_ended(struct watches *set, struct watch *base, int code)
@@ -398,10 +399,10 @@ static void check_ended(struct watches *set, struct watch *base, int code)
 
 	/* If the disk filled up meanwhile, the verdict may be due to that and not to the files. */
 	if (generation_check_space(candidate, &shortage) < 0)
-		feed(set, base, ON_FAILURE, shortage.data);
+		pipeline_send(set, base, ON_FAILURE, shortage.data);
 	else
-		feed_facts(set, base, event, &facts,
-			   silent ? NULL : describe_output(base, "the check"));
+		dispatch(set, base, event, &facts,
+			 silent ? NULL : describe_output(base, "the check"));
 }
 
 static void start_rate_limits(struct watch *member, const struct buffer *staged)
@@ -441,7 +442,7 @@ static void commit_ended(struct watches *set, struct watch *base, int code)
 		base->swapped = base->member;
 		watch_report(base->member, WATCH_APPLYING, NULL);
 	}
-	feed_facts(set, base, code == 0 ? ON_SUCCESS : ON_FAILURE, &facts, reason);
+	dispatch(set, base, code == 0 ? ON_SUCCESS : ON_FAILURE, &facts, reason);
 }
 
 static void worker_ended(struct watches *set, struct watch *base)
@@ -467,10 +468,10 @@ static void worker_ended(struct watches *set, struct watch *base)
 				 describe_output(base, "finally"));
 		else if ((code == 0 || code == VERDICT_HOLD) && output->length > 0)
 			log_info("watch %s: %s", watch_name(base), output->data);
-		feed(set, base, event, NULL);
+		pipeline_send(set, base, event, NULL);
 	} else {
-		feed(set, base, event,
-		     describe_output(base, state == ROLLOUT_RUNNING ? "run" : "verify"));
+		pipeline_send(set, base, event,
+			      describe_output(base, state == ROLLOUT_RUNNING ? "run" : "verify"));
 	}
 }
 
@@ -510,7 +511,7 @@ static bool advance_idle(struct watches *set, struct watch *base, int64_t now_ms
 	 */
 	if (news != base->news_seen) {
 		base->news_seen = news;
-		feed(set, base, ON_SERVICE_NEWS, NULL);
+		pipeline_send(set, base, ON_SERVICE_NEWS, NULL);
 		FOR_EACH_MEMBER(member, set, base)
 			if (member->state == WATCH_HELD)
 				watch_retry_at(member, now_ms);
@@ -520,7 +521,7 @@ static bool advance_idle(struct watches *set, struct watch *base, int64_t now_ms
 		    (next == NULL || member_due(member, 0) < member_due(next, 0)))
 			next = member;
 	base->member = next != NULL ? next : base->swapped;
-	feed(set, base, next != NULL ? ON_CHANGE : ON_TICK, NULL);
+	pipeline_send(set, base, next != NULL ? ON_CHANGE : ON_TICK, NULL);
 	return base->rollout.state != ROLLOUT_IDLE;
 }
 
@@ -544,7 +545,7 @@ bool pipeline_advance(struct watches *set, struct watch *base, int64_t now_ms)
 		if (answer == ANSWER_PENDING && now_ms < rollout->action_due_ms &&
 		    (rollout->action_attempts == 0 || !has_newer_change(set, base, NULL)))
 			return false;
-		feed(set, base, events[answer], reason);
+		pipeline_send(set, base, events[answer], reason);
 		return true;
 	}
 	if (rollout->state == ROLLOUT_DECLARING ||
@@ -564,16 +565,6 @@ int64_t pipeline_deadline(const struct watches *set, const struct watch *base)
 	return due_ms;
 }
 
-void pipeline_boot(struct watches *set, struct watch *base)
-{
-	feed(set, base, ON_BOOT, NULL);
-}
-
-void pipeline_declared(struct watches *set, struct watch *base, const char *refusal)
-{
-	feed(set, base, refusal == NULL ? ON_SUCCESS : ON_REFUSAL, refusal);
-}
-
 /* From the commit on, the layer's files may be live, so the base sees the change through. */
 void pipeline_forget(struct watches *set, const struct watch *layer)
 {
@@ -586,6 +577,6 @@ void pipeline_forget(struct watches *set, const struct watch *layer)
 	base->member = base;
 	base->serving.serial = 0;
 	if (base->rollout.state == ROLLOUT_STAGING || base->rollout.state == ROLLOUT_CHECKING)
-		feed(set, base, ON_CANCEL, NULL);
+		pipeline_send(set, base, ON_CANCEL, NULL);
 	watch_retry_at(base, 0);
 }

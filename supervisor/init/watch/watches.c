@@ -80,7 +80,7 @@ void watches_declare(struct watches *set, struct entries *specs)
 			attach_layer(set, set->items[i]);
 	for (size_t i = first_new; i < set->count; i++)
 		if (set->items[i]->base == set->items[i])
-			pipeline_boot(set, set->items[i]);
+			pipeline_send(set, set->items[i], ON_BOOT, NULL);
 }
 
 static void read_events(void *set)
