@@ -163,10 +163,12 @@ change_topology() {
 	change_topology first
 	change_topology second
 	await_watch ctl slurm waiting 'topology.conf is rate-limited'
+	prints true field ctl .watch.slurm.deferred
 	same "$(switch)" SwitchName=first
 	add_conf KillOnBadExit=1
 	change slurm ctl
 	same "$(setting KillOnBadExit) $(switch)" '1 SwitchName=second'
+	prints null field ctl .watch.slurm.deferred
 
 	change_topology third
 	await_watch ctl slurm waiting

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "hook/common/commands.h"
+#include "hook/common/init_client.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/json.h"
@@ -15,10 +16,10 @@
 #include "lib/protocol/control.h"
 
 enum {
-	LOOK_MS = 20,
-	DELIVERY_PATIENCE_MS = 5000, /* then the caller nudges the kubelet again */
-	HOLD_PATIENCE_MS = 3000,     /* for a hold that passes by itself, as just after a start */
-	HOLD_LOOK_MS = 500,
+	POLL_MS = 20,
+	DELIVERY_TIMEOUT_MS = 5000, /* then the caller nudges the kubelet again */
+	HOLD_TIMEOUT_MS = 3000,	    /* for a hold that passes by itself, as just after a start */
+	HOLD_POLL_MS = 500,
 };
 
 static struct json_object *at(struct json_object *json, const char *pointer)
@@ -82,7 +83,7 @@ static int await_delivery(struct json_object *items, struct list *watches, struc
 	struct json_object *container =
 		find(at(pod, "/spec/containers"), NULL, "/name", "slurmctld");
 	struct json_object *mounts = at(container, "/volumeMounts");
-	int64_t deadline_ms = clock_now_ms() + DELIVERY_PATIENCE_MS;
+	int64_t deadline_ms = clock_now_ms() + DELIVERY_TIMEOUT_MS;
 
 	if (container == NULL)
 		return buffer_line(error,
@@ -104,18 +105,10 @@ static int await_delivery(struct json_object *items, struct list *watches, struc
 			if (clock_now_ms() >= deadline_ms)
 				return buffer_line(error, "the kubelet has not delivered %s yet",
 						   name);
-			clock_sleep(LOOK_MS);
+			clock_sleep(POLL_MS);
 		}
 	}
 	return 0;
-}
-
-static struct json_object *ask_init(const char *command)
-{
-	AUTO_BUFFER struct buffer reply = {0};
-
-	control_ask(command, 0, &reply);
-	return json_tokener_parse(buffer_text(&reply));
 }
 
 /* A change that waits only because the operator has said so is no failure. */
@@ -129,18 +122,18 @@ static int judge(const char *name, struct json_object *watch, struct buffer *rep
 		return EXIT_REFUSED;
 	if (text_equal(state, "held"))
 		return VERDICT_HOLD;
-	return text_equal(state, "applied") || strstr(reason, "slurm-init apply") != NULL
-		       ? EXIT_SUCCESS
-		       : EXIT_FAILURE;
+	return text_equal(state, "applied") || at(watch, "/deferred") != NULL ? EXIT_SUCCESS
+									      : EXIT_FAILURE;
 }
 
 static int gather_verdicts(const struct list *watches, struct buffer *report)
 {
+	AUTO_BUFFER struct buffer ignored = {0};
 	struct json_object *status;
 	int worst = EXIT_SUCCESS;
 
-	json_object_put(ask_init("settle"));
-	status = ask_init("status");
+	control_ask("settle", 0, &ignored);
+	status = init_client_status();
 	if (at(status, "/watch") == NULL || at(status, "/stopping") != NULL) {
 		buffer_line(report, "the controller's init is starting or stopping");
 		json_object_put(status);
@@ -165,7 +158,7 @@ int kube_await_configmaps(char **argv)
 	AUTO_LIST struct list watches = {0};
 	AUTO_BUFFER struct buffer report = {0};
 	int code = await_delivery(at(list, "/items"), &watches, &report);
-	int64_t deadline_ms = clock_now_ms() + HOLD_PATIENCE_MS;
+	int64_t deadline_ms = clock_now_ms() + HOLD_TIMEOUT_MS;
 
 	(void)argv;
 	json_object_put(list);
@@ -178,7 +171,7 @@ int kube_await_configmaps(char **argv)
 	while ((code = gather_verdicts(&watches, &report)) == VERDICT_HOLD &&
 	       clock_now_ms() < deadline_ms) {
 		buffer_free(&report);
-		clock_sleep(HOLD_LOOK_MS);
+		clock_sleep(HOLD_POLL_MS);
 	}
 	puts(buffer_text(&report));
 	return code == VERDICT_HOLD ? EXIT_REFUSED : code;

@@ -57,6 +57,8 @@ static struct json_object *describe_watch(const struct watch *watch)
 	json_object_object_add(json, "appliedAt",
 			       watch->applies > 0 ? describe_time(&watch->applied_at) : NULL);
 	json_put_text(json, "reason", watch->reason);
+	if (watch->deferred)
+		json_object_object_add(json, "deferred", json_object_new_boolean(true));
 	json_put_text(json, "note", watch->note);
 	return json;
 }

@@ -92,6 +92,11 @@ const char *watch_state_name(enum watch_state state)
 	return names[state];
 }
 
+bool watch_wants_live_files(const struct watch *watch)
+{
+	return text_equal(watch->wanted, watch->live);
+}
+
 char *watch_directory(const struct watch *watch)
 {
 	return string_format("%s/watch/%s", paths_runtime(), watch_name(watch->base));
@@ -137,6 +142,7 @@ void watch_report(struct watch *watch, enum watch_state state, const char *reaso
 	bool changed = state != watch->state || !text_equal(kept, watch->reason);
 
 	watch->state = state;
+	watch->deferred &= !changed;
 	string_replace(&watch->reason, kept);
 	if (changed)
 		watch_log_state(watch);

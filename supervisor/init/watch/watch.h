@@ -30,7 +30,8 @@ struct watch {
 	struct watch *base;	 /* itself, unless it is a layer */
 
 	enum watch_state state;
-	char *reason; /* why wanted and applied differ */
+	char *reason;  /* why wanted and applied differ */
+	bool deferred; /* only because the watch is turned off or rate-limited */
 	int64_t reported_ms;
 	char *note; /* what the check said of the applied change */
 	/* Digests of the files that are mounted, swapped in, and confirmed. */
@@ -84,6 +85,7 @@ void watch_free(struct watch *watch);
 
 const char *watch_name(const struct watch *watch);
 const char *watch_state_name(enum watch_state state);
+bool watch_wants_live_files(const struct watch *watch);
 /* The caller frees these paths. Generation 0 gives NULL. */
 char *watch_generation(const struct watch *watch, unsigned number);
 char *watch_directory(const struct watch *watch);
