@@ -7,21 +7,14 @@
 
 #include "init/watch/action.h"
 #include "init/watch/generation.h"
+#include "init/watch/outcome.h"
 #include "init/watch/worker.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/log.h"
 #include "lib/protocol/check.h"
 
-enum {
-	FIRST_RETRY_MS = 100,
-	LONGEST_RETRY_MS = 3000,
-	FIRST_FLAP_MS = 200, /* between tries of new files that the services have refused */
-	LONGEST_FLAP_MS = 5000,
-	UNSTEADY_RETRY_MS = 20,
-	UNSTEADY_RETRIES = 50, /* before the status says that the files keep changing */
-	SLOW_STAGE_MS = 2000,  /* after this, a reading gives way to an edit of another layer */
-};
+enum { SLOW_STAGE_MS = 2000 }; /* after this, a reading gives way to an edit of another layer */
 
 /* What the command printed, or else how it ended. It lasts until the next worker starts. */
 static const char *describe_output(struct watch *base, const char *what)
@@ -42,27 +35,6 @@ static const char *describe_output(struct watch *base, const char *what)
 	return child->output.data;
 }
 
-static bool wants_live_files(const struct watch *member)
-{
-	return strcmp(member->wanted, member->live) == 0;
-}
-
-/* Gives the change its outcome, which also answers the request that it came with. */
-static void conclude(struct watch *base, enum watch_state state, const char *reason)
-{
-	watch_report(base->member, state, reason);
-	base->member->judged = true;
-	base->member->answered = MAX(base->member->answered, base->serving.serial);
-}
-
-static void conclude_and_retry(struct watch *base, enum watch_state state, const char *reason)
-{
-	watch_retry_at(base->member,
-		       clock_now_ms() + clock_backoff(base->member->retries++, FIRST_RETRY_MS,
-						      LONGEST_RETRY_MS));
-	conclude(base, state, reason);
-}
-
 static void stage(struct watches *set, struct watch *base)
 {
 	struct watch *member = base->member;
@@ -76,122 +48,6 @@ static void stage(struct watches *set, struct watch *base)
 	member->retry_at_ms = NEVER;
 }
 
-/* Drops this reading of the files, and keeps the request for the next one. */
-static void read_again(struct watch *base)
-{
-	struct watch *member = base->member;
-
-	if (member->retries > UNSTEADY_RETRIES) {
-		conclude_and_retry(base, WATCH_WAITING, "the files keep changing");
-		return;
-	}
-	member->retries += !member->touched;
-	member->request.push |= base->serving.push;
-	member->request.force |= base->serving.force;
-	watch_retry_at(member, member->touched ? NEVER : clock_now_ms() + UNSTEADY_RETRY_MS);
-}
-
-/* The mount has the live files, or files that already have their outcome. */
-static void keep(struct watch *base)
-{
-	struct watch *member = base->member;
-	bool pending = base->rollout.live != LIVE_CONFIRMED && base->swapped == member;
-
-	if (!wants_live_files(member) || (pending && member->state == WATCH_APPLYING)) {
-		conclude(base, member->state, member->reason);
-		return;
-	}
-	if (member->reason != NULL && member->judged && !pending)
-		log_info("watch %s: the mounted files match the live ones again",
-			 watch_name(member));
-	member->candidate = 0;
-	if (!pending)
-		memcpy(member->applied, member->live, DIGEST_SIZE);
-	conclude(base, pending ? WATCH_APPLYING : WATCH_APPLIED, NULL);
-}
-
-static void confirm(const struct watches *set, struct watch *base, bool rolled_back)
-{
-	const struct rollout *rollout = &base->rollout;
-	struct watch *changed = base->member;
-	const char *how = rollout->action == ACTION_NONE      ? " with no action needed"
-			  : rollout->action == ACTION_RESTART ? " by restart"
-							      : "";
-
-	FOR_EACH_MEMBER(member, set, base) {
-		memcpy(member->applied, member->live, DIGEST_SIZE);
-		/* The check may have dropped this layer, or may now accept one that it rejected. */
-		if (member != changed && !rolled_back &&
-		    (member->state != WATCH_APPLIED || !wants_live_files(member)))
-			watch_retry_at(member, 0);
-	}
-	if (rolled_back || !wants_live_files(changed)) {
-		conclude(base, changed->state, changed->reason);
-		return;
-	}
-	changed->applies++;
-	clock_gettime(CLOCK_REALTIME, &changed->applied_at);
-	changed->candidate = 0;
-	if (!rollout->first_files || base->has_files || changed->note != NULL)
-		log_info("watch %s: applied %.8s%s%s%s", watch_name(changed), changed->applied,
-			 rollout->first_files ? "" : how, changed->note != NULL ? ": " : "",
-			 changed->note != NULL ? changed->note : "");
-	conclude(base, WATCH_APPLIED, NULL);
-}
-
-static void retry_action(struct watch *base, const char *why, bool with_new_files)
-{
-	struct watch *member = base->member;
-	AUTO_FREE char *reason =
-		string_format("%s\nThe action is tried again.",
-			      why != NULL ? why : "the services have not answered");
-
-	if (with_new_files) {
-		member->refused = false;
-		watch_retry_at(member,
-			       clock_now_ms() + clock_backoff(member->retries++, FIRST_FLAP_MS,
-							      LONGEST_FLAP_MS));
-		watch_report(member, WATCH_HELD,
-			     "the services answer on neither the new files nor the old");
-	}
-	if (wants_live_files(member))
-		conclude(base, WATCH_APPLYING, reason);
-	else
-		conclude(base, member->state, member->reason);
-}
-
-static void give_outcome(const struct watches *set, struct watch *base,
-			 enum rollout_command command, const char *reason)
-{
-	AUTO_BUFFER struct buffer wait = {0};
-
-	if (command == DO_CONFIRM || command == DO_CONFIRM_ROLLBACK) {
-		confirm(set, base, command == DO_CONFIRM_ROLLBACK);
-	} else if (command == DO_RETRY_ACTION || command == DO_RETRY_NEW_FILES) {
-		retry_action(base, reason, command == DO_RETRY_NEW_FILES);
-	} else if (command == DO_KEEP) {
-		keep(base);
-	} else if (command == DO_READ_AGAIN) {
-		read_again(base);
-	} else if (command == DO_HOLD || command == DO_WAIT) {
-		conclude_and_retry(base, command == DO_HOLD ? WATCH_HELD : WATCH_WAITING, reason);
-	} else if (command == DO_REJECT || command == DO_WAIT_FOR_FILES) {
-		conclude(base, command == DO_REJECT ? WATCH_REJECTED : WATCH_WAITING, reason);
-	} else if (command == DO_WAIT_FOR_APPLY) {
-		buffer_printf(&wait,
-			      "the watch is turned off; to take the change: slurm-init apply %s",
-			      watch_name(base->member));
-		conclude(base, WATCH_WAITING, wait.data);
-	} else if (command == DO_WAIT_FOR_INTERVAL) {
-		buffer_printf(&wait,
-			      "%s is rate-limited and goes live when its interval is over; to take "
-			      "it now: slurm-init apply %s",
-			      record_get(&base->staged, "limited"), watch_name(base->member));
-		watch_retry_at(base->member, record_get_number(&base->staged, "due"));
-		conclude(base, WATCH_WAITING, wait.data);
-	}
-}
-
 static void start_step(struct watches *set, struct watch *base, enum rollout_command command,
 		       const char *reason)
 {
@@ -203,7 +59,7 @@ static void start_step(struct watches *set, struct watch *base, enum rollout_com
 		string_replace(&base->member->note, reason);
 		worker_commit(set, base, base->rollout.last);
 	} else if (command == DO_ROLL_BACK) {
-		if (wants_live_files(base->member)) {
+		if (watch_wants_live_files(base->member)) {
 			bool held = action_refused_for_now(set, base);
 
 			base->member->refused = !held;
@@ -280,12 +136,14 @@ static void become_idle(const struct watches *set, struct watch *base)
 
 /* Gives the rollout an event and does what it decides. The caller fills in the facts that only
  * the finished step knows. `reason` explains the event, or is the check's note on a success. */
-static void feed_facts(struct watches *set, struct watch *base, enum rollout_event event,
-		       struct rollout_facts *facts, const char *reason)
+static void dispatch(struct watches *set, struct watch *base, enum rollout_event event,
+		     struct rollout_input *facts, const char *reason)
 {
 	const struct rollout before = base->rollout;
 	enum rollout_command command;
 
+	facts->event = event;
+	facts->now_ms = clock_now_ms();
 	facts->spec = base->spec;
 	facts->request = base->serving;
 	facts->allowed_ms = record_get_number(&base->staged, "due");
@@ -293,21 +151,21 @@ static void feed_facts(struct watches *set, struct watch *base, enum rollout_eve
 	facts->first_files = !base->member->judged;
 	facts->refused = base->member->refused;
 	facts->asked = base->asked.count > 0;
-	command = rollout_decide(&base->rollout, event, facts, clock_now_ms());
+	command = rollout_decide(&base->rollout, facts);
 	if (base->rollout.current != before.current)
 		note_swap(set, base, before.state == ROLLOUT_RESTORING);
 	if (base->rollout.state != ROLLOUT_IDLE) {
 		start_step(set, base, command, reason);
 	} else if (before.state != ROLLOUT_IDLE) {
-		give_outcome(set, base, command, reason);
+		outcome_give(set, base, command, reason);
 		become_idle(set, base);
 	}
 }
 
-static void feed(struct watches *set, struct watch *base, enum rollout_event event,
-		 const char *reason)
+void pipeline_send(struct watches *set, struct watch *base, enum rollout_event event,
+		   const char *reason)
 {
-	feed_facts(set, base, event, &(struct rollout_facts){.verdict = ACTION_USUAL}, reason);
+	dispatch(set, base, event, &(struct rollout_input){.verdict = ACTION_USUAL}, reason);
 }
 
 static void warn_once(struct watch *member, const struct buffer *record)
@@ -326,13 +184,13 @@ static void warn_once(struct watch *member, const struct buffer *record)
 static void restore_ended(struct watches *set, struct watch *base, int code)
 {
 	const struct buffer *record = &base->worker.child.output;
-	struct rollout_facts facts = {.has_fallback = record_get_number(record, "fallback") != 0};
+	struct rollout_input facts = {.has_fallback = record_get_number(record, "fallback") != 0};
 	bool restored = code == 0 && record_get_number(record, "latest") != 0;
 
 	if (record_get(record, "reason") != NULL)
 		log_warn("watch %s: %s", watch_name(base), record_get(record, "reason"));
 	base->news_seen = action_count_news(set, base, &facts.has_services);
-	feed_facts(set, base, restored ? ON_SUCCESS : ON_FAILURE, &facts, NULL);
+	dispatch(set, base, restored ? ON_SUCCESS : ON_FAILURE, &facts, NULL);
 }
 
 static void note_wanted(struct watch *member, const char *digest)
@@ -346,7 +204,7 @@ static void note_wanted(struct watch *member, const char *digest)
 	if (digest == NULL)
 		return;
 	member->retries = 0;
-	if (!wants_live_files(member))
+	if (!watch_wants_live_files(member))
 		watch_report(member, WATCH_APPLYING, NULL);
 }
 
@@ -363,9 +221,10 @@ static void stage_ended(struct watches *set, struct watch *base, int code)
 	if (code == CHILD_TIMED_OUT)
 		worker_note_hang(base);
 	if (code < 0) {
-		feed(set, base, ON_FAILURE,
-		     code == CHILD_TIMED_OUT ? "reading the files timed out; is a mount hung?"
-					     : describe_output(base, "reading the files"));
+		pipeline_send(set, base, ON_FAILURE,
+			      code == CHILD_TIMED_OUT
+				      ? "reading the files timed out; is a mount hung?"
+				      : describe_output(base, "reading the files"));
 		return;
 	}
 	buffer_append(&base->staged, base->worker.child.output.data,
@@ -374,21 +233,21 @@ static void stage_ended(struct watches *set, struct watch *base, int code)
 	watch_schedule_rescan(member, clock_now_ms());
 	warn_once(member, record);
 	if (code == STAGE_UNSTEADY || (member->touched && record_get_number(record, "plain"))) {
-		feed(set, base, ON_UNSTEADY, NULL);
+		pipeline_send(set, base, ON_UNSTEADY, NULL);
 		return;
 	}
 	note_wanted(member, record_get(record, "digest"));
 	if (code == STAGE_DONE || (code == STAGE_BAD && member->wanted[0] != '\0'))
 		member->candidate = base->rollout.last;
 	member->impossible = code == STAGE_IMPOSSIBLE;
-	feed(set, base, events[MIN(code, STAGE_IMPOSSIBLE)], record_get(record, "reason"));
+	pipeline_send(set, base, events[MIN(code, STAGE_IMPOSSIBLE)], record_get(record, "reason"));
 }
 
 static void check_ended(struct watches *set, struct watch *base, int code)
 {
 	AUTO_FREE char *candidate = watch_generation(base, base->rollout.last);
 	AUTO_BUFFER struct buffer shortage = {0};
-	struct rollout_facts facts = {.verdict = code == VERDICT_RESTART     ? ACTION_RESTART
+	struct rollout_input facts = {.verdict = code == VERDICT_RESTART     ? ACTION_RESTART
 						 : code == VERDICT_NO_ACTION ? ACTION_NONE
 									     : ACTION_USUAL};
 	enum rollout_event event = verdict_accepts(code)  ? ON_SUCCESS
@@ -399,10 +258,10 @@ static void check_ended(struct watches *set, struct watch *base, int code)
 
 	/* If the disk filled up meanwhile, the verdict may be due to that and not to the files. */
 	if (generation_check_space(candidate, &shortage) < 0)
-		feed(set, base, ON_FAILURE, shortage.data);
+		pipeline_send(set, base, ON_FAILURE, shortage.data);
 	else
-		feed_facts(set, base, event, &facts,
-			   silent ? NULL : describe_output(base, "the check"));
+		dispatch(set, base, event, &facts,
+			 silent ? NULL : describe_output(base, "the check"));
 }
 
 static void start_rate_limits(struct watch *member, const struct buffer *staged)
@@ -423,7 +282,7 @@ static void start_rate_limits(struct watch *member, const struct buffer *staged)
 static void commit_ended(struct watches *set, struct watch *base, int code)
 {
 	const struct buffer *record = &base->worker.child.output;
-	struct rollout_facts facts = {.same_files = record_get_number(record, "same") != 0};
+	struct rollout_input facts = {.same_files = record_get_number(record, "same") != 0};
 	const char *reason = record_get(record, "reason");
 
 	if (code != 0 && reason == NULL)
@@ -442,7 +301,7 @@ static void commit_ended(struct watches *set, struct watch *base, int code)
 		base->swapped = base->member;
 		watch_report(base->member, WATCH_APPLYING, NULL);
 	}
-	feed_facts(set, base, code == 0 ? ON_SUCCESS : ON_FAILURE, &facts, reason);
+	dispatch(set, base, code == 0 ? ON_SUCCESS : ON_FAILURE, &facts, reason);
 }
 
 static void worker_ended(struct watches *set, struct watch *base)
@@ -468,10 +327,10 @@ static void worker_ended(struct watches *set, struct watch *base)
 				 describe_output(base, "finally"));
 		else if ((code == 0 || code == VERDICT_HOLD) && output->length > 0)
 			log_info("watch %s: %s", watch_name(base), output->data);
-		feed(set, base, event, NULL);
+		pipeline_send(set, base, event, NULL);
 	} else {
-		feed(set, base, event,
-		     describe_output(base, state == ROLLOUT_RUNNING ? "run" : "verify"));
+		pipeline_send(set, base, event,
+			      describe_output(base, state == ROLLOUT_RUNNING ? "run" : "verify"));
 	}
 }
 
@@ -511,7 +370,7 @@ static bool advance_idle(struct watches *set, struct watch *base, int64_t now_ms
 	 */
 	if (news != base->news_seen) {
 		base->news_seen = news;
-		feed(set, base, ON_SERVICE_NEWS, NULL);
+		pipeline_send(set, base, ON_SERVICE_NEWS, NULL);
 		FOR_EACH_MEMBER(member, set, base)
 			if (member->state == WATCH_HELD)
 				watch_retry_at(member, now_ms);
@@ -521,7 +380,7 @@ static bool advance_idle(struct watches *set, struct watch *base, int64_t now_ms
 		    (next == NULL || member_due(member, 0) < member_due(next, 0)))
 			next = member;
 	base->member = next != NULL ? next : base->swapped;
-	feed(set, base, next != NULL ? ON_CHANGE : ON_TICK, NULL);
+	pipeline_send(set, base, next != NULL ? ON_CHANGE : ON_TICK, NULL);
 	return base->rollout.state != ROLLOUT_IDLE;
 }
 
@@ -545,7 +404,7 @@ bool pipeline_advance(struct watches *set, struct watch *base, int64_t now_ms)
 		if (answer == ANSWER_PENDING && now_ms < rollout->action_due_ms &&
 		    (rollout->action_attempts == 0 || !has_newer_change(set, base, NULL)))
 			return false;
-		feed(set, base, events[answer], reason);
+		pipeline_send(set, base, events[answer], reason);
 		return true;
 	}
 	if (rollout->state == ROLLOUT_DECLARING ||
@@ -565,16 +424,6 @@ int64_t pipeline_deadline(const struct watches *set, const struct watch *base)
 	return due_ms;
 }
 
-void pipeline_boot(struct watches *set, struct watch *base)
-{
-	feed(set, base, ON_BOOT, NULL);
-}
-
-void pipeline_declared(struct watches *set, struct watch *base, const char *refusal)
-{
-	feed(set, base, refusal == NULL ? ON_SUCCESS : ON_REFUSAL, refusal);
-}
-
 /* From the commit on, the layer's files may be live, so the base sees the change through. */
 void pipeline_forget(struct watches *set, const struct watch *layer)
 {
@@ -587,6 +436,6 @@ void pipeline_forget(struct watches *set, const struct watch *layer)
 	base->member = base;
 	base->serving.serial = 0;
 	if (base->rollout.state == ROLLOUT_STAGING || base->rollout.state == ROLLOUT_CHECKING)
-		feed(set, base, ON_CANCEL, NULL);
+		pipeline_send(set, base, ON_CANCEL, NULL);
 	watch_retry_at(base, 0);
 }

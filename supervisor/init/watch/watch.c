@@ -2,7 +2,6 @@
 #include "init/watch/watch.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "init/watch/generation.h"
 #include "lib/base/clock.h"
@@ -84,13 +83,18 @@ const char *watch_name(const struct watch *watch)
 
 const char *watch_state_name(enum watch_state state)
 {
-	static const char *const names[] = {
-		[WATCH_WAITING] = "waiting",   [WATCH_APPLYING] = "applying",
-		[WATCH_APPLIED] = "applied",   [WATCH_HELD] = "held",
-		[WATCH_REJECTED] = "rejected",
-	};
+	static const char *const names[] = {[WATCH_WAITING] = "waiting",
+					    [WATCH_APPLYING] = "applying",
+					    [WATCH_APPLIED] = "applied",
+					    [WATCH_HELD] = "held",
+					    [WATCH_REJECTED] = "rejected"};
 
 	return names[state];
+}
+
+bool watch_wants_live_files(const struct watch *watch)
+{
+	return text_equal(watch->wanted, watch->live);
 }
 
 char *watch_directory(const struct watch *watch)
@@ -138,6 +142,7 @@ void watch_report(struct watch *watch, enum watch_state state, const char *reaso
 	bool changed = state != watch->state || !text_equal(kept, watch->reason);
 
 	watch->state = state;
+	watch->deferred &= !changed;
 	string_replace(&watch->reason, kept);
 	if (changed)
 		watch_log_state(watch);
