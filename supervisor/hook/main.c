@@ -26,6 +26,7 @@ static const struct {
 	{"check-sudo", sudo_check},
 	{"drain", node_drain},
 	{"keep-roster", inventory_service},
+	{"keys", changes_print_keys},
 	{"lift-fence", cordon_lift},
 	{"maintenance", maintenance_command},
 	{"prepare-slurmd", node_prepare_slurmd},

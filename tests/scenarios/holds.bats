@@ -204,7 +204,7 @@ gpu_job_runs() { prints 'c1 c2' hosts_of_job login -N2 --gres "gpu:$1"; }
 	conf '/^SelectTypeParameters/d; /^MaxNodeCount/d'
 	deliver c1 login ctl c2
 	all_applied
-	contains "$(logs ctl)" 'by restart: restart, for SlurmctldPort, SlurmdPort, SlurmdSpoolDir, SelectType'
+	contains "$(logs ctl)" 'by restart: restart, for SelectType, SlurmctldPort, SlurmdPort, SlurmdSpoolDir'
 	remember_jobs
 	assert_unharmed
 

@@ -14,19 +14,6 @@
 
 enum { BLOCK_LIMIT = 8192, KEY_LIMIT = 64, VALUE_LIMIT = 512 };
 
-static const char default_reserved[] =
-	"ClusterName NodeName PartitionName SlurmctldHost SlurmctldPort SlurmctldParameters "
-	"SlurmdPort SlurmctldPidFile SlurmdPidFile SlurmdSpoolDir StateSaveLocation SlurmUser "
-	"TopologyPlugin Include "
-	"AuthType AuthInfo AuthAltTypes AuthAltParameters CredType JobCredentialPrivateKey "
-	"JobCredentialPublicCertificate "
-	"AccountingStorageType AccountingStorageHost AccountingStoragePort "
-	"AccountingStorageEnforce "
-	"Prolog Epilog PrologSlurmctld EpilogSlurmctld TaskProlog TaskEpilog "
-	"SchedulerType SchedulerParameters SelectType MpiDefault PreemptType PreemptMode "
-	"PreemptExemptTime PriorityType PriorityDecayHalfLife PriorityMaxAge PriorityWeightQOS "
-	"PriorityWeightAge PriorityWeightFairshare PriorityWeightJobSize PriorityWeightPartition";
-
 struct block {
 	const struct list *reserved;
 	struct conf settings;
@@ -55,7 +42,10 @@ int extra_reserved_keys(const char *sources, struct list *keys, struct buffer *e
 	struct extra_settings settings = {0};
 	int result;
 
-	list_split(&settings.reserved_keys, default_reserved, " ");
+	list_add(&settings.reserved_keys, "Include");
+	for (size_t i = 0; i < key_sections->count; i++)
+		if (key_sections->keys[i].reserved)
+			list_add(&settings.reserved_keys, key_sections->keys[i].name);
 	result = settings_read(sources, &extra_settings_table, &settings, error);
 	list_extend(keys, &settings.reserved_keys);
 	list_extend(keys, &settings.reserve);
@@ -141,11 +131,12 @@ static void check_line(struct block *block, char *line)
 
 static void override(struct conf *conf, const struct conf_line *setting)
 {
-	for (size_t i = 0; i < conf->count && !keys_is_repeatable(setting->pairs[0].key); i++) {
+	const struct key *key = keys_find(setting->pairs[0].key);
+
+	for (size_t i = 0; key != NULL && !key->repeats && i < conf->count; i++) {
 		struct conf_line *line = &conf->lines[i];
 
-		if (line->count == 1 && line->rest == NULL &&
-		    strcasecmp(line->pairs[0].key, setting->pairs[0].key) == 0)
+		if (line->count == 1 && line->rest == NULL && keys_find(line->pairs[0].key) == key)
 			conf_disable(line);
 	}
 	conf_append(conf, EXTRA_FILE, setting->number, setting->text);

@@ -57,6 +57,17 @@ static bool controller_changed_auth(const struct review *review)
 	       endpoint_probe_controller(&review->next.conf, NULL) == SLURM_ANSWERED;
 }
 
+/* scontrol shows a renamed key under the name that it has in the controller's release. */
+static char *running_value(const struct buffer *listing, const char *name)
+{
+	const struct key *key = keys_find(name);
+	char *value = key != NULL ? daemon_info_get(listing, key->name) : NULL;
+
+	return value == NULL && key != NULL && key->old_name != NULL
+		       ? daemon_info_get(listing, key->old_name)
+		       : value;
+}
+
 static bool follow_guarded(const struct review *review)
 {
 	AUTO_BUFFER struct buffer listing = {0};
@@ -69,10 +80,10 @@ static bool follow_guarded(const struct review *review)
 		return true;
 	for (size_t i = 0; i < review->guarded.count; i++) {
 		const char *key = review->guarded.items[i];
-		AUTO_FREE char *value = daemon_info_get(&listing, key);
+		AUTO_FREE char *value = running_value(&listing, key);
 		AUTO_FREE char *running = value != NULL ? changes_effective(key, value) : NULL;
 		AUTO_FREE char *wanted =
-			value != NULL ? changes_effective(key, conf_get(&review->next.conf, key))
+			value != NULL ? changes_effective(key, keys_value(&review->next.conf, key))
 				      : NULL;
 
 		if (value == NULL || strcmp(running, wanted) != 0)

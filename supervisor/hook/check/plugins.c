@@ -8,38 +8,24 @@
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
-static const struct {
-	const char *key, *kind;
-	bool on_nodes;
-} plugin_keys[] = {
-	{"AccountingStorageType", "accounting_storage", true},
-	{"AcctGatherEnergyType", "acct_gather_energy", true},
-	{"AcctGatherFilesystemType", "acct_gather_filesystem", true},
-	{"AcctGatherInterconnectType", "acct_gather_interconnect", true},
-	{"AcctGatherProfileType", "acct_gather_profile", true},
-	{"AuthAltTypes", "auth", false},
-	{"AuthType", "auth", true},
-	{"BurstBufferType", "burst_buffer", false},
-	{"CertmgrType", "certmgr", true},
-	{"CliFilterPlugins", "cli_filter", true},
-	{"CredType", "cred", true},
-	{"HashPlugin", "hash", true},
-	{"JobAcctGatherType", "jobacct_gather", true},
-	{"JobCompType", "jobcomp", false},
-	{"JobContainerType", "job_container", true},
-	{"JobSubmitPlugins", "job_submit", false},
-	{"MCSPlugin", "mcs", false},
-	{"MpiDefault", "mpi", true},
-	{"NodeFeaturesPlugins", "node_features", true},
-	{"PreemptType", "preempt", false},
-	{"PrEpPlugins", "prep", true},
-	{"PriorityType", "priority", false},
-	{"ProctrackType", "proctrack", true},
-	{"SchedulerType", "sched", false},
-	{"SelectType", "select", true},
-	{"SwitchType", "switch", true},
-	{"TaskPlugin", "task", true},
-	{"TopologyPlugin", "topology", true},
+/* Names that are not those of a plugin's file. */
+static const struct plugin_alias {
+	const char *plugin;
+	const char *instead; /* the file that Slurm loads for it; "" if it needs none */
+	const char *advice;  /* for a plugin that Slurm has dropped */
+} aliases[] = {
+	{"accounting_storage/filetxt", .advice = "use JobCompType=jobcomp/filetxt, or slurmdbd"},
+	{"acct_gather_energy/rsmi", .instead = "acct_gather_energy/gpu"},
+	{"acct_gather_infiniband/ofed", .instead = "acct_gather_interconnect/ofed"},
+	{"auth/munge", .instead = "cred/munge"},
+	{"auth/none", .instead = "cred/none"},
+	{"auth/slurm", .instead = "cred/slurm"},
+	{"crypto/munge", .instead = "cred/munge"},
+	{"job_container/tmpfs", .instead = "namespace/tmpfs"},
+	{"mpi/openmpi", .instead = ""},
+	{"select/cons_res", .advice = "use SelectType=select/cons_tres"},
+	{"select/serial", .advice = "use SelectType=select/cons_tres"},
+	{"topology/default", .instead = "topology/flat"},
 };
 
 /* With no PluginDir, they are wherever the packagers of this Slurm put them. */
@@ -87,47 +73,42 @@ static bool is_installed(const struct conf *conf, const char *name)
 	return name[0] == '/' ? file_exists(name) : has_file(&directories, name);
 }
 
-static bool may_go_without_kind(const char *kind)
+static const struct plugin_alias *find_alias(const char *plugin)
 {
-	AUTO_LIST struct list kinds = {0};
+	static const struct plugin_alias none = {0};
 
-	list_split(&kinds,
-		   "acct_gather_energy acct_gather_interconnect auth burst_buffer cli_filter cred "
-		   "hash job_container job_submit mpi node_features prep task",
-		   " ");
-	return list_has(&kinds, kind);
+	for (size_t i = 0; i < COUNT_OF(aliases); i++)
+		if (strcmp(plugin, aliases[i].plugin) == 0)
+			return &aliases[i];
+	return &none;
 }
 
 /* Slurm has "none" built in. The letter case of a name counts. */
-static int check_key(struct review *review, const struct list *directories, const char *key,
-		     const char *kind)
+static int check_name(struct review *review, const struct list *directories, const struct key *key,
+		      const char *name)
 {
-	const struct conf_line *line = conf_find(&review->next.conf, key);
-	AUTO_LIST struct list names = {0};
+	const struct conf_line *line = keys_line(&review->next.conf, key->name);
+	const char *spelling = conf_line_get(line, key->name) != NULL ? key->name : key->old_name;
+	struct buffer *rejections = &review->hook->rejections;
+	bool whole = strchr(name, '/') != NULL;
+	AUTO_FREE char *plugin =
+		whole ? string_copy(name) : string_format("%s/%s", key->plugin, name);
+	const struct plugin_alias *alias = find_alias(plugin);
+	bool known = (text_starts(plugin, key->plugin) && has_plugin(directories, plugin)) ||
+		     (alias->instead != NULL && text_starts(alias->instead, key->plugin) &&
+		      (has_plugin(directories, alias->instead) || has_plugin(directories, plugin)));
 
-	list_split(&names, line != NULL ? conf_get(&review->next.conf, key) : "", ",");
-	for (size_t i = 0; i < names.count; i++) {
-		const char *name = names.items[i];
-		/* CredType may be given as the AuthType that it goes with. */
-		name += strcmp(kind, "cred") == 0 && text_starts(name, "auth/") ? strlen("auth/")
-										: 0;
-		AUTO_FREE char *plugin = strchr(name, '/') != NULL
-						 ? string_copy(name)
-						 : string_format("%s/%s", kind, name);
-		bool known = text_starts(plugin, kind) && has_plugin(directories, plugin);
-
-		if ((strcasecmp(path_name(name), "none") == 0 && strcmp(kind, "auth") != 0) ||
-		    (known && (strchr(name, '/') != NULL || may_go_without_kind(kind))))
-			continue;
-		if (known)
-			return conf_say(line, &review->hook->rejections,
-					"%s needs the plugin's whole name: %s", key, plugin);
-		conf_say(line, &review->hook->rejections,
-			 "%s names %s, a plugin that this Slurm does not have", key, name);
-		keys_advise_removed(key, name, &review->hook->rejections);
-		return -1;
-	}
-	return 0;
+	if ((strcasecmp(path_name(name), "none") == 0 && strcmp(key->plugin, "auth") != 0) ||
+	    text_equal(alias->instead, "") || (known && (whole || key->short_name)))
+		return 0;
+	if (known)
+		return conf_say(line, rejections, "%s needs the plugin's whole name: %s", spelling,
+				plugin);
+	conf_say(line, rejections, "%s names %s, a plugin that this Slurm does not have", spelling,
+		 name);
+	if (alias->advice != NULL)
+		buffer_printf(rejections, "; newer Slurm has dropped %s: %s", name, alias->advice);
+	return -1;
 }
 
 int plugins_check(struct review *review)
@@ -137,10 +118,18 @@ int plugins_check(struct review *review)
 	int result = 0;
 
 	list_directories(&review->next.conf, &directories);
-	for (size_t i = 0; i < COUNT_OF(plugin_keys); i++)
-		if (controller || plugin_keys[i].on_nodes)
-			result |= check_key(review, &directories, plugin_keys[i].key,
-					    plugin_keys[i].kind);
+	for (size_t i = 0; i < key_sections->count; i++) {
+		const struct key *key = &key_sections->keys[i];
+		bool on_nodes = (key->readers & READER_NODE) != 0 || key->readers == READER_CLIENT;
+		AUTO_LIST struct list names = {0};
+
+		if (key->plugin == NULL || !(controller || on_nodes) ||
+		    keys_line(&review->next.conf, key->name) == NULL)
+			continue;
+		list_split(&names, keys_value(&review->next.conf, key->name), ",");
+		for (size_t j = 0; j < names.count; j++)
+			result |= check_name(review, &directories, key, names.items[j]);
+	}
 	return result;
 }
 

@@ -9,20 +9,6 @@
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
-bool render_is_companion(const char *name)
-{
-	static const char *const names[] = {
-		"acct_gather.conf", "burst_buffer.conf",  "cgroup.conf",      "gres.conf",
-		"helpers.conf",	    "job_container.conf", "knl_generic.conf", "mpi.conf",
-		"oci.conf",	    "topology.conf",
-	};
-
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (strcmp(name, names[i]) == 0)
-			return true;
-	return false;
-}
-
 static int write_text(const struct review *review, const char *name, const struct buffer *text)
 {
 	AUTO_FREE char *path = path_join(review->hook->candidate, name);
@@ -80,7 +66,7 @@ static int render_others(struct review *review)
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];
 
-		if (render_is_companion(name) && render_companion(review, name) < 0)
+		if (keys_is_companion(name) && render_companion(review, name) < 0)
 			return -1;
 		if ((text_ends(name, ".lua") || text_ends(name, ".sh") ||
 		     text_starts(name, "plugstack.conf")) &&

@@ -49,6 +49,7 @@ void review_free(struct review *review)
 	conf_free(&review->adhoc);
 	conf_free(&review->dynamic_nodes);
 	list_free(&review->guarded);
+	diff_free(&review->changes);
 	jobs_free(&review->jobs);
 	free(review->path);
 	free(review->scratch);

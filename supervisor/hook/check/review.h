@@ -3,6 +3,7 @@
 
 #include "hook/common/hook.h"
 #include "hook/slurm/client/jobs.h"
+#include "hook/slurm/conf/diff.h"
 #include "hook/slurm/conf/nodes.h"
 
 /* A generation's Slurm files. */
@@ -24,6 +25,7 @@ struct review {
 	struct conf adhoc;	   /* the lines in `now` for partitions made with scontrol */
 	struct conf dynamic_nodes; /* NodeName lines for the dynamic nodes that `next` names */
 	bool draws_topology;	   /* from the roster, whose newest nodes the trial does not know */
+	struct diff changes;	   /* from `now` to `next` */
 	struct list guarded;	   /* the guarded keys that change */
 	bool needs_rehearsal;	   /* something changes that is not known to be harmless */
 	bool rehearsed;		   /* and that has been done */
@@ -46,8 +48,6 @@ void review_free(struct review *review);
 /* render.c: writes the candidate's files as they go live, and fills in `next`. */
 int render_candidate(struct review *review, bool with_extra);
 int render_slurm_conf(const struct review *review);
-/* Whether Slurm reads this file of /etc/slurm as Key=Value lines. */
-bool render_is_companion(const char *name);
 
 /* roster_render.c: adds the generated partitions and topology. */
 int roster_render(struct review *review);
@@ -63,9 +63,15 @@ void references_check_accounting(struct review *review);
 
 /* changes.c: decides the action from the difference, and notes which keys decided. */
 void changes_decide(struct review *review);
+/* Whether a cluster-wide key changes, or for a key such as NodeName, whether a record comes or
+ * goes. keys_value() on now.conf and next.conf gives the old and the new value. */
+bool changes_key(const struct review *review, const char *name);
+/* Whether this attribute may change for any record of a kind, such as "PartitionName".
+ * keys_attribute() gives the values for one record. */
+bool changes_attribute(const struct review *review, const char *record, const char *name);
 /* A guarded key's value as Slurm takes it. The caller frees it. */
-char *changes_effective(const char *key, const char *value);
-bool changes_need_force(const char *key);
+char *changes_effective(const char *name, const char *value);
+bool changes_need_force(const char *name);
 
 /* local.c: what this container must have for the candidate to work in it. */
 int local_check(struct review *review);

@@ -1,6 +1,7 @@
 /* The commands of slurm-init-hook. argv starts at the command's name. Each gives the exit code. */
 #pragma once
 
+int changes_print_keys(char **argv);
 int init_check(char **argv);
 int gate_command(char **argv);
 int kube_await_configmaps(char **argv);

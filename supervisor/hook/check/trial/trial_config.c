@@ -205,7 +205,7 @@ static int link_companions(const struct config *config, const char *directory)
 		AUTO_FREE char *target = path_join(config->directory, names.items[i]);
 		AUTO_FREE char *path = path_join(directory, names.items[i]);
 
-		if ((render_is_companion(names.items[i]) || text_ends(names.items[i], ".yaml")) &&
+		if ((keys_is_companion(names.items[i]) || text_ends(names.items[i], ".yaml")) &&
 		    symlink(target, path) < 0)
 			return -1;
 	}
@@ -266,7 +266,7 @@ void trial_config_explain(const struct review *review, const char *output, struc
 	fatal = strstr(buffer_text(&text), "fatal: ");
 	directory_list(review->next.directory, &names);
 	for (size_t i = 0; fatal != NULL && i < names.count; i++) {
-		if (render_is_companion(names.items[i]) && strstr(fatal, names.items[i]) != NULL) {
+		if (keys_is_companion(names.items[i]) && strstr(fatal, names.items[i]) != NULL) {
 			explain_companion(review, names.items[i], text.data, findings);
 			return;
 		}

@@ -70,7 +70,8 @@ static void explain_leftover(const struct conf_line *line, const char *quoted,
 		return;
 	}
 	conf_say(line, findings, "unknown key %s", words.items[0]);
-	keys_advise(words.items[0], record != line->pairs + line->count ? record->key : NULL,
+	keys_advise(keys_is_companion(line->file) ? line->file : SLURM_CONF,
+		    record != line->pairs + line->count ? record->key : NULL, words.items[0],
 		    findings);
 }
 
@@ -147,7 +148,7 @@ void parse_translate(const struct conf *conf, const char *output, struct buffer 
 		else
 			buffer_line(findings, "Slurm says: %s", message);
 		if (line != NULL && line->count > 0)
-			keys_advise_removed(line->pairs[0].key, line->pairs[0].value, findings);
+			keys_advise_removed(line->pairs[0].key, findings);
 	}
 }
 

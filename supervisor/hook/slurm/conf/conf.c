@@ -7,6 +7,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "hook/slurm/conf/keys.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
@@ -319,11 +320,9 @@ void conf_free(struct conf *conf)
 
 bool conf_key_opens_record(const char *key)
 {
-	static const char *const kinds[] = {"NodeName", "PartitionName", "NodeSet", "DownNodes",
-					    "FrontendName"};
-
-	for (size_t i = 0; i < COUNT_OF(kinds); i++)
-		if (strcasecmp(key, kinds[i]) == 0)
+	for (const struct key_section *section = key_sections + 1; section->record != NULL;
+	     section++)
+		if (strcasecmp(key, section->record) == 0)
 			return true;
 	return false;
 }

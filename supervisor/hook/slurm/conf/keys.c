@@ -1,178 +1,187 @@
-/* The names of slurm.conf's keys. Only Slurm decides what is valid; these lists give advice. */
+/* Look-ups in the key table. */
 #include "hook/slurm/conf/keys.h"
 
 #include <string.h>
 #include <strings.h>
 
-#include "hook/slurm/conf/conf.h"
-#include "lib/base/list.h"
 #include "lib/base/text.h"
 
-static const char cluster_keys[] =
-	"AccountingStorageBackupHost AccountingStorageEnforce AccountingStorageExternalHost "
-	"AccountingStorageHost AccountingStorageParameters AccountingStoragePass "
-	"AccountingStoragePort AccountingStorageTRES AccountingStorageType "
-	"AccountingStorageUser AccountingStoreFlags AcctGatherEnergyType "
-	"AcctGatherFilesystemType AcctGatherInterconnectType AcctGatherNodeFreq "
-	"AcctGatherProfileType AllowSpecResourcesUsage AuthAltParameters AuthAltTypes AuthInfo "
-	"AuthType BatchStartTimeout BcastExclude BcastParameters BurstBufferParameters "
-	"BurstBufferType CertmgrType CertmgrParameters CliFilterPlugins ClusterName "
-	"CommunicationParameters CompleteWait CpuFreqDef CpuFreqGovernors CredType "
-	"DataParserParameters DebugFlags DefCPUPerGPU DefMemPerCPU DefMemPerGPU DefMemPerNode "
-	"DependencyParameters DisableRootJobs EioTimeout EnforcePartLimits Epilog EpilogMsgTime "
-	"EpilogSlurmctld FairShareDampeningFactor FederationParameters FirstJobId GetEnvTimeout "
-	"GpuFreqDef GresTypes GroupUpdateForce GroupUpdateTime HashPlugin HealthCheckInterval "
-	"HealthCheckNodeState HealthCheckProgram InactiveLimit InteractiveStepOptions "
-	"JobAcctGatherFrequency JobAcctGatherParams JobAcctGatherType JobCompHost JobCompLoc "
-	"JobCompParams JobCompPass JobCompPort JobCompType JobCompUser JobContainerType "
-	"JobFileAppend JobRequeue JobSubmitPlugins KeepAliveTime KillOnBadExit KillWait "
-	"LaunchParameters Licenses LogTimeFormat MailDomain MailProg MaxArraySize "
-	"MaxBatchRequeue MaxDBDMsgs MaxJobCount MaxJobId MaxMemPerCPU MaxMemPerNode "
-	"MaxNodeCount MaxStepCount MaxTasksPerNode MCSParameters MCSPlugin MessageTimeout "
-	"MinJobAge MpiDefault MpiParams NodeFeaturesPlugins OverTimeLimit PluginDir "
-	"PlugStackConfig PreemptExemptTime PreemptMode PreemptParameters PreemptType "
-	"PrEpParameters PrEpPlugins PriorityCalcPeriod PriorityDecayHalfLife PriorityFavorSmall "
-	"PriorityFlags PriorityMaxAge PriorityParameters PrioritySiteFactorParameters "
-	"PrioritySiteFactorPlugin PriorityType PriorityUsageResetPeriod PriorityWeightAge "
-	"PriorityWeightAssoc PriorityWeightFairshare PriorityWeightJobSize "
-	"PriorityWeightPartition PriorityWeightQOS PriorityWeightTRES PrivateData ProctrackType "
-	"Prolog PrologEpilogTimeout PrologFlags PrologSlurmctld PropagatePrioProcess "
-	"PropagateResourceLimits PropagateResourceLimitsExcept RebootProgram ReconfigFlags "
-	"RequeueExit RequeueExitHold ResumeFailProgram ResumeProgram ResumeRate ResumeTimeout "
-	"ResvEpilog ResvOverRun ResvProlog ReturnToService RoutePlugin SbcastParameters "
-	"SchedulerParameters SchedulerTimeSlice SchedulerType ScronParameters SelectType "
-	"SelectTypeParameters SlurmctldAddr SlurmctldDebug SlurmctldLogFile SlurmctldParameters "
-	"SlurmctldPidFile SlurmctldPort SlurmctldPrimaryOffProg SlurmctldPrimaryOnProg "
-	"SlurmctldSyslogDebug SlurmctldTimeout SlurmdDebug SlurmdLogFile SlurmdParameters "
-	"SlurmdPidFile SlurmdPort SlurmdSpoolDir SlurmdSyslogDebug SlurmdTimeout SlurmdUser "
-	"SlurmSchedLogFile SlurmSchedLogLevel SlurmUser SrunEpilog SrunPortRange SrunProlog "
-	"StateSaveLocation SuspendExcNodes SuspendExcParts SuspendExcStates SuspendProgram "
-	"SuspendRate SuspendTime SuspendTimeout SwitchParameters SwitchType TaskEpilog "
-	"TaskPlugin TaskPluginParam TaskProlog TCPTimeout TLSParameters TLSType TmpFS "
-	"TopologyParam TopologyPlugin TrackWCKey TreeWidth UnkillableStepProgram "
-	"UnkillableStepTimeout UsePAM VSizeFactor WaitTime X11Parameters DownNodes FrontendName "
-	"NodeName NodeSet PartitionName SlurmctldHost ";
-
-static const char node_keys[] =
-	"BcastAddr Boards CoreSpecCount CoresPerSocket CPUs CPUSpecList CpuBind Feature "
-	"Features Gres MemSpecLimit NodeAddr NodeHostname Port Procs RealMemory Reason "
-	"RestrictedCoresPerGPU Sockets SocketsPerBoard State ThreadsPerCore TmpDisk TRESWeights "
-	"Weight ";
-
-static const char partition_keys[] =
-	"AllocNodes AllowAccounts AllowGroups AllowQos Alternate CpuBind DefCPUPerGPU "
-	"DefMemPerCPU DefMemPerGPU DefMemPerNode Default DefaultTime DenyAccounts DenyQos "
-	"DisableRootJobs ExclusiveUser ExclusiveTopo GraceTime Hidden LLN MaxCPUsPerNode "
-	"MaxCPUsPerSocket MaxMemPerCPU MaxMemPerNode MaxTime MaxNodes MinNodes Nodes "
-	"OverSubscribe OverTimeLimit PowerDownOnIdle PreemptMode Priority PriorityJobFactor "
-	"PriorityTier QOS RootOnly ReqResv ResumeTimeout SelectTypeParameters Shared State "
-	"SuspendTime SuspendTimeout TRESBillingWeights ";
-
-static const struct {
-	const char *key;
-	const char *value; /* NULL for any */
-	const char *advice;
-} removed[] = {
-	{"AccountingStorageLoc", NULL, "set StorageLoc in slurmdbd.conf"},
-	{"AccountingStorageType", "filetxt", "use JobCompType=jobcomp/filetxt, or slurmdbd"},
-	{"AccountingStoreJobComment", NULL, "use AccountingStoreFlags=job_comment"},
-	{"CacheGroups", NULL, "remove it; GroupUpdateTime sets how long groups are cached"},
-	{"CheckpointType", NULL, "remove it; Slurm no longer checkpoints jobs"},
-	{"ChosLoc", NULL, "remove it"},
-	{"CoreSpecPlugin", NULL, "remove it"},
-	{"DefMemPerTask", NULL, "use DefMemPerCPU or DefMemPerNode"},
-	{"ExtSensorsFreq", NULL, "remove it"},
-	{"ExtSensorsType", NULL, "remove it"},
-	{"FastSchedule", NULL,
-	 "remove it; for FastSchedule=2, use SlurmdParameters=config_overrides"},
-	{"JobCheckpointDir", NULL, "remove it; Slurm no longer checkpoints jobs"},
-	{"JobCredentialPrivateKey", NULL, "remove it; CredType=cred/munge needs no key of its own"},
-	{"JobCredentialPublicCertificate", NULL, "remove it; CredType=cred/munge needs none"},
-	{"Layouts", NULL, "remove it"},
-	{"MaxMemPerTask", NULL, "use MaxMemPerCPU or MaxMemPerNode"},
-	{"MemLimitEnforce", NULL, "use JobAcctGatherParams=OverMemoryKill"},
-	{"MsgAggregationParams", NULL, "remove it"},
-	{"PowerParameters", NULL, "remove it"},
-	{"PowerPlugin", NULL, "remove it"},
-	{"SallocDefaultCommand", NULL, "use LaunchParameters=use_interactive_step"},
-	{"SchedulerAuth", NULL, "remove it"},
-	{"SchedulerPort", NULL, "remove it"},
-	{"SchedulerRootFilter", NULL, "remove it"},
-	{"SelectType", "cons_res", "use SelectType=select/cons_tres"},
-	{"SelectType", "serial", "use SelectType=select/cons_tres"},
-	{"SlurmctldPlugstack", NULL, "remove it"},
-	{"SlurmdPlugstack", NULL, "remove it"},
-	{"CgroupAutomount", NULL, "remove it"},
-	{"CgroupReleaseAgentDir", NULL, "remove it"},
-	{"ConstrainKmemSpace", NULL, "remove it"},
-	{"AllowedDevicesFile", NULL, "remove it; gres.conf names the devices"},
-	{"TaskAffinity", NULL, "add task/affinity to TaskPlugin in slurm.conf"},
-};
-
-bool keys_advise_removed(const char *key, const char *value, struct buffer *message)
+static bool same_name(const char *a, const char *b)
 {
-	for (size_t i = 0; i < COUNT_OF(removed); i++) {
-		if (strcasecmp(key, removed[i].key) != 0 ||
-		    (removed[i].value != NULL &&
-		     (value == NULL || !text_ends(value, removed[i].value))))
-			continue;
-		buffer_printf(message, "; newer Slurm has dropped %s: %s",
-			      removed[i].value != NULL ? value : removed[i].key, removed[i].advice);
-		return true;
+	return a == NULL || b == NULL ? a == b : strcasecmp(a, b) == 0;
+}
+
+static const struct key_section *find_section(const char *file, const char *record)
+{
+	bool has_records = strcmp(file, SLURM_CONF) == 0;
+
+	for (const struct key_section *section = key_sections; section->file != NULL; section++)
+		if (strcmp(section->file, file) == 0 &&
+		    (!has_records || same_name(section->record, record)))
+			return section;
+	return NULL;
+}
+
+static const struct key *find_key(const struct key_section *section, const char *name)
+{
+	for (size_t i = 0; section != NULL && i < section->count; i++)
+		if (same_name(section->keys[i].name, name) ||
+		    same_name(section->keys[i].old_name, name))
+			return &section->keys[i];
+	return NULL;
+}
+
+const struct key *keys_find_in(const char *file, const char *record, const char *name)
+{
+	return find_key(find_section(file, record), name);
+}
+
+const struct key *keys_find(const char *name)
+{
+	return find_key(key_sections, name);
+}
+
+bool keys_is_companion(const char *file)
+{
+	return strcmp(file, SLURM_CONF) != 0 && find_section(file, NULL) != NULL;
+}
+
+const char *keys_canonical(const char *name)
+{
+	const struct key *key = keys_find(name);
+
+	return key == NULL ? name : key->counts_as != NULL ? key->counts_as : key->name;
+}
+
+const char *keys_class_name(enum key_class class)
+{
+	static const char *const names[] = {"harmless", "state", "node", "delayed", "wiring"};
+
+	return names[class];
+}
+
+/* Slurm prefers the present spelling, wherever the old one stands. */
+static const char *spelling_in(const struct conf *conf, const char *name)
+{
+	const struct key *key = keys_find(name);
+
+	if (key == NULL)
+		return name;
+	return key->old_name == NULL || conf_find(conf, key->name) != NULL ? key->name
+									   : key->old_name;
+}
+
+const struct conf_line *keys_line(const struct conf *conf, const char *name)
+{
+	return conf_find(conf, spelling_in(conf, name));
+}
+
+const char *keys_value(const struct conf *conf, const char *name)
+{
+	const char *value = conf_get(conf, spelling_in(conf, name));
+	const struct key *key = keys_find(name);
+
+	return value != NULL || key == NULL ? value : key->usual;
+}
+
+static const char *attribute_on(const struct conf_line *line, const char *name,
+				const char *old_name)
+{
+	const char *value = conf_line_get(line, name);
+
+	return value != NULL || old_name == NULL ? value : conf_line_get(line, old_name);
+}
+
+const char *keys_attribute(const struct conf *conf, const struct conf_line *line, const char *name)
+{
+	const char *record = conf_line_record(line)->key;
+	const struct key *key = keys_find_in(SLURM_CONF, record, name);
+	const char *old_name = key != NULL ? key->old_name : NULL;
+	const char *value;
+
+	name = key != NULL ? key->name : name;
+	value = attribute_on(line, name, old_name);
+	while (value == NULL && line-- > conf->lines)
+		if (same_name(conf_line_name(line, record), "DEFAULT"))
+			value = attribute_on(line, name, old_name);
+	return value;
+}
+
+bool keys_advise_removed(const char *name, struct buffer *message)
+{
+	for (const struct key_section *section = key_sections; section->file != NULL; section++) {
+		const struct key *key = find_key(section, name);
+
+		if (key != NULL && key->advice != NULL) {
+			buffer_printf(message, "; newer Slurm has dropped %s: %s", key->name,
+				      key->advice);
+			return true;
+		}
 	}
 	return false;
 }
 
-void keys_advise(const char *key, const char *record, struct buffer *message)
+void keys_advise(const char *file, const char *record, const char *name, struct buffer *message)
 {
-	struct nearest nearest = {.typo = key};
-	AUTO_LIST struct list known = {0};
+	const struct key_section *section = find_section(file, record);
+	const struct key *known = find_key(section, name);
+	struct nearest nearest = {.typo = name};
 
-	if (keys_advise_removed(key, NULL, message))
+	if (keys_advise_removed(name, message))
 		return;
-	if (record == NULL)
-		list_split(&known, cluster_keys, " ");
-	else if (strcasecmp(record, "NodeName") == 0)
-		list_split(&known, node_keys, " ");
-	else if (strcasecmp(record, "PartitionName") == 0)
-		list_split(&known, partition_keys, " ");
-	for (size_t i = 0; i < known.count; i++)
-		nearest_offer(&nearest, known.items[i]);
-	if (nearest.distance > 0)
-		nearest_suggest(&nearest, message);
+	if (known != NULL) {
+		if (known->releases != RELEASES_ALL)
+			buffer_printf(message, "; it is a key of Slurm %s",
+				      known->releases == RELEASES_24_11 ? "24.11" : "26.05");
+		return;
+	}
+	for (size_t i = 0; section != NULL && i < section->count; i++) {
+		if (section->keys[i].advice != NULL)
+			continue;
+		nearest_offer(&nearest, section->keys[i].name);
+		if (section->keys[i].old_name != NULL)
+			nearest_offer(&nearest, section->keys[i].old_name);
+	}
+	nearest_suggest(&nearest, message);
 }
 
-const char *keys_canonical(const char *key)
+static void print_key(const struct key_section *section, const struct key *key, struct buffer *text)
 {
-	static const char *const aliases[][2] = {
-		{"ControlMachine", "SlurmctldHost"},
-		{"ControlAddr", "SlurmctldHost"},
-		{"BackupController", "SlurmctldHost"},
-		{"BackupAddr", "SlurmctldHost"},
-		{"SlurmctldAddr", "SlurmctldHost"},
-		{"CryptoType", "CredType"},
-		{"AcctGatherInfinibandType", "AcctGatherInterconnectType"},
-		{"AccountingStorageBackupHost", "AccountingStorageHost"},
-		{"AccountingStorageExternalHost", "AccountingStorageHost"},
-		{"SbcastParameters", "BcastParameters"},
-		{"FrontendName", "NodeName"},
-		{"DownNodes", "NodeName"},
-		{"NodeSet", "NodeName"},
+	static const char *const readers[] = {
+		NULL,	  "controller",	       "node",	      "controller,node",
+		"client", "controller,client", "node,client", "controller,node,client",
+	};
+	static const char *const releases[] = {"24.11,26.05", "24.11", "26.05", NULL};
+	static const char *const guards[] = {NULL, "idle", "force"};
+	const char *const cells[] = {
+		section->file,
+		section->record,
+		key->name,
+		keys_class_name(key->class),
+		readers[key->readers],
+		releases[key->releases],
+		key->opens_record ? "record"
+		: key->repeats	  ? "yes"
+				  : NULL,
+		key->old_name,
+		key->usual,
+		key->plugin,
+		guards[key->guard],
+		key->secret ? "yes" : NULL,
+		key->reserved ? "yes" : NULL,
+		key->advice != NULL ? "yes" : NULL,
 	};
 
-	for (size_t i = 0; i < COUNT_OF(aliases); i++)
-		if (strcasecmp(key, aliases[i][0]) == 0)
-			return aliases[i][1];
-	return key;
+	for (size_t i = 0; i < COUNT_OF(cells); i++)
+		buffer_printf(text, "%s%c", cells[i] != NULL ? cells[i] : "-",
+			      i + 1 < COUNT_OF(cells) ? '\t' : '\n');
 }
 
-bool keys_is_repeatable(const char *key)
+void keys_print(struct buffer *text)
 {
-	static const char *const lists[] = {"Prolog", "Epilog", "PrologSlurmctld",
-					    "EpilogSlurmctld", "SlurmctldHost"};
-
-	for (size_t i = 0; i < COUNT_OF(lists); i++)
-		if (strcasecmp(key, lists[i]) == 0)
-			return true;
-	return conf_key_opens_record(key);
+	buffer_add(text, "file\trecord\tkey\tclass\treaders\treleases\trepeats\told_name\tdefault\t"
+			 "plugin\tguard\tsecret\treserved\tdropped\n");
+	for (const struct key_section *section = key_sections; section->file != NULL; section++)
+		for (size_t i = 0; i < section->count; i++)
+			print_key(section, &section->keys[i], text);
 }
