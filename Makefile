@@ -23,7 +23,7 @@ LIBRARIES := -lyaml -ljson-c -lmd -lmunge -lseccomp
 PROGRAMS := $(addprefix $(BUILD)/bin/,slurm-init slurm-init-launch slurm-init-hook slurm-init-metrics)
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all help install deb images demo demo-down test test-cgroups test-kubernetes soak fuzz bench \
+.PHONY: all help install deb images demo demo-down test test-cgroups test-kubernetes soak sweep fuzz bench \
 	unit unit-programs print-language lint format clean
 
 all: $(PROGRAMS) $(BUILD)/preload.so ## build the programs; needs the -dev packages that the Dockerfile names
@@ -91,6 +91,9 @@ test-kubernetes: ## run the chart on a real kubelet: that of KUBECONFIG=FILE, or
 
 soak: ## 1,000 edits and every kind of fault, under a stream of jobs (SEED=N EDITS=N)
 	@tests/soak/run
+
+sweep: ## change every key on a busy cluster, and count wrong verdicts (KEYS=REGEX SAMPLE=N RESUME=1)
+	@tests/sweep/run
 
 fuzz: ## fuzz each parser (SECONDS_EACH=N)
 	@SECONDS_EACH=$(or $(SECONDS_EACH),120) tests/fuzz/run

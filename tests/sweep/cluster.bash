@@ -1,0 +1,114 @@
+# shellcheck shell=bash
+# The sweep's cluster: a locked-down controller, the static nodes c1 and c2, and the dynamic node n1.
+# In the LAYOUT "mounted" each node has its own copy of the config.
+
+NODES=(c1 c2 n1)
+# slurmctld enforces time limits every 30 s, and a limit's unit is a minute.
+TIMER_S=32 LONGEST_DELAY_S=100
+
+inside() { on c2 /sweep/inside "$@" 2>&1; }
+
+job_processes() {
+	local node
+	for node in "${NODES[@]}"; do may_find_nothing on "$node" pgrep -xf 'sleep infinity' || return; done
+}
+
+# With --systemd, a slurmd that has taken a new config is a new process.
+daemon_processes() {
+	local node
+	for node in "${NODES[@]}"; do on "$node" pgrep -nx slurmd || echo none; done
+}
+
+daemons_differ_from() { ! paste -d' ' - <(daemon_processes) <<<"$1" | grep -qE '^(.*) \1$'; }
+
+fill_cluster() {
+	inside fill || return
+	# This saves the state, and puts n1 under its switch.
+	on ctl scontrol reconfigure || return
+	await prints 3 count_job_processes || return
+	job_processes >"$WORK/processes"
+}
+
+count_job_processes() { job_processes | wc -l; }
+
+start_cluster() {
+	local node options=(-v "$HERE:/sweep:ro" -v "$WORK/records:/records")
+	cluster_remove
+	rm -rf "${WORK:?}"/{ctl,c1,c2,n1,records,addresses}
+	cluster_create
+	install -d -m 777 "$WORK/records"
+	write_base_config
+	settings ctl <<<'controller: {watch: {topologyFileInterval: 0}}'
+	boot_controller
+	for node in "${NODES[@]}"; do
+		publish munge "$node"
+		if [[ $LAYOUT == mounted ]]; then
+			publish slurm "$node"
+			launch "$node" compute "${options[@]}"
+		else
+			launch "$node" compute "${options[@]}" -e SLURM_CONF_SERVER=ctl
+		fi
+	done
+	for node in "${NODES[@]}"; do await_ready "$node"; done
+	inside resume
+	on ctl scontrol reconfigure
+	fill_cluster
+	inside works
+}
+
+# deliver_edit COMMAND...: prints the controller's verdict and its reason. COMMAND is settle, or
+# apply --force. Nodes with their own copy get the edit whatever that verdict is, as under Kubernetes.
+deliver_edit() {
+	local daemons verdict node
+	daemons=$(daemon_processes)
+	publish slurm ctl
+	on ctl timeout 60 slurm-init "$@" slurm >/dev/null 2>&1 || true
+	verdict=$(field ctl '.watch.slurm | "\(.state)\t\(.reason // .note | gsub("\n"; " | "))"') || verdict=$'ended\tthe controller has ended'
+	if [[ $LAYOUT == mounted ]]; then
+		publish slurm "${NODES[@]}"
+		for node in "${NODES[@]}"; do on "$node" timeout 30 slurm-init "$@" slurm >/dev/null 2>&1 || true; done
+	elif [[ $verdict == applied*'reconfigure, for'* ]]; then
+		DEADLINE=3 await daemons_differ_from "$daemons" 2>/dev/null || true
+	fi
+	echo "$verdict"
+}
+
+is_intact() {
+	inside is_intact || return
+	[[ $(job_processes) == "$(<"$WORK/processes")" ]] || { echo "a job's process has ended" && return 1; }
+}
+
+# stays_intact SECONDS
+stays_intact() {
+	local end=$((SECONDS + $1))
+	while ((SECONDS < end)); do
+		is_intact || return
+		sleep 2
+	done
+}
+
+# find_harm VERDICT VALUE: prints the harm, or fails if there is none. Harm that comes with a delay is the
+# controller's doing, so an edit that went live is watched in one layout only.
+find_harm() {
+	[[ $1 != @(rejected|held) || $LAYOUT == mounted ]] || { ! is_intact; return; }
+	inside works && is_intact || return 0
+	[[ $CLASS == delayed ]] || return 1
+	case $1-$LAYOUT in
+	forced-*) ! { stays_intact "$LONGEST_DELAY_S" && inside works; } ;;
+	applied-configless) [[ $2 != \(* ]] && ! stays_intact "$TIMER_S" ;;
+	*) return 1 ;;
+	esac
+}
+
+restore_cluster() {
+	write_base_config || return
+	[[ $(deliver_edit apply --force) == applied* ]] || return
+	inside resume || return
+	is_intact && inside works && return
+	fill_cluster && inside works
+}
+
+# New containers are the last resort, as they take longest.
+mend_cluster() { restore_cluster >/dev/null 2>&1 || start_cluster; }
+
+has_tasks_left() { (($(<"$WORK/records/released") < 280)); }
