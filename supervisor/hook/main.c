@@ -15,6 +15,7 @@ static const struct {
 } commands[] = {
 	{"authorized-keys", sshd_authorized_keys},
 	{"await-configmaps", kube_await_configmaps},
+	{"check", check_command},
 	{"check-munge", munge_check},
 	{"check-node", node_check},
 	{"check-scripts", prolog_check},
@@ -29,6 +30,7 @@ static const struct {
 	{"keys", changes_print_keys},
 	{"lift-fence", cordon_lift},
 	{"maintenance", maintenance_command},
+	{"plan", plan_command},
 	{"prepare-slurmd", node_prepare_slurmd},
 	{"prepare-sshd", sshd_prepare},
 	{"prepare-sssd", sssd_prepare},

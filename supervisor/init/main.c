@@ -10,6 +10,7 @@
 #include "lib/base/log.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
+#include "lib/protocol/forward.h"
 
 struct command {
 	const char *name;
@@ -19,13 +20,14 @@ struct command {
 	const char *summary;
 };
 
-/* The subcommands that know Slurm are carried out by slurm-init-hook. */
+/* The subcommands that are not about the init itself are carried out by slurm-init-hook. */
 static int command_hook(const struct arguments *arguments)
 {
-	AUTO_FREE char *hook = paths_installed("bin/slurm-init-hook");
-	const char *argv[] = {hook, arguments->command, arguments->wait ? "--wait" : NULL, NULL};
+	struct list argv = {0};
 
-	program_exec((char *const *)argv);
+	list_adopt(&argv, paths_installed(HOOK_PROGRAM));
+	list_extend(&argv, &arguments->words);
+	program_exec(argv.items);
 }
 
 static const struct option options[] = {
@@ -65,21 +67,25 @@ static int arguments_parse(struct arguments *arguments, const struct command *co
 			   char **argv)
 {
 	*arguments = (struct arguments){.command = command->name};
+	list_add(&arguments->words, command->name);
 	opterr = 0;
-	for (int letter; (letter = getopt_long(argc, argv, ":", options, NULL)) != -1;) {
+	for (int letter, index; (letter = getopt_long(argc, argv, ":", options, &index)) != -1;) {
 		if (letter == ':')
 			return usage_error(command, "no value after", argv[optind - 1]);
 		if (strchr(command->options, letter) == NULL)
 			return usage_error(command, "unknown option near", argv[optind - 1]);
 		arguments->json |= letter == 'j';
-		arguments->wait |= letter == 'w';
 		arguments->force |= letter == 'f';
-		arguments->role = letter == 'r' ? optarg : arguments->role;
-		arguments->against = letter == 'a' ? optarg : arguments->against;
 		arguments->only = letter == 'o' ? optarg : arguments->only;
+		list_adopt(&arguments->words, string_format("--%s", options[index].name));
+		if (options[index].has_arg)
+			list_add(&arguments->words, optarg);
 	}
-	if (optind < argc && *command->operand != '\0')
+	if (optind < argc && *command->operand != '\0') {
 		arguments->operand = argv[optind++];
+		list_add(&arguments->words, "--");
+		list_add(&arguments->words, arguments->operand);
+	}
 	if (optind < argc)
 		return usage_error(command, "unexpected", argv[optind]);
 	if (arguments->operand == NULL && *command->operand != '\0' && *command->operand != '[')
@@ -92,7 +98,9 @@ static const struct command commands[] = {
 	{"status", "", "j", command_status, "show services and watches"},
 	{"ready", "", "", command_ask, "exit 0 if the container is ready"},
 	{"live", "", "", command_ask, "exit 0 if the init answers"},
-	{"check", "[DIR]", "jra", command_check, "judge a tree laid out like /config"},
+	{"check", "[DIR]", "jra", command_hook, "judge a tree laid out like /config"},
+	{"plan", "DIR", "j", command_hook,
+	 "ask the live cluster what it would do with such a tree"},
 	{"diff", "[WATCH]", "", command_diff, "show wanted against applied"},
 	{"apply", "[WATCH]", "f", command_ask, "apply now, and wait for the outcome"},
 	{"settle", "[WATCH]", "", command_ask, "wait for the verdict on what is mounted now"},
@@ -120,7 +128,7 @@ static int help(FILE *out, int code)
 	}
 	fputs("  --help, --version\n\n"
 	      "--force overrides a hold, never a rejection.\n"
-	      "Exit codes: 0 success, 1 failure, 2 usage_error usage.\n",
+	      "Exit codes: 0 success, 1 failure, 2 wrong usage.\n",
 	      out);
 	return code;
 }
@@ -140,7 +148,7 @@ int main(int argc, char **argv)
 	if (text_equal(argv[1], "--version") || text_equal(argv[1], "-V"))
 		return puts("slurm-init " SLURM_INIT_VERSION) < 0;
 	for (size_t i = 0; i < COUNT_OF(commands); i++) {
-		struct arguments arguments;
+		static struct arguments arguments;
 
 		nearest_offer(&nearest, commands[i].name);
 		if (!text_equal(argv[1], commands[i].name))

@@ -3,8 +3,8 @@
 
 #include <sys/stat.h>
 
-#include "init/watch/generation.h"
 #include "init/watch/store.h"
+#include "lib/stage/generation.h"
 
 #define STORED "store/generations/login/w"
 

@@ -7,8 +7,8 @@
 #include "hook/slurm/conf/hostlist.h"
 #include "hook/slurm/conf/nodes.h"
 #include "hook/sssd/ini.h"
-#include "init/watch/snapshot.h"
 #include "lib/spec/spec.h"
+#include "lib/stage/snapshot.h"
 
 #define MOST_HOSTS "n[1-131072]"
 

@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "init/watch/snapshot.h"
+#include "lib/stage/snapshot.h"
 
 /* `expected` is every "path=content " if the snapshot is taken, and else part of the error. */
 static void assert_snapshot(const char *root, enum snapshot_result result, const char *expected)

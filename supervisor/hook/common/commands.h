@@ -2,6 +2,8 @@
 #pragma once
 
 int changes_print_keys(char **argv);
+int check_command(char **argv);
+int plan_command(char **argv);
 int init_check(char **argv);
 int gate_command(char **argv);
 int kube_await_configmaps(char **argv);

@@ -25,6 +25,7 @@ void hook_begin(struct hook *hook)
 		.force = variable(ENV_FORCE) != NULL,
 		.push = variable(ENV_PUSH) != NULL,
 		.offline = variable(ENV_OFFLINE) != NULL,
+		.dry_run = variable(ENV_DRY_RUN) != NULL,
 		.action = VERDICT_NO_ACTION,
 	};
 	if (hook->role != NULL && hook->watch != NULL && hook->candidate != NULL)

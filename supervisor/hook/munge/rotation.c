@@ -72,7 +72,7 @@ static void hold_for_jobs(struct hook *hook, const struct conf *conf)
 
 void rotation_lead(struct hook *hook)
 {
-	int64_t due_ms = delivered_at(hook);
+	int64_t due_ms = hook->dry_run ? 0 : delivered_at(hook);
 	AUTO_CONF struct conf conf = {0};
 	AUTO_BUFFER struct buffer ignored = {0};
 	const struct cordon cordon = {.watch = "munge", .every_node = true};
@@ -83,6 +83,12 @@ void rotation_lead(struct hook *hook)
 	statedir_check_space(&conf, &hook->holds);
 	if (hook_is_stopped(hook))
 		return;
+	if (hook->dry_run) {
+		buffer_line(&hook->notes,
+			    "the new munge key would go live after munge.deliveryTime, "
+			    "with a restart of munged and slurmctld");
+		return;
+	}
 	if (clock_now_ms() < due_ms && !hook->force) {
 		buffer_line(&hook->holds, "the new munge key is given time to reach every "
 					  "container (munge.deliveryTime)");

@@ -6,8 +6,9 @@
 struct arguments {
 	const char *command;
 	const char *operand; /* or NULL, as are the values of options not given */
-	bool json, force, wait;
-	const char *role, *against, *only;
+	bool json, force;
+	const char *only;
+	struct list words; /* all of it as lib/protocol/forward.h says */
 };
 
 int command_run(const struct arguments *arguments);
@@ -16,7 +17,6 @@ int command_status(const struct arguments *arguments);
 int command_ask(const struct arguments *arguments);
 
 int command_diff(const struct arguments *arguments);
-int command_check(const struct arguments *arguments);
 int command_schema(const struct arguments *arguments);
 
 /* Sends the request. Unless it returns 0, it has printed the reply or why there is none. */

@@ -5,12 +5,12 @@
 #include <string.h>
 
 #include "init/cli/commands.h"
-#include "init/watch/generation.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/record.h"
 #include "lib/base/text.h"
 #include "lib/protocol/check.h"
+#include "lib/stage/generation.h"
 
 static bool holds_secret(const char *words, const char *directory, const char *name)
 {

@@ -4,10 +4,10 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-#include "init/watch/generation.h"
 #include "init/watch/pipeline.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
+#include "lib/stage/generation.h"
 
 static bool has_watcher(const struct list *only)
 {

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "init/watch/watches.h"
-
-enum { EXIT_USAGE = 2 };
+#include "lib/protocol/forward.h"
 
 struct scanner {
 	char *directory;

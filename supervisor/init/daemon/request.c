@@ -245,11 +245,13 @@ static void describe_difference(const struct watch *watch, struct buffer *record
 /* The client reads and compares the files itself, so that the init never blocks. */
 static int serve_diff(struct init *init, struct call *call)
 {
+	bool all = record_get_number(&call->request, "all") != 0;
+
 	if (check_watch_name(init, call) < 0)
 		return EXIT_FAILURE;
 	for (size_t i = 0; i < init->watches.count; i++)
 		if (is_selected(call, init->watches.items[i]) &&
-		    init->watches.items[i]->state != WATCH_APPLIED)
+		    (all || init->watches.items[i]->state != WATCH_APPLIED))
 			describe_difference(init->watches.items[i], &call->reply);
 	return EXIT_SUCCESS;
 }

@@ -2,7 +2,6 @@
 #include "init/watch/inotify.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/inotify.h>
@@ -12,6 +11,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
+#include "lib/stage/snapshot.h"
 
 #define NAME_EVENTS (IN_CREATE | IN_DELETE | IN_MOVE | IN_DELETE_SELF | IN_MOVE_SELF)
 #define CONTENT_EVENTS (IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB)
@@ -26,20 +26,6 @@ struct writer {
 	bool has_written;
 	int64_t seen_ms;
 };
-
-bool inotify_ignores(const char *name)
-{
-	static const char *const patterns[] = {
-		"..*",	     "*~",    ".*.sw?",	   ".#*",	  "#*#",	 "4913",
-		"*.bak",     "*.tmp", "*.swp",	   ".*.kate-swp", "*___jb_*___", ".goutputstream-*",
-		".nfs????*", ".git",  ".DS_Store", "lost+found",
-	};
-
-	for (size_t i = 0; i < COUNT_OF(patterns); i++)
-		if (fnmatch(patterns[i], name, 0) == 0)
-			return true;
-	return false;
-}
 
 void inotify_open(struct inotify *inotify)
 {
@@ -139,7 +125,7 @@ static void route_event(struct watches *set, const struct inotify_event *event)
 	const char *name = event->len > 0 ? event->name : "";
 	bool overflow = (event->mask & IN_Q_OVERFLOW) != 0, commit = strcmp(name, "..data") == 0;
 
-	if (!commit && inotify_ignores(name))
+	if (!commit && snapshot_ignores(name))
 		return;
 	while (overflow && inotify->writer_count > 0)
 		forget_writer(inotify, &inotify->writers[0]);

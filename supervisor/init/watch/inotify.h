@@ -38,5 +38,3 @@ void inotify_read(struct watches *set);
 bool inotify_saw_writer(const struct inotify *inotify, int descriptor, const char *name,
 			bool empty);
 void inotify_free_directories(struct watched_directories *directories);
-/* Whether it is one of the kubelet's own entries, or an editor's swap or backup file. */
-bool inotify_ignores(const char *name);

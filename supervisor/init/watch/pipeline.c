@@ -6,13 +6,13 @@
 #include <string.h>
 
 #include "init/watch/action.h"
-#include "init/watch/generation.h"
 #include "init/watch/outcome.h"
 #include "init/watch/worker.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/log.h"
 #include "lib/protocol/check.h"
+#include "lib/stage/generation.h"
 
 enum { SLOW_STAGE_MS = 2000 }; /* after this, a reading gives way to an edit of another layer */
 

@@ -3,12 +3,12 @@
 
 #include <stdlib.h>
 
-#include "init/watch/generation.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/log.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
+#include "lib/stage/generation.h"
 
 enum { REASON_LIMIT = 8192, POLL_INTERVAL_MS = 1000 };
 

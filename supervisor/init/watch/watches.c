@@ -3,12 +3,12 @@
 
 #include <string.h>
 
-#include "init/watch/generation.h"
 #include "init/watch/pipeline.h"
 #include "init/watch/worker.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
+#include "lib/stage/generation.h"
 
 enum { REMINDER_INTERVAL_MS = 30000 };
 

@@ -5,12 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "init/watch/generation.h"
 #include "init/watch/store.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/protocol/check.h"
+#include "lib/stage/generation.h"
 
 enum { KILL_GRACE_MS = 1000 };
 
@@ -193,8 +193,8 @@ static enum stage_result stage(const struct watches *set, const struct watch *ba
 	const struct watch *member = base->member;
 	AUTO_FREE char *candidate = watch_generation(base, base->rollout.last);
 	AUTO_FREE char *current = watch_generation(base, base->rollout.current);
-	enum snapshot_result taken =
-		snapshot_take(snapshot, member->spec, paths_config(), &set->inotify);
+	const struct snapshot_events events = {&set->inotify, inotify_add, inotify_saw_writer};
+	enum snapshot_result taken = snapshot_take(snapshot, member->spec, paths_config(), &events);
 
 	if (generation_check_destination(base->spec, &snapshot->error) < 0)
 		return STAGE_IMPOSSIBLE;

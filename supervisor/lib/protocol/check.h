@@ -28,6 +28,7 @@ enum { EXIT_REFUSED = 65 };
 #define ENV_FORCE "SLURM_INIT_FORCE"
 #define ENV_PUSH "SLURM_INIT_PUSH"
 #define ENV_OFFLINE "SLURM_INIT_OFFLINE"
+#define ENV_DRY_RUN "SLURM_INIT_DRY_RUN"
 
 /* A generation is a directory of these. $CANDIDATE and $CURRENT name its GENERATION_FILES. */
 #define GENERATION_FILES "files"   /* what goes live; the check may rewrite it */

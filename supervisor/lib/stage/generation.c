@@ -1,5 +1,5 @@
 /* A staged copy of a watch's files. */
-#include "init/watch/generation.h"
+#include "lib/stage/generation.h"
 
 #include <fcntl.h>
 #include <stdio.h>

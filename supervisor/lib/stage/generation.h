@@ -1,7 +1,7 @@
 /* A staged copy of a watch's files, laid out as protocol/check.h says. Errors go to `error`. */
 #pragma once
 
-#include "init/watch/snapshot.h"
+#include "lib/stage/snapshot.h"
 
 /* Makes a new generation in which `layer` has the snapshot's files, and every other layer those
  * that it has in `current`, which may be NULL. `base` is the base watch of `layer`. */

@@ -1,8 +1,9 @@
 /* One consistent reading of a watch's mounts. */
-#include "init/watch/snapshot.h"
+#include "lib/stage/snapshot.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <linux/magic.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@
 
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
+#include "lib/base/record.h"
 #include "lib/base/text.h"
 #include "lib/protocol/check.h"
 
@@ -25,17 +27,33 @@ enum {
 
 struct reading {
 	struct snapshot *snapshot;
-	const struct inotify *inotify;
+	const struct snapshot_events *events;
 	const char *mount; /* with its links resolved */
 	bool atomic;	   /* inside a kubelet's ..data */
 	size_t entries, bytes;
 };
 
+bool snapshot_ignores(const char *name)
+{
+	static const char *const patterns[] = {
+		"..*",	     "*~",    ".*.sw?",	   ".#*",	  "#*#",	 "4913",
+		"*.bak",     "*.tmp", "*.swp",	   ".*.kate-swp", "*___jb_*___", ".goutputstream-*",
+		".nfs????*", ".git",  ".DS_Store", "lost+found",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(patterns); i++)
+		if (fnmatch(patterns[i], name, 0) == 0)
+			return true;
+	return false;
+}
+
 static int subscribe(const struct reading *reading, const char *directory, const char *prefix)
 {
-	if (reading->inotify == NULL || reading->atomic)
+	const struct snapshot_events *events = reading->events;
+
+	if (events == NULL || reading->atomic)
 		return -1;
-	return inotify_add(reading->inotify, directory, prefix, &reading->snapshot->record);
+	return events->subscribe(events->inotify, directory, prefix, &reading->snapshot->record);
 }
 
 /* The nearest parent that exists tells us when the path appears or is replaced. */
@@ -84,8 +102,9 @@ static bool has_writer(const struct reading *reading, int fd, int descriptor, co
 	     system.f_type == BTRFS_SUPER_MAGIC || system.f_type == TMPFS_MAGIC ||
 	     system.f_type == OVERLAYFS_SUPER_MAGIC))
 		return true;
-	return reading->inotify != NULL &&
-	       inotify_saw_writer(reading->inotify, descriptor, path_name(path), empty);
+	return reading->events != NULL &&
+	       reading->events->saw_writer(reading->events->inotify, descriptor, path_name(path),
+					   empty);
 }
 
 static enum snapshot_result read_file(struct reading *reading, const char *path,
@@ -196,7 +215,7 @@ static enum snapshot_result read_directory(struct reading *reading, const char *
 		AUTO_FREE char *path = path_join(directory, names.items[i]);
 		AUTO_FREE char *below = path_join(relative, names.items[i]);
 
-		if (reading->atomic || !inotify_ignores(names.items[i]))
+		if (reading->atomic || !snapshot_ignores(names.items[i]))
 			result = read_entry(reading, path, below, descriptor, depth);
 	}
 	return result;
@@ -242,7 +261,7 @@ static enum snapshot_result read_source(struct reading *reading, const char *dec
 	for (size_t i = 0; i < names.count && result == SNAPSHOT_TAKEN; i++) {
 		AUTO_FREE char *volume = path_join(volumes, names.items[i]);
 
-		if (!inotify_ignores(names.items[i]))
+		if (!snapshot_ignores(names.items[i]))
 			result = read_mount(reading, volume);
 	}
 	return result;
@@ -274,9 +293,9 @@ static enum snapshot_result merge_duplicates(struct snapshot *snapshot)
 }
 
 enum snapshot_result snapshot_take(struct snapshot *snapshot, const struct watch_spec *watch,
-				   const char *config_root, const struct inotify *inotify)
+				   const char *config_root, const struct snapshot_events *events)
 {
-	struct reading reading = {.snapshot = snapshot, .inotify = inotify};
+	struct reading reading = {.snapshot = snapshot, .events = events};
 	enum snapshot_result result = SNAPSHOT_TAKEN;
 	bool secret = false;
 

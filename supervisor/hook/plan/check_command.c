@@ -1,18 +1,17 @@
 /* `slurm-init check`: stages a tree laid out like /config and runs each watch's check on it. */
 #include <json-c/json.h>
 #include <stdio.h>
-#include <sys/stat.h>
+#include <stdlib.h>
 
-#include "init/cli/commands.h"
-#include "init/watch/generation.h"
-#include "lib/base/child.h"
+#include "hook/common/commands.h"
+#include "hook/common/scratch.h"
+#include "hook/plan/staged.h"
+#include "hook/plan/verdicts.h"
 #include "lib/base/files.h"
-#include "lib/base/json.h"
 #include "lib/base/log.h"
 #include "lib/base/paths.h"
-#include "lib/base/text.h"
 #include "lib/protocol/check.h"
-#include "lib/spec/spec.h"
+#include "lib/protocol/forward.h"
 
 struct review {
 	const char *role;
@@ -28,44 +27,16 @@ static char *generation_of(const struct review *review, const char *label, const
 	return string_format("%s/%s/%s/%s", review->scratch, label, review->role, watch);
 }
 
-static void record_verdict(const struct review *review, const char *watch, int code,
-			   const char *output)
-{
-	struct json_object *json = json_object_new_object();
-	bool accepted = verdict_accepts(code);
-	const char *action = code == VERDICT_RESTART ? "restart"
-			     : code == VERDICT_APPLY ? "reload"
-						     : "none";
-
-	json_put_text(json, "state",
-		      accepted						? "accepted"
-		      : code == VERDICT_HOLD && review->against != NULL ? "held"
-									: "rejected");
-	json_put_text(json, "action", accepted && review->against != NULL ? action : NULL);
-	json_put_text(json, accepted ? "note" : "reason", *output != '\0' ? output : NULL);
-	json_object_object_add(review->verdicts, watch, json);
-}
-
 static int run_check(const struct review *review, const struct watch_spec *base, const char *layer,
 		     const char *candidate, struct buffer *output)
 {
 	AUTO_FREE char *current = review->against != NULL
 					  ? generation_of(review, review->against, base->entry.name)
 					  : NULL;
-	AUTO_LIST struct list settings = {0};
-	int code;
+	const struct staged staged = {review->role, layer, candidate,
+				      current != NULL && file_exists(current) ? current : NULL};
 
-	if (base->check.count == 0)
-		return VERDICT_APPLY;
-	generation_environment(candidate, current != NULL && file_exists(current) ? current : NULL,
-			       base, layer, review->role, &settings);
-	list_add(&settings, ENV_OFFLINE "=1");
-	code = child_run((const char *const *)base->check.items, &settings, base->timeout_ms,
-			 output);
-	generation_tidy_output(candidate, output);
-	if (code < 0)
-		buffer_line(output, "the check timed out or was killed");
-	return code;
+	return staged_check(&staged, base, ENV_OFFLINE, output);
 }
 
 static bool is_there_but_empty(const struct review *review, const struct watch_spec *watch)
@@ -102,7 +73,8 @@ static void review_watch(const struct review *review, const struct watch_spec *b
 		tree_remove(kept);
 		rename(candidate, kept);
 	}
-	record_verdict(review, layer->entry.name, code, buffer_text(output));
+	verdicts_add(review->verdicts, layer->entry.name, code, review->against != NULL,
+		     buffer_text(output));
 }
 
 /* Falls back on the built-in declarations, so that the other mounts are judged all the same. */
@@ -119,8 +91,8 @@ static void load_declarations(const struct review *review, struct spec *spec)
 	if (snapshot_take(&snapshot, watch, review->root, NULL) != SNAPSHOT_TAKEN ||
 	    fileset_write(&snapshot.set, directory) < 0 ||
 	    spec_load(&own, review->role, directory, &snapshot.error) < 0) {
-		record_verdict(review, watch->entry.name, VERDICT_REJECT,
-			       buffer_text(&snapshot.error));
+		verdicts_add(review->verdicts, watch->entry.name, VERDICT_REJECT, false,
+			     buffer_text(&snapshot.error));
 		spec_free(&own);
 		return;
 	}
@@ -166,82 +138,42 @@ static struct json_object *review_tree(struct review review, const struct list *
 	return review.verdicts;
 }
 
-static int print_verdicts(struct json_object *verdicts, bool as_json)
+/* Returns 0, or logs the error and returns the exit code. */
+static int list_roles(const char *only, struct list *roles)
 {
-	struct json_object *json = json_object_new_object();
-	AUTO_BUFFER struct buffer text = {0};
-	bool ok = true;
+	AUTO_SPEC struct spec spec = {0};
+	AUTO_BUFFER struct buffer error = {0};
 
-	json_object_object_foreach(verdicts, name, verdict) {
-		const char *state = json_get_text(verdict, "state", "");
-		const char *action = json_get_text(verdict, "action", NULL);
-		AUTO_LIST struct list lines = {0};
-
-		ok &= text_equal(state, "accepted");
-		buffer_printf(&text, "%s: %s%s%s\n", name, state,
-			      action != NULL ? ", action: " : "", action != NULL ? action : "");
-		list_split(&lines,
-			   json_get_text(verdict, "reason", json_get_text(verdict, "note", "")),
-			   "\n");
-		for (size_t i = 0; i < lines.count; i++)
-			buffer_printf(&text, "    %s\n", lines.items[i]);
+	if (spec_load(&spec, only, NULL, &error) < 0) {
+		log_error("%s", error.data);
+		return only != NULL && spec.roles.count > 0 && !list_has(&spec.roles, only)
+			       ? EXIT_USAGE
+			       : EXIT_FAILURE;
 	}
-	json_object_object_add(json, "ok", json_object_new_boolean(ok));
-	json_object_object_add(json, "watch", json_object_get(verdicts));
-	if (as_json) {
-		buffer_truncate(&text, 0);
-		json_write(json, &text);
-	}
-	json_object_put(json);
-	fputs(buffer_text(&text), stdout);
-	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (only != NULL)
+		list_add(roles, only);
+	else
+		list_extend(roles, &spec.roles);
+	return EXIT_SUCCESS;
 }
 
-static char *make_scratch(void)
+int check_command(char **argv)
 {
-	const char *places[] = {getenv("TMPDIR"), "/tmp", "/dev/shm", "/run"};
-
-	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		char *path =
-			places[i] != NULL ? path_join(places[i], "slurm-init-check.XXXXXX") : NULL;
-
-		if (path != NULL && mkdtemp(path) != NULL && chmod(path, 0711) == 0)
-			return path;
-		free(path);
-	}
-	log_error("cannot make a scratch directory: %m; set TMPDIR to a writable one");
-	return NULL;
-}
-
-static char *find_tree(const char *path)
-{
-	char *real = realpath(path, NULL);
-
-	if (real == NULL)
-		log_error("cannot read %s: %m", path);
-	return real;
-}
-
-int command_check(const struct arguments *arguments)
-{
+	const struct forwarded arguments = forward_parse(argv);
 	AUTO_FREE char *root =
-		find_tree(arguments->operand != NULL ? arguments->operand : paths_config());
+		staged_find_tree(arguments.operand != NULL ? arguments.operand : paths_config());
 	AUTO_FREE char *old_root =
-		arguments->against != NULL ? find_tree(arguments->against) : NULL;
-	AUTO_FREE char *scratch = NULL;
-	AUTO_SPEC struct spec built_in = {0};
+		arguments.against != NULL ? staged_find_tree(arguments.against) : NULL;
+	AUTO_LIST struct list roles = {0};
 	struct review review = {.root = old_root, .label = "old"};
 	struct json_object *verdicts;
-	int code = command_load_role(arguments->role, &built_in);
-	const struct list roles = arguments->role != NULL
-					  ? (struct list){(char **)&arguments->role, 1}
-					  : built_in.roles;
+	char *scratch;
+	int code = list_roles(arguments.role, &roles);
 
 	if (code != EXIT_SUCCESS)
 		return code;
-	umask(022);
-	if (root == NULL || (arguments->against != NULL && old_root == NULL) ||
-	    (review.scratch = scratch = make_scratch()) == NULL)
+	if (root == NULL || (arguments.against != NULL && old_root == NULL) ||
+	    (review.scratch = scratch = scratch_make()) == NULL)
 		return EXIT_FAILURE;
 	if (old_root != NULL)
 		json_object_put(review_tree(review, &roles));
@@ -249,15 +181,6 @@ int command_check(const struct arguments *arguments)
 	review.root = root;
 	review.label = "new";
 	verdicts = review_tree(review, &roles);
-	tree_remove(scratch);
-	code = EXIT_FAILURE;
-	if (json_object_object_length(verdicts) > 0)
-		code = print_verdicts(verdicts, arguments->json);
-	else
-		log_error(
-			"there is nothing to check in %s: lay it out like /config, with slurm.conf "
-			"in a directory named slurm",
-			root);
-	json_object_put(verdicts);
-	return code;
+	scratch_remove(scratch);
+	return verdicts_conclude(verdicts, root, arguments.json);
 }

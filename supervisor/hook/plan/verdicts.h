@@ -1,0 +1,13 @@
+/* The report of `check` and `plan`: a JSON object with a verdict for each watch. */
+#pragma once
+
+#include <stdbool.h>
+
+struct json_object;
+
+/* `code` is the check's exit code. Without `compared`, there was no config to compare with, so the
+ * verdict has no action and a hold counts as a rejection. */
+void verdicts_add(struct json_object *verdicts, const char *watch, int code, bool compared,
+		  const char *output);
+/* Prints and frees the verdicts on the tree that the user calls `name`. Returns the exit code. */
+int verdicts_conclude(struct json_object *verdicts, const char *name, bool as_json);
