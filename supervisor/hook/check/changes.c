@@ -225,7 +225,7 @@ static void compare_guarded(struct review *review, const struct list *changed)
 		if (guarded_keys[i].guard == GUARD_FORCE && hook_is_role(hook, "controller"))
 			conf_say(conf_find(&review->next.conf, key), &hook->holds,
 				 "%s changes from %s to %s, which only a forced change may do; the "
-				 "state is then backed up and adhoc over",
+				 "state is then backed up and carried over",
 				 key, before, after);
 	}
 	if (list_has(changed, "slurm.key"))

@@ -57,7 +57,7 @@ static int follow_move(const char *state, struct buffer *error)
 		    backup_copy_to(former, state, error) < 0)
 			return EXIT_FAILURE;
 		file_write_text(left, state, 0644);
-		fprintf(stderr, "the state is adhoc over from %s to %s\n", former, state);
+		fprintf(stderr, "the state is carried over from %s to %s\n", former, state);
 	}
 	if (remember("state-location", state, error) != 0)
 		return EXIT_FAILURE;
