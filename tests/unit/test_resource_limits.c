@@ -42,7 +42,7 @@ static char *described(void)
 	struct buffer attributes = {0};
 
 	buffer_add(&attributes, "");
-	resource_limits_describe_at(".", &attributes);
+	resource_limits_describe(".", &attributes);
 	return buffer_take(&attributes);
 }
 

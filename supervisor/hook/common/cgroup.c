@@ -3,61 +3,54 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/bpf.h>
-#include <poll.h>
-#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
 #define LEAF "slurm-init.leaf"
 #define SLICE "system.slice"
 
-/* Parses a line of mountinfo:
+struct mount {
+	char top[PATH_MAX]; /* the cgroup that appears at the mount point */
+	char point[PATH_MAX];
+	const char *options; /* in version 1, these name the controllers */
+	bool unified;	     /* version 2 */
+};
+
+/* Parses a line of mountinfo, which `mount` then points into, if it is about cgroups:
  * "ID PARENT DEVICE TOP POINT OPTIONS [TAG...] - TYPE SOURCE OPTIONS" */
-static void add_mount(struct cgroup_mounts *mounts, const char *line)
+static bool parse_mount(const char *line, struct mount *mount)
 {
 	const char *tail = strstr(line, " - cgroup");
-	AUTO_LIST struct list fields = {0};
 
-	if (tail == NULL)
-		return;
-	list_split(&fields, line, " ");
-	if (fields.count < 9)
-		return;
-	*ARRAY_PUSH(mounts->items, mounts->count) = (struct cgroup_mount){
-		.point = string_format("%s%s", mounts->root, fields.items[4]),
-		.top = string_copy(fields.items[3]),
-		.options = string_copy(fields.items[fields.count - 1]),
-		.unified = text_starts(tail, " - cgroup2 "),
-	};
+	if (tail == NULL ||
+	    sscanf(line, "%*s %*s %*s %4095s %4095s", mount->top, mount->point) != 2)
+		return false;
+	mount->options = strrchr(line, ' ') + 1;
+	mount->unified = text_starts(tail, " - cgroup2 ");
+	return true;
 }
 
-static void read_lines(const char *root, const char *process, const char *name, struct list *lines)
+static void read_items(const char *directory, const char *name, const char *separators,
+		       struct list *items)
 {
-	AUTO_FREE char *path = string_format("%s/proc/%s/%s", root, process, name);
+	AUTO_FREE char *path = string_format("%s/%s", directory, name);
 	AUTO_BUFFER struct buffer text = {0};
 
 	file_read(path, &text);
-	list_split(lines, buffer_text(&text), "\n");
-}
-
-void cgroup_mounts_read(struct cgroup_mounts *mounts, const char *root)
-{
-	AUTO_LIST struct list lines = {0};
-
-	mounts->root = root;
-	read_lines(root, "self", "mountinfo", &lines);
-	for (size_t i = 0; i < lines.count; i++)
-		add_mount(mounts, lines.items[i]);
+	list_split(items, buffer_text(&text), separators);
 }
 
 /* The path of an "ID:CONTROLLERS:PATH" line, if the line is about the mount's hierarchy. */
-static const char *path_in(const struct cgroup_mount *mount, const char *line)
+static const char *path_in(const struct mount *mount, const char *line)
 {
 	const char *controllers = strchr(line, ':');
 	const char *path = controllers != NULL ? strchr(++controllers, ':') : NULL;
@@ -71,56 +64,56 @@ static const char *path_in(const struct cgroup_mount *mount, const char *line)
 	return (mount->unified ? *first == '\0' : list_has(&options, first)) ? path + 1 : NULL;
 }
 
-bool cgroup_mounts_within(const char *path, const char *directory)
+/* Whether a path is that directory or below it. */
+static bool is_within(const char *path, const char *directory)
 {
 	size_t length = strlen(directory);
 
 	return text_starts(path, directory) && (path[length] == '\0' || path[length] == '/');
 }
 
-char *cgroup_mounts_locate(const struct cgroup_mounts *mounts, const struct cgroup_mount *mount,
-			   const char *process)
+/* The directory of the cgroup that a file such as proc/1/cgroup names, which the caller frees.
+ * NULL if that cgroup is not below the mount. */
+static char *locate(const char *root, const struct mount *mount, const char *file)
 {
 	const char *top = strcmp(mount->top, "/") == 0 ? "" : mount->top;
 	AUTO_LIST struct list lines = {0};
 
-	read_lines(mounts->root, process, "cgroup", &lines);
+	read_items(root, file, "\n", &lines);
 	for (size_t i = 0; i < lines.count; i++) {
 		const char *path = path_in(mount, lines.items[i]);
 
-		/* A cgroup outside our namespace is infos as "/../name". */
-		if (path == NULL || cgroup_mounts_within(path, "/..") ||
-		    !cgroup_mounts_within(path, top))
+		/* A cgroup outside our namespace is shown as "/../name". */
+		if (path == NULL || is_within(path, "/..") || !is_within(path, top))
 			continue;
 		path += strlen(top);
-		return string_format("%s%s", mount->point, strcmp(path, "/") == 0 ? "" : path);
+		return string_format("%s%s%s", root, mount->point,
+				     strcmp(path, "/") == 0 ? "" : path);
 	}
 	return NULL;
 }
 
-void cgroup_mounts_free(struct cgroup_mounts *mounts)
+void cgroup_list_ancestors(const char *root, struct list *directories)
 {
-	for (size_t i = 0; i < mounts->count; i++) {
-		free(mounts->items[i].point);
-		free(mounts->items[i].top);
-		free(mounts->items[i].options);
+	AUTO_LIST struct list lines = {0};
+	struct mount mount;
+
+	read_items(root, "proc/self/mountinfo", "\n", &lines);
+	for (size_t i = 0; i < lines.count; i++) {
+		AUTO_FREE char *directory = parse_mount(lines.items[i], &mount)
+						    ? locate(root, &mount, "proc/self/cgroup")
+						    : NULL;
+
+		while (directory != NULL && is_within(directory + strlen(root), mount.point)) {
+			list_add(directories, directory);
+			*strrchr(directory, '/') = '\0';
+		}
 	}
-	free(mounts->items);
-	*mounts = (struct cgroup_mounts){0};
 }
 
 /* A process that enters the container, such as a probe, is briefly in the container's cgroup but
  * not yet in its PID namespace. No event marks the end of that, so the code below polls. */
 enum { ATTEMPTS = 100, PAUSE_MS = 20 };
-
-static void read_words(const char *directory, const char *name, struct list *words)
-{
-	AUTO_FREE char *path = path_join(directory, name);
-	AUTO_BUFFER struct buffer text = {0};
-
-	file_read(path, &text);
-	list_split(words, buffer_text(&text), " \n");
-}
 
 static int write_word(const char *directory, const char *name, const char *word)
 {
@@ -146,31 +139,12 @@ static bool is_shared(const char *directory)
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		AUTO_LIST struct list pids = {0};
 
-		read_words(directory, "cgroup.procs", &pids);
+		read_items(directory, "cgroup.procs", " \n", &pids);
 		if (!list_has(&pids, "0"))
 			return false;
-		poll(NULL, 0, PAUSE_MS);
+		clock_sleep(PAUSE_MS);
 	}
 	return true;
-}
-
-/* The last mount at a point hides the others. slurmd refuses a host that has both versions. */
-static const struct cgroup_mount *find_mount(const struct cgroup_mounts *mounts, const char *point,
-					     struct buffer *error)
-{
-	AUTO_FREE char *wanted = string_format("%s%s", mounts->root, point);
-	AUTO_FREE char *path = string_format("%s/proc/self/cgroup", mounts->root);
-	AUTO_FREE char *first = file_read_line(path);
-
-	if (first != NULL && first[0] != '0') {
-		buffer_line(error, "the host uses cgroup v1; boot it with cgroup v2 alone");
-		return NULL;
-	}
-	for (size_t i = mounts->count; i-- > 0;)
-		if (mounts->items[i].unified && strcmp(mounts->items[i].point, wanted) == 0)
-			return &mounts->items[i];
-	buffer_line(error, "cgroup v2 is not mounted at %s in this container", point);
-	return NULL;
 }
 
 static char *without_leaf(char *directory)
@@ -181,11 +155,10 @@ static char *without_leaf(char *directory)
 }
 
 /* slurmd puts its scope beside the cgroup of PID 1, so this process must be in that cgroup. */
-static char *locate_own(const struct cgroup_mounts *mounts, const struct cgroup_mount *mount,
-			struct buffer *error)
+static char *locate_own(const char *root, const struct mount *mount, struct buffer *error)
 {
-	AUTO_FREE char *self = without_leaf(cgroup_mounts_locate(mounts, mount, "self"));
-	char *own = without_leaf(cgroup_mounts_locate(mounts, mount, "1"));
+	AUTO_FREE char *self = without_leaf(locate(root, mount, "proc/self/cgroup"));
+	char *own = without_leaf(locate(root, mount, "proc/1/cgroup"));
 
 	if (self == NULL)
 		buffer_line(error, "the cgroup mount is not of this container's cgroup namespace; "
@@ -199,14 +172,30 @@ static char *locate_own(const struct cgroup_mounts *mounts, const struct cgroup_
 	return NULL;
 }
 
+/* The last mount at a point hides the others. slurmd refuses a host that has both versions. */
+static char *find_directory(const char *root, const char *point, struct buffer *error)
+{
+	AUTO_FREE char *path = string_format("%s/proc/self/cgroup", root);
+	AUTO_FREE char *first = file_read_line(path);
+	AUTO_LIST struct list lines = {0};
+	struct mount mount;
+
+	if (first != NULL && first[0] != '0') {
+		buffer_line(error, "the host uses cgroup v1; boot it with cgroup v2 alone");
+		return NULL;
+	}
+	read_items(root, "proc/self/mountinfo", "\n", &lines);
+	for (size_t i = lines.count; i-- > 0;)
+		if (parse_mount(lines.items[i], &mount) && mount.unified &&
+		    strcmp(mount.point, point) == 0)
+			return locate_own(root, &mount, error);
+	buffer_line(error, "cgroup v2 is not mounted at %s in this container", point);
+	return NULL;
+}
+
 int cgroup_find(struct cgroup *cgroup, const char *root, const char *point, struct buffer *error)
 {
-	AUTO_CGROUP_MOUNTS struct cgroup_mounts mounts = {0};
-	const struct cgroup_mount *mount;
-
-	cgroup_mounts_read(&mounts, root);
-	mount = find_mount(&mounts, point, error);
-	cgroup->directory = mount != NULL ? locate_own(&mounts, mount, error) : NULL;
+	cgroup->directory = find_directory(root, point, error);
 	if (cgroup->directory == NULL)
 		return -1;
 	if (access(cgroup->directory, W_OK) < 0)
@@ -217,7 +206,7 @@ int cgroup_find(struct cgroup *cgroup, const char *root, const char *point, stru
 	if (is_shared(cgroup->directory))
 		return buffer_line(error, "this container shares its cgroup with processes outside "
 					  "it; have the engine give it one of its own");
-	read_words(cgroup->directory, "cgroup.controllers", &cgroup->controllers);
+	read_items(cgroup->directory, "cgroup.controllers", " \n", &cgroup->controllers);
 	return 0;
 }
 
@@ -226,7 +215,7 @@ static void move_processes(const char *from, const char *to)
 {
 	AUTO_LIST struct list pids = {0};
 
-	read_words(from, "cgroup.procs", &pids);
+	read_items(from, "cgroup.procs", " \n", &pids);
 	for (size_t i = 0; i < pids.count; i++)
 		if (strcmp(pids.items[i], "0") != 0)
 			write_word(to, "cgroup.procs", pids.items[i]);
@@ -257,12 +246,12 @@ static int move_to_leaf(const struct cgroup *cgroup)
 		AUTO_LIST struct list left = {0};
 
 		move_processes(cgroup->directory, leaf);
-		read_words(cgroup->directory, "cgroup.procs", &left);
+		read_items(cgroup->directory, "cgroup.procs", " \n", &left);
 		if (left.count == 0 && enable_controllers(cgroup, cgroup->directory) == 0)
 			return 0;
 		if (left.count == 0 && errno != EBUSY)
 			return -1;
-		poll(NULL, 0, PAUSE_MS);
+		clock_sleep(PAUSE_MS);
 	}
 	errno = EBUSY;
 	return -1;

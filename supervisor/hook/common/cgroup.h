@@ -10,30 +10,9 @@
 
 #define CGROUP_MOUNT "/sys/fs/cgroup"
 
-struct cgroup_mount {
-	char *point;
-	char *top;     /* the cgroup that appears at the mount point */
-	char *options; /* in version 1, these name the controllers */
-	bool unified;  /* version 2 */
-};
-
-/* Zero-initialise it. */
-struct cgroup_mounts {
-	const char *root; /* prefix of every path: "", or a test's directory; not owned */
-	struct cgroup_mount *items;
-	size_t count;
-};
-
-#define AUTO_CGROUP_MOUNTS __attribute__((cleanup(cgroup_mounts_free)))
-
-void cgroup_mounts_read(struct cgroup_mounts *mounts, const char *root);
-/* The directory of the cgroup of a process, "self" or a pid, which the caller frees. NULL if that
- * cgroup is not below the mount. */
-char *cgroup_mounts_locate(const struct cgroup_mounts *mounts, const struct cgroup_mount *mount,
-			   const char *process);
-/* Whether a path is that directory or below it. */
-bool cgroup_mounts_within(const char *path, const char *directory);
-void cgroup_mounts_free(struct cgroup_mounts *mounts);
+/* Adds the directories of this process's cgroup and of those above it, as far as they are mounted,
+ * in both versions of cgroups. root is "", or a test's directory. */
+void cgroup_list_ancestors(const char *root, struct list *directories);
 
 /* Zero-initialise it. */
 struct cgroup {

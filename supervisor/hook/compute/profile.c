@@ -56,7 +56,7 @@ void profile_describe(const struct node_settings *settings, struct buffer *attri
 	AUTO_BUFFER struct buffer shape = {0};
 	AUTO_BUFFER struct buffer labels = {0};
 
-	resource_limits_describe(&shape);
+	resource_limits_describe("", &shape);
 	add_attribute(&shape, "Gres", gres);
 	add_attribute(&labels, "Feature", features);
 	add_attribute(&labels, "Weight", settings->weight);

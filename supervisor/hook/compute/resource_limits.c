@@ -97,15 +97,6 @@ static void read_host(const char *root, struct host *host)
 		qsort(host->cpus, host->count, sizeof(*host->cpus), compare_cpus);
 }
 
-static size_t count_usable(const struct host *host)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < host->count; i++)
-		count += host->cpus[i].usable;
-	return count;
-}
-
 static bool splits_a_core(const struct host *host)
 {
 	for (size_t i = 1; i < host->count; i++)
@@ -142,21 +133,17 @@ static void reserve_unusable(struct host *host, int64_t quota, struct buffer *at
 static void describe_cpus(const char *root, int64_t quota, struct buffer *attributes)
 {
 	struct host host = {0};
-	size_t usable;
+	size_t usable = 0;
 
 	read_host(root, &host);
-	usable = count_usable(&host);
+	for (size_t i = 0; i < host.count; i++)
+		usable += host.cpus[i].usable;
 	if (usable > 0 && usable < host.count)
 		reserve_unusable(&host, quota, attributes);
 	else if (quota < (host.count > 0 ? (int64_t)host.count : CPU_LIMIT))
 		buffer_printf(attributes, " CPUs=%d", (int)quota);
 	free(host.cpus);
 }
-
-struct resource_limits {
-	int64_t cpus;
-	int64_t memory_mib;
-};
 
 /* Reads one word of a file. "max", -1 and a missing file all mean that there is no limit. */
 static int64_t read_limit(const char *directory, const char *name, size_t index)
@@ -177,54 +164,25 @@ static void tighten(int64_t *allowed, int64_t limit, int64_t unit)
 		*allowed = MIN(*allowed, MAX(limit / unit, 1));
 }
 
-/* Tries the files of both versions of cgroups. Only one set exists. */
-static void read_cgroup(const char *directory, struct resource_limits *limits)
-{
-	tighten(&limits->cpus, read_limit(directory, "cpu.max", 0),
-		read_limit(directory, "cpu.max", 1));
-	tighten(&limits->cpus, read_limit(directory, "cpu.cfs_quota_us", 0),
-		read_limit(directory, "cpu.cfs_period_us", 0));
-	tighten(&limits->memory_mib, read_limit(directory, "memory.max", 0), 1 << 20);
-	tighten(&limits->memory_mib, read_limit(directory, "memory.limit_in_bytes", 0), 1 << 20);
-}
-
-static void read_ancestors(const struct cgroup_mounts *mounts, const struct cgroup_mount *mount,
-			   struct resource_limits *limits)
-{
-	AUTO_FREE char *directory = cgroup_mounts_locate(mounts, mount, "self");
-
-	while (directory != NULL && cgroup_mounts_within(directory, mount->point)) {
-		char *slash = strrchr(directory, '/');
-
-		read_cgroup(directory, limits);
-		if (slash == NULL)
-			return;
-		*slash = '\0';
-	}
-}
-
-/* The first line is "MemTotal: N kB". */
-static int64_t host_memory_mib(const char *root)
+void resource_limits_describe(const char *root, struct buffer *attributes)
 {
 	AUTO_FREE char *proc = string_format("%s/proc", root);
+	AUTO_LIST struct list cgroups = {0};
+	int64_t cpus = UNLIMITED, memory_mib = UNLIMITED;
 
-	return read_limit(proc, "meminfo", 1) >> 10;
-}
+	cgroup_list_ancestors(root, &cgroups);
+	/* Tries the files of both versions of cgroups. Only one set exists. */
+	for (size_t i = 0; i < cgroups.count; i++) {
+		const char *cgroup = cgroups.items[i];
 
-void resource_limits_describe_at(const char *root, struct buffer *attributes)
-{
-	AUTO_CGROUP_MOUNTS struct cgroup_mounts mounts = {0};
-	struct resource_limits limits = {UNLIMITED, UNLIMITED};
-
-	cgroup_mounts_read(&mounts, root);
-	for (size_t i = 0; i < mounts.count; i++)
-		read_ancestors(&mounts, &mounts.items[i], &limits);
-	describe_cpus(root, limits.cpus, attributes);
-	if (limits.memory_mib < host_memory_mib(root))
-		buffer_printf(attributes, " RealMemory=%" PRId64, limits.memory_mib);
-}
-
-void resource_limits_describe(struct buffer *attributes)
-{
-	resource_limits_describe_at("", attributes);
+		tighten(&cpus, read_limit(cgroup, "cpu.max", 0), read_limit(cgroup, "cpu.max", 1));
+		tighten(&cpus, read_limit(cgroup, "cpu.cfs_quota_us", 0),
+			read_limit(cgroup, "cpu.cfs_period_us", 0));
+		tighten(&memory_mib, read_limit(cgroup, "memory.max", 0), 1 << 20);
+		tighten(&memory_mib, read_limit(cgroup, "memory.limit_in_bytes", 0), 1 << 20);
+	}
+	describe_cpus(root, cpus, attributes);
+	/* The first line of meminfo is "MemTotal: N kB". */
+	if (memory_mib < read_limit(proc, "meminfo", 1) >> 10)
+		buffer_printf(attributes, " RealMemory=%" PRId64, memory_mib);
 }

@@ -4,7 +4,6 @@
 #include "lib/base/buffer.h"
 
 /* Adds the limits as attributes of a NodeName line, such as " CPUs=4 RealMemory=8192". A resource
- * with no limit is left for slurmd to detect. With a cpuset, CpuSpecList has the other CPUs. */
-void resource_limits_describe(struct buffer *attributes);
-/* The same, from the /proc and /sys below root. */
-void resource_limits_describe_at(const char *root, struct buffer *attributes);
+ * with no limit is left for slurmd to detect. With a cpuset, CpuSpecList has the other CPUs.
+ * root is "", or a test's directory. */
+void resource_limits_describe(const char *root, struct buffer *attributes);
