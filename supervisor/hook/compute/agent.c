@@ -5,16 +5,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "hook/common/commands.h"
 #include "hook/common/init_client.h"
 #include "hook/common/self.h"
-#include "hook/compute/lost_job.h"
+#include "hook/compute/node_jobs.h"
 #include "hook/compute/reconcile_node.h"
 #include "lib/base/child.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
+#include "lib/base/process.h"
 #include "lib/base/text.h"
 
 enum {
@@ -22,8 +24,8 @@ enum {
 	FIRST_POLL_MS = 10,
 	LONGEST_POLL_MS = 2000,
 	IDLE_POLL_MS = 60000,
-	RECENT_RELOAD_MS =
-		90000, /* two polls, so that one of them is late enough to find a lost job */
+	RECENT_RELOAD_MS = 90000, /* two polls, so that one is late enough to find a lost job */
+	LAUNCH_TIMEOUT_S = 20,	  /* by default, Slurm allows this long for a batch job's launch */
 	FIRST_RETRY_MS = 1500,
 	LONGEST_RETRY_MS = 30000,
 };
@@ -58,11 +60,40 @@ static bool recently_reloaded(struct agent *agent)
 	return clock_now_ms() < agent->reload_recent_until_ms;
 }
 
-/* Only a dynamic node can be forgotten by the controller, so a static one need not keep asking. */
-static bool may_skip_poll(const struct agent *agent)
+static bool is_child_of(pid_t pid, const void *parent)
 {
-	return agent->outcome == NODE_STATUS_IN_ORDER && agent->poll_at_ms != 0 &&
-	       !self_is_dynamic();
+	struct process process;
+
+	return process_read(pid, &process) && process.parent == *(const pid_t *)parent;
+}
+
+/* An allocation need not have a step here, nor need a job that waits for another node's prolog. */
+static bool is_lost(const struct job *job)
+{
+	return text_equal(job->batch_host, self_name()) &&
+	       time(NULL) - job->start_s > LAUNCH_TIMEOUT_S && !node_jobs_has_step(job->number) &&
+	       job->batch && text_equal(job->state, "RUNNING") && text_equal(job->reason, "None");
+}
+
+/* A reconfigure or a kill can lose a batch job's launch, and the job then counts as running with no
+ * process. Slurm requeues it when the node next registers, but may take half an hour to ask. So if
+ * this node has such a job, slurmd is made to register now. */
+static void report_lost_job(pid_t slurmd)
+{
+	AUTO_JOBS struct jobs jobs = {0};
+
+	/* A child of slurmd may be a slow prolog, and a registration would requeue its job. */
+	if (slurmd <= 0 || process_any(is_child_of, &slurmd) ||
+	    node_jobs_query(&jobs) != SLURM_ANSWERED)
+		return;
+	for (size_t i = 0; i < jobs.count; i++) {
+		if (!is_lost(&jobs.items[i]))
+			continue;
+		fprintf(stderr, "job %s has no process here, so slurmd registers again\n",
+			jobs.items[i].id);
+		init_client_signal("slurmd", SIGHUP);
+		return;
+	}
 }
 
 /* In a process of its own, so that a controller that hangs cannot keep us from a SIGTERM. */
@@ -74,7 +105,9 @@ static void begin_poll(struct agent *agent)
 	bool reloaded = recently_reloaded(agent);
 	enum node_status outcome;
 
-	if (!reloaded && may_skip_poll(agent)) {
+	/* Only a dynamic node can be forgotten by the controller, so a static one need not ask. */
+	if (!reloaded && agent->outcome == NODE_STATUS_IN_ORDER && agent->poll_at_ms != 0 &&
+	    !self_is_dynamic()) {
 		agent->poll_at_ms = clock_now_ms() + IDLE_POLL_MS;
 		return;
 	}
@@ -89,22 +122,16 @@ static void begin_poll(struct agent *agent)
 	signals_reset();
 	outcome = reconcile_node(retry_registration, &why);
 	if (reloaded && outcome == NODE_STATUS_IN_ORDER)
-		lost_job_report(agent->slurmd);
+		report_lost_job(agent->slurmd);
 	if (retry_registration && why.length > 0)
 		fprintf(stderr, "%s\n", why.data);
 	_exit((int)outcome);
 }
 
-static int64_t pause_after(const struct agent *agent)
-{
-	if (agent->outcome == NODE_STATUS_IN_ORDER || agent->outcome == NODE_STATUS_DRAINED)
-		return IDLE_POLL_MS;
-	return clock_backoff(agent->polls, FIRST_POLL_MS, LONGEST_POLL_MS);
-}
-
 static void end_poll(struct agent *agent)
 {
 	enum node_status outcome = NODE_STATUS_UNREACHABLE;
+	int64_t pause_ms = IDLE_POLL_MS;
 	int status;
 
 	if (agent->poller <= 0 || waitpid(agent->poller, &status, WNOHANG) <= 0)
@@ -120,8 +147,9 @@ static void end_poll(struct agent *agent)
 	}
 	agent->outcome = outcome;
 	agent->poller = 0;
-	agent->poll_at_ms =
-		agent->poll_again ? 0 : clock_deadline(clock_now_ms(), pause_after(agent));
+	if (outcome != NODE_STATUS_IN_ORDER && outcome != NODE_STATUS_DRAINED)
+		pause_ms = clock_backoff(agent->polls, FIRST_POLL_MS, LONGEST_POLL_MS);
+	agent->poll_at_ms = agent->poll_again ? 0 : clock_now_ms() + pause_ms;
 	agent->poll_again = false;
 }
 

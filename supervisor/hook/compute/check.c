@@ -1,11 +1,10 @@
 /* The check of the watch slurm-node: works this node's settings out, and says what they take. */
-
 #include "hook/common/commands.h"
 #include "hook/common/hook.h"
 #include "hook/common/node_settings.h"
 #include "hook/common/self.h"
 #include "hook/common/settings.h"
-#include "hook/compute/steps.h"
+#include "hook/compute/node_jobs.h"
 #include "lib/base/text.h"
 
 static bool lists_differ(const struct list *a, const struct list *b)
@@ -20,19 +19,17 @@ static bool lists_differ(const struct list *a, const struct list *b)
 static void decide(struct hook *hook, const struct node_settings *next)
 {
 	AUTO_NODE_SETTINGS struct node_settings now = {0};
-	bool dynamic = self_is_dynamic();
+	bool dynamic = self_is_dynamic(), new_gres, new_labels;
 
 	node_settings_read(&now, hook->current);
-	if (!text_equal(now.group, next->group) || !text_equal(now.switch_path, next->switch_path))
+	new_gres = dynamic &&
+		   (lists_differ(&now.gres, &next->gres) || !text_equal(now.gpus, next->gpus));
+	new_labels = dynamic && (lists_differ(&now.features, &next->features) ||
+				 !text_equal(now.weight, next->weight));
+	if (new_gres || new_labels || !text_equal(now.group, next->group) ||
+	    !text_equal(now.switch_path, next->switch_path))
 		hook_require(hook, VERDICT_APPLY);
-	if (dynamic &&
-	    (lists_differ(&now.features, &next->features) || !text_equal(now.weight, next->weight)))
-		hook_require(hook, VERDICT_APPLY);
-	if (!dynamic ||
-	    !(lists_differ(&now.gres, &next->gres) || !text_equal(now.gpus, next->gpus)))
-		return;
-	hook_require(hook, VERDICT_APPLY);
-	if (steps_any())
+	if (new_gres && node_jobs_any_step())
 		buffer_line(&hook->holds, "this node's GRES would change while it has jobs; let "
 					  "them end, or start with: slurm-init drain");
 }

@@ -34,11 +34,10 @@ struct joining {
 /* A client finds the node that slurm.conf gives this host just as slurmd would. */
 static void identify_configless(struct joining *joining)
 {
-	AUTO_NODES struct nodes none = {0};
 	AUTO_FREE char *alias = NULL;
 	AUTO_NODE_INFOS struct node_infos infos = {0};
 
-	joining->name = identity_name(&none);
+	joining->name = identity_name(&(struct nodes){0});
 	self_await_controller(&infos, joining->name);
 	joining->dynamic = infos.count == 0 || node_info_is(&infos.items[0], NODE_DYNAMIC);
 	if (infos.count == 0 && (alias = node_info_local_name()) != NULL) {
@@ -52,23 +51,19 @@ static void identify(struct joining *joining)
 	AUTO_CONF struct conf conf = {0};
 	AUTO_NODES struct nodes nodes = {0};
 	AUTO_BUFFER struct buffer ignored = {0};
-	bool mounted = conf_read_live(&conf, &ignored) == 0;
+	bool mounted = conf_read_live(&conf, &ignored) == 0, own = identity_has_own_arguments();
 
-	nodes_read(&nodes, &conf, &ignored);
-	if (identity_has_own_arguments() ||
-	    (!mounted && (getenv("SLURM_CONF_SERVER") == NULL || daemon_info_needs_sackd()))) {
-		joining->name = identity_name(&nodes);
-	} else if (mounted) {
-		joining->name = identity_name(&nodes);
-		joining->dynamic = identity_node(&nodes) == NULL;
-	} else {
+	if (!own && !mounted && getenv("SLURM_CONF_SERVER") != NULL && !daemon_info_needs_sackd()) {
 		identify_configless(joining);
+		return;
 	}
+	nodes_read(&nodes, &conf, &ignored);
+	joining->name = identity_name(&nodes);
+	joining->dynamic = !own && mounted && identity_node(&nodes) == NULL;
 }
 
 /* The node joins drained, because ReturnToService cannot undo that, and with a fixed reason,
- * because a user's text is not safe in --conf. reconcile_node() then sets the real state and
- * reason. */
+ * because a user's text is not safe in --conf. reconcile_node() sets the real state and reason. */
 static void join_out_of_service(struct joining *joining, const char *state, const char *reason)
 {
 	AUTO_BUFFER struct buffer note = {0};

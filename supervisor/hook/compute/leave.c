@@ -6,7 +6,6 @@
 #include "hook/common/drain_reason.h"
 #include "hook/common/self.h"
 #include "hook/compute/node_jobs.h"
-#include "hook/compute/steps.h"
 #include "hook/slurm/client/slurm_query.h"
 #include "lib/base/clock.h"
 #include "lib/base/record.h"
@@ -33,26 +32,6 @@ int leave_begin(struct buffer *error)
 	return leave_has_begun() ? 0 : state_file_write(IN_RUN_DIR, SELF_DRAIN_FILE, &note, error);
 }
 
-static enum node_status requeue(bool all)
-{
-	AUTO_NODE_SETTINGS struct node_settings settings = {0};
-	AUTO_BUFFER struct buffer note = {0};
-	AUTO_JOBS struct jobs jobs = {0};
-
-	node_settings_read(&settings, NODE_SETTINGS_DIRECTORY);
-	state_file_read(IN_RUN_DIR, SELF_DRAIN_FILE, &note);
-	if (node_jobs_query(&jobs) != SLURM_ANSWERED)
-		return NODE_STATUS_UNREACHABLE;
-	for (size_t i = 0; i < jobs.count; i++) {
-		if (all)
-			node_jobs_requeue(&jobs.items[i], "the grace period is over");
-		else if (node_jobs_is_due(&jobs.items[i], &settings,
-					  clock_now_ms() - record_get_number(&note, "since")))
-			node_jobs_requeue(&jobs.items[i], "nodesetUpdateJobPreemption asks for it");
-	}
-	return jobs.count > 0 ? NODE_STATUS_DRAINING : NODE_STATUS_DRAINED;
-}
-
 /* Someone else's reason is kept. With ours in its place, the node would resume when it returns. */
 static int drain(const struct node_info *node)
 {
@@ -65,9 +44,24 @@ static int drain(const struct node_info *node)
 	return 0;
 }
 
-enum node_status leave_advance(const struct node_info *node)
+enum node_status leave_advance(const struct node_info *node, bool grace_is_over)
 {
-	return drain(node) < 0 ? NODE_STATUS_UNREACHABLE : requeue(false);
+	AUTO_NODE_SETTINGS struct node_settings settings = {0};
+	AUTO_BUFFER struct buffer note = {0};
+	AUTO_JOBS struct jobs jobs = {0};
+
+	node_settings_read(&settings, NODE_SETTINGS_DIRECTORY);
+	state_file_read(IN_RUN_DIR, SELF_DRAIN_FILE, &note);
+	if (drain(node) < 0 || node_jobs_query(&jobs) != SLURM_ANSWERED)
+		return NODE_STATUS_UNREACHABLE;
+	for (size_t i = 0; i < jobs.count; i++) {
+		if (grace_is_over)
+			node_jobs_requeue(&jobs.items[i], "the grace period is over");
+		else if (node_jobs_is_due(&jobs.items[i], &settings,
+					  clock_now_ms() - record_get_number(&note, "since")))
+			node_jobs_requeue(&jobs.items[i], "nodesetUpdateJobPreemption asks for it");
+	}
+	return jobs.count > 0 ? NODE_STATUS_DRAINING : NODE_STATUS_DRAINED;
 }
 
 static enum node_status poll_node(bool grace_is_over)
@@ -76,9 +70,8 @@ static enum node_status poll_node(bool grace_is_over)
 
 	if (self_query_node(&infos, self_name(), NULL) != SLURM_ANSWERED)
 		return NODE_STATUS_UNREACHABLE;
-	if (infos.count == 0)
-		return NODE_STATUS_DRAINED;
-	return drain(&infos.items[0]) < 0 ? NODE_STATUS_UNREACHABLE : requeue(grace_is_over);
+	return infos.count > 0 ? leave_advance(&infos.items[0], grace_is_over)
+			       : NODE_STATUS_DRAINED;
 }
 
 static enum node_status wait_until_empty(int64_t end_ms, bool grace_is_over)
@@ -88,11 +81,12 @@ static enum node_status wait_until_empty(int64_t end_ms, bool grace_is_over)
 	for (unsigned polls = 0; polls == 0 || clock_now_ms() < end_ms; polls++) {
 		int64_t pause_ms = clock_backoff(polls, FIRST_POLL_MS, LONGEST_POLL_MS);
 
-		slurm_query_set_deadline(
-			steps_any() ? end_ms : MIN(end_ms, clock_now_ms() + IDLE_TIMEOUT_MS));
+		slurm_query_set_deadline(node_jobs_any_step()
+						 ? end_ms
+						 : MIN(end_ms, clock_now_ms() + IDLE_TIMEOUT_MS));
 		state = poll_node(grace_is_over);
 		if (state == NODE_STATUS_DRAINED ||
-		    (state == NODE_STATUS_UNREACHABLE && !steps_any()))
+		    (state == NODE_STATUS_UNREACHABLE && !node_jobs_any_step()))
 			break;
 		clock_sleep(MAX(MIN(pause_ms, end_ms - clock_now_ms()), 0));
 	}
@@ -128,11 +122,11 @@ void leave_for_good(void)
 	    (state == NODE_STATUS_UNREACHABLE && clock_now_ms() >= grace_end_ms))
 		state = wait_until_empty(clock_now_ms() + REQUEUE_TIME_MS, true);
 	slurm_query_set_deadline(clock_now_ms() + MARK_DOWN_TIME_MS);
-	if (state != NODE_STATUS_UNREACHABLE || steps_any())
+	if (state != NODE_STATUS_UNREACHABLE || node_jobs_any_step())
 		mark_down();
 	if (state == NODE_STATUS_UNREACHABLE)
 		fputs("the controller was not told that this node stops; it will requeue any job "
 		      "here after SlurmdTimeout, or when the node returns\n",
 		      stderr);
-	steps_kill();
+	node_jobs_kill_steps();
 }

@@ -14,8 +14,8 @@ enum node_status {
 /* Records that the node is to drain, unless that is recorded already. */
 int leave_begin(struct buffer *error);
 bool leave_has_begun(void);
-/* Drains the node unless it is out of service, and requeues the jobs that are due. */
-enum node_status leave_advance(const struct node_info *node);
+/* Drains the node unless it is out of service, and requeues the jobs that are due, or all. */
+enum node_status leave_advance(const struct node_info *node, bool grace_is_over);
 /* For when the container stops. Returns with no job left, a few seconds after the grace period at
  * the latest. */
 void leave_for_good(void);

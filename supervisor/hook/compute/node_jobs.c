@@ -1,13 +1,20 @@
-/* The jobs that the controller has on this node. */
+/* The jobs on this node: as the controller has them, and as processes. */
 #include "hook/compute/node_jobs.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "hook/common/self.h"
+#include "lib/base/files.h"
+#include "lib/base/process.h"
 #include "lib/base/state_file.h"
 #include "lib/base/text.h"
+
+#define ANY_STEP ": ["
+
+enum { ANCESTOR_LIMIT = 256 };
 
 enum slurm_result node_jobs_query(struct jobs *jobs)
 {
@@ -45,4 +52,66 @@ void node_jobs_requeue(const struct job *job, const char *why)
 		fprintf(stderr, "job %s cannot be requeued: %s\n", id, error.data);
 	if (result == REQUEUE_NOT_ALLOWED)
 		state_file_write(IN_RUN_DIR, refused, &error, NULL);
+}
+
+/* A step titles itself "slurmstepd: [JOB.STEP]". A slurmstepd that only holds a cgroup open
+ * does not. */
+static bool is_step_with(pid_t pid, const void *title_part)
+{
+	AUTO_FREE char *path = string_format("/proc/%d/cmdline", pid);
+	AUTO_FREE char *title = NULL;
+	struct process process;
+
+	if (!process_read(pid, &process) || !text_starts(process.name, "slurmstepd"))
+		return false;
+	title = file_read_line(path);
+	return title != NULL && strstr(title, title_part) != NULL;
+}
+
+/* Whether it is a step, or below one. */
+static bool is_of_a_step(pid_t pid)
+{
+	struct process process;
+
+	for (int i = 0; i < ANCESTOR_LIMIT && pid > 1 && process_read(pid, &process); i++) {
+		if (is_step_with(pid, ANY_STEP))
+			return true;
+		pid = process.parent;
+	}
+	return false;
+}
+
+bool node_jobs_any_step(void)
+{
+	return process_any(is_step_with, ANY_STEP);
+}
+
+bool node_jobs_has_step(const char *job_number)
+{
+	AUTO_FREE char *title_part = string_format(ANY_STEP "%s.", job_number);
+
+	return process_any(is_step_with, title_part);
+}
+
+/* Adds a step to the first of two lists, and a process below a step to the second. */
+static bool collect_process(pid_t pid, const void *context)
+{
+	struct list *const *lists = context;
+
+	if (is_of_a_step(pid))
+		list_adopt(is_step_with(pid, ANY_STEP) ? lists[0] : lists[1],
+			   string_format("%d", pid));
+	return false;
+}
+
+/* All are found first, since a killed step leaves orphans that could not be told from others. */
+void node_jobs_kill_steps(void)
+{
+	AUTO_LIST struct list pids = {0};
+	AUTO_LIST struct list others = {0};
+
+	process_any(collect_process, (struct list *[]){&pids, &others});
+	list_extend(&pids, &others);
+	for (size_t i = 0; i < pids.count; i++)
+		kill((pid_t)strtol(pids.items[i], NULL, 10), SIGKILL);
 }

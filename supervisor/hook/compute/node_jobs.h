@@ -1,4 +1,4 @@
-/* The jobs that the controller has on this node, and sending them back to the queue. */
+/* The jobs on this node: as the controller has them, and as processes. */
 #pragma once
 
 #include "hook/common/node_settings.h"
@@ -10,3 +10,9 @@ bool node_jobs_is_due(const struct job *job, const struct node_settings *setting
 		      int64_t drained_ms);
 /* Logs the outcome. A job that Slurm will not requeue keeps running, and is not tried again. */
 void node_jobs_requeue(const struct job *job, const char *why);
+
+/* These look at the job steps that run in this container, and need no controller. */
+bool node_jobs_any_step(void);
+bool node_jobs_has_step(const char *job_number);
+/* Kills each slurmstepd, so that it reports nothing, and all that it has started. */
+void node_jobs_kill_steps(void);

@@ -10,7 +10,6 @@
 #include "hook/common/init_client.h"
 #include "hook/common/self.h"
 #include "hook/compute/node_jobs.h"
-#include "hook/compute/steps.h"
 #include "hook/slurm/client/daemon_info.h"
 #include "lib/base/record.h"
 #include "lib/base/state_file.h"
@@ -34,14 +33,6 @@ static void explain_refusal(struct buffer *why)
 			      limit);
 }
 
-/* A node that the controller does not know needs a restart of slurmd, which joins it again. */
-static void retry_slurmd(const struct node_infos *infos, struct buffer *why)
-{
-	if (infos->count == 0)
-		explain_refusal(why);
-	init_client_signal("slurmd", infos->count == 0 ? 0 : SIGHUP);
-}
-
 /* Slurm notices a lost batch script only if it is old enough, and else not for half an hour. */
 static void requeue_dead_jobs(const struct node_info *node, int64_t first_start_s)
 {
@@ -51,7 +42,8 @@ static void requeue_dead_jobs(const struct node_info *node, int64_t first_start_
 		return;
 	for (size_t i = 0; i < jobs.count; i++)
 		if (text_equal(jobs.items[i].batch_host, node->name) &&
-		    jobs.items[i].start_s <= first_start_s && !steps_has_job(jobs.items[i].number))
+		    jobs.items[i].start_s <= first_start_s &&
+		    !node_jobs_has_step(jobs.items[i].number))
 			node_jobs_requeue(&jobs.items[i],
 					  "it ended with this node's last container");
 }
@@ -90,8 +82,7 @@ static enum node_status reconcile_registered(const struct node_info *node,
 	bool was_lost = arriving && self_is_dynamic() && drain_reason_is_absence(node);
 
 	if (arriving) {
-		/* The controller resolves a static node's name only once, unless it is set again.
-		 */
+		/* The controller resolves a static node's name only once, unless it is set anew. */
 		if (*node->address != '\0' && !node_info_is(node, NODE_DYNAMIC))
 			node_info_set_address(node->name, node->address, NULL);
 		requeue_dead_jobs(node, record_get_number(self, "first"));
@@ -102,7 +93,7 @@ static enum node_status reconcile_registered(const struct node_info *node,
 	    (!leave_has_begun() && (drain_reason_is_own(node) || was_lost) && resume() < 0))
 		return NODE_STATUS_UNREACHABLE;
 	state_file_write_line(IN_RUN_DIR, SELF_ARRIVED_FILE, "", NULL);
-	return leave_has_begun() ? leave_advance(node) : NODE_STATUS_IN_ORDER;
+	return leave_has_begun() ? leave_advance(node, false) : NODE_STATUS_IN_ORDER;
 }
 
 enum node_status reconcile_node(bool retry_registration, struct buffer *why)
@@ -119,9 +110,14 @@ enum node_status reconcile_node(bool retry_registration, struct buffer *why)
 		return reconcile_registered(&infos.items[0], &self);
 	/* A slurmd that is down must not keep its node from draining. */
 	if (infos.count > 0 && leave_has_begun())
-		return leave_advance(&infos.items[0]) == NODE_STATUS_DRAINED ? NODE_STATUS_DRAINED
-									     : NODE_STATUS_DRAINING;
-	if (retry_registration && self_is_dynamic())
-		retry_slurmd(&infos, why);
+		return leave_advance(&infos.items[0], false) == NODE_STATUS_DRAINED
+			       ? NODE_STATUS_DRAINED
+			       : NODE_STATUS_DRAINING;
+	if (retry_registration && self_is_dynamic()) {
+		if (infos.count == 0)
+			explain_refusal(why);
+		/* A node that the controller does not know joins again when slurmd restarts. */
+		init_client_signal("slurmd", infos.count == 0 ? 0 : SIGHUP);
+	}
 	return NODE_STATUS_UNREGISTERED;
 }
