@@ -1,25 +1,28 @@
 /* sshd: the ssh watch's check, which writes its config, and the commands that its service runs. */
 #include "hook/ssh/sshd.h"
 
+#include <errno.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "hook/common/commands.h"
 #include "hook/common/hook.h"
 #include "hook/common/settings.h"
-#include "hook/ssh/host_keys.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
+#include "lib/base/paths.h"
 #include "lib/base/text.h"
+#include "lib/base/volume.h"
 
 #define SSHD_DIR "/run/config/ssh"
 #define SSHD_MAIN_FILE "main_config"
 #define SETTING_FILE "sshdConfig"
 
-enum { SSHD_TIMEOUT_MS = 15000 };
+enum { SSHD_TIMEOUT_MS = 15000, KEYGEN_TIMEOUT_MS = 30000 };
 
 /* sshd takes the first value of an option, so these defaults come after the user's files. */
 static const char defaults[] = "PasswordAuthentication no\n"
@@ -46,11 +49,54 @@ static const struct field fields[] = {
 };
 const struct table sshd_settings_table = TABLE_OF(struct sshd_settings, fields, NULL);
 
-struct parts {
-	struct list configs;	    /* relative to the directory of the config */
-	struct list mounted_keys;   /* relative to the directory of the config */
-	struct list generated_keys; /* absolute paths */
-};
+/* Replicas may share the volume. Each makes its key in a directory of its own, and the first to
+ * link() it into place wins. */
+static int make_key(const char *directory, const char *type, const char *path, struct buffer *error)
+{
+	AUTO_FREE char *scratch = path_join(directory, "draft.XXXXXX");
+	AUTO_FREE char *draft = mkdtemp(scratch) != NULL ? path_join(scratch, "key") : NULL;
+	const char *argv[] = {"ssh-keygen", "-q", "-t", type,  "-N", "",
+			      "-C",	    "",	  "-f", draft, NULL};
+	AUTO_BUFFER struct buffer output = {0};
+	int result = 0;
+
+	if (draft == NULL)
+		return buffer_line(error, "cannot write to %s: %m", directory);
+	if (child_run(argv, NULL, KEYGEN_TIMEOUT_MS, &output) != 0)
+		result = buffer_line(error, "cannot make a host key: %s", buffer_text(&output));
+	else if (file_sync(draft) < 0 || (link(draft, path) < 0 && errno != EEXIST))
+		result = buffer_line(error, "cannot keep the host key as %s: %m", path);
+	tree_remove(scratch);
+	return result;
+}
+
+/* Generates the host keys that are missing, and adds the paths of all of them. They are kept on the
+ * volume. Without a volume they go to the run directory, and `notes` gets a warning. */
+static int provide_host_keys(struct list *paths, struct buffer *notes, struct buffer *error)
+{
+	static const char *const types[] = {"ed25519", "ecdsa"};
+	AUTO_FREE char *directory = volume_path("ssh");
+	AUTO_BUFFER struct buffer ignored = {0};
+
+	if (volume_prepare(&ignored) < 0 || directory_make(directory, 0700) < 0) {
+		free(directory);
+		directory = path_join(paths_runtime(), "ssh");
+		directory_make(directory, 0700);
+		buffer_line(notes,
+			    "the host keys change at each start; to keep them, mount a volume at "
+			    "/var/lib/slurm or keys at /config/ssh");
+	}
+	for (size_t i = 0; i < COUNT_OF(types); i++) {
+		AUTO_FREE char *path = string_format("%s/ssh_host_%s_key", directory, types[i]);
+
+		if (!file_exists(path) && make_key(directory, types[i], path, error) < 0)
+			return -1;
+		/* Kubernetes' fsGroup makes the key group-readable, and sshd then refuses it. */
+		chmod(path, 0600);
+		list_add(paths, path);
+	}
+	return 0;
+}
 
 static int write_normalised(const struct hook *hook, const char *name, struct buffer *text)
 {
@@ -63,13 +109,13 @@ static int write_normalised(const struct hook *hook, const char *name, struct bu
 }
 
 static void collect_parts(struct hook *hook, const char *setting, const struct list *names,
-			  struct parts *parts)
+			  struct list *configs, struct list *keys)
 {
 	AUTO_BUFFER struct buffer text = {0};
 
 	buffer_add(&text, setting != NULL ? setting : "");
 	if (setting != NULL && write_normalised(hook, SETTING_FILE, &text) == 0)
-		list_add(&parts->configs, SETTING_FILE);
+		list_add(configs, SETTING_FILE);
 	for (size_t i = 0; i < names->count; i++) {
 		const char *name = names->items[i];
 		bool is_key = fnmatch("ssh_host_*_key", name, FNM_PATHNAME) == 0;
@@ -83,22 +129,24 @@ static void collect_parts(struct hook *hook, const char *setting, const struct l
 		if (strpbrk(name, "\"\\*?[\n") != NULL || write_normalised(hook, name, &text) < 0)
 			buffer_line(&hook->rejections,
 				    "cannot use the file %s; give it a plain name", name);
-		list_add(is_key ? &parts->mounted_keys : &parts->configs, name);
+		list_add(is_key ? keys : configs, name);
 	}
 }
 
-/* A Match block ends with the file that it is in, so each part is included, not pasted. */
-static int write_main(const struct parts *parts, const char *directory, const char *path)
+/* A Match block ends with the file that it is in, so each part is included, not pasted. The parts
+ * and the mounted keys are relative to `directory`, and a generated key's path is absolute. */
+static int write_main(const struct list *configs, const struct list *keys, const char *directory,
+		      const char *path)
 {
 	AUTO_BUFFER struct buffer text = {0};
 
-	for (size_t i = 0; i < parts->configs.count; i++)
-		buffer_printf(&text, "Include \"%s/%s\"\n", directory, parts->configs.items[i]);
-	for (size_t i = 0; i < parts->mounted_keys.count; i++)
-		buffer_printf(&text, "HostKey \"%s/%s\"\n", directory,
-			      parts->mounted_keys.items[i]);
-	for (size_t i = 0; i < parts->generated_keys.count; i++)
-		buffer_printf(&text, "HostKey \"%s\"\n", parts->generated_keys.items[i]);
+	for (size_t i = 0; i < configs->count; i++)
+		buffer_printf(&text, "Include \"%s/%s\"\n", directory, configs->items[i]);
+	for (size_t i = 0; i < keys->count; i++)
+		if (strchr(keys->items[i], '/') != NULL)
+			buffer_printf(&text, "HostKey \"%s\"\n", keys->items[i]);
+		else
+			buffer_printf(&text, "HostKey \"%s/%s\"\n", directory, keys->items[i]);
 	buffer_add(&text, defaults);
 	return file_write(path, text.data, text.length, 0644);
 }
@@ -154,19 +202,17 @@ static void write_environment(const struct hook *hook)
 static void render(struct hook *hook, const char *setting, const struct list *names)
 {
 	AUTO_FREE char *path = path_join(hook->candidate, SSHD_MAIN_FILE);
-	struct parts parts = {0};
+	AUTO_LIST struct list configs = {0};
+	AUTO_LIST struct list keys = {0};
 
-	collect_parts(hook, setting, names, &parts);
-	if (parts.mounted_keys.count == 0 && !hook->offline)
-		host_keys_provide(&parts.generated_keys, &hook->notes, &hook->rejections);
-	if (hook->rejections.length == 0 && write_main(&parts, hook->candidate, path) == 0)
+	collect_parts(hook, setting, names, &configs, &keys);
+	if (keys.count == 0 && !hook->offline)
+		provide_host_keys(&keys, &hook->notes, &hook->rejections);
+	if (hook->rejections.length == 0 && write_main(&configs, &keys, hook->candidate, path) == 0)
 		test_config(hook, path);
-	if (write_main(&parts, SSHD_DIR, path) < 0)
+	if (write_main(&configs, &keys, SSHD_DIR, path) < 0)
 		buffer_line(&hook->rejections, "cannot write " SSHD_MAIN_FILE ": %m");
 	write_environment(hook);
-	list_free(&parts.configs);
-	list_free(&parts.mounted_keys);
-	list_free(&parts.generated_keys);
 }
 
 int sshd_check(char **argv)
@@ -209,7 +255,7 @@ int sshd_prepare(char **argv)
 	directory_make("/run/sshd", 0755);
 	file_read(SSHD_DIR "/" SSHD_MAIN_FILE, &text);
 	if (strstr(buffer_text(&text), "HostKey \"" SSHD_DIR) != NULL ||
-	    host_keys_provide(&paths, &messages, &messages) == 0)
+	    provide_host_keys(&paths, &messages, &messages) == 0)
 		return EXIT_SUCCESS;
 	fprintf(stderr, "%s\n", messages.data);
 	return EXIT_FAILURE;

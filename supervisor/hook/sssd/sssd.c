@@ -1,7 +1,6 @@
 /* sssd: the commands that its service runs, and the sssd watch's check. The check builds one
  * sssd.conf from the mounted files and the settings, and validates it. `sssctl config-check` is not
  * used: it accepts a bad URI, CA or schema, and rejects harmless options. */
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -110,20 +109,19 @@ int sssd_verify(char **argv)
 	return verify_command(probe);
 }
 
-static int parse_file(const struct hook *hook, const char *name, struct ini *ini,
-		      struct buffer *error)
+static int parse_file(struct hook *hook, const char *name, struct ini *ini)
 {
 	AUTO_FREE char *path = path_join(hook->candidate, name);
 	AUTO_BUFFER struct buffer text = {0};
 
 	if (file_read(path, &text) < 0)
-		return buffer_line(error, "cannot read %s: %m", name);
+		return buffer_line(&hook->rejections, "cannot read %s: %m", name);
 	if (strlen(buffer_text(&text)) != text.length)
-		return buffer_line(error, "%s: has NUL bytes, as UTF-16 does; save it as UTF-8",
-				   name);
+		return buffer_line(&hook->rejections,
+				   "%s: has NUL bytes, as UTF-16 does; save it as UTF-8", name);
 	unlink(path);
 	text_normalise(&text);
-	return ini_parse(ini, name, buffer_text(&text), error);
+	return ini_parse(ini, name, buffer_text(&text), &hook->rejections);
 }
 
 /* Whether a file is a part of sssd.conf. A password file is not, even if it is named *.conf. */
@@ -215,11 +213,11 @@ static void assemble(struct hook *hook, struct directory_settings *settings,
 				 &hook->holds);
 		ini_parse(&ini, DIRECTORY_SETTING, text.data, &hook->rejections);
 	} else {
-		parse_file(hook, MAIN_FILE, &ini, &hook->rejections);
+		parse_file(hook, MAIN_FILE, &ini);
 	}
 	for (size_t i = 0; i < names->count; i++)
 		if (is_snippet(settings, names->items[i]))
-			parse_file(hook, names->items[i], &ini, &hook->rejections);
+			parse_file(hook, names->items[i], &ini);
 	if (hook->rejections.length > 0)
 		return;
 	for (size_t i = 0; i < ini.count; i++)
@@ -233,8 +231,7 @@ static void assemble(struct hook *hook, struct directory_settings *settings,
 	directory_make(snippets, 0711);
 	canaries = list_join(&settings->canaries, "\n");
 	hook_write(hook, SSSD_CANARY_FILE, canaries, 0600);
-	/* An offline check often runs on a repository, which has no Secrets. Only note missing
-	 * ones. */
+	/* An offline check often runs on a repository, which has no Secrets, so it only notes. */
 	if (hook->offline && hook->holds.length > 0) {
 		buffer_line(&hook->notes, "%s", hook->holds.data);
 		buffer_free(&hook->holds);
@@ -271,6 +268,30 @@ int sssd_check(char **argv)
 		assemble(&hook, &settings, &names);
 		verify_prepare(&hook, probe);
 	}
+	decode_free(&directory_settings_table, &settings);
+	return hook_conclude(&hook);
+}
+
+/* The check of the sudo watch, which writes the sudoers file for directoryService.sudoGroups. */
+int sudo_check(char **argv)
+{
+	AUTO_FREE char *sources = NULL;
+	AUTO_BUFFER struct buffer already_rejected = {0};
+	struct directory_settings settings;
+	AUTO_BUFFER struct buffer text = {0};
+	struct hook hook;
+
+	(void)argv;
+	hook_begin(&hook);
+	sources = hook_sources(hook.candidate, "sudo");
+	settings_read(sources, &directory_settings_table, &settings, &already_rejected);
+	/* directory_validate() has rejected any name that could end the quotes. NOPASSWD is needed
+	 * because users who log in with a key have no password. */
+	for (size_t i = 0; i < settings.sudo_groups.count; i++)
+		buffer_printf(&text, "\"%%%s\" ALL=(ALL:ALL) NOPASSWD: ALL\n",
+			      settings.sudo_groups.items[i]);
+	if (settings.sudo_groups.count > 0)
+		hook_write(&hook, "sudoers", text.data, 0440);
 	decode_free(&directory_settings_table, &settings);
 	return hook_conclude(&hook);
 }
