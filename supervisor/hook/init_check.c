@@ -15,27 +15,19 @@
 #include "lib/base/text.h"
 #include "lib/spec/spec.h"
 
-static const struct {
-	const struct table *table;
-	/* Checks what the types cannot, once the values are decoded. May be NULL. */
-	int (*validate)(const void *settings, const struct yaml_node *document,
-			struct buffer *error);
-} tables[] = {
-	{&extra_settings_table, NULL},
-	{&directory_settings_table, directory_validate},
-	{&sshd_settings_table, NULL},
-	{&settings_table, NULL},
-};
-
 static void validate_settings(const struct yaml_node *document, struct buffer *error)
 {
-	for (size_t i = 0; i < COUNT_OF(tables); i++) {
-		AUTO_FREE void *settings = memory_zeroed(tables[i].table->size);
+	static const struct table *const tables[] = {&extra_settings_table,
+						     &directory_settings_table,
+						     &sshd_settings_table, &settings_table};
 
-		if (settings_decode(document, tables[i].table, settings, error) == 0 &&
-		    tables[i].validate != NULL)
-			tables[i].validate(settings, document, error);
-		decode_free(tables[i].table, settings);
+	for (size_t i = 0; i < COUNT_OF(tables); i++) {
+		AUTO_FREE void *settings = memory_zeroed(tables[i]->size);
+
+		if (settings_decode(document, tables[i], settings, error) == 0 &&
+		    tables[i] == &directory_settings_table)
+			directory_validate(settings, document, error);
+		decode_free(tables[i], settings);
 	}
 	node_settings_validate(document, error);
 }

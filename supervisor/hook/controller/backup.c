@@ -11,8 +11,7 @@
 #include "lib/base/text.h"
 #include "lib/base/volume.h"
 
-/* StateSaveLocation may be the volume itself. Its only directories that are state hold job scripts.
- */
+/* StateSaveLocation may be the volume itself. Of its directories, only hash.* are state. */
 static void list_state(const char *state, struct list *names)
 {
 	directory_list(state, names);

@@ -6,8 +6,7 @@
 #include "lib/base/child.h"
 
 /* Without a slurmdbd, slurmrestd exits if it loads its slurmdb/ paths, so the variable leaves them
- * out. The user's own -s overrides the variable.
- */
+ * out. The user's own -s overrides the variable. */
 int slurmrestd_start(char **argv)
 {
 	static struct list command;
@@ -15,9 +14,8 @@ int slurmrestd_start(char **argv)
 	char *address = string_format("0.0.0.0:%s", port != NULL ? port : "6820");
 	AUTO_CONF struct conf conf = {0};
 	AUTO_BUFFER struct buffer ignored = {0};
-	bool is_read = conf_read_live(&conf, &ignored) == 0;
 
-	if (is_read && !accounting_is_on(&conf))
+	if (conf_read_live(&conf, &ignored) == 0 && !accounting_is_on(&conf))
 		setenv("SLURMRESTD_OPENAPI_PLUGINS", "slurmctld", 0);
 	while (*argv != NULL)
 		list_add(&command, *argv++);

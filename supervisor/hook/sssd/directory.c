@@ -106,10 +106,10 @@ static int validate_directory(const struct directory *directory, struct buffer *
 	return directory->additional != NULL ? validate_additional(directory, error) : 0;
 }
 
-int directory_validate(const void *decoded, const struct yaml_node *document, struct buffer *error)
+int directory_validate(const struct directory_settings *settings, const struct yaml_node *document,
+		       struct buffer *error)
 {
 	const struct yaml_node *node = yaml_get(document, DIRECTORY_SETTING);
-	const struct directory_settings *settings = decoded;
 	char *end = NULL;
 
 	if (settings->debug_level != NULL &&

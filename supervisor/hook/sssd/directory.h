@@ -38,7 +38,8 @@ struct directory_settings {
 extern const struct table directory_settings_table;
 
 /* Checks the settings that were decoded from a document for what their types cannot express. */
-int directory_validate(const void *decoded, const struct yaml_node *document, struct buffer *error);
+int directory_validate(const struct directory_settings *settings, const struct yaml_node *document,
+		       struct buffer *error);
 bool directory_any_enabled(const struct directory_settings *settings);
 /* Writes sssd.conf's text and adds the canaries. `files` is the directory with the mounted Secrets.
  * `missing` gets a line for each Secret that is not there yet. */
