@@ -46,8 +46,7 @@ static int check(void)
 		for (size_t i = 0; i < windows.count; i++)
 			describe(&windows.items[i], &hook.notes);
 	/* With no files in force, a rejection would keep the container from getting ready. Bad
-	 * files are safe to accept: reconcile_run() cannot read them either, and changes nothing.
-	 */
+	 * files are safe to accept: reconcile_run() cannot read them either, and does nothing. */
 	if (hook.rejections.length > 0 && hook.current == NULL && !hook.offline) {
 		buffer_line(&hook.notes, "not in force until this is fixed: %s",
 			    hook.rejections.data);
@@ -57,24 +56,19 @@ static int check(void)
 	return hook_conclude(&hook);
 }
 
-/* Not a state file, because any user may read the report. */
-static void write_report(const struct buffer *report)
+/* The report is not a state file, because any user may read it. */
+static void reconcile_and_report(struct reconcile *pass, const char *directory)
 {
 	AUTO_FREE char *path = path_join(paths_runtime(), REPORT_FILE);
 	AUTO_FREE char *draft = string_format("%s.new", path);
 
-	if (report->length == 0)
-		unlink(path);
-	else if (file_write(draft, report->data, report->length, 0644) == 0)
-		rename(draft, path);
-}
-
-static void reconcile_and_report(struct reconcile *pass, const char *directory)
-{
 	reconcile_run(pass, directory);
 	if (pass->problems.length > 0)
 		buffer_line(&pass->report, "%s", pass->problems.data);
-	write_report(&pass->report);
+	if (pass->report.length == 0)
+		unlink(path);
+	else if (file_write_text(draft, pass->report.data, 0644) == 0)
+		rename(draft, path);
 }
 
 /* The watch's `run`, so that a change counts as applied only when Slurm has the reservations. */

@@ -8,6 +8,7 @@
 
 #include "hook/maintenance/maintenance_job.h"
 #include "hook/slurm/client/batch_job.h"
+#include "hook/slurm/conf/hostlist.h"
 #include "lib/base/text.h"
 
 #define JOB_COMMENT_START RECONCILE_COMMENT " for "
@@ -51,8 +52,7 @@ static void digest_request(const struct window *window, const char *node, char *
 	for (size_t i = 0; i < COUNT_OF(options); i++)
 		buffer_line(&text, "%s", options[i] != NULL ? options[i] : "");
 	SHA256Data((const uint8_t *)text.data, text.length, hex);
-	memcpy(digest, hex, size - 1);
-	digest[size - 1] = '\0';
+	snprintf(digest, size, "%.*s", (int)size - 1, hex);
 }
 
 void early_jobs_expire(struct reconcile *pass)
@@ -96,7 +96,7 @@ static const struct job *job_of(const struct reconcile *pass, const struct job_l
 
 static bool withdraw(struct reconcile *pass, const struct job *job)
 {
-	return has_time_to_work(pass) && batch_job_cancel_pending(LIVE_CONF, job->number);
+	return has_time_to_work(pass) && batch_job_cancel_pending(job->number);
 }
 
 static bool is_still_wanted(const struct reconcile *pass, const struct job_log_entry *entry)
@@ -128,11 +128,6 @@ static enum job_log_state state_of(const struct job *job)
 	return JOB_LOG_RUNNING;
 }
 
-static bool missed_deadline(const struct job *job, const struct job_log_entry *entry)
-{
-	return text_equal(job->state, "DEADLINE") && entry->state != JOB_LOG_RUNNING;
-}
-
 /* An entry is dropped only if its job is known never to have started. */
 static void follow_job(struct reconcile *pass, struct job_log_entry *entry)
 {
@@ -140,9 +135,8 @@ static void follow_job(struct reconcile *pass, struct job_log_entry *entry)
 
 	if (job == NULL)
 		entry->state = JOB_LOG_LOST;
-	else if (missed_deadline(job, entry) ||
-		 (job->pending && !is_still_wanted(pass, entry) &&
-		  withdraw(pass, job)))
+	else if ((text_equal(job->state, "DEADLINE") && entry->state != JOB_LOG_RUNNING) ||
+		 (job->pending && !is_still_wanted(pass, entry) && withdraw(pass, job)))
 		job_log_drop(&pass->job_log, entry);
 	else if (!job->pending)
 		entry->state = state_of(job);
@@ -169,8 +163,7 @@ void early_jobs_follow(struct reconcile *pass)
 			follow_job(pass, &pass->job_log.entries[i]);
 }
 
-/* The node's partitions of the lowest PriorityTier. In a higher tier the job could preempt others.
- */
+/* The node's partitions of the lowest PriorityTier. In a higher one the job could preempt. */
 static char *choose_partitions(const struct reconcile *pass, const char *node)
 {
 	AUTO_LIST struct list names = {0};
@@ -179,7 +172,7 @@ static char *choose_partitions(const struct reconcile *pass, const char *node)
 	for (size_t i = 0; i < pass->partitions.count; i++) {
 		const struct partition_info *partition = &pass->partitions.items[i];
 
-		if (partition->priority_tier > lowest || !list_sorted_has(&pass->partition_nodes[i], node))
+		if (partition->priority_tier > lowest || !hostlist_contains(partition->nodes, node))
 			continue;
 		if (partition->priority_tier < lowest)
 			list_free(&names);
@@ -208,7 +201,7 @@ static int submit(struct reconcile *pass, const struct window *window, const cha
 		/* Without a deadline, a job that found no slot would run after the window. */
 		.deadline_s = window->start_s,
 	};
-	AUTO_FREE char *id = batch_job_submit(LIVE_CONF, &job, error);
+	AUTO_FREE char *id = batch_job_submit(&job, error);
 	struct job_log_entry entry = {.state = JOB_LOG_HELD, .until_s = window->end_s};
 
 	if (id == NULL)
@@ -256,7 +249,7 @@ void early_jobs_release(struct reconcile *pass)
 		struct job_log_entry *entry = &pass->job_log.entries[i];
 
 		if (entry->state == JOB_LOG_HELD && is_still_wanted(pass, entry) &&
-		    has_time_to_work(pass) && batch_job_release(LIVE_CONF, entry->job))
+		    has_time_to_work(pass) && batch_job_release(entry->job))
 			entry->state = JOB_LOG_QUEUED;
 	}
 }

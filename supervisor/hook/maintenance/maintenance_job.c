@@ -58,14 +58,9 @@ bool maintenance_job_unpack(const char *script, struct buffer *record)
 static int run_as_root(const char *path)
 {
 	AUTO_FREE char *self = paths_installed("bin/slurm-init-hook");
-	AUTO_LIST struct list argv = {0};
-	int code;
+	const char *argv[] = {"sudo", "-n", self, "maintenance", "job", path, NULL};
+	int code = program_run((char *const *)argv);
 
-	list_split(&argv, "sudo -n", " ");
-	list_add(&argv, self);
-	list_split(&argv, "maintenance job", " ");
-	list_add(&argv, path);
-	code = program_run(argv.items);
 	return code == EXIT_FAILURE || code == CHILD_CANNOT_RUN ? MAINTENANCE_JOB_DENIED : code;
 }
 
@@ -103,34 +98,29 @@ static _Noreturn void become_command(const struct buffer *record)
 	_exit(CHILD_CANNOT_RUN);
 }
 
-/* Drains from inside the job, so that no other job starts on a half-maintained node. */
-static void drain(const struct buffer *record, const char *outcome)
-{
-	AUTO_FREE char *reason =
-		string_format("maintenance %s failed: %s", record_get(record, "window"), outcome);
-
-	in_job_drain(record_get(record, "node"), reason);
-}
-
 static int run_command(const struct buffer *record)
 {
+	const char *window = record_get(record, "window");
 	AUTO_FREE char *outcome = NULL;
+	AUTO_FREE char *reason = NULL;
 	int status = 0;
 	pid_t child;
 
 	/* The job's own output goes to /dev/null, as a node may have no writable directory. */
 	in_job_join_log("slurmd");
-	fprintf(stderr, "maintenance %s begins\n", record_get(record, "window"));
+	fprintf(stderr, "maintenance %s begins\n", window);
 	child = fork();
 	if (child == 0)
 		become_command(record);
 	if (child < 0 || waitpid(child, &status, 0) < 0)
 		return MAINTENANCE_JOB_FAILED;
 	outcome = process_describe_status(status);
-	fprintf(stderr, "maintenance %s ended with %s\n", record_get(record, "window"), outcome);
+	fprintf(stderr, "maintenance %s ended with %s\n", window, outcome);
 	if (status == 0)
 		return EXIT_SUCCESS;
-	drain(record, outcome);
+	/* Drains from inside the job, so that no other job starts on a half-maintained node. */
+	reason = string_format("maintenance %s failed: %s", window, outcome);
+	in_job_drain(record_get(record, "node"), reason);
 	return MAINTENANCE_JOB_FAILED;
 }
 
@@ -145,8 +135,7 @@ int maintenance_job_run(const char *path)
 		fprintf(stderr, "%s is not a maintenance job's script\n", path);
 		return MAINTENANCE_JOB_FAILED;
 	}
-	/* At the time limit Slurm signals every process. This one must live to report the outcome.
-	 */
+	/* At the time limit Slurm signals every process. This one must live to report. */
 	signal(SIGTERM, SIG_IGN);
 	signal(SIGPIPE, SIG_IGN);
 	if (geteuid() == 0 ||

@@ -11,6 +11,5 @@ enum { MAINTENANCE_JOB_FAILED = 70, MAINTENANCE_JOB_DENIED = 77 };
 char *maintenance_job_script(const struct window *window, const char *node);
 /* Decodes such a script into a record of window, node, user, command and script. */
 bool maintenance_job_unpack(const char *script, struct buffer *record);
-/* On the node: runs the command that is encoded in this batch script. Returns the job's exit code.
- */
+/* On the node: runs the command that this batch script carries. Returns the job's exit code. */
 int maintenance_job_run(const char *path);

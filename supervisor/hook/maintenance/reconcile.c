@@ -35,15 +35,6 @@ static bool has_open_job(const struct job_log *job_log)
 	return false;
 }
 
-static void expand_partitions(struct reconcile *pass)
-{
-	pass->partition_nodes = memory_zeroed(pass->partitions.count * sizeof(struct list));
-	for (size_t i = 0; i < pass->partitions.count; i++) {
-		hostlist_expand(pass->partitions.items[i].nodes, &pass->partition_nodes[i]);
-		list_sort(&pass->partition_nodes[i]);
-	}
-}
-
 /* Our jobs are looked for only among the admins', because any user can copy their comment. */
 static int query_slurm(struct reconcile *pass)
 {
@@ -62,7 +53,6 @@ static int query_slurm(struct reconcile *pass)
 	    jobs_query(&pass->running_jobs, LIVE_CONF, &running, &why) != SLURM_ANSWERED ||
 	    jobs_query(&pass->admin_jobs, LIVE_CONF, &of_admins, &why) != SLURM_ANSWERED)
 		return buffer_line(&pass->problems, "cannot query slurmctld: %s", why.data);
-	expand_partitions(pass);
 	return 0;
 }
 
@@ -124,9 +114,6 @@ void reconcile_free(struct reconcile *pass)
 {
 	windows_free(&pass->windows);
 	job_log_free(&pass->job_log);
-	for (size_t i = 0; pass->partition_nodes != NULL && i < pass->partitions.count; i++)
-		list_free(&pass->partition_nodes[i]);
-	free(pass->partition_nodes);
 	partition_info_free(&pass->partitions);
 	list_free(&pass->nodes);
 	reservations_free(&pass->reservations);

@@ -28,8 +28,7 @@ struct reconcile {
 
 	/* What the controller said at the start of the pass. */
 	struct partition_infos partitions;
-	struct list *partition_nodes; /* a sorted list for each partition */
-	struct list nodes;	      /* sorted: those that a job can reach */
+	struct list nodes; /* sorted: those that a job can reach */
 	struct reservations reservations;
 	struct jobs running_jobs;
 	struct jobs admin_jobs; /* root's and this user's, in any state */

@@ -14,7 +14,7 @@ static void add_option(struct list *argv, const char *name, const char *value)
 		list_adopt(argv, string_format("--%s=%s", name, value));
 }
 
-char *batch_job_submit(const char *conf_path, const struct batch_job *job, struct buffer *error)
+char *batch_job_submit(const struct batch_job *job, struct buffer *error)
 {
 	/* Not CLOEXEC, because sbatch reads the script from it. */
 	AUTO_CLOSE int fd = memfd_create("script", 0);
@@ -26,7 +26,8 @@ char *batch_job_submit(const char *conf_path, const struct batch_job *job, struc
 		buffer_line(error, "cannot stage the job's script: %m");
 		return NULL;
 	}
-	/* With --export=NONE instead of NIL, the node would log the user in to get an environment. */
+	/* With --export=NONE instead of NIL, the node would log the user in to get an environment.
+	 */
 	list_split(&argv,
 		   "sbatch --parsable --hold --exclusive --nodes=1 --mem=0 --no-requeue "
 		   "--export=NIL --chdir=/ --output=/dev/null",
@@ -40,7 +41,8 @@ char *batch_job_submit(const char *conf_path, const struct batch_job *job, struc
 	add_option(&argv, "account", job->account);
 	add_option(&argv, "qos", job->qos);
 	list_adopt(&argv, string_format("/proc/self/fd/%d", fd));
-	if (slurm_query(conf_path, (const char *const *)argv.items, &output, error) != SLURM_ANSWERED)
+	if (slurm_query(LIVE_CONF, (const char *const *)argv.items, &output, error) !=
+	    SLURM_ANSWERED)
 		return NULL;
 	digits = strspn(buffer_text(&output), "0123456789");
 	if (digits > 0)
@@ -49,25 +51,25 @@ char *batch_job_submit(const char *conf_path, const struct batch_job *job, struc
 	return NULL;
 }
 
-static bool run(const char *conf_path, const char *program, const char *argument, const char *id)
+static bool run(const char *program, const char *argument, const char *id)
 {
 	const char *argv[] = {program, argument, id, NULL};
 
-	return slurm_query(conf_path, argv, NULL, NULL) == SLURM_ANSWERED;
+	return slurm_query(LIVE_CONF, argv, NULL, NULL) == SLURM_ANSWERED;
 }
 
-bool batch_job_release(const char *conf_path, const char *id)
+bool batch_job_release(const char *id)
 {
-	return run(conf_path, "scontrol", "release", id);
+	return run("scontrol", "release", id);
 }
 
 /* The job is held first, so that it cannot start between the query and the cancelling. */
-bool batch_job_cancel_pending(const char *conf_path, const char *id)
+bool batch_job_cancel_pending(const char *id)
 {
 	AUTO_JOBS struct jobs jobs = {0};
 
-	return run(conf_path, "scontrol", "hold", id) &&
-	       jobs_query(&jobs, conf_path, &(struct job_filter){.ids = id}, NULL) == SLURM_ANSWERED &&
-	       jobs.count == 1 && jobs.items[0].pending &&
-	       run(conf_path, "scancel", "--state=PENDING", id);
+	return run("scontrol", "hold", id) &&
+	       jobs_query(&jobs, LIVE_CONF, &(struct job_filter){.ids = id}, NULL) ==
+		       SLURM_ANSWERED &&
+	       jobs.count == 1 && jobs.items[0].pending && run("scancel", "--state=PENDING", id);
 }

@@ -1,5 +1,5 @@
-/* Submitting, releasing and cancelling a batch job that takes one whole node. `conf_path` and
- * `error` are as for slurm_query(). */
+/* Submitting, releasing and cancelling a batch job that takes one whole node, on the live
+ * slurm.conf. `error` is as for slurm_query(). */
 #pragma once
 
 #include <stdint.h>
@@ -16,7 +16,7 @@ struct batch_job {
 
 /* Submits the job on hold. It gets no environment, its output is discarded, and it is never
  * requeued. Returns its id, which the caller frees, or NULL. */
-char *batch_job_submit(const char *conf_path, const struct batch_job *job, struct buffer *error);
-bool batch_job_release(const char *conf_path, const char *id);
+char *batch_job_submit(const struct batch_job *job, struct buffer *error);
+bool batch_job_release(const char *id);
 /* Returns true only if the job is cancelled and has never started. */
-bool batch_job_cancel_pending(const char *conf_path, const char *id);
+bool batch_job_cancel_pending(const char *id);
