@@ -90,8 +90,7 @@ static int query_nodes(const struct cordon *cordon, const char *conf_path, struc
 	return buffer_line(error, "the controller cannot be asked about its nodes: %s", why.data);
 }
 
-/* A node that is out of service already is left alone, since lifting the cordon must not resume it.
- */
+/* A node that is out of service already is left alone: lifting the cordon must not resume it. */
 int cordon_apply(const struct cordon *cordon, const char *conf_path, struct buffer *error)
 {
 	const unsigned unusable =
@@ -185,8 +184,7 @@ static int lift_nodes(struct cordon *cordon, struct buffer *error)
 		const struct node_info *node = &infos.items[i];
 		bool registered = node->started_s > 0 && !node_info_is(node, NODE_INVALID_REG);
 
-		/* When a node registers on its old config, Slurm replaces our reason with its own.
-		 */
+		/* If a node registers on its old config, Slurm replaces our reason. */
 		if (list_sorted_has(&cordon->nodes, node->name) && node_info_is(node, NODE_DRAIN) &&
 		    (drain_reason_is(node, REASON_CORDON) || drain_reason_is_mismatch(node)))
 			list_add(registered ? &ready : &waiting, node->name);

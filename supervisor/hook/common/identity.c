@@ -37,7 +37,8 @@ bool identity_is_this_host(const char *name)
 	       strcasecmp(name, "localhost") == 0;
 }
 
-void identity_controllers(const struct conf *conf, struct list *names)
+/* The hosts that are named as controllers, primary first, without their addresses. */
+static void list_controllers(const struct conf *conf, struct list *names)
 {
 	conf_get_all(conf, "SlurmctldHost", names);
 	if (names->count == 0 && conf_get(conf, "ControlMachine") != NULL) {
@@ -78,7 +79,7 @@ int identity_check_controller(const struct conf *conf, struct buffer *error)
 	const struct conf_line *line = conf_find(conf, "SlurmctldHost");
 	AUTO_LIST struct list names = {0};
 
-	identity_controllers(conf, &names);
+	list_controllers(conf, &names);
 	line = line != NULL ? line : conf_find(conf, "ControlMachine");
 	if (names.count == 0 || names_this_host(names.items[0]))
 		return check_user(conf, error);

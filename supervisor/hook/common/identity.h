@@ -5,12 +5,9 @@
 
 /* Fails unless this host is the primary controller and this container can run as SlurmUser. */
 int identity_check_controller(const struct conf *conf, struct buffer *error);
-/* The hosts that are named as controllers, primary first, without their addresses. */
-void identity_controllers(const struct conf *conf, struct list *names);
 /* The node that this container's slurmd will be, or NULL. */
 const struct slurm_node *identity_node(const struct nodes *nodes);
-/* That node's name, or else the name under which it joins as a dynamic node. The caller frees it.
- */
+/* That node's name, or else the one that it takes as a dynamic node. The caller frees it. */
 char *identity_name(const struct nodes *nodes);
 /* Whether the user's own arguments to slurmd make it a dynamic node. */
 bool identity_has_own_arguments(void);

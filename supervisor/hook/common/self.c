@@ -16,7 +16,6 @@
 #include "lib/base/state_file.h"
 
 enum {
-
 	LOOK_UP_TIMEOUT_MS = 2500,
 	FIRST_RETRY_MS = 20,
 	LONGEST_RETRY_MS = 1000,

@@ -45,8 +45,7 @@ enum slurm_result node_info_query(struct node_infos *nodes, const char *conf_pat
 				  struct buffer *error);
 /* Reads the output of `scontrol --json show nodes`. Returns false if it is something else. */
 bool node_info_parse(struct node_infos *nodes, const char *json);
-/* Slurm goes on calling a node dynamic after slurm.conf has come to list it. This clears the flag.
- */
+/* Slurm goes on calling a node dynamic once slurm.conf lists it. This clears the flag. */
 void node_info_mark_static(struct node_infos *nodes, const struct conf *conf);
 /* Adds the names of the dynamic nodes, and sorts. */
 void node_info_list_dynamic(const struct node_infos *nodes, struct list *names);

@@ -1,5 +1,4 @@
-/* slurm.conf and Slurm's other Key=Value files, read as Slurm reads them, with Includes expanded.
- */
+/* slurm.conf and Slurm's other Key=Value files, read as Slurm does, with Includes expanded. */
 #pragma once
 
 #include "lib/base/buffer.h"
@@ -30,8 +29,7 @@ struct conf_line {
 struct conf {
 	struct conf_line *lines;
 	size_t count;
-	const char
-		*cluster; /* replaces %c in an Include of a file other than slurm.conf; not owned */
+	const char *cluster; /* for %c in an Include of a file other than slurm.conf; not owned */
 };
 
 #define AUTO_CONF __attribute__((cleanup(conf_free)))

@@ -39,6 +39,5 @@ void nodes_drop_unlisted_gres(struct nodes *nodes, const struct conf *conf);
 const struct slurm_node *nodes_find(const struct nodes *nodes, const char *name);
 void nodes_free(struct nodes *nodes);
 
-/* Names a difference that a running job would not survive, such as "CPUs". NULL if there is none.
- */
+/* Names a difference that a running job would not survive, such as "CPUs", or gives NULL. */
 const char *node_difference(const struct slurm_node *before, const struct slurm_node *after);
