@@ -4,14 +4,11 @@
 #include <errno.h>
 #include <json-c/json.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "hook/common/identity.h"
 #include "lib/base/child.h"
 #include "lib/base/clock.h"
-#include "lib/base/files.h"
-#include "lib/base/paths.h"
 #include "lib/base/record.h"
 #include "lib/base/state_file.h"
 
@@ -21,16 +18,6 @@ enum {
 	LONGEST_RETRY_MS = 1000,
 	REMINDER_MS = 30000,
 };
-
-int self_lock(void)
-{
-	AUTO_FREE char *path = path_join(paths_runtime(), SELF_DIRECTORY);
-	int fd = directory_make(path, 0700) < 0 ? -1 : open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd >= 0)
-		flock(fd, LOCK_EX);
-	return fd;
-}
 
 /* SELF_FILE is missing if the user has replaced the command that starts slurmd. */
 const char *self_name(void)

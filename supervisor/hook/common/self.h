@@ -16,8 +16,6 @@
 
 #define AGENT_SERVICE "slurm-node"
 
-/* Takes the lock on changing the node's state. It is held until the descriptor is closed. */
-int self_lock(void);
 /* The node name of this container's slurmd. It is never freed. */
 const char *self_name(void);
 /* Whether slurmd was last started as a dynamic node. */

@@ -171,7 +171,7 @@ static int stop(const struct agent *agent)
 		waitpid(agent->poller, NULL, 0);
 	}
 	if (text_equal(stopping, "true"))
-		leave_for_good();
+		reconcile_node_leave();
 	return EXIT_SUCCESS;
 }
 

@@ -54,7 +54,7 @@ int node_drain(char **argv)
 
 	if (!may_act(argv[0]))
 		return EXIT_FAILURE;
-	if (leave_begin(&error) < 0) {
+	if (reconcile_node_request_drain(&error) < 0) {
 		fprintf(stderr, "cannot record the drain: %s\n", error.data);
 		return EXIT_FAILURE;
 	}

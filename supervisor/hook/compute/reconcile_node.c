@@ -5,15 +5,75 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 
 #include "hook/common/drain_reason.h"
 #include "hook/common/init_client.h"
 #include "hook/common/self.h"
 #include "hook/compute/node_jobs.h"
 #include "hook/slurm/client/daemon_info.h"
+#include "hook/slurm/client/slurm_query.h"
+#include "lib/base/clock.h"
+#include "lib/base/files.h"
+#include "lib/base/paths.h"
 #include "lib/base/record.h"
 #include "lib/base/state_file.h"
 #include "lib/base/text.h"
+
+enum {
+	FIRST_POLL_MS = 50,
+	LONGEST_POLL_MS = 1000,
+	IDLE_TIMEOUT_MS = 3000,	  /* for the controller, with no job here to wait for */
+	REQUEUE_TIME_MS = 2000,	  /* past the grace: for jobs to go on SIGTERM */
+	MARK_DOWN_TIME_MS = 1500, /* and then to mark the node down */
+};
+
+static bool drain_is_requested(void)
+{
+	return state_file_read(IN_RUN_DIR, SELF_DRAIN_FILE, NULL);
+}
+
+int reconcile_node_request_drain(struct buffer *error)
+{
+	AUTO_BUFFER struct buffer note = {0};
+
+	record_put_number(&note, "since", clock_now_ms());
+	return drain_is_requested() ? 0
+				    : state_file_write(IN_RUN_DIR, SELF_DRAIN_FILE, &note, error);
+}
+
+/* Someone else's reason is kept. With ours in its place, the node would resume when it returns. */
+static int drain(const struct node_info *node)
+{
+	if (drain_reason_is_foreign(node) ||
+	    (drain_reason_is_own(node) && node_info_is(node, NODE_DRAIN)))
+		return 0;
+	if (self_set_state("DRAIN", REASON_LEAVING) < 0)
+		return -1;
+	fprintf(stderr, "%s drains\n", node->name);
+	return 0;
+}
+
+/* Drains the node unless it is out of service, and requeues the jobs that are due, or all. */
+static enum node_status advance_drain(const struct node_info *node, bool grace_is_over)
+{
+	AUTO_NODE_SETTINGS struct node_settings settings = {0};
+	AUTO_BUFFER struct buffer note = {0};
+	AUTO_JOBS struct jobs jobs = {0};
+
+	node_settings_read(&settings, NODE_SETTINGS_DIRECTORY);
+	state_file_read(IN_RUN_DIR, SELF_DRAIN_FILE, &note);
+	if (drain(node) < 0 || node_jobs_query(&jobs) != SLURM_ANSWERED)
+		return NODE_STATUS_UNREACHABLE;
+	for (size_t i = 0; i < jobs.count; i++) {
+		if (grace_is_over)
+			node_jobs_requeue(&jobs.items[i], "the grace period is over");
+		else if (node_jobs_is_due(&jobs.items[i], &settings,
+					  clock_now_ms() - record_get_number(&note, "since")))
+			node_jobs_requeue(&jobs.items[i], "nodesetUpdateJobPreemption asks for it");
+	}
+	return jobs.count > 0 ? NODE_STATUS_DRAINING : NODE_STATUS_DRAINED;
+}
 
 static void explain_refusal(struct buffer *why)
 {
@@ -90,15 +150,26 @@ static enum node_status reconcile_registered(const struct node_info *node,
 			fprintf(stderr, "%s stays out of service: %s\n", node->name, node->reason);
 	}
 	if (apply_initial_state(node) < 0 ||
-	    (!leave_has_begun() && (drain_reason_is_own(node) || was_lost) && resume() < 0))
+	    (!drain_is_requested() && (drain_reason_is_own(node) || was_lost) && resume() < 0))
 		return NODE_STATUS_UNREACHABLE;
 	state_file_write_line(IN_RUN_DIR, SELF_ARRIVED_FILE, "", NULL);
-	return leave_has_begun() ? leave_advance(node, false) : NODE_STATUS_IN_ORDER;
+	return drain_is_requested() ? advance_drain(node, false) : NODE_STATUS_IN_ORDER;
+}
+
+/* The lock on changing the node's state is held until the descriptor is closed. */
+static int take_lock(void)
+{
+	AUTO_FREE char *path = path_join(paths_runtime(), SELF_DIRECTORY);
+	int fd = directory_make(path, 0700) < 0 ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd >= 0)
+		flock(fd, LOCK_EX);
+	return fd;
 }
 
 enum node_status reconcile_node(bool retry_registration, struct buffer *why)
 {
-	AUTO_CLOSE int lock = self_lock();
+	AUTO_CLOSE int lock = take_lock();
 	AUTO_BUFFER struct buffer self = {0};
 	AUTO_NODE_INFOS struct node_infos infos = {0};
 
@@ -109,8 +180,8 @@ enum node_status reconcile_node(bool retry_registration, struct buffer *why)
 	    infos.items[0].started_s >= record_get_number(&self, "started"))
 		return reconcile_registered(&infos.items[0], &self);
 	/* A slurmd that is down must not keep its node from draining. */
-	if (infos.count > 0 && leave_has_begun())
-		return leave_advance(&infos.items[0], false) == NODE_STATUS_DRAINED
+	if (infos.count > 0 && drain_is_requested())
+		return advance_drain(&infos.items[0], false) == NODE_STATUS_DRAINED
 			       ? NODE_STATUS_DRAINED
 			       : NODE_STATUS_DRAINING;
 	if (retry_registration && self_is_dynamic()) {
@@ -120,4 +191,71 @@ enum node_status reconcile_node(bool retry_registration, struct buffer *why)
 		init_client_signal("slurmd", infos.count == 0 ? 0 : SIGHUP);
 	}
 	return NODE_STATUS_UNREGISTERED;
+}
+
+static enum node_status poll_node(bool grace_is_over)
+{
+	AUTO_NODE_INFOS struct node_infos infos = {0};
+
+	if (self_query_node(&infos, self_name(), NULL) != SLURM_ANSWERED)
+		return NODE_STATUS_UNREACHABLE;
+	return infos.count > 0 ? advance_drain(&infos.items[0], grace_is_over)
+			       : NODE_STATUS_DRAINED;
+}
+
+static enum node_status wait_until_empty(int64_t end_ms, bool grace_is_over)
+{
+	enum node_status state = NODE_STATUS_UNREACHABLE;
+
+	for (unsigned polls = 0; polls == 0 || clock_now_ms() < end_ms; polls++) {
+		int64_t pause_ms = clock_backoff(polls, FIRST_POLL_MS, LONGEST_POLL_MS);
+
+		slurm_query_set_deadline(node_jobs_any_step()
+						 ? end_ms
+						 : MIN(end_ms, clock_now_ms() + IDLE_TIMEOUT_MS));
+		state = poll_node(grace_is_over);
+		if (state == NODE_STATUS_DRAINED ||
+		    (state == NODE_STATUS_UNREACHABLE && !node_jobs_any_step()))
+			break;
+		clock_sleep(MAX(MIN(pause_ms, end_ms - clock_now_ms()), 0));
+	}
+	return state;
+}
+
+/* DOWN also ends, as a node failure, the jobs that could not be requeued or are slow to go. */
+static void mark_down(void)
+{
+	AUTO_NODE_INFOS struct node_infos infos = {0};
+
+	if (node_info_query(&infos, NULL, self_name(), NULL) != SLURM_ANSWERED || infos.count == 0)
+		return;
+	if (!drain_reason_is_foreign(&infos.items[0]))
+		self_set_state("DOWN", REASON_STOPPED);
+	else if (node_info_is(&infos.items[0], NODE_HAS_JOBS))
+		self_set_state("DOWN", infos.items[0].reason);
+}
+
+void reconcile_node_leave(void)
+{
+	AUTO_NODE_SETTINGS struct node_settings settings = {0};
+	int64_t grace_end_ms;
+	enum node_status state = NODE_STATUS_DRAINING;
+
+	node_settings_read(&settings, NODE_SETTINGS_DIRECTORY);
+	grace_end_ms = clock_now_ms() + settings.grace_ms;
+	reconcile_node_request_drain(NULL);
+	if (clock_now_ms() < grace_end_ms)
+		state = wait_until_empty(grace_end_ms, false);
+	/* The last poll may have been cut short by the end of the grace. */
+	if (state == NODE_STATUS_DRAINING ||
+	    (state == NODE_STATUS_UNREACHABLE && clock_now_ms() >= grace_end_ms))
+		state = wait_until_empty(clock_now_ms() + REQUEUE_TIME_MS, true);
+	slurm_query_set_deadline(clock_now_ms() + MARK_DOWN_TIME_MS);
+	if (state != NODE_STATUS_UNREACHABLE || node_jobs_any_step())
+		mark_down();
+	if (state == NODE_STATUS_UNREACHABLE)
+		fputs("the controller was not told that this node stops; it will requeue any job "
+		      "here after SlurmdTimeout, or when the node returns\n",
+		      stderr);
+	node_jobs_kill_steps();
 }

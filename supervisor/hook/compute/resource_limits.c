@@ -50,13 +50,11 @@ static void read_affinity(const char *root, bool set[CPU_LIMIT])
 	static const char key[] = "Cpus_allowed_list:";
 	AUTO_FREE char *path = string_format("%s/proc/self/status", root);
 	AUTO_BUFFER struct buffer status = {0};
-	AUTO_LIST struct list lines = {0};
 
 	file_read(path, &status);
-	list_split(&lines, buffer_text(&status), "\n");
-	for (size_t i = 0; i < lines.count; i++)
-		if (text_starts(lines.items[i], key))
-			read_set(lines.items[i] + strlen(key), set);
+	for (char *rest = status.data, *line; (line = text_next_line(&rest)) != NULL;)
+		if (text_starts(line, key))
+			read_set(line + strlen(key), set);
 }
 
 static long lowest_sibling(const char *root, long number, const char *kind)

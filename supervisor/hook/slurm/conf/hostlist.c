@@ -7,8 +7,7 @@
 
 #include "lib/base/buffer.h"
 
-enum { PATTERN_LIMIT = 1 << 16, DIGIT_LIMIT = 18, DIMENSION_LIMIT = 8 };
-enum { RANGE_DIGIT_LIMIT = 9 };
+enum { PATTERN_LIMIT = 1 << 16, DIGIT_LIMIT = 18, DIMENSION_LIMIT = 8, RANGE_DIGIT_LIMIT = 9 };
 
 static bool read_number(const char **at, unsigned long long *number, int *digits)
 {
@@ -195,7 +194,6 @@ char *hostlist_compress(const struct list *names)
 	list_extend(&sorted, names);
 	if (sorted.count > 1)
 		qsort((void *)sorted.items, sorted.count, sizeof(char *), compare);
-	buffer_add(&text, "");
 	for (size_t first = 0, end = 1; first < sorted.count; first = end++) {
 		while (end < sorted.count && share_a_range(sorted.items[first], sorted.items[end]))
 			end++;
