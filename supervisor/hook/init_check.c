@@ -9,7 +9,6 @@
 #include "hook/common/settings.h"
 #include "hook/ssh/sshd.h"
 #include "hook/sssd/directory.h"
-#include "lib/base/files.h"
 #include "lib/base/fileset.h"
 #include "lib/base/json.h"
 #include "lib/base/text.h"

@@ -123,18 +123,13 @@ static int write_word(const char *directory, const char *name, const char *word)
 	return fd < 0 ? -1 : file_write_fd(fd, word, strlen(word));
 }
 
-static bool can_access(const char *directory, const char *name, int mode)
-{
-	AUTO_FREE char *path = path_join(directory, name);
-
-	return access(path, mode) == 0;
-}
-
 /* Whether the cgroup has processes from outside the container. cgroup.procs lists those as 0. The
  * host's root cgroup, which alone has no cgroup.type, always counts as shared. */
 static bool is_shared(const char *directory)
 {
-	if (!can_access(directory, "cgroup.type", F_OK))
+	AUTO_FREE char *type = path_join(directory, "cgroup.type");
+
+	if (access(type, F_OK) < 0)
 		return true;
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		AUTO_LIST struct list pids = {0};

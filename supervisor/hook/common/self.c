@@ -1,8 +1,6 @@
 /* The Slurm node that this container is. */
 #include "hook/common/self.h"
 
-#include <errno.h>
-#include <json-c/json.h>
 #include <stdio.h>
 #include <unistd.h>
 

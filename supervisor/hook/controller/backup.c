@@ -2,8 +2,6 @@
 #include "hook/controller/backup.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #include "lib/base/files.h"

@@ -1,7 +1,6 @@
 /* `slurm-init-hook maintenance STEP`: the watch's commands, the report, and the job on a node. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 

@@ -1,7 +1,6 @@
 /* The steps of a reconcile, in order. */
 #include "hook/maintenance/reconcile.h"
 
-#include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
