@@ -14,11 +14,11 @@ struct notice notify_parse(const char *message)
 	int64_t pid;
 
 	list_split(&lines, message, "\n");
-	for (size_t i = 0; i < lines.count; i++) {
-		if (strcmp(lines.items[i], "READY=1") == 0)
+	FOR_EACH(const char, line, &lines) {
+		if (strcmp(line, "READY=1") == 0)
 			notice.ready = true;
-		else if (text_starts(lines.items[i], "MAINPID=") &&
-			 text_number(lines.items[i] + strlen("MAINPID="), &pid) && pid <= INT32_MAX)
+		else if (text_starts(line, "MAINPID=") &&
+			 text_number(line + strlen("MAINPID="), &pid) && pid <= INT32_MAX)
 			notice.main_pid = (pid_t)pid;
 	}
 	return notice;

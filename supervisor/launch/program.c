@@ -54,11 +54,10 @@ static int make_directories(const struct buffer *launch, const struct account *a
 	struct stat status;
 
 	record_get_list(launch, "directories", &paths);
-	for (size_t i = 0; i < paths.count; i++) {
-		if (directory_make(paths.items[i], 0755) < 0 || stat(paths.items[i], &status) < 0)
-			return buffer_line(error, "cannot make %s: %m", paths.items[i]);
-		if (status.st_uid != account->uid &&
-		    change_owner(paths.items[i], account, error) < 0)
+	FOR_EACH(const char, path, &paths) {
+		if (directory_make(path, 0755) < 0 || stat(path, &status) < 0)
+			return buffer_line(error, "cannot make %s: %m", path);
+		if (status.st_uid != account->uid && change_owner(path, account, error) < 0)
 			return -1;
 	}
 	return 0;

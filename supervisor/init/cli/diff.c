@@ -52,18 +52,18 @@ static void print_watch(const char *watch, const char *current, const char *cand
 	fileset_read(&fresh, wanted);
 	generation_changes(current, watch, &fresh, &paths);
 	list_sort(&paths);
-	for (size_t i = 0; i < paths.count; i++) {
+	FOR_EACH(const char, path, &paths) {
 		bool hidden = false;
 
-		if (strcmp(paths.items[i], DIGEST_FILE) == 0)
+		if (strcmp(path, DIGEST_FILE) == 0)
 			continue;
 		for (size_t j = 0; j < globs.count; j++)
-			hidden |= fnmatch(globs.items[j], paths.items[i], 0) == 0;
-		if (hidden || holds_secret(words, applied, paths.items[i]) ||
-		    holds_secret(words, wanted, paths.items[i]))
-			printf("%s/%s: differs (secret, not shown)\n", watch, paths.items[i]);
+			hidden |= fnmatch(globs.items[j], path, 0) == 0;
+		if (hidden || holds_secret(words, applied, path) ||
+		    holds_secret(words, wanted, path))
+			printf("%s/%s: differs (secret, not shown)\n", watch, path);
 		else
-			print_file(watch, paths.items[i], applied, wanted);
+			print_file(watch, path, applied, wanted);
 	}
 }
 

@@ -73,7 +73,7 @@ static void on_client_ready(void *context)
 
 static void drop_client(struct control *control, size_t index)
 {
-	struct client *client = control->clients[index];
+	struct client *client = control->items[index];
 
 	/* A worker that was forked meanwhile holds the descriptor too. */
 	shutdown(client->fd, SHUT_RDWR);
@@ -81,7 +81,7 @@ static void drop_client(struct control *control, size_t index)
 	request_free(&client->call);
 	buffer_free(&client->unsent);
 	free(client);
-	memmove(&control->clients[index], &control->clients[index + 1],
+	memmove(&control->items[index], &control->items[index + 1],
 		(--control->count - index) * sizeof(struct client *));
 }
 
@@ -90,7 +90,7 @@ static void drop_client(struct control *control, size_t index)
 static bool evict_for(struct control *control, bool privileged)
 {
 	for (size_t i = 0; control->count >= CLIENT_LIMIT && i < control->count; i++)
-		if (!control->clients[i]->call.privileged)
+		if (!control->items[i]->call.privileged)
 			drop_client(control, i);
 	if (control->count >= CLIENT_LIMIT && privileged)
 		drop_client(control, 0);
@@ -113,7 +113,7 @@ static void admit(struct control *control, int fd, int64_t now_ms)
 	client = memory_zeroed(sizeof(*client));
 	*client = (struct client){
 		.fd = fd, .deadline_ms = now_ms + CLIENT_TIMEOUT_MS, .call.privileged = privileged};
-	*ARRAY_PUSH(control->clients, control->count) = client;
+	*ARRAY_PUSH(control->items, control->count) = client;
 	read_request(client);
 }
 
@@ -128,9 +128,7 @@ void control_poll(struct control *control, struct poller *poller)
 		[PHASE_READING] = POLLIN, [PHASE_WRITING] = POLLOUT, [PHASE_OVER] = 0};
 
 	poller_add(poller, control->fd, POLLIN, on_connection, control);
-	for (size_t i = 0; i < control->count; i++) {
-		struct client *client = control->clients[i];
-
+	FOR_EACH(struct client, client, control) {
 		poller_add(poller, client->fd, events[client->phase], on_client_ready, client);
 		poller_wake_at(poller, client->deadline_ms);
 	}
@@ -164,7 +162,7 @@ bool control_advance(struct control *control, struct init *init, int64_t now_ms)
 	}
 	control->has_connection = false;
 	for (size_t i = control->count; i-- > 0;) {
-		struct client *client = control->clients[i];
+		struct client *client = control->items[i];
 
 		if (client->phase == PHASE_SERVING)
 			begun |= serve(client, init, now_ms);

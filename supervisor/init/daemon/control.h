@@ -6,7 +6,7 @@
 struct control {
 	int fd;
 	bool has_connection;
-	struct client **clients;
+	struct client **items;
 	size_t count;
 };
 

@@ -20,12 +20,9 @@ static const char *owner_of(const struct spec *spec, const struct watch_spec *wa
 {
 	if (watch->into != NULL)
 		watch = entries_find(&spec->watches, watch->into);
-	for (size_t i = 0; i < spec->services.count; i++) {
-		const struct service_spec *service = spec->services.items[i];
-
+	FOR_EACH(const struct service_spec, service, &spec->services)
 		if (text_equal(service->only_with, watch->entry.name))
 			return service->entry.name;
-	}
 	return watch->restart.count > 0 ? watch->restart.items[0] : NULL;
 }
 
@@ -52,9 +49,8 @@ static void await_watch(struct spec *spec, struct service_spec *service,
 static void note_needs(struct spec *spec, struct service_spec *service, const struct list *only,
 		       struct list *needed)
 {
-	for (size_t i = 0; i < service->needs.count; i++) {
-		const struct watch_spec *watch =
-			entries_find(&spec->watches, service->needs.items[i]);
+	FOR_EACH(const char, name, &service->needs) {
+		const struct watch_spec *watch = entries_find(&spec->watches, name);
 
 		if (!is_ours(spec, watch, only) && owner_of(spec, watch) == NULL &&
 		    watch->to != NULL)
@@ -73,9 +69,8 @@ static int check_names(const struct spec *spec, const struct list *only, struct 
 		if (has_watcher(&one) || entries_find(&spec->services, nearest.typo) != NULL)
 			continue;
 		nearest_offer(&nearest, "watcher");
-		for (size_t j = 0; j < spec->services.count; j++)
-			nearest_offer(&nearest,
-				      ((const struct entry *)spec->services.items[j])->name);
+		FOR_EACH(const struct entry, service, &spec->services)
+			nearest_offer(&nearest, service->name);
 		buffer_line(error, "--only names %s, which is not a service of this role",
 			    nearest.typo);
 		nearest_suggest(&nearest, error);
@@ -88,9 +83,9 @@ static void keep_our_watches(struct spec *spec, const struct list *only, struct 
 {
 	AUTO_LIST struct list ours = {0};
 
-	for (size_t i = 0; i < spec->watches.count; i++)
-		if (is_ours(spec, spec->watches.items[i], only))
-			list_add(&ours, ((const struct entry *)spec->watches.items[i])->name);
+	FOR_EACH(const struct watch_spec, watch, &spec->watches)
+		if (is_ours(spec, watch, only))
+			list_add(&ours, watch->entry.name);
 	for (size_t i = spec->watches.count; i-- > 0;) {
 		const struct watch_spec *watch = spec->watches.items[i];
 
@@ -111,12 +106,9 @@ static int sidecar_select(struct spec *spec, const struct list *only, struct buf
 		return 0;
 	if (check_names(spec, only, error) < 0)
 		return -1;
-	for (size_t i = 0; i < spec->services.count; i++) {
-		struct service_spec *service = spec->services.items[i];
-
+	FOR_EACH(struct service_spec, service, &spec->services)
 		if (list_has(only, service->entry.name))
 			note_needs(spec, service, only, &needed);
-	}
 	keep_our_watches(spec, only, &needed);
 	list_sort(&needed);
 	for (size_t i = spec->services.count; i-- > 0;) {
@@ -177,17 +169,14 @@ static void declare_services(struct init *init, struct entries *specs, struct li
 {
 	AUTO_LIST struct list changed = {0};
 
-	for (size_t i = 0; i < init->services.count; i++) {
-		struct service *service = init->services.items[i];
-
+	FOR_EACH(struct service, service, &init->services) {
 		if (service->retired || entries_find(specs, service_name(service)) != NULL)
 			continue;
 		log_info("%s is no longer declared", service_name(service));
 		service->retired = true;
 		service_stop(service);
 	}
-	for (size_t i = 0; i < specs->count; i++) {
-		struct service_spec *spec = specs->items[i];
+	FOR_EACH(struct service_spec, spec, specs) {
 		struct service *service = services_find(&init->services, spec->entry.name);
 
 		if (service == NULL) {

@@ -127,8 +127,8 @@ static void reap(struct loop *loop)
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
 		if (pid != init->scanner.pid) {
 			watches_claim(&init->watches, pid, status);
-			for (size_t i = 0; i < init->services.count; i++)
-				child_claim(&init->services.items[i]->call, pid, status);
+			FOR_EACH(struct service, service, &init->services)
+				child_claim(&service->call, pid, status);
 		} else if (!loop->sweeping &&
 			   scanner_ended(&init->scanner, &init->services, status) < 0) {
 			init_stop(init, EXIT_FAILURE);
@@ -225,8 +225,8 @@ static void begin_sweep(struct loop *loop, int64_t now_ms)
 {
 	struct init *init = &loop->init;
 
-	for (size_t i = 0; i < init->services.count; i++)
-		if (service_stopped_badly(init->services.items[i]))
+	FOR_EACH(struct service, service, &init->services)
+		if (service_stopped_badly(service))
 			init->exit_code = EXIT_FAILURE;
 	loop->sweeping = true;
 	init->scanner.start_at_ms = init->scanner.rescan_at_ms = NEVER;
@@ -282,8 +282,8 @@ static void turn(struct loop *loop)
 
 	poller_wake_at(&poller, advance(loop));
 	log_flush();
-	for (size_t i = 0; i < init->services.count; i++)
-		service_poll(init->services.items[i], &poller);
+	FOR_EACH(struct service, service, &init->services)
+		service_poll(service, &poller);
 	if (!init->stopping)
 		watches_poll(&init->watches, &poller);
 	scanner_poll(&init->scanner, &poller);
@@ -312,9 +312,8 @@ int init_run(const char *role, const char *only, struct spec *built_in)
 		log_error("some processes outlast SIGKILL; leaving them");
 		init->exit_code = EXIT_FAILURE;
 	}
-	for (size_t i = 0; i < init->services.count; i++)
-		output_finish(&init->services.items[i]->output,
-			      service_name(init->services.items[i]));
+	FOR_EACH(struct service, service, &init->services)
+		output_finish(&service->output, service_name(service));
 	log_info("stopped, with exit code %d", init->exit_code);
 	log_drain(LOG_TIMEOUT_MS);
 	return init->exit_code;

@@ -80,26 +80,20 @@ static void mark_needed(const struct services *services, const struct service *s
 
 static void mark_stop_order(const struct services *services)
 {
-	for (size_t i = 0; i < services->count; i++)
-		services->items[i]->still_needed = false;
-	for (size_t i = 0; i < services->count; i++) {
-		const struct lifecycle *life = &services->items[i]->life;
-
-		if (!services->items[i]->spec->remote && lifecycle_is_running(life) &&
-		    (!life->wanted || life->restart))
-			mark_needed(services, services->items[i]);
-	}
+	FOR_EACH(struct service, service, services)
+		service->still_needed = false;
+	FOR_EACH(struct service, service, services)
+		if (!service->spec->remote && lifecycle_is_running(&service->life) &&
+		    (!service->life.wanted || service->life.restart))
+			mark_needed(services, service);
 }
 
 static bool one_stops_first(const struct init *init)
 {
-	for (size_t i = 0; init->stopping && i < init->services.count; i++) {
-		const struct service *service = init->services.items[i];
-
+	FOR_EACH(const struct service, service, &init->services)
 		if (service->spec->stops_first && !service->spec->remote &&
 		    !service->still_needed && lifecycle_is_running(&service->life))
 			return true;
-	}
 	return false;
 }
 
@@ -132,15 +126,14 @@ bool order_advance(struct init *init, int64_t now_ms)
 {
 	bool moved = false, others_wait;
 
-	for (size_t i = 0; i < init->services.count; i++) {
-		apply_only_with(init, init->services.items[i]);
+	FOR_EACH(struct service, service, &init->services) {
+		apply_only_with(init, service);
 		if (init->stopping)
-			service_stop(init->services.items[i]);
+			service_stop(service);
 	}
 	mark_stop_order(&init->services);
-	others_wait = one_stops_first(init);
-	for (size_t i = 0; i < init->services.count; i++) {
-		struct service *service = init->services.items[i];
+	others_wait = init->stopping && one_stops_first(init);
+	FOR_EACH(struct service, service, &init->services) {
 		struct clearance allowed = {.may_stop =
 						    !service->still_needed &&
 						    (!others_wait || service->spec->stops_first)};
@@ -168,9 +161,7 @@ static const struct watch *awaited_watch(const struct init *init)
 {
 	const struct watch *found = NULL;
 
-	for (size_t i = 0; !init->booted && i < init->watches.count; i++) {
-		const struct watch *watch = init->watches.items[i];
-
+	FOR_EACH(const struct watch, watch, &init->watches) {
 		if (watch->base->rollout.in_use && (init->declared || !watch->spec->declarations))
 			continue;
 		if (watch->reason != NULL)
@@ -183,7 +174,7 @@ static const struct watch *awaited_watch(const struct init *init)
 
 char *order_unready(const struct init *init)
 {
-	const struct watch *watch = awaited_watch(init);
+	const struct watch *watch = init->booted ? NULL : awaited_watch(init);
 
 	if (init->stopping)
 		return string_copy("the container is stopping");
@@ -192,23 +183,19 @@ char *order_unready(const struct init *init)
 				     watch_state_name(watch->state),
 				     watch->reason != NULL ? ": " : "",
 				     watch->reason != NULL ? watch->reason : "");
-	for (size_t i = 0; i < init->services.count; i++) {
-		const struct service *service = init->services.items[i];
-
+	FOR_EACH(const struct service, service, &init->services)
 		if (counts_for_readiness(service) && !service_is_up(service))
 			return string_format("%s is %s", service_name(service),
 					     service->life.state == STATE_BACKOFF
 						     ? "down"
 						     : lifecycle_state_name(service->life.state));
-	}
 	return NULL;
 }
 
 /* The container stays up while a change is in progress or held, so that an admin can force it. */
 static bool change_may_cure(const struct init *init, const struct service *service)
 {
-	for (size_t i = 0; i < init->watches.count; i++) {
-		const struct watch *watch = init->watches.items[i];
+	FOR_EACH(const struct watch, watch, &init->watches) {
 		enum rollout_state state = watch->rollout.state;
 		bool unsettled = watch->state == WATCH_HELD || watch->rollout.grace_end_ms != 0 ||
 				 (state != ROLLOUT_IDLE && state != ROLLOUT_FINISHING);
@@ -246,10 +233,9 @@ int64_t order_judge(struct init *init, int64_t now_ms)
 {
 	int64_t next_ms = NEVER;
 
-	for (size_t i = 0; i < init->watches.count && !init->stopping; i++) {
-		const struct watch *watch = init->watches.items[i];
-
-		if (watch->impossible && watch->spec->built_in && !init->booted) {
+	FOR_EACH(const struct watch, watch, &init->watches) {
+		if (watch->impossible && watch->spec->built_in && !init->booted &&
+		    !init->stopping) {
 			log_error("ending the container: the watch %s cannot work",
 				  watch_name(watch));
 			init_stop(init, EXIT_FAILURE);
@@ -275,8 +261,8 @@ int64_t order_judge(struct init *init, int64_t now_ms)
 
 bool order_all_stopped(const struct init *init)
 {
-	for (size_t i = 0; i < init->services.count; i++)
-		if (lifecycle_is_running(&init->services.items[i]->life))
+	FOR_EACH(struct service, service, &init->services)
+		if (lifecycle_is_running(&service->life))
 			return false;
 	return true;
 }

@@ -70,16 +70,12 @@ static int serve_status(struct init *init, struct call *call)
 			   *watches = json_object_new_object();
 	AUTO_FREE char *unready = order_unready(init);
 
-	for (size_t i = 0; i < init->services.count; i++) {
-		const struct service *service = init->services.items[i];
-
+	FOR_EACH(const struct service, service, &init->services)
 		if (!service->off || lifecycle_is_running(&service->life))
 			json_object_object_add(services, service_name(service),
 					       describe_service(init, service));
-	}
-	for (size_t i = 0; i < init->watches.count; i++)
-		json_object_object_add(watches, watch_name(init->watches.items[i]),
-				       describe_watch(init->watches.items[i]));
+	FOR_EACH(const struct watch, watch, &init->watches)
+		json_object_object_add(watches, watch_name(watch), describe_watch(watch));
 	json_put_text(json, "role", init->role);
 	json_object_object_add(json, "ready", json_object_new_boolean(unready == NULL));
 	json_put_text(json, "reason", unready);
@@ -113,8 +109,8 @@ static struct service *named_service(const struct init *init, struct call *call)
 			      service->spec->only_with);
 	if (service != NULL && !service->retired)
 		return service->off ? NULL : service;
-	for (size_t i = 0; i < init->services.count; i++)
-		nearest_offer(&nearest, service_name(init->services.items[i]));
+	FOR_EACH(const struct service, other, &init->services)
+		nearest_offer(&nearest, service_name(other));
 	buffer_printf(&call->reply, "there is no service %s", nearest.typo);
 	nearest_suggest(&nearest, &call->reply);
 	return NULL;
@@ -203,8 +199,8 @@ static int check_watch_name(const struct init *init, struct call *call)
 
 	if (name == NULL || watches_find(&init->watches, name) != NULL)
 		return 0;
-	for (size_t i = 0; i < init->watches.count; i++)
-		nearest_offer(&nearest, watch_name(init->watches.items[i]));
+	FOR_EACH(const struct watch, watch, &init->watches)
+		nearest_offer(&nearest, watch_name(watch));
 	buffer_printf(&call->reply, "there is no watch %s", name);
 	nearest_suggest(&nearest, &call->reply);
 	return -1;
@@ -225,12 +221,9 @@ static void describe_difference(const struct watch *watch, struct buffer *record
 	AUTO_FREE char *words = list_join(&spec->secret_words, "\n");
 	AUTO_BUFFER struct buffer secret = {0};
 
-	for (size_t i = 0; i < spec->files.count; i++) {
-		const struct file_spec *rule = spec->files.items[i];
-
+	FOR_EACH(const struct file_spec, rule, &spec->files)
 		if (rule->secret)
 			buffer_printf(&secret, "%s\n", rule->entry.name);
-	}
 	record_put(record, "watch", watch_name(watch));
 	record_put(record, "applied", current != NULL ? current : "");
 	record_put(record, "wanted", candidate != NULL ? candidate : "");
@@ -244,10 +237,9 @@ static int serve_diff(struct init *init, struct call *call)
 {
 	if (check_watch_name(init, call) < 0)
 		return EXIT_FAILURE;
-	for (size_t i = 0; i < init->watches.count; i++)
-		if (is_selected(call, init->watches.items[i]) &&
-		    init->watches.items[i]->state != WATCH_APPLIED)
-			describe_difference(init->watches.items[i], &call->reply);
+	FOR_EACH(const struct watch, watch, &init->watches)
+		if (is_selected(call, watch) && watch->state != WATCH_APPLIED)
+			describe_difference(watch, &call->reply);
 	return EXIT_SUCCESS;
 }
 
@@ -261,9 +253,7 @@ static void begin_apply(const struct init *init, struct call *call)
 {
 	bool force = record_get_number(&call->request, "force") != 0;
 
-	for (size_t i = 0; i < init->watches.count; i++) {
-		struct watch *watch = init->watches.items[i];
-
+	FOR_EACH(struct watch, watch, &init->watches) {
 		/* Pushing a watch pushes the layers that are already in it. */
 		if (!is_selected(call, watch) ||
 		    (record_get(&call->request, "name") == NULL && watch->base != watch &&
@@ -312,9 +302,7 @@ static int serve_apply(struct init *init, struct call *call)
 /* Unlike `apply`, this causes no action on unchanged files, and obeys the rate limits. */
 static void begin_settle(const struct init *init, struct call *call, bool declarations)
 {
-	for (size_t i = 0; i < init->watches.count; i++) {
-		struct watch *watch = init->watches.items[i];
-
+	FOR_EACH(struct watch, watch, &init->watches) {
 		if (!is_selected(call, watch) || watch->spec->declarations != declarations ||
 		    (watch->base != watch && watch->base->rollout.current == 0))
 			continue;

@@ -64,9 +64,7 @@ int scanner_ended(struct scanner *scanner, const struct services *services, int 
 		return -1;
 	}
 	log_warn("s6-svscan ended with %s; starting it, and the services, again", how);
-	for (size_t i = 0; i < services->count; i++) {
-		struct service *service = services->items[i];
-
+	FOR_EACH(struct service, service, services) {
 		lifecycle_dismiss(&service->life, clock_now_ms());
 		s6_service_dismiss(service->directory);
 	}

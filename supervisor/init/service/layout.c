@@ -22,9 +22,7 @@ static void describe_launch(const struct service_spec *spec, struct buffer *file
 	record_put_list(file, "packages", &spec->packages);
 	record_put(file, "user", spec->user);
 	record_put_list(file, "env", &env);
-	for (size_t i = 0; i < spec->limits.count; i++) {
-		const struct named_value *limit = spec->limits.items[i];
-
+	FOR_EACH(const struct named_value, limit, &spec->limits) {
 		record_put(file, "limit.name", limit->entry.name);
 		record_put(file, "limit.value", limit->value);
 	}

@@ -109,9 +109,9 @@ int generation_seal(const char *directory, const struct watch_spec *base, struct
 
 	if (tree_list(files, &paths) < 0)
 		return buffer_line(error, "cannot read %s: %m", files);
-	for (size_t i = 0; i < paths.count; i++) {
-		const struct file_spec rule = watch_spec_rule(base, paths.items[i]);
-		AUTO_FREE char *path = path_join(files, paths.items[i]);
+	FOR_EACH(const char, name, &paths) {
+		const struct file_spec rule = watch_spec_rule(base, name);
+		AUTO_FREE char *path = path_join(files, name);
 		AUTO_CLOSE int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 
 		if (rule.user != owner_name && account_find(rule.user, &owner, error) < 0)
@@ -119,8 +119,7 @@ int generation_seal(const char *directory, const struct watch_spec *base, struct
 		owner_name = rule.user;
 		if (fd < 0 || fchmod(fd, mode_for(&rule, fd)) < 0 ||
 		    fchown(fd, owner.uid, owner.gid) < 0)
-			return buffer_line(error, "cannot set the owner and mode of %s: %m",
-					   paths.items[i]);
+			return buffer_line(error, "cannot set the owner and mode of %s: %m", name);
 	}
 	return 0;
 }

@@ -121,8 +121,8 @@ static bool covers(const struct watched_directories *directories, int descriptor
 
 static bool is_staging(const struct watches *set, const struct watch *except)
 {
-	for (size_t i = 0; i < set->count; i++)
-		if (set->items[i] != except && set->items[i]->rollout.state == ROLLOUT_STAGING)
+	FOR_EACH(struct watch, watch, set)
+		if (watch != except && watch->rollout.state == ROLLOUT_STAGING)
 			return true;
 	return false;
 }
@@ -145,9 +145,9 @@ static void route_event(struct watches *set, const struct inotify_event *event)
 		forget_writer(inotify, &inotify->writers[0]);
 	if (!commit && event->len > 0 && (event->mask & IN_ISDIR) == 0)
 		track_writer(inotify, event);
-	for (size_t i = 0; i < set->count; i++)
-		if (overflow || covers(&set->items[i]->directories, event->wd, name))
-			touch(set->items[i], commit);
+	FOR_EACH(struct watch, watch, set)
+		if (overflow || covers(&watch->directories, event->wd, name))
+			touch(watch, commit);
 	if (is_staging(set, NULL) && !covers(&inotify->early, event->wd, ""))
 		ARRAY_PUSH(inotify->early.items, inotify->early.count)->descriptor = event->wd;
 }
@@ -178,8 +178,8 @@ void inotify_free_directories(struct watched_directories *directories)
 
 static void remove_if_unused(const struct watches *set, int descriptor)
 {
-	for (size_t i = 0; i < set->count; i++)
-		if (covers(&set->items[i]->directories, descriptor, ""))
+	FOR_EACH(struct watch, watch, set)
+		if (covers(&watch->directories, descriptor, ""))
 			return;
 	inotify_rm_watch(set->inotify.fd, descriptor);
 }

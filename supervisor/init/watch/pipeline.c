@@ -169,11 +169,11 @@ static void warn_once(struct watch *member, const struct buffer *record)
 	AUTO_LIST struct list warnings = {0};
 
 	record_get_list(record, "warning", &warnings);
-	for (size_t i = 0; i < warnings.count; i++) {
-		if (list_has(&member->warned, warnings.items[i]))
+	FOR_EACH(const char, warning, &warnings) {
+		if (list_has(&member->warned, warning))
 			continue;
-		log_warn("watch %s: %s", watch_name(member), warnings.items[i]);
-		list_add(&member->warned, warnings.items[i]);
+		log_warn("watch %s: %s", watch_name(member), warning);
+		list_add(&member->warned, warning);
 	}
 }
 

@@ -12,9 +12,8 @@
 
 /* The members of a base watch are itself and its layers. */
 #define FOR_EACH_MEMBER(member, set, of_base)                                                      \
-	for (struct watch **at = (set)->items, *member; /* NOLINT(bugprone-macro-parentheses) */   \
-	     at < (set)->items + (set)->count; at++)                                               \
-		if (((member) = *at)->base == (of_base))
+	FOR_EACH(struct watch, member, set)                                                        \
+		if ((member)->base == (of_base))
 
 enum watch_state { WATCH_WAITING, WATCH_APPLYING, WATCH_APPLIED, WATCH_HELD, WATCH_REJECTED };
 

@@ -63,8 +63,7 @@ void watches_declare(struct watches *set, struct entries *specs)
 
 	remove_undeclared(set, specs);
 	first_new = set->count;
-	for (size_t i = 0; i < specs->count; i++) {
-		struct watch_spec *spec = specs->items[i];
+	FOR_EACH(struct watch_spec, spec, specs) {
 		struct watch *watch = watches_find(set, spec->entry.name);
 
 		if (watch != NULL) {
@@ -91,9 +90,7 @@ static void read_events(void *set)
 void watches_poll(struct watches *set, struct poller *poller)
 {
 	poller_add(poller, set->inotify.fd, POLLIN, read_events, set);
-	for (size_t i = 0; i < set->count; i++) {
-		struct watch *watch = set->items[i];
-
+	FOR_EACH(struct watch, watch, set) {
 		poller_add_child(poller, &watch->rescan.child);
 		poller_add_child(poller, &watch->worker.child);
 		if (watch->rescan.child.pid == 0)
@@ -105,9 +102,9 @@ void watches_poll(struct watches *set, struct poller *poller)
 
 void watches_claim(struct watches *set, pid_t pid, int status)
 {
-	for (size_t i = 0; i < set->count; i++) {
-		worker_claim(&set->items[i]->worker, pid, status);
-		worker_claim(&set->items[i]->rescan, pid, status);
+	FOR_EACH(struct watch, watch, set) {
+		worker_claim(&watch->worker, pid, status);
+		worker_claim(&watch->rescan, pid, status);
 	}
 }
 
@@ -148,18 +145,18 @@ bool watches_advance(struct watches *set, int64_t now_ms)
 {
 	bool moved = false;
 
-	for (size_t i = 0; i < set->count; i++)
-		rescan(set->items[i], now_ms);
-	for (size_t i = 0; i < set->count; i++)
-		if (set->items[i]->base == set->items[i])
-			moved |= pipeline_advance(set, set->items[i], now_ms);
+	FOR_EACH(struct watch, watch, set)
+		rescan(watch, now_ms);
+	FOR_EACH(struct watch, watch, set)
+		if (watch->base == watch)
+			moved |= pipeline_advance(set, watch, now_ms);
 	return moved;
 }
 
 void watches_abandon(struct watches *set)
 {
-	for (size_t i = 0; i < set->count; i++) {
-		child_free(&set->items[i]->worker.child);
-		child_free(&set->items[i]->rescan.child);
+	FOR_EACH(struct watch, watch, set) {
+		child_free(&watch->worker.child);
+		child_free(&watch->rescan.child);
 	}
 }

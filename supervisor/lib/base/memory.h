@@ -26,6 +26,15 @@ void string_replace(char **slot, const char *text);
 	((array) = memory_grow((array), (count), sizeof(*(array))), &(array)[(count)++])
 void *memory_grow(void *array, size_t count, size_t size);
 
+/* Loops over a struct's `items`, which are `count` pointers, with each as `type *item`. The inner
+ * loop only declares the item, and `go_on` carries a `break` out of it. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define FOR_EACH(type, item, set)                                                                  \
+	for (size_t item##_at = 0, item##_go_on = 1; item##_go_on && item##_at < (set)->count;     \
+	     item##_at++, item##_go_on ^= 1)                                                       \
+		for (type *item = (set)->items[item##_at]; item##_go_on; item##_go_on = 0)
+// NOLINTEND(bugprone-macro-parentheses)
+
 void memory_free_at(void *pointer_to_pointer);
 /* Closes *fd unless it is negative, sets it to -1, and keeps errno. */
 void descriptor_close(int *fd);

@@ -27,13 +27,10 @@ void script_interpreter(const char *text, struct list *argv)
 /* Skips env, with its options and variables. */
 static const char *real_interpreter(const struct list *argv)
 {
-	for (size_t i = 0; i < argv->count; i++) {
-		const char *word = argv->items[i];
-
+	FOR_EACH(const char, word, argv)
 		if (strcmp(path_name(word), "env") != 0 && word[0] != '-' &&
 		    strchr(word, '=') == NULL)
 			return word;
-	}
 	return "env";
 }
 

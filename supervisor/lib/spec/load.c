@@ -91,9 +91,7 @@ static int load_section(struct loader *loader, const struct yaml_node *section)
 
 static int load_document(struct loader *loader, const struct yaml_node *document)
 {
-	for (size_t i = 0; i < loader->spec->roles.count; i++) {
-		const char *role = loader->spec->roles.items[i];
-
+	FOR_EACH(const char, role, &loader->spec->roles) {
 		if (strcmp(role, loader->role) != 0) {
 			note_names(loader, yaml_get(yaml_get(document, role), "s6"));
 			note_names(loader, yaml_get(yaml_get(document, role), "watch"));
@@ -154,9 +152,7 @@ static void claim(const struct yaml_node *document, const char *path)
 /* The keys that we know right below a dotted prefix. */
 static void known_keys(const struct loader *loader, const char *prefix, struct list *keys)
 {
-	for (size_t i = 0; i < loader->paths.count; i++) {
-		const char *path = loader->paths.items[i];
-
+	FOR_EACH(const char, path, &loader->paths) {
 		if (text_starts(path, prefix)) {
 			path += strlen(prefix);
 			list_adopt(keys, string_copy_part(path, strcspn(path, ".")));
@@ -211,8 +207,7 @@ static int load_user_document(struct loader *loader, const struct yaml_node *doc
 {
 	if (check_keys(loader, document, "") < 0)
 		return -1;
-	for (size_t i = 0; i < loader->aliases.count; i++) {
-		const struct alias *alias = loader->aliases.items[i];
+	FOR_EACH(const struct alias, alias, &loader->aliases) {
 		struct yaml_node *value = yaml_find(document, alias->entry.name);
 
 		if (value != NULL && load_alias(loader, alias, value) < 0)
@@ -232,11 +227,10 @@ static void collect_paths(struct loader *loader)
 		list_adopt(&loader->paths, string_format("%s.s6", spec->roles.items[i]));
 		list_adopt(&loader->paths, string_format("%s.watch", spec->roles.items[i]));
 	}
-	for (size_t i = 0; i < loader->aliases.count; i++)
-		list_add(&loader->paths, ((const struct entry *)loader->aliases.items[i])->name);
-	for (size_t i = 0; i < spec->watches.count; i++)
-		list_extend(&loader->paths,
-			    &((const struct watch_spec *)spec->watches.items[i])->settings);
+	FOR_EACH(const struct entry, alias, &loader->aliases)
+		list_add(&loader->paths, alias->name);
+	FOR_EACH(const struct watch_spec, watch, &spec->watches)
+		list_extend(&loader->paths, &watch->settings);
 }
 
 static int load_built_ins(struct loader *loader)
@@ -261,11 +255,9 @@ static int load_built_ins(struct loader *loader)
 	for (size_t i = 0; loader->role != NULL && i < documents->count; i++)
 		if (load_document(loader, documents->members[i].value) < 0)
 			return -1;
-	for (size_t i = 0; i < spec->services.count; i++)
-		((struct service_spec *)spec->services.items[i])->built_in = true;
-	for (size_t i = 0; i < spec->watches.count; i++) {
-		struct watch_spec *watch = spec->watches.items[i];
-
+	FOR_EACH(struct service_spec, service, &spec->services)
+		service->built_in = true;
+	FOR_EACH(struct watch_spec, watch, &spec->watches) {
 		watch->built_in = true;
 		watch->entry.open_keys = watch->declarations ? init_open_keys : NULL;
 	}
@@ -349,8 +341,8 @@ static int load_users(struct loader *loader, const char *directory)
 	for (size_t i = first; i < documents->count; i++)
 		if (load_user_document(loader, documents->members[i].value) < 0)
 			return -1;
-	for (size_t i = 0; i < loader->spec->watches.count; i++)
-		if (gather_settings(loader, first, loader->spec->watches.items[i]) < 0)
+	FOR_EACH(struct watch_spec, watch, &loader->spec->watches)
+		if (gather_settings(loader, first, watch) < 0)
 			return -1;
 	if (loader->ignored.count > 0) {
 		AUTO_FREE char *names = list_join(&loader->ignored, ", ");

@@ -31,11 +31,10 @@ static int validate_name(const struct entry *entry, struct buffer *error)
 static int validate_paths(const struct entry *entry, const char *key, const struct list *paths,
 			  struct buffer *error)
 {
-	for (size_t i = 0; i < paths->count; i++)
-		if (paths->items[i][0] != '/' || strchr(paths->items[i], '\n') != NULL)
+	FOR_EACH(const char, path, paths)
+		if (path[0] != '/' || strchr(path, '\n') != NULL)
 			return yaml_error(entry_place(entry, key), error,
-					  "%s: %s must be an absolute path", entry->name,
-					  paths->items[i]);
+					  "%s: %s must be an absolute path", entry->name, path);
 	return 0;
 }
 
@@ -70,18 +69,13 @@ static int validate_service(const struct service_spec *service, struct buffer *e
 		return fault(entry, "script", "has both a script and a command; keep one", error);
 	if (!runs && (service->type == SERVICE_LONGRUN || service->packages.count == 0))
 		return fault(entry, "script", "needs a script or a command", error);
-	for (size_t i = 0; i < service->packages.count; i++)
-		if (!isalnum((unsigned char)*service->packages.items[i]) ||
-		    !text_is_made_of(service->packages.items[i], ".+-:=~/_*"))
+	FOR_EACH(const char, name, &service->packages)
+		if (!isalnum((unsigned char)*name) || !text_is_made_of(name, ".+-:=~/_*"))
 			return yaml_error(entry_place(entry, "packages"), error,
-					  "%s: \"%s\" is not a package name", entry->name,
-					  service->packages.items[i]);
-	for (size_t i = 0; i < service->limits.count; i++) {
-		const struct named_value *given = service->limits.items[i];
-
+					  "%s: \"%s\" is not a package name", entry->name, name);
+	FOR_EACH(const struct named_value, given, &service->limits)
 		if (!limit_parse(given->entry.name, given->value, &limit))
 			return fault(entry, "limits", LIMIT_SYNTAX, error);
-	}
 	if (validate_paths(entry, "directories", &service->directories, error) < 0)
 		return -1;
 	return validate_readiness(service, error);
@@ -110,13 +104,10 @@ static int validate_init_watch(const struct watch_spec *watch, struct buffer *er
 		return fault(entry, "persist", "persist must be never or ifPossible", error);
 	if (watch->timeout_ms > 0 && watch->timeout_ms < LEAST_INIT_TIMEOUT_MS)
 		return fault(entry, "timeout", "timeout must be 10s or more", error);
-	for (size_t i = 0; i < watch->files.count; i++) {
-		const struct file_spec *rule = watch->files.items[i];
-
+	FOR_EACH(const struct file_spec, rule, &watch->files)
 		if (rule->user != NULL || rule->mode != 0)
 			return fault(&rule->entry, "user",
 				     "the init watch's files keep their user and mode", error);
-	}
 	return 0;
 }
 
@@ -134,8 +125,7 @@ static int validate_watch(const struct watch_spec *watch, struct buffer *error)
 	for (size_t i = 0; watch->to != NULL && i < watch->from.count; i++)
 		if (is_within(watch->to, watch->from.items[i]))
 			return fault(entry, "to", "to cannot be inside from", error);
-	for (size_t i = 0; i < watch->signal.count; i++) {
-		const struct named_value *pair = watch->signal.items[i];
+	FOR_EACH(const struct named_value, pair, &watch->signal) {
 		int number = process_signal_number(pair->value);
 
 		if (number == 0 || number == SIGKILL || number == SIGSTOP || number == SIGTERM)
@@ -161,8 +151,8 @@ static int unknown(const struct resolver *resolver, const struct entry *entry, c
 {
 	struct nearest nearest = {.typo = name};
 
-	for (size_t i = 0; i < among->count; i++)
-		nearest_offer(&nearest, ((const struct entry *)among->items[i])->name);
+	FOR_EACH(const struct entry, other, among)
+		nearest_offer(&nearest, other->name);
 	yaml_error(entry_place(entry, key), resolver->error, "%s: %s names %s, which is not a %s",
 		   entry->name, key, name,
 		   among == &resolver->spec->services ? "service" : "watch");
@@ -240,11 +230,9 @@ static void exclude_service(struct resolver *resolver, struct service_spec *serv
 		string_format(
 			"%s does not run here: it depends on %s, which the %s role does not have",
 			service->entry.name, missing, resolver->role));
-	for (size_t i = 0; i < service->dependents.count; i++)
-		exclude_service(
-			resolver,
-			entries_find(&resolver->spec->services, service->dependents.items[i]),
-			service->entry.name);
+	FOR_EACH(const char, name, &service->dependents)
+		exclude_service(resolver, entries_find(&resolver->spec->services, name),
+				service->entry.name);
 }
 
 static void drop_foreign_dependents(struct resolver *resolver)
@@ -253,11 +241,8 @@ static void drop_foreign_dependents(struct resolver *resolver)
 
 	/* The first pass fills in `dependents`, which the second one follows. */
 	for (int pass = 0; pass < 2; pass++) {
-		for (size_t i = 0; i < services->count; i++) {
-			struct service_spec *service = services->items[i];
-
-			for (size_t j = 0; j < service->depends.count; j++) {
-				const char *name = service->depends.items[j];
+		FOR_EACH(struct service_spec, service, services) {
+			FOR_EACH(const char, name, &service->depends) {
 				struct service_spec *other = entries_find(services, name);
 
 				if (pass == 0 && other != NULL)
@@ -288,8 +273,7 @@ static int link_names(const struct resolver *resolver, const struct entry *entry
 	AUTO_DICT struct dict seen = {0};
 
 	*names = (struct list){0};
-	for (size_t i = 0; i < given.count; i++) {
-		const char *name = given.items[i];
+	FOR_EACH(const char, name, &given) {
 		const struct entry *other = entries_find(among, name);
 
 		if (other == NULL && !was_dropped(resolver, name))
@@ -315,8 +299,8 @@ static int link_watch(const struct resolver *resolver, struct watch_spec *watch)
 	    link_names(resolver, &watch->entry, "restart", &watch->restart, services) < 0)
 		return -1;
 	list_extend(&watch->services, &watch->restart);
-	for (size_t i = 0; i < watch->signal.count; i++)
-		list_add(&watch->services, ((const struct entry *)watch->signal.items[i])->name);
+	FOR_EACH(const struct entry, pair, &watch->signal)
+		list_add(&watch->services, pair->name);
 	if (link_names(resolver, &watch->entry, "signal", &watch->services, services) < 0)
 		return -1;
 	return watch->built_in || declared == 0 || watch->services.count + watch->run.count > 0;
@@ -335,9 +319,9 @@ static int check_destination(const struct resolver *resolver, const struct watch
 		return yaml_error(entry_place(&watch->entry, "into"), resolver->error, "%s: %s %s",
 				  watch->entry.name, watch->into,
 				  base->declarations ? "cannot have layers" : "is itself a layer");
-	for (size_t i = 0; watch->to != NULL && i < watches->count; i++) {
-		const struct watch_spec *other = watches->items[i];
-
+	if (watch->to == NULL)
+		return 0;
+	FOR_EACH(const struct watch_spec, other, watches) {
 		earlier &= other != watch;
 		if (earlier && text_equal(other->to, watch->to))
 			return yaml_error(entry_place(&watch->entry, "to"), resolver->error,
@@ -367,15 +351,13 @@ static int select_watches(struct resolver *resolver)
 		dict_put(resolver->foreign, watch->entry.name, "");
 		watch_spec_free(entries_take(watches, i));
 	}
-	for (size_t i = 0; i < watches->count; i++) {
-		const struct watch_spec *watch = watches->items[i];
-
+	FOR_EACH(const struct watch_spec, watch, watches) {
 		if (check_destination(resolver, watch) < 0)
 			return -1;
 		/* A service needs every watch that acts on it. */
-		for (size_t j = 0; j < watch->services.count; j++) {
+		FOR_EACH(const char, name, &watch->services) {
 			struct service_spec *service =
-				entries_find(&resolver->spec->services, watch->services.items[j]);
+				entries_find(&resolver->spec->services, name);
 
 			list_add(&service->needs, watch->entry.name);
 		}
@@ -388,21 +370,16 @@ static void imply_order(const struct spec *spec)
 {
 	const char *last = NULL;
 
-	for (size_t i = 0; i < spec->services.count; i++) {
-		struct service_spec *service = spec->services.items[i];
-
+	FOR_EACH(struct service_spec, service, &spec->services) {
 		if (!service->built_in && service->type == SERVICE_ONESHOT &&
 		    service->depends.count == 0) {
 			service->follows = string_copy(last);
 			last = service->entry.name;
 		}
 	}
-	for (size_t i = 0; i < spec->services.count; i++) {
-		struct service_spec *service = spec->services.items[i];
-
+	FOR_EACH(struct service_spec, service, &spec->services)
 		if (service->type == SERVICE_LONGRUN && (service->main || !service->built_in))
 			service->follows = string_copy(last);
-	}
 }
 
 static int link_service(const struct resolver *resolver, struct service_spec *service)

@@ -145,10 +145,10 @@ void watch_spec_free(struct watch_spec *watch)
 
 void spec_free(struct spec *spec)
 {
-	for (size_t i = 0; i < spec->services.count; i++)
-		service_spec_free(spec->services.items[i]);
-	for (size_t i = 0; i < spec->watches.count; i++)
-		watch_spec_free(spec->watches.items[i]);
+	FOR_EACH(struct service_spec, service, &spec->services)
+		service_spec_free(service);
+	FOR_EACH(struct watch_spec, watch, &spec->watches)
+		watch_spec_free(watch);
 	spec->services.count = spec->watches.count = 0;
 	entries_free(&service_table, &spec->services);
 	entries_free(&watch_table, &spec->watches);
@@ -162,9 +162,7 @@ struct file_spec watch_spec_rule(const struct watch_spec *watch, const char *pat
 	struct file_spec merged = {
 		.mode = watch->mode, .user = watch->user, .secret = watch->secret};
 
-	for (size_t i = 0; i < watch->files.count; i++) {
-		const struct file_spec *rule = watch->files.items[i];
-
+	FOR_EACH(const struct file_spec, rule, &watch->files) {
 		if (fnmatch(rule->entry.name, path, 0) != 0)
 			continue;
 		/* A secret file does not inherit the mode of the ordinary ones. */

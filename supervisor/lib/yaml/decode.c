@@ -192,11 +192,8 @@ static int decode_pairs(const struct slot *slot)
 
 void pairs_format(const struct entries *pairs, struct list *lines)
 {
-	for (size_t i = 0; i < pairs->count; i++) {
-		const struct named_value *pair = pairs->items[i];
-
+	FOR_EACH(const struct named_value, pair, pairs)
 		list_adopt(lines, string_format("%s=%s", pair->entry.name, pair->value));
-	}
 }
 
 static int decode_nested(const struct slot *slot)
