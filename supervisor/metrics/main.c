@@ -1,15 +1,145 @@
 /* slurm-init-metrics: the service slurm-metrics. It is a program of its own so that no other loads
  * an HTTP library, and nothing from the network reaches PID 1. */
+#include <errno.h>
 #include <fcntl.h>
+#include <microhttpd.h>
+#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "metrics/server.h"
+#include "lib/protocol/control.h"
+#include "metrics/exposition.h"
 
-enum { READY_FD = 3, WRONG_USAGE = 2 };
+enum { OK = 200, NOT_FOUND = 404, WRONG_METHOD = 405, UNAVAILABLE = 503 };
+enum { TIMEOUT_S = 2, READY_FD = 3, WRONG_USAGE = 2 };
+
+#define NO_ANSWER "the init does not answer"
+
+struct page {
+	unsigned status; /* HTTP's */
+	const char *type;
+	struct buffer body; /* the caller frees it */
+};
+
+static struct page plain(unsigned status, const char *text)
+{
+	struct page page = {.status = status, .type = "text/plain; charset=utf-8"};
+
+	buffer_printf(&page.body, "%s\n", text);
+	return page;
+}
+
+static struct page metrics(void)
+{
+	AUTO_BUFFER struct buffer reply = {0};
+	struct page page = {.status = OK, .type = EXPOSITION_TYPE};
+
+	if (control_ask("status", TIMEOUT_S, &reply) != 0 ||
+	    exposition_write(buffer_text(&reply), &page.body) < 0)
+		return plain(UNAVAILABLE, NO_ANSWER);
+	return page;
+}
+
+static struct page probe(const char *command)
+{
+	AUTO_BUFFER struct buffer reply = {0};
+	int code = control_ask(command, TIMEOUT_S, &reply);
+
+	if (code == 0)
+		return plain(OK, "ok");
+	return plain(UNAVAILABLE, code < 0 ? NO_ANSWER : "not ready; slurm-init ready says why");
+}
+
+/* Every page asks the init afresh. Anyone on the network may ask, and a reason can quote a config
+ * file or a service's output, so no page includes a reason. */
+static struct page find_page(const char *method, const char *path)
+{
+	if (!text_equal(method, "GET") && !text_equal(method, "HEAD"))
+		return plain(WRONG_METHOD, "only GET and HEAD are served");
+	if (text_equal(path, "/metrics"))
+		return metrics();
+	if (text_equal(path, "/readyz"))
+		return probe("ready");
+	if (text_equal(path, "/livez"))
+		return probe("live");
+	return plain(NOT_FOUND, "the pages are /metrics, /readyz and /livez");
+}
+
+/* One host that leaves its connections open cannot lock the others out. */
+enum { CONNECTION_LIMIT = 128, CONNECTIONS_PER_HOST = 32, IDLE_LIMIT_S = 10 };
+
+/* The library's own bind would not say why it failed. */
+static int listen_at(const struct sockaddr *address, socklen_t size)
+{
+	const int yes = 1, no = 0;
+	int fd = socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	if (fd < 0)
+		return -1;
+	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
+	if (address->sa_family == AF_INET6)
+		setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof(no));
+	if (bind(fd, address, size) < 0 || listen(fd, SOMAXCONN) < 0)
+		descriptor_close(&fd);
+	return fd;
+}
+
+static int listen_everywhere(uint16_t port)
+{
+	const struct sockaddr_in6 both = {.sin6_family = AF_INET6, .sin6_port = htons(port)};
+	const struct sockaddr_in only_four = {.sin_family = AF_INET, .sin_port = htons(port)};
+	int fd = listen_at((const struct sockaddr *)&both, sizeof(both));
+
+	if (fd < 0 && (errno == EAFNOSUPPORT || errno == EADDRNOTAVAIL))
+		fd = listen_at((const struct sockaddr *)&only_four, sizeof(only_four));
+	return fd;
+}
+
+/* This answers on the first call, so the library reads no request body. */
+static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *path,
+			      const char *method, const char *version, const char *upload,
+			      size_t *upload_size, void **request)
+{
+	struct page page = find_page(method, path);
+	struct MHD_Response *response = MHD_create_response_from_buffer(
+		page.body.length, page.body.data, MHD_RESPMEM_MUST_COPY);
+	enum MHD_Result result;
+
+	(void)context, (void)version, (void)upload, (void)upload_size, (void)request;
+	buffer_free(&page.body);
+	if (response == NULL)
+		return MHD_NO;
+	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, page.type);
+	MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, "GET, HEAD");
+	result = MHD_queue_response(connection, page.status, response);
+	MHD_destroy_response(response);
+	return result;
+}
+
+/* Listens on every address, and serves from a thread of its own until the process ends. */
+static int start_server(uint16_t port, struct buffer *error)
+{
+	int fd = listen_everywhere(port);
+	struct MHD_OptionItem options[] = {
+		{MHD_OPTION_LISTEN_SOCKET, fd, NULL},
+		{MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT, NULL},
+		{MHD_OPTION_PER_IP_CONNECTION_LIMIT, CONNECTIONS_PER_HOST, NULL},
+		{MHD_OPTION_CONNECTION_TIMEOUT, IDLE_LIMIT_S, NULL},
+		{MHD_OPTION_END, 0, NULL},
+	};
+
+	if (fd < 0)
+		return buffer_line(
+			error, "cannot listen on port %u: %m; choose another metrics.port", port);
+	if (MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, port, NULL, NULL, answer, NULL,
+			     MHD_OPTION_ARRAY, options, MHD_OPTION_END) == NULL)
+		return buffer_line(error, "cannot start the HTTP server: %m");
+	return 0;
+}
 
 int main(int argc, char **argv)
 {
@@ -17,14 +147,14 @@ int main(int argc, char **argv)
 	AUTO_BUFFER struct buffer error = {0};
 	int64_t port;
 
-	if (argc > 1 || fcntl(READY_FD, F_GETFD) < 0 || setting == NULL ||
-	    !text_number(setting, &port) || port == 0 || port > UINT16_MAX) {
+	if (argc > 1 || fcntl(READY_FD, F_GETFD) < 0 || !text_number(setting, &port) || port == 0 ||
+	    port > UINT16_MAX) {
 		fprintf(stderr,
 			"%s is a service; set metrics.enabled and metrics.port in /config/init\n",
 			argv[0]);
 		return WRONG_USAGE;
 	}
-	if (server_start((uint16_t)port, &error) < 0) {
+	if (start_server((uint16_t)port, &error) < 0) {
 		fprintf(stderr, "%s\n", error.data);
 		return EXIT_FAILURE;
 	}
