@@ -16,7 +16,7 @@
 
 #define LOCK_FILE "launcher.lock"
 
-enum { LONGEST_POLL_MS = 100 };
+enum { LONGEST_POLL_MS = 100, ORPHAN_GRACE_MS = 30000 };
 
 bool group_is_empty(pid_t group)
 {
@@ -37,8 +37,9 @@ static void end_group(pid_t group, int64_t grace_ms)
 	}
 }
 
-int group_take_over(int64_t grace_ms)
+int group_take_over(const struct buffer *launch)
 {
+	int64_t grace_ms = record_get_number(launch, "timeoutDown");
 	int lock = open(LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	AUTO_FREE char *line = NULL;
 	pid_t group;
@@ -48,7 +49,7 @@ int group_take_over(int64_t grace_ms)
 	line = file_read_line(LAUNCH_GROUP);
 	group = line != NULL ? (pid_t)strtol(line, NULL, 10) : 0;
 	if (group > 1)
-		end_group(group, grace_ms);
+		end_group(group, grace_ms > 0 ? grace_ms : ORPHAN_GRACE_MS);
 	group_release();
 	return lock;
 }

@@ -1,13 +1,13 @@
 /* A service is one process group. These functions keep two runs of a service from overlapping. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/types.h>
 
-/* Waits for the previous launcher to exit, then ends whatever it left running, with grace_ms
+#include "lib/base/buffer.h"
+
+/* Waits for the previous launcher to exit, then ends whatever it left running, with timeoutDown
  * between TERM and KILL. Returns the lock, which the caller holds until it exits. */
-int group_take_over(int64_t grace_ms);
+int group_take_over(const struct buffer *launch);
 /* Call first in the child. Starts a new process group and writes its id to LAUNCH_GROUP. */
 void group_create(void);
 bool group_is_empty(pid_t group);

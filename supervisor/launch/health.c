@@ -1,20 +1,109 @@
-/* Probing a run: until it is ready, after a reload, and as its watchdog. */
+/* Probing whether a run answers. The only user of libmunge. */
 #include "launch/health.h"
 
+#include <munge.h>
+#include <netinet/in.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
-#include "launch/probe.h"
+#include "launch/program.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
+#include "lib/base/sockets.h"
 #include "lib/base/text.h"
+#include "lib/protocol/launch.h"
 #include "lib/protocol/s6.h"
 
 enum { LONGEST_PAUSE_MS = 1000, QUIET_START_MS = 1000 };
 
+/* libmunge would retry a socket that nobody listens on for two seconds, so during a start we
+ * connect first. The watchdog does not: munged logs each such connection, which wakes the init. */
+static int probe_munge(const char *socket_path, bool starting, struct buffer *error)
+{
+	AUTO_CLOSE int listening = starting ? socket_connect(socket_path, SOCK_STREAM) : -1;
+	AUTO_FREE char *credential = NULL;
+	munge_ctx_t context;
+	munge_err_t result;
+
+	if (starting && listening < 0)
+		return buffer_line(error, "%s: %m", socket_path);
+	context = munge_ctx_create();
+	result = munge_ctx_set(context, MUNGE_OPT_SOCKET, socket_path);
+	if (result == EMUNGE_SUCCESS)
+		result = munge_encode(&credential, context, NULL, 0);
+	if (result == EMUNGE_SUCCESS)
+		result = munge_decode(credential, context, NULL, NULL, NULL, NULL);
+	munge_ctx_destroy(context);
+	return result == EMUNGE_SUCCESS ? 0 : buffer_line(error, "%s", munge_strerror(result));
+}
+
+static bool connects(int family, const void *address, socklen_t length)
+{
+	AUTO_CLOSE int fd = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	return fd >= 0 && connect(fd, (const struct sockaddr *)address, length) == 0;
+}
+
+static int probe_tcp(uint16_t port, struct buffer *error)
+{
+	const struct sockaddr_in four = {.sin_family = AF_INET,
+					 .sin_port = htons(port),
+					 .sin_addr = {htonl(INADDR_LOOPBACK)}};
+	const struct sockaddr_in6 six = {
+		.sin6_family = AF_INET6, .sin6_port = htons(port), .sin6_addr = in6addr_loopback};
+
+	if (connects(AF_INET, &four, sizeof(four)) || connects(AF_INET6, &six, sizeof(six)))
+		return 0;
+	return buffer_line(error, "nothing listens on port %u", port);
+}
+
+static int probe(const struct buffer *launch, bool for_readiness, struct buffer *error)
+{
+	const char *munge = record_get(launch, "ready.munge");
+	int64_t port = record_get_number(launch, "ready.tcp");
+	AUTO_LIST struct list argv = {0};
+
+	if (!for_readiness)
+		record_get_list(launch, "watchdog.exec", &argv);
+	if (argv.count == 0) {
+		if ((munge != NULL && probe_munge(munge, for_readiness, error) < 0) ||
+		    (port != 0 && probe_tcp((uint16_t)port, error) < 0))
+			return -1;
+		record_get_list(launch, "ready.exec", &argv);
+	}
+	if (argv.count == 0)
+		return 0;
+	if (program_assume_identity(launch, error) < 0)
+		return -1;
+	program_exec(argv.items);
+}
+
+static bool probe_is_declared(const struct buffer *launch)
+{
+	return record_get(launch, "ready.munge") != NULL ||
+	       record_get(launch, "ready.exec") != NULL ||
+	       record_get_number(launch, "ready.tcp") != 0;
+}
+
 static bool awaits_readiness(const struct run *run)
 {
 	return !run->ready || run->confirming;
+}
+
+/* The child exits 0 if the service answered, and otherwise says why not. */
+static void probe_start(struct run *run)
+{
+	struct buffer error = {0};
+	int result;
+
+	run->probing = true;
+	if (!child_fork(&run->probe, record_get_number(run->launch, "watchdog.timeout")))
+		return;
+	result = probe(run->launch, awaits_readiness(run), &error);
+	fputs(buffer_text(&error), stderr);
+	_exit(result == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 static void probe_passed(struct run *run, int64_t now_ms)
@@ -97,8 +186,6 @@ int64_t health_advance(struct run *run, int64_t now_ms)
 		probe_passed(run, now_ms);
 		return run->probe_at_ms;
 	}
-	probe_start(&run->probe, run->launch,
-		    awaits_readiness(run) ? PROBE_READINESS : PROBE_WATCHDOG);
-	run->probing = true;
+	probe_start(run);
 	return run->probe.deadline_ms;
 }

@@ -17,15 +17,6 @@
 /* A flag file by which ./run tells ./finish that the init, not s6, decides on the next start. */
 #define HOLD_FILE "hold"
 
-enum { ORPHAN_GRACE_MS = 30000 };
-
-static int take_over(const struct buffer *launch)
-{
-	int64_t grace_ms = record_get_number(launch, "timeoutDown");
-
-	return group_take_over(grace_ms > 0 ? grace_ms : ORPHAN_GRACE_MS);
-}
-
 static void redirect_output(void)
 {
 	AUTO_CLOSE int fd = open(LAUNCH_OUTPUT, O_WRONLY | O_CLOEXEC);
@@ -54,7 +45,7 @@ static int run_main(const struct buffer *launch)
 	prctl(PR_SET_NAME, "launcher");
 	fcntl(LAUNCH_READY_FD, F_SETFD, FD_CLOEXEC);
 	redirect_output();
-	lock_fd = take_over(launch);
+	lock_fd = group_take_over(launch);
 	unlink(HOLD_FILE);
 	run_service(&run, launch, lock_fd);
 	if (should_hold(&run))
@@ -67,7 +58,7 @@ static int run_main(const struct buffer *launch)
  * after ./finish has ended it. */
 static int finish_main(const struct buffer *launch)
 {
-	take_over(launch);
+	group_take_over(launch);
 	return unlink(HOLD_FILE) == 0 ? S6_FINISH_HOLD : EXIT_SUCCESS;
 }
 
