@@ -32,12 +32,6 @@ static int expected_not(const struct slot *slot, const char *what)
 			  what, slot->node->text);
 }
 
-static int decode_text(const struct slot *slot)
-{
-	string_replace(slot->target, slot->node->text);
-	return 0;
-}
-
 static int decode_line(const struct slot *slot)
 {
 	AUTO_FREE char *copy = string_copy(slot->node->text);
@@ -61,26 +55,10 @@ static int decode_path(const struct slot *slot)
 	return 0;
 }
 
-static int decode_bool(const struct slot *slot)
+static int decode_duration(const struct slot *slot, int64_t unit_ms, const char *what)
 {
-	return text_boolean(slot->node->text, slot->target) ? 0
-							    : expected_not(slot, "true or false");
-}
-
-static int decode_number(const struct slot *slot)
-{
-	return text_number(slot->node->text, slot->target) ? 0
-							   : expected_not(slot, "a whole number");
-}
-
-static int decode_duration(const struct slot *slot)
-{
-	bool seconds = slot->field->type == FIELD_SECONDS;
-
-	if (duration_parse(slot->node->text, seconds ? 1000 : 1, slot->target))
-		return 0;
-	return expected_not(slot, seconds ? "a duration such as 90s"
-					  : "milliseconds or a duration such as 30s");
+	return duration_parse(slot->node->text, unit_ms, slot->target) ? 0
+								       : expected_not(slot, what);
 }
 
 static int decode_mode(const struct slot *slot)
@@ -196,51 +174,49 @@ void pairs_format(const struct entries *pairs, struct list *lines)
 		list_adopt(lines, string_format("%s=%s", pair->entry.name, pair->value));
 }
 
-static int decode_nested(const struct slot *slot)
-{
-	if (slot->node->kind != YAML_MAP)
-		return expected(slot, "a map");
-	return decode_struct(slot->field->table, slot->node, slot->target, slot->error);
-}
-
-static int decode_nested_entries(const struct slot *slot)
-{
-	return decode_entries(slot->field->table, slot->node, slot->target, slot->error);
-}
-
-enum storage { STORED_STRING, STORED_NUMBER, STORED_LIST, STORED_STRUCT, STORED_ENTRIES };
-
-static const struct {
-	int (*decode)(const struct slot *slot);
-	enum storage storage;
-} types[] = {
-	[FIELD_TEXT] = {decode_text, STORED_STRING},
-	[FIELD_LINE] = {decode_line, STORED_STRING},
-	[FIELD_PATH] = {decode_path, STORED_STRING},
-	[FIELD_BOOL] = {decode_bool, STORED_NUMBER},
-	[FIELD_NUMBER] = {decode_number, STORED_NUMBER},
-	[FIELD_DURATION] = {decode_duration, STORED_NUMBER},
-	[FIELD_SECONDS] = {decode_duration, STORED_NUMBER},
-	[FIELD_MODE] = {decode_mode, STORED_NUMBER},
-	[FIELD_CHOICE] = {decode_choice, STORED_NUMBER},
-	[FIELD_NAMES] = {decode_list, STORED_LIST},
-	[FIELD_LIST] = {decode_list, STORED_LIST},
-	[FIELD_COMMAND] = {decode_list, STORED_LIST},
-	[FIELD_PAIRS] = {decode_pairs, STORED_ENTRIES},
-	[FIELD_STRUCT] = {decode_nested, STORED_STRUCT},
-	[FIELD_ENTRIES] = {decode_nested_entries, STORED_ENTRIES},
-};
-
 int decode_field(const struct field *field, const struct yaml_node *value, void *target,
 		 struct buffer *error)
 {
-	struct slot slot = {field, value, (char *)target + field->offset, error};
+	void *member = (char *)target + field->offset;
+	const struct slot slot = {field, value, member, error};
 
 	if (value->kind == YAML_NULL)
 		return 0;
-	if (types[field->type].storage < STORED_LIST && value->kind != YAML_SCALAR)
+	if (field->type <= FIELD_CHOICE && value->kind != YAML_SCALAR)
 		return expected(&slot, "a single value");
-	return types[field->type].decode(&slot);
+	switch (field->type) {
+	case FIELD_TEXT:
+		string_replace(member, value->text);
+		break;
+	case FIELD_LINE:
+		return decode_line(&slot);
+	case FIELD_PATH:
+		return decode_path(&slot);
+	case FIELD_BOOL:
+		return text_boolean(value->text, member) ? 0 : expected_not(&slot, "true or false");
+	case FIELD_NUMBER:
+		return text_number(value->text, member) ? 0 : expected_not(&slot, "a whole number");
+	case FIELD_DURATION:
+		return decode_duration(&slot, 1, "milliseconds or a duration such as 30s");
+	case FIELD_SECONDS:
+		return decode_duration(&slot, 1000, "a duration such as 90s");
+	case FIELD_MODE:
+		return decode_mode(&slot);
+	case FIELD_CHOICE:
+		return decode_choice(&slot);
+	case FIELD_NAMES:
+	case FIELD_LIST:
+	case FIELD_COMMAND:
+		return decode_list(&slot);
+	case FIELD_PAIRS:
+		return decode_pairs(&slot);
+	case FIELD_STRUCT:
+		return value->kind == YAML_MAP ? decode_struct(field->table, value, member, error)
+					       : expected(&slot, "a map");
+	case FIELD_ENTRIES:
+		return decode_entries(field->table, value, member, error);
+	}
+	return 0;
 }
 
 static int check_open(const struct entry *entry, const char *name, const struct yaml_node *value,
@@ -361,13 +337,13 @@ void decode_free(const struct table *table, void *target)
 		const struct field *field = &table->fields[i];
 		void *value = (char *)target + field->offset;
 
-		if (types[field->type].storage == STORED_STRING)
+		if (field->type <= FIELD_PATH)
 			string_replace(value, NULL);
-		else if (types[field->type].storage == STORED_LIST)
+		else if (field->type >= FIELD_NAMES && field->type <= FIELD_COMMAND)
 			list_free(value);
 		else if (field->type == FIELD_STRUCT)
 			decode_free(field->table, value);
-		else if (types[field->type].storage == STORED_ENTRIES)
+		else if (field->type == FIELD_PAIRS || field->type == FIELD_ENTRIES)
 			entries_free(field->table, value);
 	}
 }

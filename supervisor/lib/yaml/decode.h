@@ -8,6 +8,7 @@
 #include "lib/base/list.h"
 #include "lib/yaml/tree.h"
 
+/* decode.c relies on this order: strings, other single values, lists, and the rest. */
 enum field_type {
 	FIELD_TEXT,	/* char *, any text */
 	FIELD_LINE,	/* char *, one line */

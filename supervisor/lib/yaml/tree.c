@@ -300,12 +300,8 @@ static struct yaml_node *read_collection(struct reader *reader, enum yaml_kind k
 static struct yaml_node *read_node(struct reader *reader, int depth)
 {
 	const yaml_event_t *event = &reader->event;
-	const yaml_char_t *name = event->type == YAML_ALIAS_EVENT    ? event->data.alias.anchor
-				  : event->type == YAML_SCALAR_EVENT ? event->data.scalar.anchor
-				  : event->type == YAML_MAPPING_START_EVENT
-					  ? event->data.mapping_start.anchor
-					  : event->data.sequence_start.anchor;
-	AUTO_FREE char *anchor = string_copy((const char *)name);
+	/* In the union, the struct of every kind of node starts with its anchor. */
+	AUTO_FREE char *anchor = string_copy((const char *)event->data.alias.anchor);
 	struct yaml_node *node =
 		event->type == YAML_ALIAS_EVENT ? dict_get(&reader->anchors, anchor) : NULL;
 
