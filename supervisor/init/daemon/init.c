@@ -101,7 +101,7 @@ static int scanner_open(struct scanner *scanner)
 				    .rescan_at_ms = NEVER};
 	if (directory_make(scanner->directory, 0755) < 0 || pipe2(ends, O_CLOEXEC) < 0)
 		return -1;
-	scanner->output.fd = ends[0];
+	scanner->output = (struct output){.fd = ends[0], .source = "s6"};
 	scanner->output_write_fd = ends[1];
 	return fcntl(ends[0], F_SETFL, O_NONBLOCK);
 }
@@ -120,18 +120,13 @@ static void scanner_advance(struct scanner *scanner, int64_t now_ms)
 				: now_ms + LISTEN_RETRY_MS;
 }
 
-static void read_s6_output(void *output)
-{
-	output_relay(output, "s6");
-}
-
 /* Returns -1 if s6-svscan cannot run at all. A new one cannot adopt the old supervisors, so they
  * stop their services and exit. */
 static int scanner_ended(struct scanner *scanner, const struct services *services, int status)
 {
 	AUTO_FREE char *how = process_describe_status(status);
 
-	output_finish(&scanner->output, "s6");
+	output_finish(&scanner->output);
 	scanner->pid = 0;
 	if (WIFEXITED(status) && WEXITSTATUS(status) != 0) {
 		log_error("s6-svscan ended with %s; is s6 installed?", how);
@@ -342,7 +337,7 @@ static void turn(struct loop *loop)
 		service_poll(service, &poller);
 	if (!init->stopping)
 		watches_poll(&init->watches, &poller);
-	poller_add(&poller, init->scanner.output.fd, POLLIN, read_s6_output, &init->scanner.output);
+	poller_add(&poller, init->scanner.output.fd, POLLIN, output_relay, &init->scanner.output);
 	poller_wake_at(&poller, MIN(init->scanner.start_at_ms, init->scanner.rescan_at_ms));
 	control_poll(&loop->control, &poller);
 	poller_add(&poller, log_waiting_fd(), POLLOUT, flush_log, NULL);
@@ -370,7 +365,7 @@ int init_run(const char *role, const char *only, struct spec *built_in)
 		init->exit_code = EXIT_FAILURE;
 	}
 	FOR_EACH(struct service, service, &init->services)
-		output_finish(&service->output, service_name(service));
+		output_finish(&service->output);
 	log_info("stopped, with exit code %d", init->exit_code);
 	log_drain(LOG_TIMEOUT_MS);
 	return init->exit_code;

@@ -9,11 +9,11 @@
 /* A pipe holds 64 KiB, so one call empties it and still cannot be kept busy for ever. */
 enum { LINE_LIMIT = 8192, READS_AT_ONCE = 17, RECENT_LINES = 8, RECENT_LINE_LIMIT = 400 };
 
-static void relay_line(struct output *output, const char *source, const char *line, size_t length)
+static void relay_line(struct output *output, const char *line, size_t length)
 {
 	if (length > 0 && line[length - 1] == '\r')
 		length--;
-	log_relay(source, line, length);
+	log_relay(output->source, line, length);
 	if (length == 0)
 		return;
 	if (output->recent.count == RECENT_LINES)
@@ -21,7 +21,7 @@ static void relay_line(struct output *output, const char *source, const char *li
 	list_adopt(&output->recent, string_copy_part(line, MIN(length, RECENT_LINE_LIMIT)));
 }
 
-static void relay_whole_lines(struct output *output, const char *source)
+static void relay_whole_lines(struct output *output)
 {
 	struct buffer *partial = &output->partial;
 	size_t done = 0;
@@ -34,7 +34,7 @@ static void relay_whole_lines(struct output *output, const char *source)
 		if (newline == NULL && length < LINE_LIMIT)
 			break;
 		length = newline != NULL ? (size_t)(newline - line) : length;
-		relay_line(output, source, line, length);
+		relay_line(output, line, length);
 		done += length + (newline != NULL);
 	}
 	buffer_drop_front(partial, done);
@@ -42,23 +42,24 @@ static void relay_whole_lines(struct output *output, const char *source)
 		buffer_free(partial);
 }
 
-void output_relay(struct output *output, const char *source)
+void output_relay(void *context)
 {
+	struct output *output = context;
 	char chunk[4096];
 	ssize_t length;
 
 	for (int i = 0; i < READS_AT_ONCE && (length = read(output->fd, chunk, sizeof(chunk))) > 0;
 	     i++) {
 		buffer_append(&output->partial, chunk, (size_t)length);
-		relay_whole_lines(output, source);
+		relay_whole_lines(output);
 	}
 }
 
-void output_finish(struct output *output, const char *source)
+void output_finish(struct output *output)
 {
-	output_relay(output, source);
+	output_relay(output);
 	if (output->partial.length > 0)
-		relay_line(output, source, output->partial.data, output->partial.length);
+		relay_line(output, output->partial.data, output->partial.length);
 	buffer_free(&output->partial);
 }
 

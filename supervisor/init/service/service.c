@@ -144,7 +144,8 @@ struct service *service_new(struct service_spec *spec, const char *scan_director
 
 	service->spec = spec;
 	service->directory = path_join(scan_directory, spec->entry.name);
-	service->output.fd = service->events_fd = -1;
+	service->output = (struct output){.fd = -1, .source = path_name(service->directory)};
+	service->events_fd = -1;
 	service->call = CHILD_NONE;
 	service->declared_ms = clock_now_ms();
 	service->life =
@@ -175,7 +176,7 @@ bool service_redeclare(struct service *service, struct service_spec *spec)
 
 void service_free(struct service *service)
 {
-	output_finish(&service->output, service_name(service));
+	output_finish(&service->output);
 	layout_remove(service);
 	descriptor_close(&service->events_fd);
 	child_free(&service->call);
@@ -290,7 +291,7 @@ static enum lifecycle_event classify_down(const struct service *service)
 
 static void on_down(struct service *service, int64_t now_ms)
 {
-	output_finish(&service->output, service_name(service));
+	output_finish(&service->output);
 	lifecycle_note(&service->life, classify_down(service), now_ms);
 	service->pid = service->launcher = 0;
 	service->ending_reported = false;
@@ -331,7 +332,7 @@ static void on_s6_event(struct service *service, char kind, int64_t now_ms)
 
 static void on_reload(struct service *service, bool accepted, bool asked)
 {
-	output_relay(&service->output, service_name(service));
+	output_relay(&service->output);
 	if (accepted) {
 		string_replace(&service->reason, NULL);
 	} else {
@@ -376,16 +377,9 @@ static void read_events(void *context)
 	}
 }
 
-static void read_output(void *context)
-{
-	struct service *service = context;
-
-	output_relay(&service->output, service_name(service));
-}
-
 void service_poll(struct service *service, struct poller *poller)
 {
-	poller_add(poller, service->output.fd, POLLIN, read_output, service);
+	poller_add(poller, service->output.fd, POLLIN, output_relay, &service->output);
 	poller_add(poller, service->events_fd, POLLIN, read_events, service);
 	poller_add_child(poller, &service->call);
 	poller_wake_at(poller, lifecycle_deadline(&service->life));
