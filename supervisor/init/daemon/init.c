@@ -15,12 +15,12 @@
 #include "init/daemon/control.h"
 #include "init/daemon/declare.h"
 #include "init/daemon/order.h"
-#include "init/daemon/scanner.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/log.h"
 #include "lib/base/paths.h"
 #include "lib/base/process.h"
+#include "lib/protocol/s6.h"
 
 /* An emptyDir is 0777, in which any user could rename our directory and put their own there. */
 static void protect_run_directory(void)
@@ -90,6 +90,57 @@ static int claim_run_directory(bool sidecar)
 	return 0;
 }
 
+enum { LISTEN_RETRY_MS = 1, RESTART_DELAY_MS = 200 };
+
+/* Returns -1 with errno set. */
+static int scanner_open(struct scanner *scanner)
+{
+	int ends[2];
+
+	*scanner = (struct scanner){.directory = path_join(paths_runtime(), "services"),
+				    .rescan_at_ms = NEVER};
+	if (directory_make(scanner->directory, 0755) < 0 || pipe2(ends, O_CLOEXEC) < 0)
+		return -1;
+	scanner->output = (struct output){.fd = ends[0], .source = "s6"};
+	scanner->output_write_fd = ends[1];
+	return fcntl(ends[0], F_SETFL, O_NONBLOCK);
+}
+
+/* Keeps s6-svscan running. */
+static void scanner_advance(struct scanner *scanner, int64_t now_ms)
+{
+	if (now_ms >= scanner->start_at_ms) {
+		scanner->pid = s6_scanner_start(scanner->directory, scanner->output_write_fd);
+		scanner->start_at_ms = scanner->pid > 0 ? NEVER : now_ms + RESTART_DELAY_MS;
+	}
+	if (now_ms >= scanner->rescan_at_ms)
+		scanner->rescan_at_ms =
+			scanner->pid <= 0 || s6_scanner_rescan(scanner->directory) == 0
+				? NEVER
+				: now_ms + LISTEN_RETRY_MS;
+}
+
+/* Returns -1 if s6-svscan cannot run at all. A new one cannot adopt the old supervisors, so they
+ * stop their services and exit. */
+static int scanner_ended(struct scanner *scanner, const struct services *services, int status)
+{
+	AUTO_FREE char *how = process_describe_status(status);
+
+	output_finish(&scanner->output);
+	scanner->pid = 0;
+	if (WIFEXITED(status) && WEXITSTATUS(status) != 0) {
+		log_error("s6-svscan ended with %s; is s6 installed?", how);
+		return -1;
+	}
+	log_warn("s6-svscan ended with %s; starting it, and the services, again", how);
+	FOR_EACH(struct service, service, services) {
+		lifecycle_dismiss(&service->life, clock_now_ms());
+		s6_service_dismiss(service->directory);
+	}
+	scanner->start_at_ms = clock_now_ms() + RESTART_DELAY_MS;
+	return 0;
+}
+
 enum {
 	TERM_GRACE_MS = 2000,
 	KILL_ROUND_MS = 100,
@@ -127,8 +178,8 @@ static void reap(struct loop *loop)
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
 		if (pid != init->scanner.pid) {
 			watches_claim(&init->watches, pid, status);
-			for (size_t i = 0; i < init->services.count; i++)
-				child_claim(&init->services.items[i]->call, pid, status);
+			FOR_EACH(struct service, service, &init->services)
+				child_claim(&service->call, pid, status);
 		} else if (!loop->sweeping &&
 			   scanner_ended(&init->scanner, &init->services, status) < 0) {
 			init_stop(init, EXIT_FAILURE);
@@ -225,8 +276,8 @@ static void begin_sweep(struct loop *loop, int64_t now_ms)
 {
 	struct init *init = &loop->init;
 
-	for (size_t i = 0; i < init->services.count; i++)
-		if (service_stopped_badly(init->services.items[i]))
+	FOR_EACH(struct service, service, &init->services)
+		if (service_stopped_badly(service))
 			init->exit_code = EXIT_FAILURE;
 	loop->sweeping = true;
 	init->scanner.start_at_ms = init->scanner.rescan_at_ms = NEVER;
@@ -282,11 +333,12 @@ static void turn(struct loop *loop)
 
 	poller_wake_at(&poller, advance(loop));
 	log_flush();
-	for (size_t i = 0; i < init->services.count; i++)
-		service_poll(init->services.items[i], &poller);
+	FOR_EACH(struct service, service, &init->services)
+		service_poll(service, &poller);
 	if (!init->stopping)
 		watches_poll(&init->watches, &poller);
-	scanner_poll(&init->scanner, &poller);
+	poller_add(&poller, init->scanner.output.fd, POLLIN, output_relay, &init->scanner.output);
+	poller_wake_at(&poller, MIN(init->scanner.start_at_ms, init->scanner.rescan_at_ms));
 	control_poll(&loop->control, &poller);
 	poller_add(&poller, log_waiting_fd(), POLLOUT, flush_log, NULL);
 	poller_add(&poller, loop->signal_fd, POLLIN, read_signals, loop);
@@ -312,9 +364,8 @@ int init_run(const char *role, const char *only, struct spec *built_in)
 		log_error("some processes outlast SIGKILL; leaving them");
 		init->exit_code = EXIT_FAILURE;
 	}
-	for (size_t i = 0; i < init->services.count; i++)
-		output_finish(&init->services.items[i]->output,
-			      service_name(init->services.items[i]));
+	FOR_EACH(struct service, service, &init->services)
+		output_finish(&service->output);
 	log_info("stopped, with exit code %d", init->exit_code);
 	log_drain(LOG_TIMEOUT_MS);
 	return init->exit_code;
