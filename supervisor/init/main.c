@@ -86,6 +86,9 @@ static int arguments_parse(struct arguments *arguments, const struct command *co
 		list_add(&arguments->words, "--");
 		list_add(&arguments->words, arguments->operand);
 	}
+	if (optind < argc && text_equal(command->name, "history") &&
+	    text_equal(arguments->operand, "show"))
+		list_add(&arguments->words, argv[optind++]);
 	if (optind < argc)
 		return usage_error(command, "unexpected", argv[optind]);
 	if (arguments->operand == NULL && *command->operand != '\0' && *command->operand != '[')
@@ -101,6 +104,8 @@ static const struct command commands[] = {
 	{"check", "[DIR]", "jra", command_hook, "judge a tree laid out like /config"},
 	{"plan", "DIR", "j", command_hook,
 	 "ask the live cluster what it would do with such a tree"},
+	{"history", "[WATCH]", "j", command_hook,
+	 "list the last changes; `history show DIGEST` prints one's files"},
 	{"diff", "[WATCH]", "", command_diff, "show wanted against applied"},
 	{"apply", "[WATCH]", "f", command_ask, "apply now, and wait for the outcome"},
 	{"settle", "[WATCH]", "", command_ask, "wait for the verdict on what is mounted now"},

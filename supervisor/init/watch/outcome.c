@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "init/watch/history.h"
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 
@@ -148,4 +149,8 @@ void outcome_give(const struct watches *set, struct watch *base, enum rollout_co
 		conclude(base, WATCH_WAITING, wait.data);
 		base->member->deferred = true;
 	}
+	if (command != DO_NOTHING && command != DO_READ_AGAIN)
+		history_report(set, base,
+			       command == DO_CONFIRM ? base->rollout.previous
+						     : base->rollout.current);
 }

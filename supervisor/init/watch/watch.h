@@ -42,6 +42,8 @@ struct watch {
 	bool refused;		    /* by a service, so the same bytes are not tried again */
 	bool impossible;	    /* `to` is occupied, which no edit of the files can cure */
 	struct list warned;
+	char recorded[DIGEST_SIZE]; /* the last outcome that the history was told of */
+	enum watch_state recorded_state;
 
 	struct debounce debounce;
 	struct watched_directories directories;
