@@ -8,12 +8,19 @@
 
 #include "hook/common/commands.h"
 #include "hook/common/init_client.h"
+#include "hook/common/scratch.h"
+#include "lib/base/child.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
+#include "lib/base/fileset.h"
 #include "lib/base/json.h"
+#include "lib/base/paths.h"
 #include "lib/base/text.h"
 #include "lib/protocol/check.h"
 #include "lib/protocol/control.h"
+#include "lib/protocol/forward.h"
+
+#define CONFIG "/config/"
 
 enum {
 	POLL_MS = 20,
@@ -76,39 +83,86 @@ static bool is_delivered(const char *mount, struct json_object *map)
 	return names.count == count;
 }
 
-/* Adds the name of each mount's watch. A volume that picks its keys cannot be compared. */
-static int await_delivery(struct json_object *items, struct list *watches, struct buffer *error)
+/* A volume that the controller has under /config. */
+struct mount {
+	const char *path;
+	const char *map_name; /* NULL unless it is a whole ConfigMap */
+	struct json_object *map;
+};
+
+/* The caller frees the array, which points into `items`. It is NULL if they lack the pod. */
+static struct mount *list_mounts(struct json_object *items, size_t *count)
 {
 	struct json_object *pod = find(items, NULL, "/kind", "Pod");
 	struct json_object *container =
 		find(at(pod, "/spec/containers"), NULL, "/name", "slurmctld");
-	struct json_object *mounts = at(container, "/volumeMounts");
-	int64_t deadline_ms = clock_now_ms() + DELIVERY_TIMEOUT_MS;
+	struct json_object *listed = at(container, "/volumeMounts");
+	struct mount *mounts = NULL;
 
-	if (container == NULL)
-		return buffer_line(error,
-				   "expected the controller's pod and its ConfigMaps as JSON");
-	for (size_t i = 0; i < length_of(mounts); i++) {
-		struct json_object *mount = json_object_array_get_idx(mounts, i);
+	for (size_t i = 0; i < length_of(listed); i++) {
+		struct json_object *mount = json_object_array_get_idx(listed, i);
 		struct json_object *volume =
 			find(at(pod, "/spec/volumes"), NULL, "/name", text_at(mount, "/name"));
-		const char *name = text_at(volume, "/configMap/name"),
-			   *path = text_at(mount, "/mountPath");
+		const char *path = text_at(mount, "/mountPath");
+		const char *name =
+			at(volume, "/configMap/items") == NULL && at(mount, "/subPath") == NULL
+				? text_at(volume, "/configMap/name")
+				: NULL;
 
-		if (path == NULL || !text_starts(path, "/config/"))
-			continue;
-		list_adopt(watches, string_copy_part(path + strlen("/config/"),
-						     strcspn(path + strlen("/config/"), "./")));
-		while (name != NULL && at(volume, "/configMap/items") == NULL &&
-		       at(mount, "/subPath") == NULL &&
-		       !is_delivered(path, find(items, "ConfigMap", "/metadata/name", name))) {
-			if (clock_now_ms() >= deadline_ms)
-				return buffer_line(error, "the kubelet has not delivered %s yet",
-						   name);
+		if (path != NULL && text_starts(path, CONFIG))
+			*ARRAY_PUSH(mounts, *count) = (struct mount){
+				path, name, find(items, "ConfigMap", "/metadata/name", name)};
+	}
+	if (mounts == NULL)
+		puts("expected the controller's pod and its ConfigMaps as JSON");
+	return mounts;
+}
+
+/* The objects on stdin, which may be several documents, and lists. */
+static struct json_object *read_items(void)
+{
+	struct json_object *items = json_object_new_array(), *document;
+	struct json_tokener *tokener = json_tokener_new();
+	AUTO_BUFFER struct buffer text = {0};
+
+	file_read_fd(STDIN_FILENO, &text);
+	for (size_t done = 0; (document = json_tokener_parse_ex(tokener, buffer_text(&text) + done,
+								(int)(text.length - done))) != NULL;
+	     done += json_tokener_get_parse_end(tokener)) {
+		struct json_object *list = at(document, "/items");
+
+		for (size_t i = 0; i < (list != NULL ? length_of(list) : 1); i++)
+			json_object_array_add(
+				items,
+				json_object_get(list != NULL ? json_object_array_get_idx(list, i)
+							     : document));
+		json_object_put(document);
+	}
+	json_tokener_free(tokener);
+	return items;
+}
+
+/* Adds the name of each mount's watch. A volume that picks its keys cannot be compared. */
+static bool await_delivery(struct json_object *items, struct list *watches)
+{
+	int64_t deadline_ms = clock_now_ms() + DELIVERY_TIMEOUT_MS;
+	size_t count = 0;
+	AUTO_FREE struct mount *mounts = list_mounts(items, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		const char *below = mounts[i].path + strlen(CONFIG);
+
+		list_adopt(watches, string_copy_part(below, strcspn(below, "./")));
+		while (mounts[i].map_name != NULL && !is_delivered(mounts[i].path, mounts[i].map)) {
+			if (clock_now_ms() >= deadline_ms) {
+				printf("the kubelet has not delivered %s yet\n",
+				       mounts[i].map_name);
+				return false;
+			}
 			clock_sleep(POLL_MS);
 		}
 	}
-	return 0;
+	return mounts != NULL;
 }
 
 /* A change that waits only because the operator has said so is no failure. */
@@ -116,8 +170,11 @@ static int judge(const char *name, struct json_object *watch, struct buffer *rep
 {
 	const char *state = json_get_text(watch, "state", "");
 	const char *reason = json_get_text(watch, "reason", "");
+	const char *warnings = verdict_warnings(json_get_text(watch, "note", NULL));
 
 	buffer_line(report, "%s: %s%s%s", name, state, *reason != '\0' ? ": " : "", reason);
+	if (text_equal(state, "applied") && warnings != NULL)
+		buffer_line(report, "%s", warnings);
 	if (text_equal(state, "rejected"))
 		return EXIT_REFUSED;
 	if (text_equal(state, "held"))
@@ -154,18 +211,17 @@ static int gather_verdicts(const struct list *watches, struct buffer *report)
 /* Exits with EXIT_REFUSED for a verdict against, and with 1 if it is worth asking again. */
 int kube_await_configmaps(char **argv)
 {
-	struct json_object *list = json_object_from_fd(STDIN_FILENO);
+	struct json_object *list = read_items();
 	AUTO_LIST struct list watches = {0};
 	AUTO_BUFFER struct buffer report = {0};
-	int code = await_delivery(at(list, "/items"), &watches, &report);
+	bool delivered = await_delivery(list, &watches);
 	int64_t deadline_ms = clock_now_ms() + HOLD_TIMEOUT_MS;
+	int code;
 
 	(void)argv;
 	json_object_put(list);
-	if (code < 0) {
-		puts(report.data);
+	if (!delivered)
 		return EXIT_FAILURE;
-	}
 	list_add(&watches, "slurm-roster");
 	list_sort_unique(&watches);
 	while ((code = gather_verdicts(&watches, &report)) == VERDICT_HOLD &&
@@ -175,4 +231,49 @@ int kube_await_configmaps(char **argv)
 	}
 	puts(buffer_text(&report));
 	return code == VERDICT_HOLD ? EXIT_REFUSED : code;
+}
+
+/* Any volume but a whole ConfigMap stays as it is mounted. */
+static int write_mount(const struct mount *mount, const char *root)
+{
+	AUTO_FREE char *directory = path_join(root, mount->path + strlen(CONFIG));
+	AUTO_FREE char *parent = path_parent(directory);
+	struct json_object *data = at(mount->map, "/data");
+	AUTO_FILESET struct fileset set = {0};
+
+	if (mount->map_name == NULL || at(mount->map, "/binaryData") != NULL)
+		return directory_make(parent, 0700) < 0 ? -1 : symlink(mount->path, directory);
+	if (json_object_is_type(data, json_type_object)) {
+		json_object_object_foreach(data, key, value)
+			if (strchr(key, '/') == NULL)
+				buffer_add(&fileset_add(&set, key)->content,
+					   value != NULL ? json_object_get_string(value) : "");
+	}
+	return directory_make(directory, 0700) < 0 ? -1 : fileset_write(&set, directory);
+}
+
+/* For --dry-run: `slurm-init plan` on the ConfigMaps. Of two with the same name, the first counts.
+ */
+int kube_plan_configmaps(char **argv)
+{
+	struct json_object *items = read_items();
+	AUTO_FREE char *hook = paths_installed(HOOK_PROGRAM);
+	size_t count = 0;
+	AUTO_FREE struct mount *mounts = list_mounts(items, &count);
+	char *root = mounts != NULL ? scratch_make() : NULL;
+	int code = root != NULL ? EXIT_SUCCESS : EXIT_FAILURE;
+
+	(void)argv;
+	for (size_t i = 0; code == EXIT_SUCCESS && i < count; i++) {
+		if (write_mount(&mounts[i], root) == 0)
+			continue;
+		printf("cannot copy %s to %s: %m\n", mounts[i].path, root);
+		code = EXIT_FAILURE;
+	}
+	if (code == EXIT_SUCCESS)
+		code = program_run((char *const *)(const char *[]){hook, "plan", "--", root, NULL});
+	if (root != NULL)
+		scratch_remove(root);
+	json_object_put(items);
+	return code;
 }
