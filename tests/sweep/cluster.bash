@@ -54,6 +54,7 @@ start_cluster() {
 	on ctl scontrol reconfigure
 	fill_cluster
 	inside works
+	note_in_force
 }
 
 # deliver_edit COMMAND...: prints the controller's verdict and its reason. COMMAND is settle, or
@@ -73,17 +74,16 @@ deliver_edit() {
 	echo "$verdict"
 }
 
-is_intact() {
-	inside is_intact || return
-	[[ $(job_processes) == "$(<"$WORK/processes")" ]] || { echo "a job's process has ended" && return 1; }
-}
+has_same_processes() { [[ $(job_processes) == "$(<"$WORK/processes")" ]] || { echo "a job's process has ended" && return 1; }; }
+is_intact() { inside is_intact && has_same_processes; }
+is_emptied() { [[ -e $WORK/records/emptied ]]; }
 
 # stays_intact SECONDS
 stays_intact() {
 	local end=$((SECONDS + $1))
 	while ((SECONDS < end)); do
 		is_intact || return
-		sleep 2
+		sleep 4
 	done
 }
 
@@ -91,7 +91,9 @@ stays_intact() {
 # controller's doing, so an edit that went live is watched in one layout only.
 find_harm() {
 	[[ $1 != @(rejected|held) || $LAYOUT == mounted ]] || { ! is_intact; return; }
-	inside works && is_intact || return 0
+	inside works || return 0
+	! is_emptied || return 1
+	has_same_processes || return 0
 	[[ $CLASS == delayed ]] || return 1
 	case $1-$LAYOUT in
 	forced-*) ! { stays_intact "$LONGEST_DELAY_S" && inside works; } ;;
@@ -104,11 +106,17 @@ restore_cluster() {
 	write_base_config || return
 	[[ $(deliver_edit apply --force) == applied* ]] || return
 	inside resume || return
-	is_intact && inside works && return
-	fill_cluster && inside works
+	! is_emptied && is_intact && inside works && ! is_emptied && return
+	fill_cluster && inside works && ! is_emptied
 }
 
 # New containers are the last resort, as they take longest.
-mend_cluster() { restore_cluster >/dev/null 2>&1 || start_cluster; }
+mend_cluster() {
+	restore_cluster >/dev/null 2>&1 || start_cluster
+	note_in_force
+}
+
+config_text() { tail -n +1 "$FILES"/slurm/*; }
+note_in_force() { IN_FORCE=$(config_text); }
 
 has_tasks_left() { (($(<"$WORK/records/released") < 280)); }

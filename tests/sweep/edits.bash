@@ -42,11 +42,12 @@ installed_plugins() {
 
 # Each edit starts from the base config, so it also undoes the edit before it.
 values_of_key() {
-	local name=$KEY
+	local name=$KEY kept=''
+	[[ $LAYOUT == mounted ]] || kept=enable_configless,
 	[[ $RECORD == - ]] || name=$RECORD.$KEY
 	[[ $FILE == slurm.conf ]] || name=$FILE:$KEY
 	{
-		awk -v name="$name" '$1 == name { for (i = 2; i <= NF; i++) { gsub(/~/, " ", $i); print $i } }' "$HERE/values"
+		awk -v name="$name" -v at="$kept" '$1 == name { for (i = 2; i <= NF; i++) { gsub(/~/, " ", $i); sub(/@/, at, $i); print $i } }' "$HERE/values"
 		if [[ $DROPPED == yes ]]; then
 			echo 1
 		elif [[ $PLUGIN != - ]]; then
