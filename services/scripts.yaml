@@ -1,5 +1,5 @@
 # Prolog and epilog scripts. The runners that slurm.conf names read them for each job, so a change
-# needs no restart or signal.
+# needs no restart or signal. The controller's runners are named only while they have scripts.
 watch:
   prolog: &scripts
     targets: [compute]
@@ -17,8 +17,10 @@ watch:
     targets: [controller]
     from: [/config/prolog-slurmctld]
     to: /run/config/prolog-slurmctld
+    run: [slurm-init-hook, name-runner, prolog-slurmctld]
   epilog-slurmctld:
     <<: *scripts
     targets: [controller]
     from: [/config/epilog-slurmctld]
     to: /run/config/epilog-slurmctld
+    run: [slurm-init-hook, name-runner, epilog-slurmctld]

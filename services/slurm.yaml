@@ -25,6 +25,7 @@ controller:
   watch:
     slurm:
       persist: always
+      verify: [slurm-init-hook, verify-slurm]
       finally: [slurm-init-hook, lift-fence, slurm]
       files:
         topology.conf: {interval: 1h}

@@ -19,7 +19,7 @@ setup_file() {
 		        exit $code
 	END
 	boot_busy_cluster
-	RUNNING=$(run_as_nobody -w c1 -L matlab)
+	RUNNING=$(run_as_nobody -w c1 -L matlab:1)
 	export RUNNING
 	remember_queue
 }
@@ -65,7 +65,7 @@ hand_edit() { on ctl sed -i --follow-symlinks -E "$1" /etc/slurm/slurm.conf; }
 	hand_edit '/^Licenses/d'
 	fails_with error on ctl scontrol reconfigure
 	await_log ctl "job $RUNNING (nobody) would lose a license"
-	prints matlab on ctl squeue -h -j "$RUNNING" -o %W
+	prints matlab:1 on ctl squeue -h -j "$RUNNING" -o %W
 	hand_edit '$a Licenses=matlab:7'
 	on ctl scontrol reconfigure
 	mentions Total=7 on ctl scontrol show licenses
@@ -108,6 +108,7 @@ hand_edit() { on ctl sed -i --follow-symlinks -E "$1" /etc/slurm/slurm.conf; }
 	hand_edit '/^Licenses/d'
 	fails_with error on ctl scontrol reconfigure
 	on ctl slurm-init apply --force slurm
+	on ctl scancel "$job"
 }
 
 @test "a job that comes after the check holds a change that needs a restart, too" {

@@ -24,7 +24,8 @@ enum slurm_result adhoc_partition_keep(struct review *review,
 	AUTO_BUFFER struct buffer line = {0};
 	AUTO_LIST struct list names = {0};
 	AUTO_FREE char *kept = NULL;
-	enum slurm_result result = partition_info_define(partition, conf_path, &line, error);
+	enum slurm_result result =
+		partition_info_define(partition, &review->now.conf, conf_path, &line, error);
 
 	if (result != SLURM_ANSWERED)
 		return result;
@@ -35,7 +36,7 @@ enum slurm_result adhoc_partition_keep(struct review *review,
 	kept = hostlist_compress(&names);
 	buffer_printf(&line, "Nodes=\"%s\"" MARKER, kept);
 	conf_append(&review->next.conf, SLURM_CONF, 0, line.data);
-	render_slurm_conf(review);
+	render_again(review);
 	return result;
 }
 
@@ -48,5 +49,5 @@ void adhoc_partition_keep_previous(struct review *review)
 			conf_append(&review->next.conf, SLURM_CONF, 0, line->text);
 	}
 	if (review->adhoc.count > 0)
-		render_slurm_conf(review);
+		render_again(review);
 }

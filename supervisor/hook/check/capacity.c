@@ -3,17 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hook/check/review.h"
-#include "hook/common/identity.h"
+#include "hook/check/slurmd_sample.h"
 #include "hook/slurm/client/daemon_info.h"
 
-enum { SAMPLE_SIZE = 32, MOST_FINDINGS = 10 };
-
-struct question {
-	const struct slurm_node *node;
-	struct slurm_query query;
-	struct buffer listing;
-};
+enum { MOST_FINDINGS = 10 };
 
 /* What the node's slurmd will report of one GRES, or -1 if it will repeat slurm.conf's count. */
 static int64_t gres_to_report(const struct config *config, const struct slurm_node *node,
@@ -54,47 +47,37 @@ static bool check_gres(struct review *review, const struct slurm_node *node,
 	return true;
 }
 
-static void start_question(const struct review *review, struct question *question)
-{
-	const struct slurm_node *former = nodes_find(&review->now.nodes, question->node->name);
-	const char *port =
-		former->port != NULL ? former->port : conf_get(&review->now.conf, "SlurmdPort");
-	const struct endpoint slurmd = endpoint_make(former->address, port, "6818");
-
-	daemon_info_start_slurmd(&question->query, &review->now.conf, &slurmd, identity_host());
-}
-
-static void compare_amount(struct review *review, const struct question *question,
+static void compare_amount(struct review *review, const struct slurmd_answer *answer,
 			   const char *label, const char *key, int64_t wanted, double share)
 {
-	AUTO_FREE char *answer = daemon_info_get(&question->listing, label);
-	int64_t has = answer != NULL ? strtoll(answer, NULL, 10) : INT64_MAX;
+	AUTO_FREE char *amount = daemon_info_get(&answer->listing, label);
+	int64_t has = amount != NULL ? strtoll(amount, NULL, 10) : INT64_MAX;
 
 	if ((double)has < (double)wanted * share)
-		conf_say(question->node->shape->line, &review->hook->holds,
+		conf_say(nodes_find(&review->next.nodes, answer->name)->shape->line,
+			 &review->hook->holds,
 			 "%s would have %s=%jd, but it has only %jd, so it would drain",
-			 question->node->name, key, (intmax_t)wanted, (intmax_t)has);
+			 answer->name, key, (intmax_t)wanted, (intmax_t)has);
 }
 
 /* A node that does not answer is not registered, and has nothing to lose. */
-static void ask_nodes(struct review *review, struct question *questions, size_t count)
+static void ask_nodes(struct review *review, const struct list *names)
 {
+	AUTO_SLURMD_SAMPLE struct slurmd_sample sample =
+		slurmd_sample_ask(review, &review->now, names);
 	AUTO_FREE char *percent =
 		conf_get_option(&review->next.conf, "SlurmctldParameters", "node_reg_mem_percent");
 
-	for (size_t i = 0; i < count; i++)
-		start_question(review, &questions[i]);
-	for (size_t i = 0; i < count; i++) {
-		const struct shape *shape = questions[i].node->shape;
+	for (size_t i = 0; i < sample.count; i++) {
+		const struct slurmd_answer *answer = &sample.items[i];
+		const struct shape *shape = nodes_find(&review->next.nodes, answer->name)->shape;
 
-		slurm_query_finish(&questions[i].query, &questions[i].listing, NULL);
-		compare_amount(review, &questions[i], "Actual real memory", "RealMemory",
-			       shape->memory, percent != NULL ? strtod(percent, NULL) / 100 : 1);
-		compare_amount(review, &questions[i], "Actual CPUs", "CPUs",
+		compare_amount(review, answer, "Actual real memory", "RealMemory", shape->memory,
+			       percent != NULL ? strtod(percent, NULL) / 100 : 1);
+		compare_amount(review, answer, "Actual CPUs", "CPUs",
 			       shape->sockets * shape->cores * shape->threads, 1);
-		compare_amount(review, &questions[i], "Actual temp disk space", "TmpDisk",
-			       shape->tmp_disk, 1);
-		buffer_free(&questions[i].listing);
+		compare_amount(review, answer, "Actual temp disk space", "TmpDisk", shape->tmp_disk,
+			       1);
 	}
 }
 
@@ -103,19 +86,6 @@ static bool is_raised(const struct shape *before, const struct shape *after)
 	return after->memory > before->memory || after->tmp_disk > before->tmp_disk ||
 	       after->sockets * after->cores * after->threads >
 		       before->sockets * before->cores * before->threads;
-}
-
-/* Each question takes a process, so among many nodes only an evenly spread sample is asked. */
-static void ask_sample(struct review *review, const struct list *raised)
-{
-	struct question questions[SAMPLE_SIZE];
-	size_t count = MIN(raised->count, SAMPLE_SIZE);
-
-	for (size_t i = 0; i < count; i++)
-		questions[i] = (struct question){
-			.node = nodes_find(&review->next.nodes,
-					   raised->items[i * raised->count / count])};
-	ask_nodes(review, questions, count);
 }
 
 void capacity_check(struct review *review)
@@ -136,5 +106,5 @@ void capacity_check(struct review *review)
 			list_add(&raised, node->name);
 	}
 	if (!conf_has_option(&review->next.conf, "SlurmdParameters", "config_overrides"))
-		ask_sample(review, &raised);
+		ask_nodes(review, &raised);
 }

@@ -34,29 +34,17 @@ char *changes_effective(const char *name, const char *value)
 	return buffer_take(&out);
 }
 
-bool changes_key(const struct review *review, const char *name)
+bool changes_class(const struct review *review, enum key_class class)
 {
-	const struct key *key = keys_find(name);
-
-	for (size_t i = 0; key != NULL && i < review->changes.count; i++)
-		if (review->changes.items[i].row == key)
-			return true;
-	return false;
-}
-
-bool changes_attribute(const struct review *review, const char *record, const char *name)
-{
-	const struct key *key = keys_find_in(SLURM_CONF, record, name);
-
 	for (size_t i = 0; i < review->changes.count; i++) {
 		const struct difference *change = &review->changes.items[i];
-		bool is_order = change->record == NULL && change->key == NULL &&
-				strcmp(change->file, SLURM_CONF) == 0;
 
-		if (is_order || (key != NULL && change->row == key))
+		/* A whole record, or the order of records, stands for attributes of every class. */
+		if (change->class == class ||
+		    (change->key == NULL && strcmp(change->file, SLURM_CONF) == 0))
 			return true;
 	}
-	return changes_key(review, record);
+	return false;
 }
 
 static void compare_guarded(struct review *review, const struct key *key)

@@ -12,26 +12,45 @@
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
-static int judge_validity(struct review *review, bool with_extra)
+static int parse_candidate(struct review *review)
+{
+	return parse_with_client(&review->next.conf, review->path, &review->hook->rejections,
+				 &review->hook->warnings);
+}
+
+static int read_nodes(struct review *review)
+{
+	return review_read_nodes(review, &review->hook->rejections);
+}
+
+static int check_gres_conf(struct review *review)
+{
+	return gres_check(&review->next.gres, &review->hook->rejections);
+}
+
+/* A step that fails ends the check only if the later steps would add nothing but its effects. */
+static void judge_validity(struct review *review, bool with_extra)
 {
 	struct hook *hook = review->hook;
 
-	if (render_candidate(review, with_extra) < 0 || plugins_check(review) < 0 ||
-	    parse_with_client(&review->next.conf, review->path, &hook->rejections, &hook->notes) <
-		    0 ||
-	    nodes_read(&review->next.nodes, &review->next.conf, &hook->rejections) < 0 ||
-	    gres_check(&review->next.gres, &hook->rejections) < 0 || cgroup_check_adapt(review) < 0)
-		return -1;
-	nodes_drop_unlisted_gres(&review->next.nodes, &review->next.conf);
+	if (render_candidate(review, with_extra) < 0 ||
+	    faults_find_all(review, plugins_check) < 0 ||
+	    faults_find_all(review, parse_candidate) < 0 ||
+	    faults_find_all(review, read_nodes) < 0 ||
+	    faults_find_all(review, check_gres_conf) < 0 || cgroup_check_adapt(review) < 0)
+		return;
+	warnings_check(review);
 	changes_decide(review);
-	if (hook->action == VERDICT_NO_ACTION && !hook->offline)
-		return 0;
-	if (references_check_nodes(review) < 0 || local_check(review) < 0)
-		return -1;
+	if (review->next.conf.incomplete ||
+	    (hook->action == VERDICT_NO_ACTION && !hook->offline && hook->rejections.length == 0) ||
+	    faults_find_all(review, references_check_nodes) < 0)
+		return;
+	local_check(review);
 	if (!hook_is_role(hook, "controller"))
-		return 0;
-	queue_prepare(review);
-	return trial_run(review);
+		return;
+	if (hook->rejections.length == 0)
+		queue_prepare(review);
+	faults_find_all(review, trial_run);
 }
 
 static void judge_safety(struct review *review)
@@ -47,6 +66,7 @@ static void judge_safety(struct review *review)
 		names_check(review);
 		references_check_accounting(review);
 		capacity_check(review);
+		wiring_check(review);
 		queue_check(review);
 		if (!review->has_now || hook->dry_run)
 			return;
@@ -70,7 +90,8 @@ static void judge(struct hook *hook, const char *sources, bool with_extra)
 
 	directory_make(review.scratch, 0700);
 	review_read_current(&review);
-	if (judge_validity(&review, with_extra) == 0)
+	judge_validity(&review, with_extra);
+	if (hook->rejections.length == 0)
 		judge_safety(&review);
 	queue_free(&review);
 	review_free(&review);

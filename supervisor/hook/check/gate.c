@@ -91,7 +91,7 @@ static bool partitions_have_changed(const struct review *review)
 }
 
 /* Prints the findings, and returns 0, VERDICT_HOLD or VERDICT_REJECT. */
-static int review_change(const char *running, const char *live, bool starting)
+static int review_change(const char *running, const char *live, bool starting, bool approved)
 {
 	struct hook hook = {.role = "controller",
 			    .watch = "slurm",
@@ -102,29 +102,31 @@ static int review_change(const char *running, const char *live, bool starting)
 				.sources = live,
 				.path = path_join(live, SLURM_CONF),
 				.scratch = string_copy(GATE_DIRECTORY "/scratch"),
-				.in_gate = true};
+				.in_gate = true,
+				.approved = approved};
 	AUTO_IMPACT struct impact impact = {0};
 	int code;
 
 	tree_remove(review.scratch);
 	directory_make(review.scratch, 0700);
-	review.has_now = review_read_config(&review.now, running, NULL, &hook.notes) == 0;
+	review.has_now = review_read_config(&review.now, running, NULL, &hook.warnings) == 0;
 	if (review.has_now && review_read_config(&review.next, live, NULL, &hook.rejections) == 0) {
 		changes_decide(&review);
 		review.needs_rehearsal |= !starting && partitions_have_changed(&review);
-		buffer_free(&hook.notes);
 		if (review.needs_rehearsal && trial_run(&review) == 0) {
 			impact_find(&impact, &review);
 			impact_apply_rules(&impact, &review, &review.jobs);
+			wiring_check(&review);
 		}
 	}
 	code = hook.rejections.length > 0 ? VERDICT_REJECT
 	       : hook.holds.length > 0	  ? VERDICT_HOLD
 					  : 0;
-	/* The check has given the notes already, unless one says that this review was incomplete.
-	 */
-	if (code == 0 && (review.rehearsed || !review.needs_rehearsal))
-		buffer_free(&hook.notes);
+	/* The check has given the warnings already, unless one says that this review was
+	 * incomplete. */
+	buffer_free(&hook.notes);
+	if (approved && (review.rehearsed || !review.needs_rehearsal))
+		buffer_free(&hook.warnings);
 	review_free(&review);
 	hook_conclude(&hook);
 	fflush(stdout);
@@ -132,7 +134,8 @@ static int review_change(const char *running, const char *live, bool starting)
 }
 
 /* In a child, so that a crash or a hang is only a refusal. */
-static int review_safely(const char *running, const char *live, bool starting, struct buffer *why)
+static int review_safely(const char *running, const char *live, bool starting, bool approved,
+			 struct buffer *why)
 {
 	AUTO_CHILD struct child child = CHILD_NONE;
 	int code;
@@ -141,7 +144,7 @@ static int review_safely(const char *running, const char *live, bool starting, s
 		/* If a sandboxed daemon's orphans kept these, the old slurmctld would wait for
 		 * them. */
 		close_range(STDERR_FILENO + 1, ~0U, 0);
-		_exit(review_change(running, live, starting));
+		_exit(review_change(running, live, starting, approved));
 	}
 	code = child_wait(&child);
 	buffer_add(why, buffer_text(&child.output));
@@ -220,7 +223,7 @@ static int decide(bool starting)
 	approved = read_record_about(APPROVAL, digest, &approval);
 	if (running != NULL && file_exists(running) &&
 	    !(approved && record_get_number(&approval, "forced") != 0))
-		code = review_safely(running, live, starting, &why);
+		code = review_safely(running, live, starting, approved, &why);
 	if (why.length > 0)
 		fprintf(stderr, "%s\n", why.data);
 	if (code != 0 && (approved || !starting)) {

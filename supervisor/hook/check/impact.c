@@ -188,6 +188,11 @@ void impact_apply_rules(const struct impact *impact, struct review *review, cons
 		if (!review->rehearsed || shows_at_registration(review, impact->reshaped.items[i]))
 			list_add(&reshaped, impact->reshaped.items[i]);
 	hold_for_nodes(&reshaped, false, review, jobs);
+	/* The rehearsal has run Slurm's timers once, so it may have named these jobs already. */
+	if (review->hook->holds.length == 0 && changes_class(review, KEY_DELAYED)) {
+		delayed_check(review, jobs);
+		usage_check(review, jobs);
+	}
 }
 
 void impact_free(struct impact *impact)

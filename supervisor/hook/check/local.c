@@ -55,73 +55,78 @@ static int run_slurmd(const struct review *review, const struct config *config, 
 }
 
 /* `slurmd -G` loads cgroup.conf and gres.conf as the daemon would, and then exits. */
-static int ask_slurmd(struct review *review, const char *node)
+static void ask_slurmd(struct review *review, const char *node)
 {
 	AUTO_BUFFER struct buffer output = {0};
 	int code = run_slurmd(review, &review->next, "next", node, &output);
 
 	if (code == 0)
-		return 0;
+		return;
 	if (code < 0 || code == CHILD_CANNOT_RUN ||
 	    (review->has_now && run_slurmd(review, &review->now, "now", node, NULL) != 0)) {
-		buffer_line(&review->hook->notes, "slurmd's own check was inconclusive");
-		return 0;
+		buffer_line(&review->hook->warnings, "slurmd's own check was inconclusive");
+		return;
 	}
 	trial_config_explain(review, buffer_text(&output), &review->hook->rejections);
-	return -1;
+	if (review->hook->rejections.length == 0)
+		buffer_line(&review->hook->rejections, "slurmd does not start on it: %.500s",
+			    buffer_text(&output));
 }
 
-static int check_node(struct review *review)
+static void check_node(struct review *review)
 {
 	static const char *const keys[] = {"Prolog", "Epilog", "TaskProlog", "TaskEpilog"};
 	struct buffer *rejections = &review->hook->rejections;
 	const struct slurm_node *node = identity_node(&review->next.nodes);
 
 	if (identity_check_node(&review->next.conf, &review->next.nodes, rejections) < 0)
-		return -1;
+		return;
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		check_programs(review, keys[i], "so jobs would fail and the node drain",
 			       rejections);
 	gres_check_devices(&review->next.gres, node != NULL ? node->name : identity_host(),
 			   rejections);
 	cgroup_check(review, "");
-	if (rejections->length > 0)
-		return -1;
-	return node != NULL ? ask_slurmd(review, node->name) : 0;
+	if (rejections->length == 0 && node != NULL)
+		ask_slurmd(review, node->name);
 }
 
-static int check_controller(struct review *review)
+static void warn_of_node_programs(const struct review *review)
+{
+	check_programs(review, "Prolog", "and will drain any node that lacks it too",
+		       &review->hook->warnings);
+	check_programs(review, "Epilog", "and will drain any node that lacks it too",
+		       &review->hook->warnings);
+}
+
+static void check_controller(struct review *review)
 {
 	struct hook *hook = review->hook;
 	const struct conf *conf = &review->next.conf;
+	bool moves = review->has_now &&
+		     strcmp(statedir_path(conf), statedir_path(&review->now.conf)) != 0;
 
-	if (identity_check_controller(conf, &hook->rejections) < 0)
-		return -1;
+	identity_check_controller(conf, &hook->rejections);
 	check_programs(review, "PrologSlurmctld", "so no job would start", &hook->rejections);
 	check_programs(review, "EpilogSlurmctld", "so it would fail for every job",
 		       &hook->rejections);
 	/* Configless nodes have no check of their own, and we cannot see their disks. */
-	if (conf_has_option(conf, "SlurmctldParameters", "enable_configless")) {
-		check_programs(review, "Prolog", "and will drain any node that lacks it too",
-			       &hook->notes);
-		check_programs(review, "Epilog", "and will drain any node that lacks it too",
-			       &hook->notes);
-	}
-	/* At boot the volume may still be corrected, so the config is held. Later it is rejected.
-	 */
-	statedir_check(conf, review->has_now ? &hook->rejections : &hook->holds);
-	return hook->rejections.length > 0 ? -1 : 0;
+	if (conf_has_option(conf, "SlurmctldParameters", "enable_configless"))
+		warn_of_node_programs(review);
+	/* Unless the edit has named another directory, it is the volume that needs correcting. */
+	statedir_check(conf, moves ? &hook->rejections : &hook->holds);
 }
 
-int local_check(struct review *review)
+void local_check(struct review *review)
 {
-	if (review->hook->offline)
-		return 0;
+	if (review->hook->offline) {
+		warn_of_node_programs(review);
+		return;
+	}
 	if (!hook_is_role(review->hook, "rest"))
 		plugins_check_plugstack(review);
 	if (hook_is_role(review->hook, "compute"))
-		return check_node(review);
+		check_node(review);
 	if (hook_is_role(review->hook, "controller"))
-		return check_controller(review);
-	return review->hook->rejections.length > 0 ? -1 : 0;
+		check_controller(review);
 }

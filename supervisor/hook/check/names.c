@@ -95,5 +95,6 @@ void names_check(struct review *review)
 	more = resolve(&known, OLD_NAMES_MS, TOLERATED, &failed);
 	if (failed.count > 0)
 		report(&failed, more,
-		       review->has_now && failed.count > TOLERATED ? &hook->holds : &hook->notes);
+		       review->has_now && failed.count > TOLERATED ? &hook->holds
+								   : &hook->warnings);
 }

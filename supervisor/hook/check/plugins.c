@@ -111,6 +111,18 @@ static int check_name(struct review *review, const struct list *directories, con
 	return -1;
 }
 
+/* Every installation of Slurm has one of these two plugins. */
+static int check_directories(struct review *review, const struct list *directories)
+{
+	const struct conf *conf = &review->next.conf;
+
+	if (has_plugin(directories, "select/linear") || has_plugin(directories, "select/cons_tres"))
+		return 0;
+	return conf_say(conf_find(conf, "PluginDir"), &review->hook->rejections,
+			"PluginDir is %s, where there are none of Slurm's plugins; remove the line",
+			conf_get(conf, "PluginDir"));
+}
+
 int plugins_check(struct review *review)
 {
 	bool controller = hook_is_role(review->hook, "controller");
@@ -118,6 +130,9 @@ int plugins_check(struct review *review)
 	int result = 0;
 
 	list_directories(&review->next.conf, &directories);
+	if (conf_get(&review->next.conf, "PluginDir") != NULL &&
+	    check_directories(review, &directories) < 0)
+		return -1;
 	for (size_t i = 0; i < key_sections->count; i++) {
 		const struct key *key = &key_sections->keys[i];
 		bool on_nodes = (key->readers & READER_NODE) != 0 || key->readers == READER_CLIENT;
@@ -139,7 +154,7 @@ static struct buffer *findings_for(const struct review *review)
 	struct hook *hook = review->hook;
 
 	if (hook_is_role(hook, "controller"))
-		return &hook->notes;
+		return &hook->warnings;
 	return hook->current != NULL ? &hook->rejections : &hook->holds;
 }
 

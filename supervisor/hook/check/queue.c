@@ -121,8 +121,10 @@ static bool check_jobs(struct queue_state *state)
 
 	if (!review->needs_rehearsal && !impact_any(&state->impact))
 		return true;
-	if (!review->rehearsed)
+	if (!review->rehearsed) {
 		add_nodes_over_limit(state);
+		reservations_query_plain(&review->reservations, state->conf_path, &state->error);
+	}
 	if (!review->rehearsed && !state->has_jobs && !query_jobs(state))
 		return false;
 	impact_apply_rules(&state->impact, review,

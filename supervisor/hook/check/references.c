@@ -92,14 +92,15 @@ int references_check_nodes(struct review *review)
 	struct known known = {0};
 	int result = 0;
 
+	conf_free(&review->dynamic_nodes);
 	for (size_t i = 0; i < conf->count; i++)
 		if (conf_line_name(&conf->lines[i], "NodeSet") != NULL)
 			list_add(&known.sets, conf_line_name(&conf->lines[i], "NodeSet"));
-	for (size_t i = 0; i < conf->count && result == 0; i++) {
+	for (size_t i = 0; i < conf->count && known.expanded <= PARTITIONS_TOTAL_LIMIT; i++) {
 		const char *name = conf_line_name(&conf->lines[i], "PartitionName");
 
 		if (name != NULL && strcasecmp(name, "DEFAULT") != 0)
-			result = check_members(review, &known, &conf->lines[i]);
+			result |= check_members(review, &known, &conf->lines[i]);
 	}
 	list_free(&known.sets);
 	list_free(&known.dynamic);

@@ -18,7 +18,7 @@ static int write_text(const struct review *review, const char *name, const struc
 	return 0;
 }
 
-static int write_conf(const struct review *review, const char *name, const struct conf *conf)
+int render_conf(const struct review *review, const char *name, const struct conf *conf)
 {
 	AUTO_BUFFER struct buffer text = {0};
 
@@ -26,25 +26,32 @@ static int write_conf(const struct review *review, const char *name, const struc
 	return write_text(review, name, &text);
 }
 
-int render_slurm_conf(const struct review *review)
+void render_again(struct review *review)
 {
-	return write_conf(review, SLURM_CONF, &review->next.conf);
+	AUTO_BUFFER struct buffer reported_before = {0};
+
+	render_conf(review, SLURM_CONF, &review->next.conf);
+	review_read_nodes(review, &reported_before);
 }
 
-static int render_companion(struct review *review, const char *name)
+static void render_companion(struct review *review, const char *name)
 {
 	struct buffer *rejections = &review->hook->rejections;
-	AUTO_CONF struct conf own = {0};
-	struct conf *conf = strcmp(name, "gres.conf") == 0 ? &review->next.gres : &own;
+	struct conf *conf =
+		strcmp(name, "gres.conf") == 0 ? &review->next.gres : memory_zeroed(sizeof(*conf));
 
+	*ARRAY_PUSH(review->companions, review->companion_count) =
+		(struct companion){string_copy(name), conf};
 	conf->cluster = conf_get(&review->next.conf, "ClusterName");
-	if (conf_read(conf, review->sources, name, rejections) < 0)
-		return -1;
-	for (size_t i = 0; i < conf->count; i++)
-		if (conf->lines[i].rest != NULL)
-			return conf_say(&conf->lines[i], rejections,
-					"expected Key=Value, not \"%.80s\"", conf->lines[i].rest);
-	return write_conf(review, name, conf);
+	conf_read(conf, review->sources, name, rejections);
+	for (size_t i = 0; i < conf->count; i++) {
+		if (conf->lines[i].rest == NULL)
+			continue;
+		conf_say(&conf->lines[i], rejections, "expected Key=Value, not \"%.80s\"",
+			 conf->lines[i].rest);
+		conf_disable(&conf->lines[i]);
+	}
+	render_conf(review, name, conf);
 }
 
 static int render_plain(const struct review *review, const char *name)
@@ -58,7 +65,7 @@ static int render_plain(const struct review *review, const char *name)
 	return write_text(review, name, &text);
 }
 
-static int render_others(struct review *review)
+static void render_others(struct review *review)
 {
 	AUTO_LIST struct list names = {0};
 
@@ -66,14 +73,12 @@ static int render_others(struct review *review)
 	for (size_t i = 0; i < names.count; i++) {
 		const char *name = names.items[i];
 
-		if (keys_is_companion(name) && render_companion(review, name) < 0)
-			return -1;
-		if ((text_ends(name, ".lua") || text_ends(name, ".sh") ||
-		     text_starts(name, "plugstack.conf")) &&
-		    render_plain(review, name) < 0)
-			return -1;
+		if (keys_is_companion(name))
+			render_companion(review, name);
+		else if (text_ends(name, ".lua") || text_ends(name, ".sh") ||
+			 text_starts(name, "plugstack.conf"))
+			render_plain(review, name);
 	}
-	return 0;
 }
 
 static int add_extra(struct review *review)
@@ -113,20 +118,23 @@ int render_candidate(struct review *review, bool with_extra)
 	AUTO_FREE char *hooks = path_join(review->hook->candidate, HOOKS_FILE);
 	struct buffer *rejections = &review->hook->rejections;
 
-	if (conf_read(conf, review->sources, SLURM_CONF, rejections) < 0)
+	if (conf_read(conf, review->sources, SLURM_CONF, rejections) < 0 &&
+	    (!conf->incomplete || conf_get(conf, "ClusterName") == NULL))
 		return -1;
 	if (!has_settings(conf))
 		return buffer_line(rejections,
 				   SLURM_CONF ":1: the file is empty; it needs at least "
 					      "ClusterName and SlurmctldHost");
-	if ((with_extra && add_extra(review) < 0) || render_others(review) < 0 ||
-	    (hook_is_role(review->hook, "controller") && roster_render(review) < 0) ||
-	    jwt_render(review->hook, conf, LIVE_CONF_DIR) < 0 ||
-	    scripts_add_runners(conf, review->hook->candidate, rejections) < 0)
-		return -1;
+	if (with_extra)
+		add_extra(review);
+	render_others(review);
+	if (hook_is_role(review->hook, "controller"))
+		roster_render(review);
+	jwt_render(review->hook, conf, LIVE_CONF_DIR);
+	scripts_add_runners(review->hook, conf);
 	if (conf_has_option(conf, "SlurmctldParameters", "enable_configless") && file_exists(hooks))
-		buffer_line(&review->hook->notes,
+		buffer_line(&review->hook->warnings,
 			    "hooks in /etc/slurm do not reach configless nodes; mount them at "
 			    "/config/prolog or /config/epilog there");
-	return render_slurm_conf(review);
+	return render_conf(review, SLURM_CONF, conf);
 }

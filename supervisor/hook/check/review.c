@@ -41,9 +41,26 @@ void review_read_current(struct review *review)
 					     &ignored) == 0;
 }
 
+int review_read_nodes(struct review *review, struct buffer *error)
+{
+	int result;
+
+	nodes_free(&review->next.nodes);
+	result = nodes_read(&review->next.nodes, &review->next.conf, error);
+	nodes_drop_unlisted_gres(&review->next.nodes, &review->next.conf);
+	return result;
+}
+
 void review_free(struct review *review)
 {
 	tree_remove(review->scratch);
+	for (size_t i = 0; i < review->companion_count; i++) {
+		conf_free(review->companions[i].conf);
+		if (review->companions[i].conf != &review->next.gres)
+			free(review->companions[i].conf);
+		free(review->companions[i].name);
+	}
+	free(review->companions);
 	config_free(&review->next);
 	config_free(&review->now);
 	conf_free(&review->adhoc);
@@ -51,6 +68,7 @@ void review_free(struct review *review)
 	list_free(&review->guarded);
 	diff_free(&review->changes);
 	jobs_free(&review->jobs);
+	reservations_free(&review->reservations);
 	free(review->path);
 	free(review->scratch);
 }

@@ -3,6 +3,7 @@
 
 #include "hook/common/hook.h"
 #include "hook/slurm/client/jobs.h"
+#include "hook/slurm/client/reservations.h"
 #include "hook/slurm/conf/diff.h"
 #include "hook/slurm/conf/nodes.h"
 
@@ -20,6 +21,11 @@ struct review {
 	char *path;	     /* of the candidate's rendered slurm.conf */
 	char *scratch;	     /* a directory that goes when the check ends */
 	struct config next;
+	struct companion {
+		char *name;
+		struct conf *conf; /* owned, unless it is next.gres */
+	} *companions;		   /* of the candidate */
+	size_t companion_count;
 	struct config now; /* as it runs; all empty unless has_now */
 	bool has_now;
 	struct conf adhoc;	   /* the lines in `now` for partitions made with scontrol */
@@ -30,8 +36,10 @@ struct review {
 	bool needs_rehearsal;	   /* something changes that is not known to be harmless */
 	bool rehearsed;		   /* and that has been done */
 	struct jobs jobs;	   /* of the rehearsal's control, or else of the live controller */
-	struct queue_state *queue; /* queue.c's own */
-	bool in_gate; /* slurmctld is paused or stopped for this review, and cannot be asked */
+	struct reservations reservations; /* likewise */
+	struct queue_state *queue;	  /* queue.c's own */
+	bool in_gate;  /* slurmctld is paused or stopped for this review, and cannot be asked */
+	bool approved; /* in the gate: the check has accepted these very files */
 };
 
 /* Reads a directory of rendered files, and moves the lines for partitions made with scontrol to
@@ -40,14 +48,26 @@ int review_read_config(struct config *config, const char *directory, struct conf
 		       struct buffer *error);
 /* Fills in `now` and `has_now` from hook->current. */
 void review_read_current(struct review *review);
+/* Fills in next.nodes, which points into next.conf. Call it again when that has changed. */
+int review_read_nodes(struct review *review, struct buffer *error);
 /* Also removes the scratch directory. */
 void review_free(struct review *review);
 
 /* Each step adds what it finds to the hook. Those that return int give -1 if it is a rejection. */
 
-/* render.c: writes the candidate's files as they go live, and fills in `next`. */
+/* render.c: writes the candidate's files as they go live, and fills in `next`. It gives -1 only if
+ * no later step could go on. */
 int render_candidate(struct review *review, bool with_extra);
-int render_slurm_conf(const struct review *review);
+int render_conf(const struct review *review, const char *name, const struct conf *conf);
+/* After a change to next.conf. */
+void render_again(struct review *review);
+
+/* faults.c: Slurm stops at the first fault, so this repeats a step without the lines that it has
+ * rejected. It gives 0 once the step passes, even if there have been rejections. */
+int faults_find_all(struct review *review, int (*step)(struct review *review));
+
+/* warnings.c: what Slurm takes in silence, though it cannot be what was meant. */
+void warnings_check(struct review *review);
 
 /* roster_render.c: adds the generated partitions and topology. */
 int roster_render(struct review *review);
@@ -63,18 +83,13 @@ void references_check_accounting(struct review *review);
 
 /* changes.c: decides the action from the difference, and notes which keys decided. */
 void changes_decide(struct review *review);
-/* Whether a cluster-wide key changes, or for a key such as NodeName, whether a record comes or
- * goes. keys_value() on now.conf and next.conf gives the old and the new value. */
-bool changes_key(const struct review *review, const char *name);
-/* Whether this attribute may change for any record of a kind, such as "PartitionName".
- * keys_attribute() gives the values for one record. */
-bool changes_attribute(const struct review *review, const char *record, const char *name);
+bool changes_class(const struct review *review, enum key_class class);
 /* A guarded key's value as Slurm takes it. The caller frees it. */
 char *changes_effective(const char *name, const char *value);
 bool changes_need_force(const char *name);
 
 /* local.c: what this container must have for the candidate to work in it. */
-int local_check(struct review *review);
+void local_check(struct review *review);
 
 /* trial.c */
 int trial_run(struct review *review);
@@ -84,6 +99,14 @@ void names_check(struct review *review);
 
 /* capacity.c: nodes that are promised more than they have. */
 void capacity_check(struct review *review);
+
+/* rules/delayed.c: harm to `jobs` that would come some time after the change. */
+void delayed_check(struct review *review, const struct jobs *jobs);
+/* rules/usage.c: the same, where that depends on what the jobs' steps have used. */
+void usage_check(struct review *review, const struct jobs *jobs);
+/* rules/wiring.c: whether clients would still reach the controller, and the controller its nodes.
+ */
+void wiring_check(struct review *review);
 
 /* queue.c. Before the trial: adds the busy partitions made with scontrol to the candidate. */
 void queue_prepare(struct review *review);

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "hook/check/trial/trial_config.h"
 #include "hook/common/commands.h"
 #include "hook/common/identity.h"
 #include "hook/common/jwt.h"
@@ -48,24 +47,34 @@ static int check_lines(const struct conf *conf, struct buffer *error)
 	return 0;
 }
 
-/* slurmdbd reads its conf before its options, so -V is a check. The copy has no SlurmUser,
- * because slurmdbd would insist that this user owns the file. */
+/* slurmdbd would insist that SlurmUser owns the copy. Offline, the archive's paths need not exist.
+ */
+static void render_copy(const struct conf *conf, bool offline, struct buffer *text)
+{
+	for (const struct conf_line *line = conf->lines; line < conf->lines + conf->count; line++) {
+		for (const struct pair *pair = line->pairs; pair < line->pairs + line->count;
+		     pair++)
+			if (strcasecmp(pair->key, "SlurmUser") != 0 &&
+			    strcasecmp(pair->key, "StoragePass") != 0 &&
+			    !(offline && (strcasecmp(pair->key, "ArchiveDir") == 0 ||
+					  strcasecmp(pair->key, "ArchiveScript") == 0)))
+				conf_render_pair(pair, text);
+		conf_render_line_ends(line, text);
+	}
+}
+
+/* slurmdbd reads its conf before its options, so -V is a check. */
 static int ask_slurmdbd(struct hook *hook, const struct conf *conf)
 {
 	const char *argv[] = {"slurmdbd", "-V", NULL};
 	AUTO_FREE char *scratch = hook_beside(hook->candidate, "scratch");
 	AUTO_FREE char *path = path_join(scratch, MAIN_FILE);
-	AUTO_LIST struct list dropped = {0};
 	AUTO_LIST struct list settings = {0};
 	AUTO_BUFFER struct buffer text = {0};
 	AUTO_BUFFER struct buffer output = {0};
 	int code = 0;
 
-	list_split(&dropped,
-		   hook->offline ? "SlurmUser StoragePass Archive[DS][ic]r*"
-				 : "SlurmUser StoragePass",
-		   " ");
-	trial_config_render(conf, &dropped, &text);
+	render_copy(conf, hook->offline, &text);
 	if (hook->offline)
 		buffer_printf(&text, "ArchiveDir=%s\n", scratch);
 	list_adopt(&settings, string_format("SLURM_CONF=%s/slurm.conf", scratch));
@@ -76,7 +85,8 @@ static int ask_slurmdbd(struct hook *hook, const struct conf *conf)
 	tree_remove(scratch);
 	if (code == 0 || code == CHILD_CANNOT_RUN)
 		return 0;
-	parse_translate(conf, buffer_text(&output), &hook->rejections);
+	parse_translate((const struct conf *[]){conf, NULL}, buffer_text(&output),
+			&hook->rejections);
 	return hook->rejections.length > 0
 		       ? -1
 		       : buffer_line(&hook->rejections, "slurmdbd cannot read " MAIN_FILE);

@@ -92,10 +92,12 @@ void hook_forget(struct hook *hook)
 	buffer_free(&hook->rejections);
 	buffer_free(&hook->holds);
 	buffer_free(&hook->notes);
+	buffer_free(&hook->warnings);
 }
 
 int hook_conclude(struct hook *hook)
 {
+	char *rest = hook->warnings.data, *line;
 	int code = (int)hook->action;
 
 	if (hook->rejections.length > 0) {
@@ -110,6 +112,8 @@ int hook_conclude(struct hook *hook)
 		if (hook->holds.length > 0)
 			printf("forced, although: %s\n", hook->holds.data);
 	}
+	while ((line = text_next_line(&rest)) != NULL)
+		printf(WARNING_PREFIX "%s\n", line);
 	hook_forget(hook);
 	return code;
 }

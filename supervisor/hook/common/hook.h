@@ -15,7 +15,7 @@ struct hook {
 	bool dry_run; /* it may ask the live cluster, but must change nothing */
 
 	/* What the check has found so far, a line each. */
-	struct buffer rejections, holds, notes;
+	struct buffer rejections, holds, notes, warnings;
 	enum verdict action;
 };
 
@@ -37,6 +37,6 @@ int hook_write(struct hook *hook, const char *name, const char *text, mode_t mod
 void hook_turn_off(struct hook *hook, const char *why);
 /* Frees the findings. */
 void hook_forget(struct hook *hook);
-/* Prints the rejections, or else the holds, or else the notes, and returns the exit code. It frees
- * the findings. */
+/* Prints the rejections, or else the holds, or else the notes; and then the warnings. It frees the
+ * findings, and returns the exit code. */
 int hook_conclude(struct hook *hook);

@@ -79,15 +79,13 @@ int jwt_render(struct hook *hook, struct conf *conf, const char *live_directory)
 	return 0;
 }
 
-void jwt_require_key(struct hook *hook, const struct conf *conf, const char *live_directory)
+static void check_keys(const struct hook *hook, const struct conf *conf, const char *live_directory,
+		       struct buffer *findings)
 {
 	static const char *const options[] = {"jwt_key", "jwks"};
-	const char *types = conf_get(conf, "AuthAltTypes");
 
-	/* At boot the config is checked before the key is added, and the daemon waits for both. */
-	if (hook->offline || hook->current == NULL || types == NULL || strstr(types, "jwt") == NULL)
-		return;
-	for (size_t i = 0; i < COUNT_OF(options); i++) {
+	for (size_t i = 0;
+	     conf_value_contains(conf, "AuthAltTypes", "jwt") && i < COUNT_OF(options); i++) {
 		AUTO_FREE char *given = conf_get_option(conf, PARAMETERS, options[i]);
 		bool ours = given != NULL && text_starts(given, live_directory);
 		AUTO_FREE char *path = ours ? string_format("%s%s", hook->candidate,
@@ -95,8 +93,21 @@ void jwt_require_key(struct hook *hook, const struct conf *conf, const char *liv
 					    : NULL;
 
 		if (given != NULL && !file_exists(ours ? path : given))
-			conf_say(conf_find(conf, PARAMETERS), &hook->holds,
+			conf_say(conf_find(conf, PARAMETERS), findings,
 				 "there is no %s %s; mount it at /config/jwt", options[i],
 				 path_name(given));
 	}
+}
+
+void jwt_require_key(struct hook *hook, const struct conf *conf, const char *live_directory)
+{
+	/* At boot the config is checked before the key is added, and the daemon waits for both. */
+	if (!hook->offline && hook->current != NULL)
+		check_keys(hook, conf, live_directory, &hook->holds);
+}
+
+void jwt_warn_of_key(struct hook *hook, const struct conf *conf, const char *live_directory)
+{
+	if (hook->offline)
+		check_keys(hook, conf, live_directory, &hook->warnings);
 }

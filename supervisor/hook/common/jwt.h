@@ -10,3 +10,5 @@
 int jwt_render(struct hook *hook, struct conf *conf, const char *live_directory);
 /* Holds a change after which the daemon would not find the key that it is told to load. */
 void jwt_require_key(struct hook *hook, const struct conf *conf, const char *live_directory);
+/* With no cluster to look at, the key may yet be mounted, so its absence is only a warning. */
+void jwt_warn_of_key(struct hook *hook, const struct conf *conf, const char *live_directory);

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <glob.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "lib/base/child.h"
@@ -72,8 +73,8 @@ int scripts_check(const char *directory, const char *name, bool runs_here, struc
 	return script_shell(&argv) != NULL ? check_syntax(script_shell(&argv), path, error) : 0;
 }
 
-static int move_to_hooks_file(struct conf_line *line, const struct script_kind *kind,
-			      const char *directory, struct buffer *hooks, struct buffer *error)
+static void move_to_hooks_file(struct conf_line *line, const struct script_kind *kind,
+			       const char *directory, struct buffer *hooks, struct buffer *error)
 {
 	const char *given = line->pairs[0].value;
 	AUTO_FREE char *pattern = path_join(directory, given + strlen("/etc/slurm/"));
@@ -91,35 +92,86 @@ static int move_to_hooks_file(struct conf_line *line, const struct script_kind *
 	}
 	globfree(&found);
 	conf_disable(line);
-	return result;
 }
 
-int scripts_add_runners(struct conf *conf, const char *directory, struct buffer *error)
+static char *runner_path(const struct script_kind *kind)
 {
-	AUTO_FREE char *path = path_join(directory, HOOKS_FILE);
 	AUTO_FREE char *runners = paths_installed("lib/slurm-init");
+
+	return path_join(runners, kind->name);
+}
+
+bool scripts_names_runner(const struct conf *conf, const struct script_kind *kind)
+{
+	AUTO_FREE char *runner = runner_path(kind);
+	AUTO_LIST struct list named = {0};
+
+	conf_get_all(conf, kind->key, &named);
+	return list_has(&named, runner);
+}
+
+bool scripts_are_live(const struct script_kind *kind)
+{
+	AUTO_FREE char *link = path_join(SCRIPTS_LINKS, kind->name);
+	AUTO_FREE char *directory = realpath(link, NULL);
+	AUTO_LIST struct list names = {0};
+
+	/* The runner says what is wrong with a directory that cannot be listed. */
+	if (directory != NULL && tree_list(directory, &names) < 0)
+		return true;
+	for (size_t i = 0; i < names.count; i++)
+		if (scripts_is_script(names.items[i]))
+			return true;
+	return false;
+}
+
+static void add_runner(struct conf *conf, const struct script_kind *kind)
+{
+	AUTO_FREE char *runner = runner_path(kind);
+	AUTO_FREE char *setting = string_format("%s=%s", kind->key, runner);
+
+	if (!scripts_names_runner(conf, kind))
+		conf_append(conf, SLURM_CONF, 0, setting);
+}
+
+/* Each srun waits 100 ms for a PrologSlurmctld, so the controller's runners are named only while
+ * they have scripts. Which scripts the nodes have is not known here. */
+void scripts_add_runners(struct hook *hook, struct conf *conf)
+{
+	AUTO_FREE char *path = path_join(hook->candidate, HOOKS_FILE);
 	AUTO_BUFFER struct buffer hooks = {0};
 
-	for (size_t k = 0; k < COUNT_OF(kinds); k++) {
-		AUTO_FREE char *runner = path_join(runners, kinds[k].name);
-		AUTO_FREE char *setting = string_format("%s=%s", kinds[k].key, runner);
-		bool named = false;
+	for (const struct script_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
+		size_t before = hooks.length;
 
 		for (size_t i = 0; i < conf->count; i++) {
 			struct conf_line *line = &conf->lines[i];
 			const char *given =
-				line->count == 1 ? conf_line_get(line, kinds[k].key) : NULL;
+				line->count == 1 ? conf_line_get(line, kind->key) : NULL;
 
-			named |= text_equal(given, runner);
-			if (given != NULL && text_starts(given, "/etc/slurm/") &&
-			    move_to_hooks_file(line, &kinds[k], directory, &hooks, error) < 0)
-				return -1;
+			if (given != NULL && text_starts(given, "/etc/slurm/"))
+				move_to_hooks_file(line, kind, hook->candidate, &hooks,
+						   &hook->rejections);
 		}
-		if (!named)
-			conf_append(conf, SLURM_CONF, 0, setting);
+		if (kind->drain_reason != NULL || hooks.length > before ||
+		    (!hook->offline && scripts_are_live(kind)))
+			add_runner(conf, kind);
 	}
 	if (hooks.length > 0 && file_write(path, hooks.data, hooks.length, 0644) < 0)
-		return buffer_line(error, "cannot write " HOOKS_FILE ": %m");
+		buffer_line(&hook->rejections, "cannot write " HOOKS_FILE ": %m");
+}
+
+int scripts_add_live_runners(struct conf *conf, struct buffer *error)
+{
+	AUTO_BUFFER struct buffer text = {0};
+	size_t count = conf->count;
+
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		if (kinds[i].drain_reason == NULL && scripts_are_live(&kinds[i]))
+			add_runner(conf, &kinds[i]);
+	conf_render(conf, &text);
+	if (conf->count > count && file_write_durably(LIVE_CONF, text.data, text.length, 0644) < 0)
+		return buffer_line(error, "cannot name the scripts' runner in " LIVE_CONF ": %m");
 	return 0;
 }
 

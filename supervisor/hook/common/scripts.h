@@ -2,10 +2,14 @@
  * slurm.conf. hook/prolog runs them. */
 #pragma once
 
+#include "hook/common/hook.h"
 #include "hook/slurm/conf/conf.h"
 
 /* Beside slurm.conf. It lists the scripts under /etc/slurm that slurm.conf names as hooks. */
 #define HOOKS_FILE "slurm-init.hooks"
+
+/* Has a link to the live scripts of each kind. */
+#define SCRIPTS_LINKS "/run/config"
 
 struct script_kind {
 	const char *name;	  /* of the mount, the watch and the runner */
@@ -23,6 +27,12 @@ bool scripts_is_script(const char *path);
 int scripts_check(const char *directory, const char *name, bool runs_here, struct buffer *error);
 /* Adds the runners to the conf. Files under /etc/slurm may not be executable, so a hook that lies
  * there is moved from the conf to HOOKS_FILE, for its runner to run. */
-int scripts_add_runners(struct conf *conf, const char *directory, struct buffer *error);
+void scripts_add_runners(struct hook *hook, struct conf *conf);
+/* Before slurmctld starts: adds to the live slurm.conf, which `conf` has, the runners of scripts
+ * that have gone live since it was checked. */
+int scripts_add_live_runners(struct conf *conf, struct buffer *error);
+bool scripts_names_runner(const struct conf *conf, const struct script_kind *kind);
+/* Whether this container has a live script of that kind from its mount. */
+bool scripts_are_live(const struct script_kind *kind);
 /* Adds the hooks of one kind, relative to the directory and in order. Returns -1 with errno set. */
 int scripts_read_hooks(const char *directory, const struct script_kind *kind, struct list *names);

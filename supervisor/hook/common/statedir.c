@@ -29,11 +29,11 @@ int statedir_check(const struct conf *conf, struct buffer *error)
 
 		if (errno != ENOENT) {
 			free(parent);
-			return conf_say(
-				conf_find(conf, "StateSaveLocation"), error,
-				"cannot write to the state directory %s as uid %u: %m; mount a "
-				"volume that this uid can write",
-				statedir_path(conf), geteuid());
+			return buffer_line(error,
+					   "cannot write to the state directory %s "
+					   "(StateSaveLocation) as uid %u: %m; mount a "
+					   "volume that this uid can write",
+					   statedir_path(conf), geteuid());
 		}
 		free(nearest);
 		nearest = parent;

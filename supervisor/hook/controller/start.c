@@ -6,6 +6,7 @@
 
 #include "hook/common/commands.h"
 #include "hook/common/gate_files.h"
+#include "hook/common/scripts.h"
 #include "hook/common/statedir.h"
 #include "hook/controller/duplicate_jobid.h"
 #include "hook/controller/upgrade.h"
@@ -95,7 +96,7 @@ int slurm_start_controller(char **argv)
 
 	duplicate_jobid_note_start();
 	keep_thread_stacks();
-	if (conf_read_live(&conf, &error) == 0 &&
+	if (conf_read_live(&conf, &error) == 0 && scripts_add_live_runners(&conf, &error) == 0 &&
 	    account_find(conf_get(&conf, "SlurmUser"), &account, &error) == 0 &&
 	    make_state_directory(statedir_path(&conf), &account, &error) == 0 &&
 	    (code = upgrade_prepare(&conf, &error)) == 0 &&

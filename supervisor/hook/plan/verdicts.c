@@ -10,6 +10,21 @@
 #include "lib/base/text.h"
 #include "lib/protocol/check.h"
 
+static struct json_object *list_warnings(const char *text)
+{
+	struct json_object *array = json_object_new_array();
+	AUTO_LIST struct list lines = {0};
+
+	list_split(&lines, text, "\n");
+	for (size_t i = 0; i < lines.count; i++) {
+		const char *line = lines.items[i];
+
+		line += text_starts(line, WARNING_PREFIX) ? strlen(WARNING_PREFIX) : 0;
+		json_object_array_add(array, json_new_text(line));
+	}
+	return array;
+}
+
 void verdicts_add(struct json_object *verdicts, const char *watch, int code, bool compared,
 		  const char *output)
 {
@@ -18,10 +33,17 @@ void verdicts_add(struct json_object *verdicts, const char *watch, int code, boo
 	const char *action = code == VERDICT_RESTART ? "restart"
 			     : code == VERDICT_APPLY ? "reload"
 						     : "none";
+	const char *tail = verdict_warnings(output);
+	AUTO_FREE char *head = tail != NULL ? string_copy_part(output, (size_t)(tail - output))
+					    : string_copy(output);
 
 	json_put_text(json, "state", accepted ? "accepted" : held ? "held" : "rejected");
 	json_put_text(json, "action", accepted && compared ? action : NULL);
+	/* A note has the warnings too, for those who read only that. */
+	output = accepted ? output : text_trim(head);
 	json_put_text(json, accepted ? "note" : "reason", *output != '\0' ? output : NULL);
+	if (tail != NULL)
+		json_object_object_add(json, "warnings", list_warnings(tail));
 	json_object_object_add(verdicts, watch, json);
 }
 
@@ -34,9 +56,11 @@ static int print_verdicts(struct json_object *verdicts, bool as_json)
 	json_object_object_foreach(verdicts, name, verdict) {
 		const char *state = json_get_text(verdict, "state", "");
 		const char *action = json_get_text(verdict, "action", NULL);
+		struct json_object *warnings = json_object_object_get(verdict, "warnings");
+		bool accepted = text_equal(state, "accepted");
 		AUTO_LIST struct list lines = {0};
 
-		ok &= text_equal(state, "accepted");
+		ok &= accepted;
 		buffer_printf(&text, "%s: %s%s%s\n", name, state,
 			      action != NULL ? ", action: " : "", action != NULL ? action : "");
 		list_split(&lines,
@@ -44,6 +68,11 @@ static int print_verdicts(struct json_object *verdicts, bool as_json)
 			   "\n");
 		for (size_t i = 0; i < lines.count; i++)
 			buffer_printf(&text, "    %s\n", lines.items[i]);
+		for (size_t i = 0;
+		     !accepted && warnings != NULL && i < json_object_array_length(warnings); i++)
+			buffer_printf(
+				&text, "    " WARNING_PREFIX "%s\n",
+				json_object_get_string(json_object_array_get_idx(warnings, i)));
 	}
 	json_object_object_add(json, "ok", json_object_new_boolean(ok));
 	json_object_object_add(json, "watch", json_object_get(verdicts));

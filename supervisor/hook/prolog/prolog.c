@@ -18,8 +18,6 @@
 #include "lib/base/script.h"
 #include "lib/base/text.h"
 
-#define LINKS "/run/config"
-
 /* Long enough for a watcher sidecar that has restarted to stage its files again. */
 enum { OPEN_TIMEOUT_MS = 3000, OPEN_RETRY_MS = 20 };
 
@@ -96,7 +94,7 @@ static bool should_stop(const struct runner *runner)
 /* An operator may remove a watch from the declarations. Only then may its directory be missing. */
 static bool watch_exists(const char *watch)
 {
-	AUTO_FREE char *link = path_join(LINKS, watch);
+	AUTO_FREE char *link = path_join(SCRIPTS_LINKS, watch);
 	AUTO_FREE char *target = link_read(link);
 	AUTO_LIST struct list inits = {0};
 	bool found = target != NULL;
@@ -211,7 +209,7 @@ static void run_operator_hooks(struct runner *runner)
 
 static void run_mounted_scripts(struct runner *runner)
 {
-	AUTO_FREE char *link = path_join(LINKS, runner->kind->name);
+	AUTO_FREE char *link = path_join(SCRIPTS_LINKS, runner->kind->name);
 	__attribute__((cleanup(set_free))) struct script_set set = {link, .lock_fd = -1};
 
 	if (set_open(&set, runner->kind->name) < 0) {

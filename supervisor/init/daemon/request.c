@@ -10,6 +10,7 @@
 #include "lib/base/json.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
+#include "lib/protocol/check.h"
 
 enum { SHORT_DIGEST = 8 };
 
@@ -291,6 +292,8 @@ static int gather_outcomes(const struct init *init, struct call *call)
 			    watch->reason != NULL ? watch->reason : "");
 		if (watch->state != WATCH_APPLIED)
 			call->code = EXIT_FAILURE;
+		else if (verdict_warnings(watch->note) != NULL)
+			buffer_line(&call->reply, "%s", verdict_warnings(watch->note));
 	}
 	return call->code;
 }

@@ -313,6 +313,8 @@ void worker_run_command(const struct watches *set, struct watch *base)
 		list_add(&settings, ENV_FORCE "=1");
 	if (checking && base->serving.push)
 		list_add(&settings, ENV_PUSH "=1");
+	if (rollout->state == ROLLOUT_PROBING)
+		list_add(&settings, ENV_TIMED_OUT "=1");
 	environment_apply(&settings);
 	program_exec(command->items);
 }

@@ -20,12 +20,10 @@ static size_t sequence_length(const unsigned char *text)
 	return length;
 }
 
-void json_put_text(struct json_object *object, const char *key, const char *text)
+struct json_object *json_new_text(const char *text)
 {
 	AUTO_FREE char *clean = string_copy(text);
 
-	if (clean == NULL)
-		return;
 	for (char *at = clean; *at != '\0';) {
 		size_t length = sequence_length((const unsigned char *)at);
 
@@ -33,7 +31,13 @@ void json_put_text(struct json_object *object, const char *key, const char *text
 			*at = '?';
 		at += length;
 	}
-	json_object_object_add(object, key, json_object_new_string(clean));
+	return json_object_new_string(clean);
+}
+
+void json_put_text(struct json_object *object, const char *key, const char *text)
+{
+	if (text != NULL)
+		json_object_object_add(object, key, json_new_text(text));
 }
 
 const char *json_get_text(const struct json_object *object, const char *key, const char *otherwise)

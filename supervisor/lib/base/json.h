@@ -5,7 +5,9 @@
 
 struct json_object;
 
-/* Leaves out a NULL text. Bytes that are not UTF-8, which JSON cannot carry, become '?'. */
+/* Bytes that are not UTF-8, which JSON cannot carry, become '?'. */
+struct json_object *json_new_text(const char *text);
+/* The same as a member, which is left out if the text is NULL. */
 void json_put_text(struct json_object *object, const char *key, const char *text);
 /* A member as text, or `otherwise` if it is missing or null. */
 const char *json_get_text(const struct json_object *object, const char *key, const char *otherwise);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <string.h>
 
 /* A check's exit code. Any other means rejected. */
 enum verdict {
@@ -20,6 +21,19 @@ static inline bool verdict_accepts(int code)
 /* With this, `run` or `verify` refuses a change. Any other failure is retried. */
 enum { EXIT_REFUSED = 65 };
 
+/* A check's output may end with lines that start with this. */
+#define WARNING_PREFIX "warning: "
+
+/* The warnings at the end of a check's output, or NULL. `output` may be NULL. */
+static inline const char *verdict_warnings(const char *output)
+{
+	const char *later = output != NULL ? strstr(output, "\n" WARNING_PREFIX) : NULL;
+
+	if (output != NULL && strncmp(output, WARNING_PREFIX, strlen(WARNING_PREFIX)) == 0)
+		return output;
+	return later != NULL ? later + 1 : NULL;
+}
+
 #define ENV_CANDIDATE "CANDIDATE"
 #define ENV_CURRENT "CURRENT" /* empty if nothing is in use yet */
 #define ENV_ROLE "SLURM_INIT_ROLE"
@@ -29,6 +43,7 @@ enum { EXIT_REFUSED = 65 };
 #define ENV_PUSH "SLURM_INIT_PUSH"
 #define ENV_OFFLINE "SLURM_INIT_OFFLINE"
 #define ENV_DRY_RUN "SLURM_INIT_DRY_RUN"
+#define ENV_TIMED_OUT "SLURM_INIT_TIMED_OUT" /* for `verify`: the services have not answered */
 
 /* A generation is a directory of these. $CANDIDATE and $CURRENT name its GENERATION_FILES. */
 #define GENERATION_FILES "files"   /* what goes live; the check may rewrite it */

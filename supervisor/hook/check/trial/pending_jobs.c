@@ -10,11 +10,15 @@
 #include "hook/check/trial/trial_daemon.h"
 #include "hook/slurm/client/job_probe.h"
 #include "hook/slurm/client/partition_info.h"
+#include "lib/base/account.h"
 #include "lib/base/clock.h"
+#include "lib/base/files.h"
 #include "lib/base/text.h"
 
-/* The gate keeps the controller paused meanwhile, and has only the newest jobs left to try. */
-enum { CHECK_BUDGET_MS = 10000, GATE_BUDGET_MS = 200 };
+/* The gate keeps the controller paused meanwhile. After a check, only the newest jobs are left to
+ * try. */
+enum { CHECK_BUDGET_MS = 5000, GATE_BUDGET_MS = 200 };
+enum { MOST_SUBMITTERS = 4, NOBODY = 65534 };
 
 struct request {
 	const struct job *job;
@@ -72,8 +76,32 @@ static bool could_start(const char *conf_path, const struct request *request, st
 	return job_probe_could_start(conf_path, &request->options, why);
 }
 
-static bool takes_a_new_job(const char *conf_path, const struct conf *conf, struct buffer *why)
+/* The owners of the newest jobs stand for all users. With no jobs, root and nobody do. */
+static size_t choose_submitters(const struct jobs *jobs, struct account *accounts)
 {
+	size_t count = 0;
+
+	for (size_t i = jobs->count; i-- > 0 && count < MOST_SUBMITTERS;) {
+		const struct job *job = &jobs->items[i];
+		size_t known = 0;
+
+		while (known < count && accounts[known].uid != job->uid)
+			known++;
+		if (known == count && job->uid != 0)
+			accounts[count++] = (struct account){(uid_t)job->uid, (gid_t)job->gid};
+	}
+	if (count == 0) {
+		accounts[count++] = (struct account){0, 0};
+		accounts[count++] = (struct account){NOBODY, NOBODY};
+	}
+	return count;
+}
+
+static bool takes_a_new_job(const struct review *review, const char *conf_path,
+			    const struct conf *conf, struct buffer *why)
+{
+	struct account accounts[MOST_SUBMITTERS];
+	size_t count = choose_submitters(&review->jobs, accounts);
 	AUTO_LIST struct list partitions = {0};
 	AUTO_LIST struct list options = {0};
 	AUTO_FREE char *names = NULL;
@@ -86,8 +114,13 @@ static bool takes_a_new_job(const char *conf_path, const struct conf *conf, stru
 	}
 	names = list_join(&partitions, ",");
 	list_adopt(&options, string_format("--partition=%s", names));
-	trial_daemon_redirect_clients(0, 0);
-	return job_probe_could_start(conf_path, &options, why);
+	for (size_t i = 0; i < count; i++) {
+		buffer_free(why);
+		trial_daemon_redirect_clients(accounts[i].uid, accounts[i].gid);
+		if (job_probe_could_start(conf_path, &options, why))
+			return true;
+	}
+	return false;
 }
 
 /* The control has the partitions' saved states. One that drains would still start its jobs. */
@@ -108,18 +141,57 @@ static bool check_new_job(struct review *review, const char *control, const char
 	AUTO_BUFFER struct buffer why = {0};
 	AUTO_BUFFER struct buffer ignored = {0};
 
-	if (takes_a_new_job(next, &review->next.conf, &why) ||
-	    !takes_a_new_job(control, &review->now.conf, &ignored))
+	if (takes_a_new_job(review, next, &review->next.conf, &why) ||
+	    !takes_a_new_job(review, control, &review->now.conf, &ignored))
 		return false;
 	conf_say(NULL, &review->hook->holds, "no new job could start in any partition: %s",
 		 why.data);
 	return true;
 }
 
-static void check_kinds(struct review *review, const char *control, const char *next,
+static bool is_eligible(const struct job *job)
+{
+	return job->priority > 0 && !text_equal(job->reason, "BeginTime") &&
+	       !text_starts(job->reason, "Dependency");
+}
+
+/* `preempted` has the jobs that are reported already. */
+static void check_preemption(const struct review *review, const char *control, const char *next,
+			     const struct kind *kind, struct list *preempted, struct harms *harms)
+{
+	const struct request *request = kind->first;
+	AUTO_LIST struct list before = {0};
+	AUTO_LIST struct list after = {0};
+	AUTO_FREE char *cause = NULL;
+
+	while (request < kind->first + kind->count && !is_eligible(request->job))
+		request++;
+	if (request < kind->first + kind->count)
+		job_probe_preemptees(next, &request->options, &after);
+	if (after.count == 0)
+		return;
+	job_probe_preemptees(control, &request->options, &before);
+	cause = string_format("the pending job %s would take its place", request->job->id);
+	for (size_t i = 0; i < review->jobs.count; i++) {
+		const struct job *job = &review->jobs.items[i];
+
+		if (!list_has(&after, job->number) || list_has(&before, job->number) ||
+		    list_has(preempted, job->number))
+			continue;
+		list_add(preempted, job->number);
+		harms_add(harms, job, "would be preempted", cause);
+	}
+}
+
+/* Returns whether it has also tried a new job. */
+static bool check_kinds(struct review *review, const char *control, const char *next,
 			const struct kind *kinds, size_t count, struct harms *harms)
 {
-	int64_t deadline_ms = clock_now_ms() + (review->in_gate ? GATE_BUDGET_MS : CHECK_BUDGET_MS);
+	int64_t deadline_ms =
+		clock_now_ms() + (review->approved ? GATE_BUDGET_MS : CHECK_BUDGET_MS);
+	bool preempts =
+		!text_same_word(path_name(keys_value(&review->next.conf, "PreemptType")), "none");
+	AUTO_LIST struct list preempted = {0};
 	size_t done = 0, failures = 0;
 
 	for (; done < count && (done == 0 || clock_now_ms() < deadline_ms); done++) {
@@ -127,22 +199,26 @@ static void check_kinds(struct review *review, const char *control, const char *
 		AUTO_BUFFER struct buffer why = {0};
 		AUTO_BUFFER struct buffer ignored = {0};
 
-		if (could_start(next, kind->first, &why))
+		if (could_start(next, kind->first, &why)) {
+			if (preempts)
+				check_preemption(review, control, next, kind, &preempted, harms);
 			continue;
+		}
 		if (failures++ == 0) {
 			open_draining_partitions(control);
 			/* If every submission is refused, the tests say nothing about the queue. */
 			if (check_new_job(review, control, next))
-				return;
+				return true;
 		}
 		if (could_start(control, kind->first, &ignored))
 			for (size_t i = 0; i < kind->count; i++)
 				harms_add(harms, kind->first[i].job, "could never start", why.data);
 	}
-	if (done < count && !review->in_gate)
-		buffer_line(&review->hook->notes,
-			    "warning: there was no time to try %zu of the %zu kinds of pending job",
+	if (done < count && !review->approved)
+		buffer_line(&review->hook->warnings,
+			    "there was no time to try %zu of the %zu kinds of pending job",
 			    count - done, count);
+	return failures > 0;
 }
 
 void pending_jobs_check(struct review *review, const char *control_conf, const char *next_conf,
@@ -158,8 +234,8 @@ void pending_jobs_check(struct review *review, const char *control_conf, const c
 		job_probe_describe(requests[i].job, &requests[i].options);
 	}
 	kinds = find_kinds(requests, pending->count, &count);
-	check_kinds(review, control_conf, next_conf, kinds, count, harms);
-	if (count == 0 && harms->count == 0 && !review->in_gate)
+	if (!check_kinds(review, control_conf, next_conf, kinds, count, harms) &&
+	    harms->count == 0 && !review->approved)
 		check_new_job(review, control_conf, next_conf);
 	for (size_t i = 0; i < pending->count; i++)
 		list_free(&requests[i].options);

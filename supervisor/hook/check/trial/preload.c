@@ -11,6 +11,8 @@
 #include <munge.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,9 +20,14 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { HEADER_SIZE = 32 };
+/* slurmctld enforces time limits every 30 s, and purges jobs every 60 s. */
+enum { HEADER_SIZE = 32, CLOCK_JUMP_S = 61, TIMERS_TIMEOUT_MS = 10000 };
+
+/* How often slurmctld's main loop has begun its wait of one second. */
+static atomic_int loop_waits;
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
@@ -121,6 +128,35 @@ int getpeername(int fd, __SOCKADDR_ARG address, socklen_t *length)
 		       : give_loopback(address.__sockaddr__, length);
 }
 
+time_t time(time_t *result)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME_COARSE, &now);
+	now.tv_sec += loop_waits > 0 ? CLOCK_JUMP_S : 0;
+	if (result != NULL)
+		*result = now.tv_sec;
+	return now.tv_sec;
+}
+
+/* The main loop's first wait ends at once, and a minute later by the daemon's clock. */
+int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
+			   const struct timespec *until)
+{
+	if (gettid() == getpid() && until->tv_nsec == 0 && until->tv_sec <= time(NULL) + 1 &&
+	    getenv(PRELOAD_RUN_TIMERS) != NULL && ++loop_waits == 1)
+		return ETIMEDOUT;
+	return pthread_cond_clockwait(condition, mutex, CLOCK_REALTIME, until);
+}
+
+static void await_timers(void)
+{
+	for (int waited_ms = 0;
+	     getenv(PRELOAD_RUN_TIMERS) != NULL && loop_waits < 2 && waited_ms < TIMERS_TIMEOUT_MS;
+	     waited_ms++)
+		usleep(1000);
+}
+
 static bool peer_is_child_of_owner(int fd)
 {
 	const char *owner = getenv(PRELOAD_OWNER);
@@ -150,6 +186,7 @@ int accept4(int fd, __SOCKADDR_ARG address, socklen_t *length, int flags)
 		errno = EAGAIN;
 		return -1;
 	}
+	await_timers();
 	give_loopback(address.__sockaddr__, length);
 	return connection;
 }

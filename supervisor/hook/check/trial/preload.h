@@ -11,5 +11,7 @@
 #define PRELOAD_SOCKET "socket"
 /* Set for a daemon whose calls to nodes are to hang, and not to be refused. */
 #define PRELOAD_SILENT_NODES "SLURM_INIT_TRIAL_SILENT_NODES"
+/* Set for a daemon whose clock is to jump, so that its timers have run when it first answers. */
+#define PRELOAD_RUN_TIMERS "SLURM_INIT_TRIAL_RUN_TIMERS"
 /* The port that the trial is told slurmdbd has. */
 #define PRELOAD_DATABASE_PORT 1

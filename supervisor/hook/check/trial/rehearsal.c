@@ -89,13 +89,14 @@ static void compare_jobs(const struct jobs *before, struct jobs *after, struct h
 static int compare_reservations(struct review *review, const struct trial_daemon *control,
 				const struct trial_daemon *next, struct buffer *error)
 {
-	struct reservations before = {0}, after = {0};
-	int result = reservations_query_plain(&before, control->client_conf, error);
+	const struct reservations *before = &review->reservations;
+	struct reservations after = {0};
+	int result = reservations_query_plain(&review->reservations, control->client_conf, error);
 
-	if (result == 0 && before.count > 0)
+	if (result == 0 && before->count > 0)
 		result = reservations_query_plain(&after, next->client_conf, error);
-	for (size_t i = 0; result == 0 && i < before.count; i++) {
-		const struct reservation *was = &before.items[i],
+	for (size_t i = 0; result == 0 && i < before->count; i++) {
+		const struct reservation *was = &before->items[i],
 					 *is = reservations_find(&after, was->name);
 		AUTO_FREE char *quote = NULL;
 
@@ -110,7 +111,6 @@ static int compare_reservations(struct review *review, const struct trial_daemon
 							      : "lose a license",
 			 quote != NULL ? ": " : "", quote != NULL ? quote : "");
 	}
-	reservations_free(&before);
 	reservations_free(&after);
 	return result;
 }

@@ -12,7 +12,8 @@
 static bool is_sandbox_noise(const struct review *review, const char *line)
 {
 	static const char *const phrases[] = {
-		"Connection refused", "PersistInit", "slurmdbd", "DBD_", "rmdir(", "unlink("};
+		"Connection refused", "PersistInit", "slurmdbd", "DBD_", "rmdir(", "unlink(",
+		"configured group" /* warnings.c says this better */};
 
 	for (size_t i = 0; i < COUNT_OF(phrases); i++)
 		if (strstr(line, phrases[i]) != NULL)
@@ -20,19 +21,25 @@ static bool is_sandbox_noise(const struct review *review, const char *line)
 	return review->draws_topology && strstr(line, "lookup failure for node") != NULL;
 }
 
-/* What slurmctld logs once it has started is about the missing nodes, not about the config. */
-static void pass_on_warnings(struct review *review, const struct buffer *log)
+/* What slurmctld logs once it has started is about the missing nodes, not about the config. What it
+ * logs on the saved state with the config in force too is about that state. */
+static void pass_on_warnings(struct review *review, const struct buffer *log,
+			     const struct buffer *control_log)
 {
 	AUTO_FREE char *text = string_copy(buffer_text(log));
 	AUTO_BUFFER struct buffer kept = {0};
 	char *rest = text, *line;
 
 	while ((line = text_next_line(&rest)) != NULL &&
-	       strstr(line, "child started successfully") == NULL)
-		if (strstr(line, "error: ") != NULL && !is_sandbox_noise(review, line) &&
-		    strstr(line, "JobId=") == NULL)
+	       strstr(line, "child started successfully") == NULL) {
+		const char *error = strstr(line, "error: ");
+
+		if (error != NULL && !is_sandbox_noise(review, line) &&
+		    strstr(line, "JobId=") == NULL &&
+		    (control_log == NULL || strstr(buffer_text(control_log), error) == NULL))
 			buffer_printf(&kept, "%s\n", line);
-	trial_config_explain(review, buffer_text(&kept), &review->hook->notes);
+	}
+	trial_config_explain(review, buffer_text(&kept), &review->hook->warnings);
 }
 
 /* A failure counts only if a config that is known to be good passes. */
@@ -50,7 +57,7 @@ static bool control_starts(const struct review *review)
 
 static enum trial_outcome give_no_verdict(struct review *review, const char *why)
 {
-	buffer_line(&review->hook->notes, "the trial was inconclusive: %s", why);
+	buffer_line(&review->hook->warnings, "the trial was inconclusive: %s", why);
 	return TRIAL_INCONCLUSIVE;
 }
 
@@ -58,21 +65,20 @@ static enum trial_outcome try_without_state(struct review *review)
 {
 	struct hook *hook = review->hook;
 	AUTO_TRIAL_DAEMON struct trial_daemon next = TRIAL_DAEMON_NONE;
-	size_t before = hook->rejections.length;
 
 	trial_daemon_start(&next, review, &review->next, 0, NULL);
 	trial_daemon_await(&next);
 	if (trial_daemon_await_clean_stop(&next) == TRIAL_INCONCLUSIVE)
 		return give_no_verdict(review, buffer_text(&next.log));
 	if (next.outcome == TRIAL_STARTED) {
-		pass_on_warnings(review, &next.log);
+		pass_on_warnings(review, &next.log, NULL);
 		return TRIAL_STARTED;
 	}
 	if (!control_starts(review))
 		return give_no_verdict(review, review->has_now ? "the config in force fails it too"
 							       : "even a minimal config fails it");
 	trial_config_explain(review, buffer_text(&next.log), &hook->rejections);
-	if (hook->rejections.length == before)
+	if (hook->rejections.length == 0)
 		buffer_line(&hook->rejections,
 			    "slurmctld does not start on it, and does not say why");
 	return TRIAL_FAILED;
@@ -89,6 +95,7 @@ static enum trial_outcome rehearse_once(struct review *review, unsigned options,
 
 	buffer_free(why);
 	jobs_free(&review->jobs);
+	reservations_free(&review->reservations);
 	trial_daemon_start(&next, review, &review->next, options | TRIAL_CONFIG_WITH_STATE, state);
 	trial_daemon_start(&control, review, &review->now, options | TRIAL_CONFIG_WITH_STATE,
 			   state);
@@ -97,7 +104,7 @@ static enum trial_outcome rehearse_once(struct review *review, unsigned options,
 		review->rehearsed = rehearsal_compare(review, &control, &next, why) == 0;
 	trial_daemon_await(&control);
 	if (trial_daemon_check_alive(&next) == TRIAL_STARTED && review->rehearsed) {
-		pass_on_warnings(review, &next.log);
+		pass_on_warnings(review, &next.log, &control.log);
 		return TRIAL_STARTED;
 	}
 	review->rehearsed = false;
@@ -143,7 +150,7 @@ int trial_run(struct review *review)
 {
 	struct hook *hook = review->hook;
 	bool rehearses = review->needs_rehearsal && review->has_now && !hook->offline &&
-			 saved_state_has(&review->now.conf, "job_state");
+			 hook->rejections.length == 0 && saved_state_has(&review->now.conf, ".");
 	AUTO_BUFFER struct buffer why = {0};
 	enum trial_outcome outcome = rehearses ? rehearse(review, &why) : TRIAL_INCONCLUSIVE;
 
@@ -157,8 +164,8 @@ int trial_run(struct review *review)
 			"slurmctld would not start on its saved jobs and nodes with this config");
 		trial_config_explain(review, buffer_text(&why), &hook->holds);
 	} else if (rehearses) {
-		buffer_line(&hook->notes,
-			    "warning: the change was NOT rehearsed, so only the built-in rules "
+		buffer_line(&hook->warnings,
+			    "the change was NOT rehearsed, so only the built-in rules "
 			    "protect jobs from it: %s",
 			    buffer_text(&why));
 	}

@@ -1,7 +1,6 @@
 /* A copy of a config, changed so that a daemon can start on it with no cluster around it. */
 #include "hook/check/trial/trial_config.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -15,26 +14,13 @@
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
-/* Globs of the keys that a trial config leaves out. */
-#define NO_AUTH                                                                                    \
-	"Auth* CredType CryptoType TLS* Certmgr* Slurm*LogFile Slurm*Debug DebugFlags "            \
-	"LogTimeFormat "
-#define NO_LOCATION                                                                                \
-	"SlurmctldHost SlurmctldAddr SlurmctldPort SlurmctldPidFile ControlMachine ControlAddr "   \
-	"Backup* StateSaveLocation SlurmUser SlurmSchedLogLevel FederationParameters "
-#define NO_SITE_CODE                                                                               \
-	"*Prolog *Epilog PrologSlurmctld EpilogSlurmctld SlurmctldPrimary*Prog MailProg "          \
-	"JobComp* JobSubmitPlugins BurstBuffer*  "
-/* With some PriorityFlags, slurmctld crashes if it has no associations. */
-#define NO_DATABASE                                                                                \
-	"AccountingStor* PriorityWeightTRES TRESBillingWeights TRESWeights QOS AllowQos "          \
-	"DenyQos AllowAccounts DenyAccounts MaxDBDMsgs PriorityFlags "
-/* The machine that `slurm-init check` runs on need not have the controller's programs. */
-#define NO_POWER_SAVING "Suspend* Resume*Program "
+/* add_controller_settings() gives these their values. AllocNodes would refuse the test jobs. */
+static const char *const rewritten_keys[] = {
+	"SlurmctldParameters", "SchedulerParameters",	"ReconfigFlags", "EnforcePartLimits",
+	"AllocNodes",	       "AccountingStoragePort", "InactiveLimit",
+};
 
-#define REWRITTEN                                                                                  \
-	"SlurmctldParameters SchedulerParameters ReconfigFlags EnforcePartLimits AllocNodes "      \
-	"AccountingStoragePort "
+#define DROP(reason) (1U << TRIAL_DROPS_##reason)
 
 static const struct {
 	const char *file, *key;
@@ -45,12 +31,15 @@ static const struct {
 	{"jobcomp.lua", "JobCompType"},
 };
 
-static bool matches_any(const struct list *globs, const char *key)
+/* `reasons` is a set of DROP() bits. `record` is the kind of line that the key is on, or NULL. */
+static bool is_dropped(unsigned reasons, const char *record, const char *name)
 {
-	for (size_t i = 0; i < globs->count; i++)
-		if (fnmatch(globs->items[i], key, FNM_CASEFOLD) == 0)
+	const struct key *key = keys_find_in(SLURM_CONF, record, name);
+
+	for (size_t i = 0; (reasons & DROP(LOCATION)) != 0 && i < COUNT_OF(rewritten_keys); i++)
+		if (strcasecmp(name, rewritten_keys[i]) == 0)
 			return true;
-	return false;
+	return key != NULL && (reasons & (1U << key->trial)) != 0;
 }
 
 static bool is_down(const struct conf *conf, const char *partition)
@@ -85,31 +74,27 @@ static struct pair rehearsal_state(const struct conf *now, const struct conf_lin
 }
 
 /* `now` is the config in force for a rehearsal, and else NULL. */
-static void render(const struct conf *conf, const struct list *dropped, const struct conf *now,
+static void render(const struct conf *conf, unsigned reasons, const struct conf *now,
 		   struct buffer *text)
 {
 	buffer_add(text, now != NULL ? "NodeName=DEFAULT State=IDLE\n" : "");
 	for (size_t i = 0; i < conf->count; i++) {
 		const struct conf_line *line = &conf->lines[i];
+		const struct pair *record = conf_line_record(line);
 
 		for (size_t j = 0; j < line->count; j++) {
 			const struct pair pair =
 				now != NULL ? rehearsal_state(now, line, line->pairs[j])
 					    : line->pairs[j];
 
-			if (!matches_any(dropped, pair.key))
+			if (!is_dropped(reasons, &line->pairs[j] > record ? record->key : NULL,
+					pair.key))
 				conf_render_pair(&pair, text);
+			else if (&line->pairs[j] == record)
+				break;
 		}
-		/* So that Slurm's line numbers are still those of the rendered conf. */
-		for (const char *at = line->text; (at = strchr(at, '\n')) != NULL; at++)
-			buffer_add(text, "\n");
-		buffer_add(text, "\n");
+		conf_render_line_ends(line, text);
 	}
-}
-
-void trial_config_render(const struct conf *conf, const struct list *dropped, struct buffer *text)
-{
-	render(conf, dropped, NULL, text);
 }
 
 /* Slurm's own Lua compiles each script that is in use, and runs none of them. */
@@ -219,14 +204,13 @@ int trial_config_write(const struct review *review, const struct config *config,
 	bool controller = (options & TRIAL_CONFIG_SLURMCTLD) != 0;
 	bool drops_accounting = controller && accounting_is_on(&config->conf) &&
 				(options & TRIAL_CONFIG_WITH_ACCOUNTING) == 0;
-	AUTO_LIST struct list dropped = {0};
+	/* The machine that `slurm-init check` runs on need not have the power saving programs. */
+	unsigned reasons = DROP(AUTH) | (controller ? DROP(LOCATION) | DROP(SITE_CODE) : 0) |
+			   (drops_accounting ? DROP(DATABASE) : 0) |
+			   (review->hook->offline ? DROP(POWER) : 0);
 	AUTO_BUFFER struct buffer text = {0};
 
-	list_split(&dropped, controller ? NO_AUTH NO_LOCATION NO_SITE_CODE REWRITTEN : NO_AUTH,
-		   " ");
-	list_split(&dropped, drops_accounting ? NO_DATABASE : "", " ");
-	list_split(&dropped, review->hook->offline ? NO_POWER_SAVING : "", " ");
-	render(&config->conf, &dropped,
+	render(&config->conf, reasons,
 	       (options & TRIAL_CONFIG_WITH_STATE) != 0 ? &review->now.conf : NULL, &text);
 	if (directory_make(directory, 0700) < 0 || link_companions(config, directory) < 0)
 		return -1;
@@ -241,35 +225,24 @@ int trial_config_write(const struct review *review, const struct config *config,
 	return file_write(path, text.data, text.length, 0644);
 }
 
-/* Slurm names the key that it stumbled on in a companion, but the line only now and then. */
-static void explain_companion(const struct review *review, const char *name, const char *output,
-			      struct buffer *findings)
-{
-	AUTO_CONF struct conf conf = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
-
-	conf.cluster = conf_get(&review->next.conf, "ClusterName");
-	conf_read(&conf, review->sources, name, &ignored);
-	parse_translate(&conf, output, findings);
-}
-
 void trial_config_explain(const struct review *review, const char *output, struct buffer *findings)
 {
 	AUTO_FREE char *prefix = string_format("%s/next/", review->scratch);
+	AUTO_FREE const struct conf **confs =
+		(const struct conf **)memory_zeroed((review->companion_count + 2) * sizeof(void *));
 	AUTO_BUFFER struct buffer text = {0};
-	AUTO_LIST struct list names = {0};
 	const char *fatal;
 
 	buffer_add(&text, output);
 	buffer_remove(&text, prefix);
 	buffer_remove(&text, "site/");
 	fatal = strstr(buffer_text(&text), "fatal: ");
-	directory_list(review->next.directory, &names);
-	for (size_t i = 0; fatal != NULL && i < names.count; i++) {
-		if (keys_is_companion(names.items[i]) && strstr(fatal, names.items[i]) != NULL) {
-			explain_companion(review, names.items[i], text.data, findings);
-			return;
-		}
+	confs[0] = &review->next.conf;
+	for (size_t i = 0; i < review->companion_count; i++) {
+		bool named = fatal != NULL && strstr(fatal, review->companions[i].name) != NULL;
+
+		confs[i + 1] = named ? confs[0] : review->companions[i].conf;
+		confs[0] = named ? review->companions[i].conf : confs[0];
 	}
-	parse_translate(&review->next.conf, buffer_text(&text), findings);
+	parse_translate(confs, buffer_text(&text), findings);
 }

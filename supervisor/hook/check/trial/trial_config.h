@@ -19,5 +19,3 @@ int trial_config_write(const struct review *review, const struct config *config,
 /* Adds a daemon's errors about the candidate's copy, with the user's own files and lines.
  */
 void trial_config_explain(const struct review *review, const char *output, struct buffer *findings);
-/* Writes a conf's pairs, but for the keys that match a glob, a line for each of its lines. */
-void trial_config_render(const struct conf *conf, const struct list *dropped, struct buffer *text);

@@ -30,7 +30,8 @@ static void pass_descriptor(const char *variable, int fd)
 	setenv(variable, string_format("%d", fd), 1);
 }
 
-static _Noreturn void become_daemon(const struct trial_daemon *daemon, int ready_fd, bool has_state)
+static _Noreturn void become_daemon(const struct trial_daemon *daemon, int ready_fd, bool has_state,
+				    bool runs_timers)
 {
 	char *program = program_find("slurmctld");
 	char *preload = paths_installed(PRELOAD_LIBRARY);
@@ -56,6 +57,8 @@ static _Noreturn void become_daemon(const struct trial_daemon *daemon, int ready
 	setenv(PRELOAD_OWNER, string_format("%d", getppid()), 1);
 	if (has_state)
 		setenv(PRELOAD_SILENT_NODES, "1", 1);
+	if (runs_timers)
+		setenv(PRELOAD_RUN_TIMERS, "1", 1);
 	setenv("SLURMCTLD_RECONF", "1", 1);
 	setenv("SLURMCTLD_RECONF_LISTEN_COUNT", "1", 1);
 	pass_descriptor("SLURMCTLD_RECONF_LISTEN_FDS", listener);
@@ -85,7 +88,8 @@ void trial_daemon_start(struct trial_daemon *daemon, const struct review *review
 		return;
 	}
 	if (child_fork(&daemon->child, START_TIMEOUT_MS))
-		become_daemon(daemon, ends[1], state != NULL);
+		become_daemon(daemon, ends[1], state != NULL,
+			      state != NULL && changes_class(review, KEY_DELAYED));
 	close(ends[1]);
 	daemon->ready_fd = ends[0];
 }

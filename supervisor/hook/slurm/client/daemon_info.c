@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
@@ -66,6 +67,16 @@ enum slurm_result daemon_info_ping(const struct endpoint *controller, const char
 	slurm_query_start(&query, text.data, (const char *[]){"scontrol", "ping", NULL}, NULL,
 			  QUICK_TIMEOUT_MS);
 	return slurm_query_finish(&query, NULL, NULL);
+}
+
+bool daemon_info_reaches_controller(const char *conf_path, struct buffer *error)
+{
+	enum slurm_result result;
+
+	slurm_query_set_deadline(clock_now_ms() + QUICK_TIMEOUT_MS);
+	result = slurm_query(conf_path, (const char *[]){"scontrol", "ping", NULL}, NULL, error);
+	slurm_query_set_deadline(NEVER);
+	return result == SLURM_ANSWERED;
 }
 
 bool daemon_info_needs_sackd(void)

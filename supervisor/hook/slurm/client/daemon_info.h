@@ -20,5 +20,8 @@ void daemon_info_start_slurmd(struct slurm_query *query, const struct conf *conf
 enum slurm_result daemon_info_ping(const struct endpoint *controller, const char *slurm_user,
 				   const char *munge_socket);
 
+/* Pings the controller as a client with this slurm.conf would, but gives up sooner. */
+bool daemon_info_reaches_controller(const char *conf_path, struct buffer *error);
+
 /* Whether auth/slurm is in use, with which no client works until slurmd or sackd runs here. */
 bool daemon_info_needs_sackd(void);

@@ -65,6 +65,14 @@ char *endpoint_format(const struct endpoint *endpoint)
 			     endpoint->host, endpoint->port);
 }
 
+static bool is_loopback(const struct sockaddr *address)
+{
+	if (address->sa_family == AF_INET6)
+		return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
+	return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> IN_CLASSA_NSHIFT ==
+	       IN_LOOPBACKNET;
+}
+
 enum slurm_result endpoint_probe(struct endpoint *endpoint)
 {
 	const struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
@@ -85,6 +93,7 @@ enum slurm_result endpoint_probe(struct endpoint *endpoint)
 			result = SLURM_ANSWERED;
 		else if (errno == ECONNREFUSED)
 			result = SLURM_NOT_LISTENING;
+		endpoint->loopback = is_loopback(at->ai_addr);
 		endpoint->ipv6 = result == SLURM_ANSWERED && at->ai_family == AF_INET6;
 	}
 	freeaddrinfo(found);

@@ -13,7 +13,8 @@ enum slurm_result {
 struct endpoint {
 	char host[256]; /* a name or an address, with no brackets */
 	char port[16];
-	bool ipv6; /* endpoint_probe() has connected, and over IPv6 */
+	bool ipv6;     /* endpoint_probe() has connected, and over IPv6 */
+	bool loopback; /* endpoint_probe() has found that the host is a loopback address */
 };
 
 /* A NULL host is localhost. Of a range of ports, the first is taken. */

@@ -1,8 +1,12 @@
 /* Asking a rehearsal's slurmctld whether jobs could start. */
 #include "hook/slurm/client/job_probe.h"
 
+#include <string.h>
+
 #include "hook/slurm/client/slurm_query.h"
 #include "lib/base/text.h"
+
+#define PREEMPTS "  Preempts: "
 
 static void add_text(struct list *options, const char *name, const char *value, const char *prefix)
 {
@@ -29,8 +33,6 @@ void job_probe_describe(const struct job *job, struct list *options)
 	add_text(options, "account", job->account, NULL);
 	add_text(options, "qos", job->qos, NULL);
 	add_text(options, "reservation", job->reservation, NULL);
-	/* Otherwise nodes that are reserved at some later time would count as missing. */
-	add_text(options, "begin", *job->reservation == '\0' ? "now+100weeks" : "", NULL);
 	add_text(options, "time", job->time_limit, NULL);
 	add_text(options, "constraint", job->features, NULL);
 	add_text(options, "licenses", job->licenses, NULL);
@@ -47,18 +49,46 @@ void job_probe_describe(const struct job *job, struct list *options)
 					  (intmax_t)MAX(MAX(job->min_nodes, 1), most_nodes)));
 }
 
-/* A client that got no answer proves nothing. */
+static void add_command(struct list *argv, const struct list *options)
+{
+	list_split(argv, "sbatch --test-only --wrap=true", " ");
+	list_extend(argv, options);
+}
+
 bool job_probe_could_start(const char *conf_path, const struct list *options, struct buffer *why)
 {
 	AUTO_LIST struct list argv = {0};
 	AUTO_BUFFER struct buffer error = {0};
+	bool reserved = false;
 
-	list_split(&argv, "sbatch --test-only --wrap=true", " ");
-	list_extend(&argv, options);
-	if (slurm_query(conf_path, (const char *const *)argv.items, NULL, &error) != SLURM_FAILED)
+	add_command(&argv, options);
+	for (size_t i = 0; i < options->count; i++)
+		reserved |= text_starts(options->items[i], "--reservation=");
+	/* Otherwise nodes that are reserved at some later time would count as missing. */
+	if (!reserved)
+		list_add(&argv, "--begin=now+100weeks");
+	/* A client that got no answer proves nothing. sbatch has one exit code for every refusal.
+	 */
+	if (slurm_query(conf_path, (const char *const *)argv.items, NULL, &error) != SLURM_FAILED ||
+	    strstr(error.data, "nodes are busy") != NULL ||
+	    strstr(error.data, "Licenses currently unavailable") != NULL)
 		return true;
 	buffer_remove(&error, "sbatch: error: ");
 	buffer_remove(&error, "allocation failure: ");
 	buffer_line(why, "Slurm says: %s", error.data);
 	return false;
+}
+
+void job_probe_preemptees(const char *conf_path, const struct list *options, struct list *numbers)
+{
+	AUTO_LIST struct list argv = {0};
+	AUTO_BUFFER struct buffer messages = {0};
+	char *found;
+
+	add_command(&argv, options);
+	if (slurm_query_messages(conf_path, (const char *const *)argv.items, &messages) != 0 ||
+	    (found = strstr(buffer_text(&messages), PREEMPTS)) == NULL)
+		return;
+	found[strcspn(found, "\n")] = '\0';
+	list_split(numbers, found + strlen(PREEMPTS), ",");
 }

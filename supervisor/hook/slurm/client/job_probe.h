@@ -9,3 +9,5 @@ void job_probe_describe(const struct job *job, struct list *options);
 /* Whether a job with these options would be accepted, and could start once the nodes are free. If
  * not, `why` has Slurm's words. */
 bool job_probe_could_start(const char *conf_path, const struct list *options, struct buffer *why);
+/* Adds the numbers of the running jobs that such a job would preempt if it were submitted now. */
+void job_probe_preemptees(const char *conf_path, const struct list *options, struct list *numbers);

@@ -51,6 +51,7 @@ static const struct column {
 	COLUMN("tres-per-task", gres_per_task, TEXT),
 	COLUMN("TimeLimit", time_limit, TEXT),
 	COLUMN("PriorityLong", priority, NUMBER),
+	COLUMN("tres-alloc", allocated, TEXT),
 };
 
 static void read_field(struct job *job, const struct column *column, const char *text)

@@ -22,6 +22,7 @@ struct job {
 	const char *memory;   /* for each node or each CPU, such as "4G" */
 	int64_t min_nodes, max_nodes, tasks, cpus_per_task, cpus_per_node; /* 0 if not given */
 	int64_t uid, gid;
+	const char *allocated;	/* such as "cpu=2,mem=4G" */
 	const char *time_limit; /* as squeue prints it */
 	int64_t priority;	/* 0 if it is held */
 	int64_t exit_code;

@@ -34,28 +34,49 @@ static bool is_noise(const char *message)
 	return false;
 }
 
-/* Slurm names a rejected value but not its line: find the line that has a word it quotes. */
-static const struct conf_line *line_with(const struct conf *conf, const char *message)
+/* How well a message of Slurm's fits a pair: by naming its key and its value, the record that it
+ * opens, or its key alone. */
+enum fit { FIT_NONE, FIT_KEY, FIT_RECORD, FIT_PAIR };
+
+static enum fit fit_of(const struct pair *pair, const char *message, const struct list *words)
+{
+	bool key = strcasestr(message, pair->key) != NULL;
+	bool value = list_has(words, pair->value) ||
+		     (strlen(pair->value) > 3 && strstr(message, pair->value) != NULL);
+	/* "partition" for PartitionName, "node" for NodeName */
+	AUTO_FREE char *kind = string_copy_part(pair->key, MIN(strlen(pair->key), strlen("node")));
+
+	if (key && value)
+		return FIT_PAIR;
+	if (strcasecmp(pair->key + MAX(strlen(pair->key), 4) - 4, "Name") == 0 &&
+	    strcasestr(message, kind) != NULL && list_has(words, pair->value))
+		return FIT_RECORD;
+	return key && !conf_key_opens_record(pair->key) ? FIT_KEY : FIT_NONE;
+}
+
+/* Slurm names a rejected value but not its line: find the last line that fits best. */
+static const struct conf_line *line_with(const struct conf *const *confs, const char *message)
 {
 	AUTO_LIST struct list words = {0};
-	const struct conf_line *by_key = NULL;
+	const struct conf_line *found = NULL;
+	enum fit best = FIT_NONE;
 
 	list_split(&words, message, " \t\"'`():=,");
-	for (size_t i = conf->count; i-- > 0;) {
-		for (size_t j = 0; j < conf->lines[i].count; j++) {
-			const struct pair *pair = &conf->lines[i].pairs[j];
-			bool key = strcasestr(message, pair->key) != NULL;
-			bool value =
-				list_has(&words, pair->value) ||
-				(strlen(pair->value) > 3 && strstr(message, pair->value) != NULL);
+	for (; *confs != NULL; confs++) {
+		for (size_t i = (*confs)->count; i-- > 0;) {
+			const struct conf_line *line = &(*confs)->lines[i];
 
-			if (key && value)
-				return &conf->lines[i];
-			if (by_key == NULL && key && j == 0 && !conf_key_opens_record(pair->key))
-				by_key = &conf->lines[i];
+			for (size_t j = 0; j < line->count; j++) {
+				enum fit fit = fit_of(&line->pairs[j], message, &words);
+
+				if (fit > best && (fit != FIT_KEY || j == 0)) {
+					best = fit;
+					found = line;
+				}
+			}
 		}
 	}
-	return by_key;
+	return found;
 }
 
 static void explain_leftover(const struct conf_line *line, const char *quoted,
@@ -121,8 +142,9 @@ static const char *message_of(const char *line)
 			       : NULL;
 }
 
-void parse_translate(const struct conf *conf, const char *output, struct buffer *findings)
+void parse_translate(const struct conf *const *confs, const char *output, struct buffer *findings)
 {
+	const struct conf *conf = confs[0];
 	AUTO_LIST struct list lines = {0};
 	AUTO_LIST struct list said = {0};
 	bool about_value = false;
@@ -141,9 +163,13 @@ void parse_translate(const struct conf *conf, const char *output, struct buffer 
 			about_value = false;
 			continue;
 		}
-		line = line_with(conf, message);
+		line = line_with(confs, message);
 		about_value = strstr(message, " value ") != NULL && line != NULL;
-		if (line != NULL)
+		/* Slurm says this even of a value that makes it exit. */
+		if (line != NULL && text_ends(message, ", ignored"))
+			conf_say(line, findings, "%.*s",
+				 (int)(strlen(message) - strlen(", ignored")), message);
+		else if (line != NULL)
 			conf_say(line, findings, "%s", message);
 		else
 			buffer_line(findings, "Slurm says: %s", message);
@@ -156,18 +182,17 @@ int parse_with_client(const struct conf *conf, const char *path, struct buffer *
 		      struct buffer *warnings)
 {
 	const char *argv[] = {"scontrol", "show", "hostnames", "x", NULL};
-
+	const struct conf *const confs[] = {conf, NULL};
 	AUTO_BUFFER struct buffer output = {0};
-	size_t before = error->length;
 	int code;
 
 	code = slurm_query_messages(path, argv, &output);
 	if (code == 0) {
-		parse_translate(conf, buffer_text(&output), warnings);
+		parse_translate(confs, buffer_text(&output), warnings);
 		return 0;
 	}
-	parse_translate(conf, buffer_text(&output), error);
-	if (error->length == before)
+	parse_translate(confs, buffer_text(&output), error);
+	if (error->length == 0)
 		conf_say(NULL, error, "scontrol cannot read it: %s",
 			 code == CHILD_TIMED_OUT ? "it timed out" : buffer_text(&output));
 	return -1;

@@ -7,5 +7,6 @@
 int parse_with_client(const struct conf *conf, const char *path, struct buffer *error,
 		      struct buffer *warnings);
 /* Rewrites what a Slurm program printed about a rendered file in the same way. Adds the lines that
- * it marks as errors to findings. */
-void parse_translate(const struct conf *conf, const char *output, struct buffer *findings);
+ * it marks as errors to findings. `confs` ends with NULL. Line numbers are taken to be those of the
+ * first, and keys are looked for in all. */
+void parse_translate(const struct conf *const *confs, const char *output, struct buffer *findings);

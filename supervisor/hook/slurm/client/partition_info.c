@@ -5,7 +5,10 @@
 #include <string.h>
 
 #include "hook/slurm/client/slurm_query.h"
+#include "hook/slurm/conf/keys.h"
 #include "lib/base/text.h"
+
+#define JOB_DEFAULTS "JobDefaults="
 
 /* Each key is spelt as `scontrol show partition` spells it. */
 static const struct {
@@ -22,11 +25,6 @@ static const struct {
 	{"QoS", "/qos/assigned"},
 	{"TRESBillingWeights", "/tres/billing_weights"},
 };
-
-#define PLAIN_SETTINGS                                                                             \
-	"Default DefaultTime DisableRootJobs ExclusiveUser GraceTime Hidden MaxNodes MaxTime "     \
-	"MinNodes LLN MaxCPUsPerNode PriorityJobFactor PriorityTier RootOnly ReqResv "             \
-	"OverSubscribe OverTimeLimit State DefMemPerCPU DefMemPerNode MaxMemPerCPU MaxMemPerNode"
 
 static void read_partition(struct json_object *record, void *context)
 {
@@ -53,22 +51,42 @@ enum slurm_result partition_info_query(struct partition_infos *partitions, const
 				   error);
 }
 
-static bool is_unset(const struct pair *setting)
+/* Whether the listing's word is one that slurm.conf takes, with a value that the partition has set.
+ */
+static bool is_own_setting(const struct pair *setting)
 {
-	return text_equal(setting->value, "NONE") ||
-	       (strstr(setting->key, "MemPer") != NULL && text_equal(setting->value, "UNLIMITED"));
+	static const char *const unset[] = {"NONE", "GLOBAL", "N/A", "(null)"};
+	bool known = keys_find_in(SLURM_CONF, "PartitionName", setting->key) != NULL;
+
+	for (size_t i = 0; i < COUNT_OF(text_settings); i++)
+		known &= strcmp(setting->key, text_settings[i].key) != 0;
+	for (size_t i = 0; i < COUNT_OF(unset); i++)
+		known &= !text_equal(setting->value, unset[i]);
+	return known && strcmp(setting->key, "Nodes") != 0 &&
+	       !(strstr(setting->key, "MemPer") != NULL && text_equal(setting->value, "UNLIMITED"));
+}
+
+/* A partition with no PreemptMode is listed with the cluster's, flags and all. */
+static bool is_inherited_preemption(const struct pair *setting, const struct conf *cluster)
+{
+	AUTO_LIST struct list modes = {0};
+	bool inherited = strcmp(setting->key, "PreemptMode") == 0;
+
+	list_split(&modes, setting->value, ",");
+	for (size_t i = 0; i < modes.count; i++)
+		inherited &= strcasestr(keys_value(cluster, "PreemptMode"), modes.items[i]) != NULL;
+	return inherited;
 }
 
 /* The JSON of Slurm 24.11 lacks a partition's flags, so these come from its plain listing. The free
  * texts, which the JSON does have, are cut out of that first, and none can pass for a setting. */
 enum slurm_result partition_info_define(const struct partition_info *partition,
-					const char *conf_path, struct buffer *line,
-					struct buffer *error)
+					const struct conf *cluster, const char *conf_path,
+					struct buffer *line, struct buffer *error)
 {
 	const char *argv[] = {"scontrol",  "--all",	    "--oneliner", "show",
 			      "partition", partition->name, NULL};
 	AUTO_BUFFER struct buffer listing = {0};
-	AUTO_LIST struct list keys = {0};
 	AUTO_LIST struct list words = {0};
 	enum slurm_result result = slurm_query(conf_path, argv, &listing, error);
 
@@ -79,14 +97,20 @@ enum slurm_result partition_info_define(const struct partition_info *partition,
 		buffer_remove(&listing, as_listed);
 		conf_render_pair(text, line);
 	}
-	list_split(&keys, PLAIN_SETTINGS, " ");
 	list_split(&words, buffer_text(&listing), " \n");
 	for (size_t i = 0; i < words.count; i++) {
-		struct pair setting = {.value = words.items[i]};
+		/* This word is itself a list of settings, such as DefCpuPerGPU=2. */
+		bool is_list = text_starts(words.items[i], JOB_DEFAULTS);
+		char *rest = words.items[i] + (is_list ? strlen(JOB_DEFAULTS) : 0);
 
-		setting.key = strsep(&setting.value, "=");
-		if (setting.value != NULL && list_has(&keys, setting.key) && !is_unset(&setting))
-			conf_render_pair(&setting, line);
+		while (rest != NULL) {
+			struct pair setting = {.value = strsep(&rest, is_list ? "," : "")};
+
+			setting.key = strsep(&setting.value, "=");
+			if (setting.value != NULL && is_own_setting(&setting) &&
+			    !is_inherited_preemption(&setting, cluster))
+				conf_render_pair(&setting, line);
+		}
 	}
 	return result;
 }

@@ -27,10 +27,11 @@ struct partition_infos {
 
 enum slurm_result partition_info_query(struct partition_infos *partitions, const char *conf_path,
 				       struct buffer *error);
-/* Adds the slurm.conf line that would make the partition as it is now, apart from its Nodes. */
+/* Adds the slurm.conf line that would make the partition as it is now, apart from its Nodes.
+ * `cluster` is the config in force. */
 enum slurm_result partition_info_define(const struct partition_info *partition,
-					const char *conf_path, struct buffer *line,
-					struct buffer *error);
+					const struct conf *cluster, const char *conf_path,
+					struct buffer *line, struct buffer *error);
 /* Returns 0 or -1. */
 int partition_info_set_state(const char *conf_path, const char *name, const char *state,
 			     struct buffer *error);

@@ -20,6 +20,7 @@ struct reader {
 	struct conf *conf;
 	const char *directory;
 	size_t includes, bytes;
+	bool lacks_include;
 	struct buffer *error;
 };
 
@@ -136,55 +137,65 @@ static char *include_name(const struct conf *conf, const char *given)
 	return buffer_take(&name);
 }
 
-static int read_file(struct reader *reader, const char *name, const struct conf_line *includer,
-		     int depth);
+static char *file_path(const struct reader *reader, const char *name)
+{
+	return name[0] == '/' ? string_copy(name) : path_join(reader->directory, name);
+}
+
+static int check_include(const struct reader *reader, const struct conf_line *line,
+			 const char *name)
+{
+	AUTO_FREE char *path = file_path(reader, name);
+	struct stat status;
+
+	if (*name == '\0')
+		return conf_say(line, reader->error, "Include takes one file name");
+	if (strlen(name) > NAME_LIMIT)
+		return conf_say(line, reader->error, "Include of a path of over %d characters",
+				NAME_LIMIT);
+	if (strchr(name, '*') != NULL)
+		return conf_say(line, reader->error,
+				"Slurm does not expand the pattern %s; include each file by name",
+				name);
+	if (stat(path, &status) < 0)
+		return conf_say(line, reader->error,
+				"Include of %s, which is missing; add the file or remove the line",
+				name);
+	if (!S_ISREG(status.st_mode))
+		return conf_say(line, reader->error, "Include of %s, which is not a file", name);
+	return 0;
+}
+
+static int read_file(struct reader *reader, const char *name, int depth);
 
 static int follow_include(struct reader *reader, struct conf_line *line, int depth)
 {
 	AUTO_LIST struct list words = {0};
 	AUTO_FREE char *name = NULL;
-	struct conf_line place;
 
 	if (line->count > 0 || line->rest == NULL)
 		return 0;
 	list_split(&words, line->rest, SPACE);
 	if (strcasecmp(words.items[0], "include") != 0)
 		return 0;
-	if (words.count != 2)
-		return conf_say(line, reader->error, "Include takes one file name");
-	if (strchr(words.items[1], '*') != NULL)
-		return conf_say(line, reader->error,
-				"Slurm does not expand the pattern %s; include each file by name",
-				words.items[1]);
 	if (depth == INCLUDE_DEPTH_LIMIT || ++reader->includes > INCLUDE_LIMIT)
 		return conf_say(line, reader->error,
 				"Includes go more than %d deep or number over %d; does a file "
 				"include itself?",
 				INCLUDE_DEPTH_LIMIT, INCLUDE_LIMIT);
-	name = include_name(reader->conf, words.items[1]);
-	if (strlen(name) > NAME_LIMIT)
-		return conf_say(line, reader->error, "Include of a path of over %d characters",
-				NAME_LIMIT);
 	conf_disable(line);
-	/* Copy the line, because reading the included file reallocates the array of lines. */
-	place = *line;
-	return read_file(reader, name, &place, depth + 1);
+	name = include_name(reader->conf, words.count == 2 ? words.items[1] : "");
+	if (check_include(reader, line, name) < 0) {
+		reader->lacks_include = true;
+		return 0;
+	}
+	return read_file(reader, name, depth + 1);
 }
 
-static int load_text(struct reader *reader, const char *name, const struct conf_line *includer,
-		     struct buffer *text)
+static int load_text(struct reader *reader, const char *name, struct buffer *text)
 {
-	AUTO_FREE char *path =
-		name[0] == '/' ? string_copy(name) : path_join(reader->directory, name);
-	struct stat status;
+	AUTO_FREE char *path = file_path(reader, name);
 
-	if (includer != NULL && stat(path, &status) < 0)
-		return conf_say(includer, reader->error,
-				"Include of %s, which is missing; add the file or remove the line",
-				name);
-	if (includer != NULL && !S_ISREG(status.st_mode))
-		return conf_say(includer, reader->error, "Include of %s, which is not a file",
-				name);
 	if (file_read(path, text) < 0)
 		return buffer_line(reader->error, "cannot read %s: %m", name);
 	reader->bytes += text->length;
@@ -197,13 +208,12 @@ static int load_text(struct reader *reader, const char *name, const struct conf_
 	return 0;
 }
 
-static int read_file(struct reader *reader, const char *name, const struct conf_line *includer,
-		     int depth)
+static int read_file(struct reader *reader, const char *name, int depth)
 {
 	AUTO_BUFFER struct buffer text = {0};
 	size_t number = 1;
 
-	if (load_text(reader, name, includer, &text) < 0)
+	if (load_text(reader, name, &text) < 0)
 		return -1;
 	for (const char *rest = buffer_text(&text); *rest != '\0';) {
 		AUTO_BUFFER struct buffer content = {0};
@@ -231,7 +241,10 @@ int conf_read(struct conf *conf, const char *directory, const char *name, struct
 {
 	struct reader reader = {.conf = conf, .directory = directory, .error = error};
 
-	return read_file(&reader, name, NULL, 0);
+	if (read_file(&reader, name, 0) < 0)
+		return -1;
+	conf->incomplete = reader.lacks_include;
+	return conf->incomplete ? -1 : 0;
 }
 
 int conf_read_live(struct conf *conf, struct buffer *error)
@@ -274,6 +287,13 @@ void conf_render_pair(const struct pair *pair, struct buffer *text)
 		buffer_append(text, at, 1);
 	}
 	buffer_printf(text, "%s ", quote);
+}
+
+void conf_render_line_ends(const struct conf_line *line, struct buffer *text)
+{
+	for (const char *at = line->text; (at = strchr(at, '\n')) != NULL; at++)
+		buffer_add(text, "\n");
+	buffer_add(text, "\n");
 }
 
 void conf_render(const struct conf *conf, struct buffer *text)
@@ -433,10 +453,12 @@ int conf_say(const struct conf_line *line, struct buffer *findings, const char *
 {
 	va_list arguments;
 
-	if (line != NULL)
+	if (line != NULL) {
 		buffer_line(findings, "%s:%zu: ", line->file, line->number);
-	else
+		((struct conf_line *)line)->reported_in = findings;
+	} else {
 		buffer_line(findings, "slurm.conf: ");
+	}
 	va_start(arguments, format);
 	buffer_vprintf(findings, format, arguments);
 	va_end(arguments);

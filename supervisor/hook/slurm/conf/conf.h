@@ -22,7 +22,8 @@ struct conf_line {
 	char *text;	    /* as written, and as it is written out again */
 	struct pair *pairs; /* none in a comment */
 	size_t count;
-	char *rest; /* the trailing text that is not Key=Value, or NULL */
+	char *rest;			  /* the trailing text that is not Key=Value, or NULL */
+	const struct buffer *reported_in; /* the findings that conf_say() last added it to */
 };
 
 /* Zero-initialise it. */
@@ -30,6 +31,7 @@ struct conf {
 	struct conf_line *lines;
 	size_t count;
 	const char *cluster; /* for %c in an Include of a file other than slurm.conf; not owned */
+	bool incomplete;     /* conf_read() has failed on an Include, but has read all the rest */
 };
 
 #define AUTO_CONF __attribute__((cleanup(conf_free)))
@@ -45,6 +47,8 @@ void conf_disable(struct conf_line *line);
 void conf_render(const struct conf *conf, struct buffer *text);
 /* Adds "Key=Value ", with the quotes and escapes that the value needs. */
 void conf_render_pair(const struct pair *pair, struct buffer *text);
+/* Ends a line that was written pair by pair, so that later lines keep their numbers. */
+void conf_render_line_ends(const struct conf_line *line, struct buffer *text);
 bool conf_same_text(const struct conf *a, const struct conf *b);
 /* The line that a line number of the rendered text belongs to, or NULL. */
 const struct conf_line *conf_line_at(const struct conf *conf, size_t rendered_number);

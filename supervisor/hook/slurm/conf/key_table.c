@@ -122,7 +122,7 @@ static const struct key cluster_keys[] = {
 	KEY("HealthCheckProgram", NODE, NODES),
 	KEY("HealthCheckTimeout", NODE, NODES, ONLY(26_05), .usual = "60"),
 	KEY("HttpParserType", NODE, CTLD | NODES, ONLY(26_05)),
-	KEY("InactiveLimit", DELAYED, CTLD, .usual = "0"),
+	KEY("InactiveLimit", STATE, CTLD, .usual = "0"),
 	KEY("InteractiveStepOptions", STATE, CLIENTS),
 	KEY("JobAcctGatherFrequency", NODE, NODES, .usual = "30"),
 	KEY("JobAcctGatherParams", DELAYED, CTLD | NODES),
@@ -203,7 +203,8 @@ static const struct key cluster_keys[] = {
 	KEY("PriorityCalcPeriod", HARMLESS, CTLD, .usual = "5"),
 	KEY("PriorityDecayHalfLife", STATE, CTLD, RESERVED, .usual = "7-0"),
 	KEY("PriorityFavorSmall", HARMLESS, CTLD),
-	KEY("PriorityFlags", STATE, CTLD | CLIENTS),
+	/* With some of these, slurmctld crashes if it has no associations. */
+	KEY("PriorityFlags", STATE, CTLD | CLIENTS, TRIAL(DATABASE)),
 	KEY("PriorityMaxAge", HARMLESS, CTLD, RESERVED, .usual = "7-0"),
 	KEY("PriorityParameters", STATE, CTLD),
 	KEY("PrioritySiteFactorParameters", STATE, CTLD),
@@ -349,7 +350,7 @@ static const struct key node_keys[] = {
 static const struct key partition_keys[] = {
 	KEY("AllocNodes", STATE, CTLD),
 	KEY("AllowAccounts", STATE, CTLD, TRIAL(DATABASE)),
-	KEY("AllowGroups", STATE, CTLD, TRIAL(SITE_CODE)),
+	KEY("AllowGroups", STATE, CTLD),
 	KEY("AllowQos", STATE, CTLD, TRIAL(DATABASE)),
 	KEY("Alternate", STATE, CTLD),
 	KEY("CpuBind", STATE, CTLD),

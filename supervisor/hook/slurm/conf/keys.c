@@ -1,6 +1,7 @@
 /* Look-ups in the key table. */
 #include "hook/slurm/conf/keys.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -105,6 +106,13 @@ const char *keys_attribute(const struct conf *conf, const struct conf_line *line
 		if (same_name(conf_line_name(line, record), "DEFAULT"))
 			value = attribute_on(line, name, old_name);
 	return value;
+}
+
+int64_t keys_number(const char *value)
+{
+	if (same_name(value, "UNLIMITED") || same_name(value, "INFINITE") || same_name(value, "-1"))
+		return UINT32_MAX;
+	return value != NULL ? MIN(MAX(strtoll(value, NULL, 0), 0), UINT32_MAX) : 0;
 }
 
 bool keys_advise_removed(const char *name, struct buffer *message)

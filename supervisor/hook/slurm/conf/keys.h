@@ -2,6 +2,8 @@
  * Only Slurm decides what is valid. */
 #pragma once
 
+#include <stdint.h>
+
 #include "hook/slurm/conf/conf.h"
 
 /* What a change to the key must pass. Every class but the first gets the rehearsal. */
@@ -68,6 +70,12 @@ struct key_section {
  * section has no file. */
 extern const struct key_section key_sections[];
 
+/* The rows of option_table.c. The last has no key. */
+extern const struct key_options {
+	const char *key;
+	const char *names; /* separated by spaces */
+} key_options[];
+
 /* The row of a key, by either spelling and in any letter case, or NULL. `record` is the kind of
  * line that the key is on, or NULL. */
 const struct key *keys_find_in(const char *file, const char *record, const char *name);
@@ -86,6 +94,9 @@ const char *keys_value(const struct conf *conf, const char *name);
 /* The value of an attribute for the record on `line`, which is a line of `conf`. It comes from
  * that line, or else from the DEFAULT lines above it. NULL if none of them sets it. */
 const char *keys_attribute(const struct conf *conf, const struct conf_line *line, const char *name);
+
+/* A limit's value. It is 0 for NULL, and very large for UNLIMITED and INFINITE. */
+int64_t keys_number(const char *value);
 
 /* Adds the replacement for a removed key, or else the key that a typo was meant to be. */
 void keys_advise(const char *file, const char *record, const char *name, struct buffer *message);

@@ -202,6 +202,13 @@ void nodes_free(struct nodes *nodes)
 	*nodes = (struct nodes){0};
 }
 
+bool node_has_moved(const struct slurm_node *before, const struct slurm_node *after)
+{
+	return strcmp(before->hostname, after->hostname) != 0 ||
+	       strcmp(before->address, after->address) != 0 ||
+	       !text_equal(before->port, after->port);
+}
+
 const char *node_difference(const struct slurm_node *before, const struct slurm_node *after)
 {
 	const struct shape *old = before->shape, *new = after->shape;
@@ -214,8 +221,7 @@ const char *node_difference(const struct slurm_node *before, const struct slurm_
 		return "GRES";
 	if (new->memory < old->memory)
 		return "RealMemory";
-	if (strcmp(before->hostname, after->hostname) != 0 ||
-	    strcmp(before->address, after->address) != 0 || !text_equal(before->port, after->port))
+	if (node_has_moved(before, after))
 		return "address";
 	return !old->dormant && new->dormant ? "State" : NULL;
 }

@@ -39,5 +39,7 @@ void nodes_drop_unlisted_gres(struct nodes *nodes, const struct conf *conf);
 const struct slurm_node *nodes_find(const struct nodes *nodes, const char *name);
 void nodes_free(struct nodes *nodes);
 
+/* Whether its hostname, address or port differs. */
+bool node_has_moved(const struct slurm_node *before, const struct slurm_node *after);
 /* Names a difference that a running job would not survive, such as "CPUs", or gives NULL. */
 const char *node_difference(const struct slurm_node *before, const struct slurm_node *after);
