@@ -1,7 +1,10 @@
-/* One run of a service: follows its main process and stops its group. */
+/* One run of a service: follows its main process, probes it, passes signals on to it, and stops its
+ * group. The only user of libmunge. */
 #include "launch/run.h"
 
 #include <fcntl.h>
+#include <munge.h>
+#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,15 +15,15 @@
 #include <unistd.h>
 
 #include "launch/group.h"
-#include "launch/health.h"
 #include "launch/notify.h"
 #include "launch/program.h"
-#include "launch/reload.h"
 #include "lib/base/clock.h"
+#include "lib/base/files.h"
 #include "lib/base/poller.h"
 #include "lib/base/process.h"
 #include "lib/base/sockets.h"
 #include "lib/base/text.h"
+#include "lib/protocol/launch.h"
 #include "lib/protocol/s6.h"
 
 enum { SLOW_START_GRACE_MS = 2000, LEFTOVER_POLL_MS = 50 };
@@ -35,7 +38,7 @@ static void terminate(const struct run *run)
 	kill(target, SIGCONT);
 }
 
-void run_stop(struct run *run, enum ending why, int64_t grace_ms)
+static void run_stop(struct run *run, enum ending why, int64_t grace_ms)
 {
 	if (run->ending != ENDING_UNKNOWN)
 		return;
@@ -43,6 +46,245 @@ void run_stop(struct run *run, enum ending why, int64_t grace_ms)
 	run->kill_at_ms = clock_deadline(clock_now_ms(), grace_ms);
 	child_free(&run->probe);
 	terminate(run);
+}
+
+enum { LONGEST_PAUSE_MS = 1000, QUIET_START_MS = 1000 };
+
+/* libmunge would retry a socket that nobody listens on for two seconds, so during a start we
+ * connect first. The watchdog does not: munged logs each such connection, which wakes the init. */
+static int probe_munge(const char *socket_path, bool starting, struct buffer *error)
+{
+	AUTO_CLOSE int listening = starting ? socket_connect(socket_path, SOCK_STREAM) : -1;
+	AUTO_FREE char *credential = NULL;
+	munge_ctx_t context;
+	munge_err_t result;
+
+	if (starting && listening < 0)
+		return buffer_line(error, "%s: %m", socket_path);
+	context = munge_ctx_create();
+	result = munge_ctx_set(context, MUNGE_OPT_SOCKET, socket_path);
+	if (result == EMUNGE_SUCCESS)
+		result = munge_encode(&credential, context, NULL, 0);
+	if (result == EMUNGE_SUCCESS)
+		result = munge_decode(credential, context, NULL, NULL, NULL, NULL);
+	munge_ctx_destroy(context);
+	return result == EMUNGE_SUCCESS ? 0 : buffer_line(error, "%s", munge_strerror(result));
+}
+
+static bool connects(int family, const void *address, socklen_t length)
+{
+	AUTO_CLOSE int fd = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	return fd >= 0 && connect(fd, (const struct sockaddr *)address, length) == 0;
+}
+
+static int probe_tcp(uint16_t port, struct buffer *error)
+{
+	const struct sockaddr_in four = {.sin_family = AF_INET,
+					 .sin_port = htons(port),
+					 .sin_addr = {htonl(INADDR_LOOPBACK)}};
+	const struct sockaddr_in6 six = {
+		.sin6_family = AF_INET6, .sin6_port = htons(port), .sin6_addr = in6addr_loopback};
+
+	if (connects(AF_INET, &four, sizeof(four)) || connects(AF_INET6, &six, sizeof(six)))
+		return 0;
+	return buffer_line(error, "nothing listens on port %u", port);
+}
+
+static int probe(const struct buffer *launch, bool for_readiness, struct buffer *error)
+{
+	const char *munge = record_get(launch, "ready.munge");
+	int64_t port = record_get_number(launch, "ready.tcp");
+	AUTO_LIST struct list argv = {0};
+
+	if (!for_readiness)
+		record_get_list(launch, "watchdog.exec", &argv);
+	if (argv.count == 0) {
+		if ((munge != NULL && probe_munge(munge, for_readiness, error) < 0) ||
+		    (port != 0 && probe_tcp((uint16_t)port, error) < 0))
+			return -1;
+		record_get_list(launch, "ready.exec", &argv);
+	}
+	if (argv.count == 0)
+		return 0;
+	if (program_assume_identity(launch, error) < 0)
+		return -1;
+	program_exec(argv.items);
+}
+
+static bool probe_is_declared(const struct buffer *launch)
+{
+	return record_get(launch, "ready.munge") != NULL ||
+	       record_get(launch, "ready.exec") != NULL ||
+	       record_get_number(launch, "ready.tcp") != 0;
+}
+
+static bool awaits_readiness(const struct run *run)
+{
+	return !run->ready || run->confirming;
+}
+
+/* The child exits 0 if the service answered, and otherwise says why not. */
+static void probe_start(struct run *run)
+{
+	struct buffer error = {0};
+	int result;
+
+	run->probing = true;
+	if (!child_fork(&run->probe, record_get_number(run->launch, "watchdog.timeout")))
+		return;
+	result = probe(run->launch, awaits_readiness(run), &error);
+	fputs(buffer_text(&error), stderr);
+	_exit(result == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+static void probe_passed(struct run *run, int64_t now_ms)
+{
+	if (!run->ready) {
+		file_write_fd(LAUNCH_READY_FD, "\n", 1);
+		close(LAUNCH_READY_FD);
+		run->ready = true;
+		run->ready_since_ms = now_ms;
+		run->up_deadline_ms = NEVER;
+	} else if (run->confirming) {
+		s6_event_report(REPORT_RELOADED, 1, 0);
+	}
+	run->confirming = false;
+	run->missed = 0;
+	string_replace(&run->last_failure, NULL);
+	run->probe_at_ms =
+		clock_deadline(now_ms, record_get_number(run->launch, "watchdog.interval"));
+}
+
+static void log_failure(struct run *run, const char *state)
+{
+	const char *why = buffer_text(&run->probe.output);
+
+	if (child_code(&run->probe) == CHILD_TIMED_OUT)
+		why = "the probe timed out";
+	else if (*why == '\0')
+		why = "the probe failed";
+	if (!text_equal(run->last_failure, why))
+		fprintf(stderr, "%s: %s\n", state, why);
+	string_replace(&run->last_failure, why);
+}
+
+static void probe_failed(struct run *run, int64_t now_ms)
+{
+	int64_t waited_ms = now_ms - run->probing_since_ms;
+	int64_t interval_ms = record_get_number(run->launch, "watchdog.interval");
+
+	if (awaits_readiness(run) && waited_ms > QUIET_START_MS)
+		log_failure(run, "not ready yet");
+	/* If the service stays silent for long after a reload, the watchdog takes over. */
+	if (run->confirming && interval_ms > 0 && waited_ms > interval_ms) {
+		run->confirming = false;
+	} else if (awaits_readiness(run)) {
+		run->probe_at_ms = now_ms + MIN(1 + waited_ms / 4, LONGEST_PAUSE_MS);
+		return;
+	}
+	log_failure(run, "not answering");
+	run->probe_at_ms = clock_deadline(now_ms, interval_ms);
+	if (++run->missed >= record_get_number(run->launch, "watchdog.failures"))
+		run_stop(run, ENDING_UNRESPONSIVE,
+			 record_get_number(run->launch, "watchdog.timeout"));
+}
+
+/* Starts probing, because the service says that it is ready, at its start or after a reload. */
+static void health_confirm(struct run *run)
+{
+	/* A running probe began before the service said that it is ready, so it proves nothing. */
+	child_free(&run->probe);
+	run->probing = false;
+	run->confirming = run->ready;
+	run->probe_at_ms = run->probing_since_ms = clock_now_ms();
+}
+
+/* Starts or evaluates a probe. Returns the time at which to call it again. */
+static int64_t health_advance(struct run *run, int64_t now_ms)
+{
+	child_enforce(&run->probe, now_ms);
+	if (run->probing && run->probe.pid == 0) {
+		run->probing = false;
+		if (child_code(&run->probe) == 0)
+			probe_passed(run, now_ms);
+		else
+			probe_failed(run, now_ms);
+		child_free(&run->probe);
+	}
+	if (run->probing)
+		return run->probe.deadline_ms;
+	if (now_ms < run->probe_at_ms)
+		return run->probe_at_ms;
+	if (awaits_readiness(run) && !probe_is_declared(run->launch)) {
+		probe_passed(run, now_ms);
+		return run->probe_at_ms;
+	}
+	probe_start(run);
+	return run->probe.deadline_ms;
+}
+
+enum { HANDLER_WAIT_MS = 2000, HANDLER_POLL_MS = 2, PIDS_BEFORE_A_WRAP = 10000 };
+
+/* Queues a signal for the main process. It is sent once the service is ready. */
+static void reload_forward(struct run *run, int signal_number)
+{
+	if (signal_number <= 0 || signal_number >= 32)
+		return;
+	run->pending_signals |= 1U << signal_number;
+	run->send_anyway_at_ms = clock_now_ms() + HANDLER_WAIT_MS;
+}
+
+/* Forwards the signal, and reports to the init when the service has answered it. */
+static void reload_request(struct run *run, int signal_number)
+{
+	run->reload_signal = signal_number;
+	run->newest_pid_at_reload = process_newest();
+	run->confirming = false;
+	reload_forward(run, signal_number);
+}
+
+/* Slurm's daemons reload by forking a successor. They also reload when another daemon tells them
+ * to, and drop a signal that comes meanwhile. A successor that was forked before our request may
+ * have read the old files, so it does not answer the request. */
+static bool predates_request(const struct run *run, pid_t reader)
+{
+	return reader > 0 && reader <= run->newest_pid_at_reload &&
+	       run->newest_pid_at_reload - reader < PIDS_BEFORE_A_WRAP;
+}
+
+/* The daemon has accepted or refused its configuration. reader is the new process that read the
+ * configuration, or 0 if the daemon reloaded in place. */
+static void reload_concluded(struct run *run, pid_t reader, bool accepted)
+{
+	if (run->reload_signal == 0) {
+		s6_event_report(accepted ? REPORT_RELOADED : REPORT_REFUSED, 0, 0);
+	} else if (predates_request(run, reader)) {
+		reload_forward(run, run->reload_signal);
+	} else {
+		run->reload_signal = 0;
+		if (accepted)
+			health_confirm(run);
+		else
+			s6_event_report(REPORT_REFUSED, 1, 0);
+	}
+}
+
+/* Sends the pending signals. Returns the time at which to call it again. */
+static int64_t reload_advance(struct run *run, int64_t now_ms)
+{
+	for (int number = 1; run->ready && number < 32; number++) {
+		if ((run->pending_signals & 1U << number) == 0)
+			continue;
+		/* Slurm's daemons report ready just before they set their handlers. */
+		if (now_ms < run->send_anyway_at_ms && !process_handles(run->main, number))
+			return now_ms + HANDLER_POLL_MS;
+		run->pending_signals &= ~(1U << number);
+		kill(run->main, number);
+		if (number == run->reload_signal && !run->notifies)
+			reload_concluded(run, 0, true);
+	}
+	return NEVER;
 }
 
 static void probe_if_started(struct run *run)

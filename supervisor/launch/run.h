@@ -37,4 +37,3 @@ struct run {
 
 /* Returns when the service is gone, with `ending` and `status` set. */
 void run_service(struct run *run, const struct buffer *launch, int lock_fd);
-void run_stop(struct run *run, enum ending why, int64_t grace_ms);

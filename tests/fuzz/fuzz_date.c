@@ -1,7 +1,7 @@
 /* Dates and lengths of time: a moment reads the same in the form that we print it in. */
 #include "fuzz.h"
 
-#include "hook/maintenance/zone.h"
+#include "hook/maintenance/date.h"
 #include "lib/base/duration.h"
 
 static const int64_t TEN_YEARS_MS = INT64_C(3660) * 86400 * 1000;

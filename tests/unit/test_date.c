@@ -1,7 +1,7 @@
 /* Dates, zones and lengths of time. */
 #include "unit.h"
 
-#include "hook/maintenance/zone.h"
+#include "hook/maintenance/date.h"
 
 /* The moment in UTC, or why not. */
 static char *read_in(const char *zone, const char *text)

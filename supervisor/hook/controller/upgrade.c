@@ -1,15 +1,16 @@
 /* What has to happen to the state before slurmctld starts on it. Each step may be cut short and
- * taken again: the file on the volume that marks it as done is written last. */
+ * taken again: the file on the volume that marks it as done is written last. Backups are under
+ * init/backups on the volume, and nothing here ever deletes one. */
 #include "hook/controller/upgrade.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "hook/common/statedir.h"
-#include "hook/controller/backup.h"
 #include "hook/controller/release.h"
 #include "hook/slurm/client/accounting.h"
 #include "lib/base/clock.h"
@@ -17,6 +18,7 @@
 #include "lib/base/paths.h"
 #include "lib/base/state_file.h"
 #include "lib/base/text.h"
+#include "lib/base/volume.h"
 #include "lib/protocol/launch.h"
 
 #define START_CLEAN "SLURM_INIT_START_CLEAN"
@@ -26,6 +28,87 @@
 #define MOVED_FILE "moved-by-slurm-init"
 
 enum { DATABASE_RETRY_MS = 1000 };
+
+/* StateSaveLocation may be the volume itself. Of its directories, only hash.* are state. */
+static void list_state(const char *state, struct list *names)
+{
+	directory_list(state, names);
+	for (size_t i = names->count; i-- > 0;) {
+		AUTO_FREE char *as_directory = string_format("%s/%s/", state, names->items[i]);
+
+		if (file_exists(as_directory) && !text_starts(names->items[i], "hash."))
+			list_remove(names, i);
+	}
+}
+
+/* Copies the state into another directory. */
+static int backup_copy_to(const char *state, const char *directory, struct buffer *error)
+{
+	AUTO_LIST struct list names = {0};
+	int result = directory_make(directory, 0700);
+
+	list_state(state, &names);
+	for (size_t i = 0; result == 0 && i < names.count; i++) {
+		AUTO_FREE char *from = path_join(state, names.items[i]);
+		AUTO_FREE char *to = path_join(directory, names.items[i]);
+
+		result = tree_copy(from, to);
+	}
+	if (result < 0 || tree_sync(directory) < 0)
+		return buffer_line(error, "cannot copy the state in %s to %s: %m", state,
+				   directory);
+	return 0;
+}
+
+/* Makes a backup whose name ends in `label`, and logs where it is. */
+static int backup_copy(const char *state, const char *label, struct buffer *error)
+{
+	AUTO_FREE char *draft = volume_path("backups/unfinished");
+	AUTO_FREE char *path = NULL;
+	time_t now = time(NULL);
+	char stamp[32];
+
+	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", gmtime(&now));
+	path = string_format("%s/backups/%s-%s", paths_store(), stamp, label);
+	tree_remove(draft);
+	if (volume_prepare(error) < 0 || backup_copy_to(state, draft, error) < 0) {
+		tree_remove(draft);
+		return -1;
+	}
+	if (rename(draft, path) < 0 || tree_sync(path) < 0)
+		return buffer_line(error, "cannot make %s: %m", path);
+	fprintf(stderr, "the state in %s is backed up in %s\n", state, path);
+	return 0;
+}
+
+/* Makes a backup, and then empties the state directory. */
+static int backup_move(const char *state, const char *label, struct buffer *error)
+{
+	AUTO_LIST struct list names = {0};
+
+	if (backup_copy(state, label, error) < 0)
+		return -1;
+	list_state(state, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = path_join(state, names.items[i]);
+
+		if (tree_remove(path) < 0)
+			return buffer_line(error, "cannot move %s aside: %m", path);
+	}
+	return 0;
+}
+
+static bool backup_exists(const char *label)
+{
+	AUTO_FREE char *directory = volume_path("backups");
+	AUTO_LIST struct list names = {0};
+
+	directory_list(directory, &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (text_ends(names.items[i], label))
+			return true;
+	return false;
+}
 
 static int remember(const char *name, const char *value, struct buffer *error)
 {

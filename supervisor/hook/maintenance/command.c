@@ -6,9 +6,9 @@
 
 #include "hook/common/commands.h"
 #include "hook/common/hook.h"
+#include "hook/maintenance/date.h"
 #include "hook/maintenance/maintenance_job.h"
 #include "hook/maintenance/reconcile.h"
-#include "hook/maintenance/zone.h"
 #include "hook/slurm/conf/hostlist.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"

@@ -1,11 +1,12 @@
-/* The steps of a reconcile, in order. */
+/* The steps of a reconcile, and windows as Slurm's reservations. */
 #include "hook/maintenance/reconcile.h"
 
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "hook/maintenance/date.h"
 #include "hook/maintenance/early_jobs.h"
-#include "hook/maintenance/reserve.h"
 #include "hook/slurm/conf/hostlist.h"
 #include "lib/base/text.h"
 
@@ -16,6 +17,167 @@ void reconcile_report(struct reconcile *pass, const struct window *window, const
 
 	if (nodes->count > 0)
 		buffer_line(&pass->report, "%s: %s: %s", window->entry.name, hostlist, what);
+}
+
+/* A reservation that has begun cannot be moved, so it is deleted and created again. A temporary
+ * one keeps long jobs off the nodes meanwhile. */
+static int postpone(const struct reconcile *pass, const struct reservation *wanted,
+		    struct buffer *error)
+{
+	AUTO_FREE char *name = string_format("%s+moving", wanted->name);
+	/* If a crash has left the temporary one, reserve_windows() deletes it afterwards. */
+	bool left_over = reservations_find(&pass->reservations, name) != NULL;
+	struct reservation temporary = *wanted;
+	int result;
+
+	temporary.name = name;
+	if (!left_over && reservations_create(LIVE_CONF, &temporary, error) < 0)
+		return -1;
+	result = reservations_delete(LIVE_CONF, wanted->name, error);
+	if (result == 0)
+		result = reservations_create(LIVE_CONF, wanted, error);
+	return !left_over && reservations_delete(LIVE_CONF, name, error) < 0 ? -1 : result;
+}
+
+/* An admin may run jobs inside a window, and Slurm kills them when the reservation ends. */
+static const struct job *job_ending_after(const struct jobs *jobs, const struct reservation *wanted)
+{
+	for (size_t i = 0; i < jobs->count; i++)
+		if (text_equal(jobs->items[i].reservation, wanted->name) &&
+		    jobs->items[i].end_s > wanted->end_s)
+			return &jobs->items[i];
+	return NULL;
+}
+
+static bool same_nodes(const struct list *a, const struct list *b)
+{
+	for (size_t i = 0; a->count == b->count && i < a->count; i++)
+		if (strcmp(a->items[i], b->items[i]) != 0)
+			return false;
+	return a->count == b->count;
+}
+
+/* Slurm takes no start in the past, and no start at all for a reservation that has begun. */
+static int put_in_place(const struct reconcile *pass, struct reservation wanted,
+			struct buffer *error)
+{
+	const struct reservation *old = reservations_find(&pass->reservations, wanted.name);
+	const struct job *cut_short = job_ending_after(&pass->running_jobs, &wanted);
+	int64_t now_s = time(NULL);
+	bool begun = old != NULL && old->start_s <= now_s;
+
+	wanted.start_s = MAX(wanted.start_s, now_s);
+	if (old == NULL)
+		return reservations_create(LIVE_CONF, &wanted, error);
+	if (!text_equal(old->comment, RECONCILE_COMMENT))
+		return buffer_line(error,
+				   "someone else has made a reservation %s; rename the window",
+				   wanted.name);
+	if (wanted.end_s < old->end_s && cut_short != NULL)
+		return buffer_line(error, "it cannot end earlier while job %s runs in it",
+				   cut_short->id);
+	if (begun && wanted.start_s > now_s)
+		return postpone(pass, &wanted, error);
+	if ((begun || old->start_s == wanted.start_s) && old->end_s == wanted.end_s &&
+	    same_nodes(&old->nodes, &wanted.nodes))
+		return 0;
+	if (begun)
+		wanted.start_s = 0;
+	return reservations_update(LIVE_CONF, &wanted, error);
+}
+
+static bool overlaps(const struct job *job, const struct reservation *reservation)
+{
+	AUTO_LIST struct list nodes = {0};
+
+	if (job->end_s <= reservation->start_s || text_equal(job->reservation, reservation->name))
+		return false;
+	hostlist_expand(job->nodes, &nodes);
+	for (size_t i = 0; i < nodes.count; i++)
+		if (list_sorted_has(&reservation->nodes, nodes.items[i]))
+			return true;
+	return false;
+}
+
+static void report_reservation(struct reconcile *pass, const struct window *window,
+			       const struct reservation *reservation)
+{
+	AUTO_FREE char *start = zone_describe(window->start_s);
+	AUTO_FREE char *end = zone_describe(window->end_s);
+	AUTO_FREE char *what = string_format("reserved from %s to %s", start, end);
+	AUTO_LIST struct list jobs = {0};
+	AUTO_FREE char *summary = NULL;
+
+	reconcile_report(pass, window, &reservation->nodes, what);
+	for (size_t i = 0; i < pass->running_jobs.count; i++)
+		if (overlaps(&pass->running_jobs.items[i], reservation))
+			list_add(&jobs, pass->running_jobs.items[i].id);
+	summary = list_summary(&jobs);
+	if (jobs.count > 0)
+		buffer_line(&pass->report,
+			    "%s: these jobs may run into the window, and are left running: %s",
+			    window->entry.name, summary);
+}
+
+/* A node whose maintenance was done early no longer needs the window. */
+static void pick_nodes(struct reconcile *pass, const struct window *window, struct list *picked)
+{
+	const struct list *known = &pass->nodes;
+	AUTO_LIST struct list unknown = {0};
+
+	for (size_t i = 0; i < known->count; i++) {
+		const struct job_log_entry *entry;
+
+		if (!window_has_node(window, known->items[i]))
+			continue;
+		entry = job_log_find(&pass->job_log, window->entry.name, known->items[i]);
+		if (entry == NULL || entry->state != JOB_LOG_DONE)
+			list_add(picked, known->items[i]);
+	}
+	for (size_t i = 0; i < window->nodes.count; i++)
+		if (!list_sorted_has(known, window->nodes.items[i]))
+			list_add(&unknown, window->nodes.items[i]);
+	reconcile_report(pass, window, &unknown, "not in any partition yet; reserved on joining");
+	if (unknown.count > 0 || window->every_node)
+		pass->pace = RECONCILE_FAST;
+}
+
+static void reserve_window(struct reconcile *pass, const struct window *window, struct list *names)
+{
+	AUTO_FREE char *name = string_format(RECONCILE_PREFIX "%s", window->entry.name);
+	AUTO_BUFFER struct buffer error = {0};
+	char comment[] = RECONCILE_COMMENT;
+	struct reservation wanted = {name, comment, window->start_s, window->end_s, {0}};
+
+	pick_nodes(pass, window, &wanted.nodes);
+	if (wanted.nodes.count == 0)
+		return;
+	list_add(names, name);
+	if (put_in_place(pass, wanted, &error) < 0)
+		buffer_line(&pass->problems, "%s: %s", window->entry.name, error.data);
+	else
+		report_reservation(pass, window, &wanted);
+	list_free(&wanted.nodes);
+}
+
+/* Makes, moves and deletes our reservations, and touches no other. Deleting comes last, so that a
+ * renamed window leaves no gap. */
+static void reserve_windows(struct reconcile *pass)
+{
+	AUTO_LIST struct list wanted = {0};
+
+	for (size_t i = 0; i < pass->windows.count; i++)
+		if (pass->windows.items[i].end_s > pass->now_s)
+			reserve_window(pass, &pass->windows.items[i], &wanted);
+	for (size_t i = 0; i < pass->reservations.count; i++) {
+		const struct reservation *old = &pass->reservations.items[i];
+		AUTO_BUFFER struct buffer error = {0};
+
+		if (text_equal(old->comment, RECONCILE_COMMENT) && !list_has(&wanted, old->name) &&
+		    reservations_delete(LIVE_CONF, old->name, &error) < 0)
+			buffer_line(&pass->problems, "the reservation %s stays for now: %s",
+				    old->name, error.data);
+	}
 }
 
 static bool has_window_ahead(const struct reconcile *pass)

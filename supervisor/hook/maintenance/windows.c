@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "hook/common/scripts.h"
-#include "hook/maintenance/zone.h"
+#include "hook/maintenance/date.h"
 #include "hook/slurm/conf/hostlist.h"
 #include "lib/base/duration.h"
 #include "lib/base/files.h"
