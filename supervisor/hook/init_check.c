@@ -66,11 +66,10 @@ static void add_redacted_copy(const struct file *file, const struct list *words,
 			      struct fileset *copies)
 {
 	AUTO_YAML_DOCS struct yaml_docs docs = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
 	struct buffer *text;
 
 	if (!yaml_is_file_name(file->path) ||
-	    yaml_docs_parse(&docs, file->path, &file->content, &ignored) < 0)
+	    yaml_docs_parse(&docs, file->path, &file->content, NULL) < 0)
 		return;
 	text = &fileset_add(copies, file->path)->content;
 	for (size_t i = 0; i < docs.documents.count; i++) {
@@ -89,12 +88,11 @@ static void write_redacted_copies(const struct hook *hook)
 	AUTO_FREE char *directory = hook_beside(hook->candidate, GENERATION_REDACTED);
 	AUTO_FILESET struct fileset files = {0};
 	AUTO_FILESET struct fileset copies = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
 	AUTO_SPEC struct spec spec = {0};
 	const struct watch_spec *watch;
 
 	if (fileset_read(&files, hook->candidate) < 0 || files.count == 0 ||
-	    spec_load(&spec, hook->role, hook->candidate, &ignored) < 0 ||
+	    spec_load(&spec, hook->role, hook->candidate, NULL) < 0 ||
 	    (watch = entries_find(&spec.watches, hook->watch)) == NULL)
 		return;
 	for (size_t i = 0; i < files.count; i++)

@@ -24,10 +24,8 @@ static const struct {
 
 void cgroup_conf_read(struct conf *conf, const struct conf *slurm, const char *directory)
 {
-	AUTO_BUFFER struct buffer ignored = {0};
-
 	conf->cluster = conf_get(slurm, "ClusterName");
-	conf_read(conf, directory, CGROUP_CONF, &ignored);
+	conf_read(conf, directory, CGROUP_CONF, NULL);
 }
 
 bool cgroup_conf_is_on(const struct conf *conf, const char *key)
@@ -134,11 +132,10 @@ int cgroup_conf_compare(const struct conf *conf, const struct conf *slurm, const
 /* The names that slurmd may use. If the user passes -Z without -N, it uses the whole hostname. */
 static void list_node_names(const struct conf *slurm, struct list *names)
 {
-	AUTO_BUFFER struct buffer ignored = {0};
 	char host[HOST_NAME_MAX + 1] = "";
 	struct nodes nodes = {0};
 
-	nodes_read(&nodes, slurm, &ignored);
+	nodes_read(&nodes, slurm, NULL);
 	list_adopt(names, identity_name(&nodes));
 	nodes_free(&nodes);
 	if (gethostname(host, sizeof(host) - 1) == 0)

@@ -126,7 +126,6 @@ static void decode_record(struct node_settings *settings)
 	static const struct yaml_node place = {.file = RECORD_FILE};
 	char **texts[] = {&settings->group, &settings->switch_path, &settings->gpus,
 			  &settings->weight};
-	AUTO_BUFFER struct buffer already_rejected = {0};
 
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		string_replace(texts[i], "");
@@ -135,7 +134,7 @@ static void decode_record(struct node_settings *settings)
 	settings->requeue.time_limit_ms = INT64_MAX;
 	for (size_t key = 0; key < KEY_COUNT; key++)
 		decode_text(key, record_get(&settings->record, fields[key].name), &place, settings,
-			    &already_rejected);
+			    NULL);
 	if (settings->initial_state == INITIAL_DRAINED)
 		settings->initial_state = INITIAL_DRAIN;
 }

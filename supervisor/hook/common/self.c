@@ -29,7 +29,7 @@ const char *self_name(void)
 		name = string_copy(record_get(&record, "name"));
 	if (name == NULL) {
 		endpoint_find_conf(&conf);
-		nodes_read(&nodes, &conf, &record);
+		nodes_read(&nodes, &conf, NULL);
 		name = identity_name(&nodes);
 	}
 	return name;
@@ -58,7 +58,7 @@ bool self_finds_controller(struct buffer *why)
 	if (child_fork(&child, LOOK_UP_TIMEOUT_MS))
 		_exit((int)endpoint_probe(&controller));
 	code = child_wait(&child);
-	if (code != SLURM_ANSWERED && why != NULL)
+	if (code != SLURM_ANSWERED)
 		buffer_line(why, "the controller %s %s", controller.host,
 			    code == SLURM_NOT_LISTENING
 				    ? "is not running"

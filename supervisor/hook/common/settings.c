@@ -46,11 +46,9 @@ const struct yaml_node *settings_document(struct yaml_docs *docs, const char *so
 {
 	AUTO_FREE char *file = path_join(sources, SETTINGS_FILE);
 	AUTO_BUFFER struct buffer text = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
 	struct yaml_node *flat, *nested;
 
-	if (file_read(file, &text) < 0 ||
-	    yaml_docs_parse(docs, "/config/init", &text, &ignored) < 0 ||
+	if (file_read(file, &text) < 0 || yaml_docs_parse(docs, "/config/init", &text, NULL) < 0 ||
 	    docs->documents.count == 0)
 		return NULL;
 	flat = docs->documents.members[0].value;
@@ -86,10 +84,9 @@ int settings_read(const char *sources, const struct table *table, void *target,
 
 struct settings settings_load(const char *sources)
 {
-	AUTO_BUFFER struct buffer already_rejected = {0};
 	struct settings settings;
 
-	settings_read(sources, &settings_table, &settings, &already_rejected);
+	settings_read(sources, &settings_table, &settings, NULL);
 	return settings;
 }
 

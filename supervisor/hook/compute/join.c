@@ -50,14 +50,13 @@ static void identify(struct joining *joining)
 {
 	AUTO_CONF struct conf conf = {0};
 	AUTO_NODES struct nodes nodes = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
-	bool mounted = conf_read_live(&conf, &ignored) == 0, own = identity_has_own_arguments();
+	bool mounted = conf_read_live(&conf, NULL) == 0, own = identity_has_own_arguments();
 
 	if (!own && !mounted && getenv("SLURM_CONF_SERVER") != NULL && !daemon_info_needs_sackd()) {
 		identify_configless(joining);
 		return;
 	}
-	nodes_read(&nodes, &conf, &ignored);
+	nodes_read(&nodes, &conf, NULL);
 	joining->name = identity_name(&nodes);
 	joining->dynamic = !own && mounted && identity_node(&nodes) == NULL;
 }
@@ -240,12 +239,11 @@ int node_prepare_slurmd(char **argv)
 	bool configless = !file_exists(LIVE_CONF);
 	const char *directory = configless ? FETCHED_CONF_DIR : LIVE_CONF_DIR;
 	AUTO_CONF struct conf conf = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
 	AUTO_BUFFER struct buffer report = {0};
 	int result;
 
 	(void)argv;
-	conf_read(&conf, directory, SLURM_CONF, &ignored);
+	conf_read(&conf, directory, SLURM_CONF, NULL);
 	statedir_make_parent(&conf, "SlurmdSpoolDir", NULL);
 	statedir_make_parent(&conf, "SlurmdLogFile", NULL);
 	result = cgroup_conf_prepare(&conf, directory, &report);

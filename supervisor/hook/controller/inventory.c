@@ -253,11 +253,10 @@ static void remove_absent(struct inventory *inventory, struct cluster *cluster)
 
 static void poll_nodes(struct inventory *inventory)
 {
-	AUTO_BUFFER struct buffer ignored = {0};
 	struct cluster cluster = {0};
 	struct roster_texts texts = {0};
 
-	if (conf_read_live(&cluster.conf, &ignored) == 0 &&
+	if (conf_read_live(&cluster.conf, NULL) == 0 &&
 	    endpoint_probe_controller(&cluster.conf, NULL) == SLURM_ANSWERED &&
 	    node_info_query(&cluster.nodes, LIVE_CONF, NULL, NULL) == SLURM_ANSWERED) {
 		node_info_mark_static(&cluster.nodes, &cluster.conf);

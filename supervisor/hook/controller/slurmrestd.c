@@ -13,9 +13,8 @@ int slurmrestd_start(char **argv)
 	const char *port = getenv("SLURMRESTD_PORT");
 	char *address = string_format("0.0.0.0:%s", port != NULL ? port : "6820");
 	AUTO_CONF struct conf conf = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
 
-	if (conf_read_live(&conf, &ignored) == 0 && !accounting_is_on(&conf))
+	if (conf_read_live(&conf, NULL) == 0 && !accounting_is_on(&conf))
 		setenv("SLURMRESTD_OPENAPI_PLUGINS", "slurmctld", 0);
 	while (*argv != NULL)
 		list_add(&command, *argv++);

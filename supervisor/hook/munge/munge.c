@@ -84,10 +84,9 @@ static void lead_rotation(struct hook *hook)
 {
 	int64_t due_ms = delivered_at(hook);
 	AUTO_CONF struct conf conf = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
 	const struct cordon cordon = {.watch = "munge", .every_node = true};
 
-	if (conf_read_live(&conf, &ignored) < 0)
+	if (conf_read_live(&conf, NULL) < 0)
 		return;
 	hold_for_jobs(hook, &conf);
 	statedir_check_space(&conf, &hook->holds);

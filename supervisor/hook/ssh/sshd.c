@@ -76,9 +76,8 @@ static int provide_host_keys(struct list *paths, struct buffer *notes, struct bu
 {
 	static const char *const types[] = {"ed25519", "ecdsa"};
 	AUTO_FREE char *directory = volume_path("ssh");
-	AUTO_BUFFER struct buffer ignored = {0};
 
-	if (volume_prepare(&ignored) < 0 || directory_make(directory, 0700) < 0) {
+	if (volume_prepare(NULL) < 0 || directory_make(directory, 0700) < 0) {
 		free(directory);
 		directory = path_join(paths_runtime(), "ssh");
 		directory_make(directory, 0700);
@@ -218,7 +217,6 @@ static void render(struct hook *hook, const char *setting, const struct list *na
 int sshd_check(char **argv)
 {
 	AUTO_FREE char *sources = NULL;
-	AUTO_BUFFER struct buffer already_rejected = {0};
 	struct sshd_settings settings = {0};
 	AUTO_LIST struct list names = {0};
 	struct hook hook;
@@ -229,7 +227,7 @@ int sshd_check(char **argv)
 	sources = hook_sources(hook.candidate, "ssh");
 	tree_list(hook.candidate, &names);
 	settings.enabled = names.count > 0 || hook_is_role(&hook, "login");
-	settings_read(sources, &sshd_settings_table, &settings, &already_rejected);
+	settings_read(sources, &sshd_settings_table, &settings, NULL);
 	if (!settings.enabled)
 		hook_turn_off(&hook, NULL);
 	else if (geteuid() != 0 && !hook.offline)

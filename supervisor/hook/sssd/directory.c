@@ -210,7 +210,6 @@ static void put_password(const struct directory *directory, const char *files, s
 	AUTO_FREE char *path = relative != NULL ? path_join(files, relative) : NULL;
 	AUTO_FREE char *section = string_format("domain/%s", directory->entry.name);
 	AUTO_BUFFER struct buffer content = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
 	AUTO_INI struct ini snippet = {0};
 
 	if (path == NULL || file_read(path, &content) < 0) {
@@ -224,7 +223,7 @@ static void put_password(const struct directory *directory, const char *files, s
 		put(text, "ldap_default_authtok", buffer_text(&content));
 		return;
 	}
-	if (ini_parse(&snippet, relative, content.data, &ignored) < 0 ||
+	if (ini_parse(&snippet, relative, content.data, NULL) < 0 ||
 	    ini_get(&snippet, section, "ldap_default_authtok") == NULL)
 		buffer_line(missing, "%s has no ldap_default_authtok under [%s]", relative,
 			    section);

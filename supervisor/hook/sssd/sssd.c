@@ -276,7 +276,6 @@ int sssd_check(char **argv)
 int sudo_check(char **argv)
 {
 	AUTO_FREE char *sources = NULL;
-	AUTO_BUFFER struct buffer already_rejected = {0};
 	struct directory_settings settings;
 	AUTO_BUFFER struct buffer text = {0};
 	struct hook hook;
@@ -284,7 +283,7 @@ int sudo_check(char **argv)
 	(void)argv;
 	hook_begin(&hook);
 	sources = hook_sources(hook.candidate, "sudo");
-	settings_read(sources, &directory_settings_table, &settings, &already_rejected);
+	settings_read(sources, &directory_settings_table, &settings, NULL);
 	/* directory_validate() has rejected any name that could end the quotes. NOPASSWD is needed
 	 * because users who log in with a key have no password. */
 	for (size_t i = 0; i < settings.sudo_groups.count; i++)

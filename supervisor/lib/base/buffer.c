@@ -19,6 +19,8 @@ static void reserve(struct buffer *buffer, size_t more)
 
 void buffer_append(struct buffer *buffer, const void *bytes, size_t length)
 {
+	if (buffer == NULL)
+		return;
 	reserve(buffer, length);
 	if (length > 0)
 		memcpy(buffer->data + buffer->length, bytes, length);
@@ -57,7 +59,7 @@ int buffer_line(struct buffer *buffer, const char *format, ...)
 {
 	va_list arguments;
 
-	if (buffer->length > 0)
+	if (buffer != NULL && buffer->length > 0)
 		buffer_printf(buffer, "\n");
 	va_start(arguments, format);
 	buffer_vprintf(buffer, format, arguments);

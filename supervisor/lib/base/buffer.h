@@ -14,6 +14,7 @@ struct buffer {
 
 #define AUTO_BUFFER __attribute__((cleanup(buffer_free)))
 
+/* What is added to a NULL buffer is dropped: pass NULL for an `error` that nobody will read. */
 void buffer_append(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_add(struct buffer *buffer, const char *text);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);

@@ -218,7 +218,6 @@ int child_run(const char *const *argv, const struct list *settings, int64_t time
 
 	child_start(&child, (char *const *)argv, settings, timeout_ms);
 	code = child_wait(&child);
-	if (output != NULL)
-		buffer_append(output, child.output.data, child.output.length);
+	buffer_append(output, child.output.data, child.output.length);
 	return code;
 }

@@ -52,9 +52,7 @@ int state_file_write(enum state_place place, const char *name, const struct buff
 {
 	AUTO_FREE char *path = path_join(root_of(place), name);
 	AUTO_BUFFER struct buffer stored = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
 
-	error = error != NULL ? error : &ignored;
 	if (file_read(path, &stored) == 0 && buffer_equal(&stored, content))
 		return 0;
 	if (place == ON_VOLUME && volume_prepare(error) < 0)

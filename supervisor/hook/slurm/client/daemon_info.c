@@ -71,9 +71,8 @@ enum slurm_result daemon_info_ping(const struct endpoint *controller, const char
 bool daemon_info_needs_sackd(void)
 {
 	AUTO_CONF struct conf conf = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
 
-	if (conf_read_live(&conf, &ignored) < 0)
+	if (conf_read_live(&conf, NULL) < 0)
 		return file_exists(LIVE_CONF_DIR "/slurm.key") ||
 		       file_exists(LIVE_CONF_DIR "/slurm.jwks");
 	return conf_get(&conf, "AuthType") != NULL &&

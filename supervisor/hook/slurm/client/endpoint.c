@@ -96,7 +96,7 @@ enum slurm_result endpoint_probe_controller(const struct conf *conf, struct buff
 	struct endpoint controller = endpoint_of_controller(conf);
 	enum slurm_result result = endpoint_probe(&controller);
 
-	if (result != SLURM_ANSWERED && error != NULL)
+	if (result != SLURM_ANSWERED)
 		buffer_line(error, result == SLURM_NOT_LISTENING ? "it is not running"
 								 : "it cannot be reached");
 	return result;
@@ -108,12 +108,11 @@ bool endpoint_find_conf(struct conf *conf)
 	AUTO_FREE char *mount = path_join(paths_config(), "slurm");
 	const char *places[] = {LIVE_CONF_DIR, FETCHED_CONF_DIR, mount};
 	const char *servers = getenv("SLURM_CONF_SERVER");
-	AUTO_BUFFER struct buffer ignored = {0};
 	AUTO_FREE char *text = NULL;
 	struct endpoint server;
 
 	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		if (conf_read(conf, places[i], SLURM_CONF, &ignored) == 0)
+		if (conf_read(conf, places[i], SLURM_CONF, NULL) == 0)
 			return true;
 		conf_free(conf);
 	}

@@ -81,9 +81,8 @@ bool node_info_parse(struct node_infos *nodes, const char *json)
 void node_info_mark_static(struct node_infos *nodes, const struct conf *conf)
 {
 	AUTO_NODES struct nodes listed = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
 
-	nodes_read(&listed, conf, &ignored);
+	nodes_read(&listed, conf, NULL);
 	for (size_t i = 0; i < nodes->count; i++)
 		if (nodes_find(&listed, nodes->items[i].name) != NULL)
 			nodes->items[i].flags &= ~(unsigned)NODE_DYNAMIC;
