@@ -262,11 +262,10 @@ static int make_scopes(const struct cgroup *cgroup, const struct list *nodes)
 
 	if (directory_make(unnamed, 0755) < 0 || enable_controllers(cgroup, slice) < 0)
 		return -1;
-	for (size_t i = 0; i < nodes->count; i++) {
-		AUTO_FREE char *scope =
-			string_format("%s/%s_slurmstepd.scope", slice, nodes->items[i]);
+	FOR_EACH(const char, node, nodes) {
+		AUTO_FREE char *scope = string_format("%s/%s_slurmstepd.scope", slice, node);
 
-		if (strchr(nodes->items[i], '/') == NULL && directory_make(scope, 0755) < 0)
+		if (strchr(node, '/') == NULL && directory_make(scope, 0755) < 0)
 			return -1;
 	}
 	return 0;

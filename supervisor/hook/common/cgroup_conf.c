@@ -38,9 +38,7 @@ bool cgroup_conf_is_on(const struct conf *conf, const char *key)
 
 static const char *mount_point(const struct conf *conf)
 {
-	const char *point = conf_get(conf, "CgroupMountpoint");
-
-	return point != NULL ? point : CGROUP_MOUNT;
+	return text_or(conf_get(conf, "CgroupMountpoint"), CGROUP_MOUNT);
 }
 
 /* The first key of slurm.conf that picks a cgroup plugin, or NULL. */
@@ -133,11 +131,10 @@ int cgroup_conf_compare(const struct conf *conf, const struct conf *slurm, const
 static void list_node_names(const struct conf *slurm, struct list *names)
 {
 	char host[HOST_NAME_MAX + 1] = "";
-	struct nodes nodes = {0};
+	AUTO_NODES struct nodes nodes = {0};
 
 	nodes_read(&nodes, slurm, NULL);
 	list_adopt(names, identity_name(&nodes));
-	nodes_free(&nodes);
 	if (gethostname(host, sizeof(host) - 1) == 0)
 		list_add_once(names, host);
 }

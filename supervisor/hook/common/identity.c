@@ -61,8 +61,7 @@ static bool names_this_host(const char *alternatives)
 
 static int check_user(const struct conf *conf, struct buffer *error)
 {
-	const char *name =
-		conf_get(conf, "SlurmUser") != NULL ? conf_get(conf, "SlurmUser") : "root";
+	const char *name = text_or(conf_get(conf, "SlurmUser"), "root");
 	const struct passwd *user = getpwnam(name);
 
 	if (geteuid() == 0 || user == NULL || user->pw_uid == geteuid())
@@ -99,10 +98,9 @@ int identity_check_controller(const struct conf *conf, struct buffer *error)
 /* The user may have given slurmd arguments that say which node it is. */
 static void read_slurmd_arguments(struct list *arguments)
 {
-	AUTO_FREE char *path = string_format("%s/services/slurmd/" LAUNCH_FILE, paths_runtime());
 	AUTO_BUFFER struct buffer launch = {0};
 
-	file_read(path, &launch);
+	file_read_in(paths_runtime(), "services/slurmd/" LAUNCH_FILE, &launch);
 	record_get_list(&launch, "command", arguments);
 	record_get_list(&launch, "args", arguments);
 }

@@ -378,10 +378,8 @@ int node_settings_write(const struct node_settings *settings, const char *direct
 
 void node_settings_read(struct node_settings *settings, const char *directory)
 {
-	AUTO_FREE char *path = path_join(directory, RECORD_FILE);
-
 	node_settings_free(settings);
-	file_read(path, &settings->record);
+	file_read_in(directory, RECORD_FILE, &settings->record);
 	decode_record(settings);
 }
 

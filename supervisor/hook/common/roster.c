@@ -36,13 +36,11 @@ void roster_add_group(struct roster *roster, const char *name, const char *stati
 
 void roster_read(struct roster *roster, const char *directory)
 {
-	AUTO_FREE char *topology_path = path_join(directory, ROSTER_TOPOLOGY);
-	AUTO_FREE char *groups_path = path_join(directory, ROSTER_GROUPS);
 	AUTO_BUFFER struct buffer topology = {0};
 	AUTO_BUFFER struct buffer groups = {0};
 	char *rest, *line;
 
-	file_read(topology_path, &topology);
+	file_read_in(directory, ROSTER_TOPOLOGY, &topology);
 	for (rest = topology.data; (line = text_next_line(&rest)) != NULL;) {
 		AUTO_LIST struct list words = {0};
 
@@ -51,7 +49,7 @@ void roster_read(struct roster *roster, const char *directory)
 			roster_place(roster, words.items[0], words.count > 1 ? words.items[1] : "",
 				     line != NULL ? line : "");
 	}
-	file_read(groups_path, &groups);
+	file_read_in(directory, ROSTER_GROUPS, &groups);
 	for (rest = groups.data; (line = text_next_line(&rest)) != NULL;) {
 		AUTO_LIST struct list words = {0};
 

@@ -125,13 +125,12 @@ int scripts_add_runners(struct conf *conf, const char *directory, struct buffer 
 
 int scripts_read_hooks(const char *directory, const struct script_kind *kind, struct list *names)
 {
-	AUTO_FREE char *path = path_join(directory, HOOKS_FILE);
 	AUTO_FREE char *prefix = string_format("%s /etc/slurm/", kind->name);
 	AUTO_BUFFER struct buffer hooks = {0};
 	char *rest, *line;
 
 	/* The file exists only if there are hooks. */
-	if (file_read(path, &hooks) < 0)
+	if (file_read_in(directory, HOOKS_FILE, &hooks) < 0)
 		return errno == ENOENT && file_exists(directory) ? 0 : -1;
 	for (rest = hooks.data; (line = text_next_line(&rest)) != NULL;)
 		if (text_starts(line, prefix))

@@ -44,12 +44,11 @@ static void add_at_path(struct yaml_docs *docs, struct yaml_node *map, const cha
 /* The init writes one JSON object whose keys are the dotted paths. The YAML parser reads JSON. */
 const struct yaml_node *settings_document(struct yaml_docs *docs, const char *sources)
 {
-	AUTO_FREE char *file = path_join(sources, SETTINGS_FILE);
 	AUTO_BUFFER struct buffer text = {0};
 	struct yaml_node *flat, *nested;
 
-	if (file_read(file, &text) < 0 || yaml_docs_parse(docs, "/config/init", &text, NULL) < 0 ||
-	    docs->documents.count == 0)
+	if (file_read_in(sources, SETTINGS_FILE, &text) < 0 ||
+	    yaml_docs_parse(docs, "/config/init", &text, NULL) < 0 || docs->documents.count == 0)
 		return NULL;
 	flat = docs->documents.members[0].value;
 	nested = yaml_docs_new_node(docs, YAML_MAP, NULL, flat);

@@ -10,14 +10,13 @@
 #include "hook/slurm/client/accounting.h"
 #include "lib/base/disk_space.h"
 #include "lib/base/files.h"
+#include "lib/base/text.h"
 
 enum { SPARE_BYTES = 1 << 20 };
 
 const char *statedir_path(const struct conf *conf)
 {
-	const char *path = conf_get(conf, "StateSaveLocation");
-
-	return path != NULL ? path : "/var/spool";
+	return text_or(conf_get(conf, "StateSaveLocation"), "/var/spool");
 }
 
 int statedir_check(const struct conf *conf, struct buffer *error)

@@ -7,14 +7,6 @@
 #include "hook/compute/node_jobs.h"
 #include "lib/base/text.h"
 
-static bool lists_differ(const struct list *a, const struct list *b)
-{
-	AUTO_FREE char *left = list_join(a, ",");
-	AUTO_FREE char *right = list_join(b, ",");
-
-	return !text_equal(left, right);
-}
-
 /* slurmd is told these when it starts. The rest is read when it is needed. */
 static void decide(struct hook *hook, const struct node_settings *next)
 {
@@ -23,8 +15,8 @@ static void decide(struct hook *hook, const struct node_settings *next)
 
 	node_settings_read(&now, hook->current);
 	new_gres = dynamic &&
-		   (lists_differ(&now.gres, &next->gres) || !text_equal(now.gpus, next->gpus));
-	new_labels = dynamic && (lists_differ(&now.features, &next->features) ||
+		   (!list_equal(&now.gres, &next->gres) || !text_equal(now.gpus, next->gpus));
+	new_labels = dynamic && (!list_equal(&now.features, &next->features) ||
 				 !text_equal(now.weight, next->weight));
 	if (new_gres || new_labels || !text_equal(now.group, next->group) ||
 	    !text_equal(now.switch_path, next->switch_path))

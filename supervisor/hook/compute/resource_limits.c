@@ -170,9 +170,7 @@ void resource_limits_describe(const char *root, struct buffer *attributes)
 
 	cgroup_list_ancestors(root, &cgroups);
 	/* Tries the files of both versions of cgroups. Only one set exists. */
-	for (size_t i = 0; i < cgroups.count; i++) {
-		const char *cgroup = cgroups.items[i];
-
+	FOR_EACH(const char, cgroup, &cgroups) {
 		tighten(&cpus, read_limit(cgroup, "cpu.max", 0), read_limit(cgroup, "cpu.max", 1));
 		tighten(&cpus, read_limit(cgroup, "cpu.cfs_quota_us", 0),
 			read_limit(cgroup, "cpu.cfs_period_us", 0));

@@ -65,10 +65,9 @@ static bool is_delivered(const char *mount, struct json_object *map)
 	if (data == NULL)
 		return names.count == count;
 	json_object_object_foreach(data, key, value) {
-		AUTO_FREE char *path = path_join(committed, key);
 		AUTO_BUFFER struct buffer content = {0};
 
-		if (file_read(path, &content) < 0 ||
+		if (file_read_in(committed, key, &content) < 0 ||
 		    !text_equal(buffer_text(&content), json_object_get_string(value)))
 			return false;
 		count++;

@@ -169,8 +169,7 @@ static int start_clean(const char *state, struct buffer *error)
 /* If we started this state under its old name, the new one came by a forced change. */
 static int follow_rename(const struct conf *conf, const char *state, struct buffer *error)
 {
-	const char *wanted =
-		conf_get(conf, "ClusterName") != NULL ? conf_get(conf, "ClusterName") : "";
+	const char *wanted = text_or(conf_get(conf, "ClusterName"), "");
 	AUTO_FREE char *path = path_join(state, "clustername");
 	AUTO_FREE char *saved = file_read_line(path);
 	AUTO_FREE char *ours = state_file_read_line(ON_VOLUME, "cluster-name");

@@ -342,11 +342,11 @@ int date_parse(const char *text, struct date *date, struct buffer *error)
 /* The C library takes a name that it does not know for UTC, in silence. */
 bool zone_exists(const char *name)
 {
-	AUTO_FREE char *path = path_join("/usr/share/zoneinfo", name);
 	AUTO_BUFFER struct buffer content = {0};
 
 	return text_equal(name, "UTC") ||
-	       (strchr(name, '.') == NULL && *name != '/' && file_read(path, &content) == 0 &&
+	       (strchr(name, '.') == NULL && *name != '/' &&
+		file_read_in("/usr/share/zoneinfo", name, &content) == 0 &&
 		text_starts(buffer_text(&content), "TZif"));
 }
 

@@ -216,24 +216,22 @@ static int submit(struct reconcile *pass, const struct window *window, const cha
 
 void early_jobs_submit(struct reconcile *pass, const struct window *window)
 {
-	const struct list *nodes = &pass->nodes;
 	AUTO_LIST struct list late = {0};
 	AUTO_LIST struct list refused = {0};
 	AUTO_BUFFER struct buffer why = {0};
 
 	if (!window_has_job(window) || window->end_s <= pass->now_s)
 		return;
-	for (size_t i = 0; i < nodes->count; i++) {
+	FOR_EACH(const char, node, &pass->nodes) {
 		AUTO_BUFFER struct buffer error = {0};
 
-		if (!window_has_node(window, nodes->items[i]) ||
-		    job_log_find(&pass->job_log, window->entry.name, nodes->items[i]) != NULL)
+		if (!window_has_node(window, node) ||
+		    job_log_find(&pass->job_log, window->entry.name, node) != NULL)
 			continue;
 		if (!fits_before(pass, window))
-			list_add(&late, nodes->items[i]);
-		else if (has_time_to_work(pass) &&
-			 submit(pass, window, nodes->items[i], &error) < 0)
-			list_add(&refused, nodes->items[i]);
+			list_add(&late, node);
+		else if (has_time_to_work(pass) && submit(pass, window, node, &error) < 0)
+			list_add(&refused, node);
 		if (why.length == 0 && error.length > 0)
 			buffer_printf(&why, "the job is not submitted yet: %s", error.data);
 	}

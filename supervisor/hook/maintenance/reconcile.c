@@ -49,14 +49,6 @@ static const struct job *job_ending_after(const struct jobs *jobs, const struct 
 	return NULL;
 }
 
-static bool same_nodes(const struct list *a, const struct list *b)
-{
-	for (size_t i = 0; a->count == b->count && i < a->count; i++)
-		if (strcmp(a->items[i], b->items[i]) != 0)
-			return false;
-	return a->count == b->count;
-}
-
 /* Slurm takes no start in the past, and no start at all for a reservation that has begun. */
 static int put_in_place(const struct reconcile *pass, struct reservation wanted,
 			struct buffer *error)
@@ -79,7 +71,7 @@ static int put_in_place(const struct reconcile *pass, struct reservation wanted,
 	if (begun && wanted.start_s > now_s)
 		return postpone(pass, &wanted, error);
 	if ((begun || old->start_s == wanted.start_s) && old->end_s == wanted.end_s &&
-	    same_nodes(&old->nodes, &wanted.nodes))
+	    list_equal(&old->nodes, &wanted.nodes))
 		return 0;
 	if (begun)
 		wanted.start_s = 0;
@@ -122,20 +114,19 @@ static void report_reservation(struct reconcile *pass, const struct window *wind
 /* A node whose maintenance was done early no longer needs the window. */
 static void pick_nodes(struct reconcile *pass, const struct window *window, struct list *picked)
 {
-	const struct list *known = &pass->nodes;
 	AUTO_LIST struct list unknown = {0};
 
-	for (size_t i = 0; i < known->count; i++) {
+	FOR_EACH(const char, node, &pass->nodes) {
 		const struct job_log_entry *entry;
 
-		if (!window_has_node(window, known->items[i]))
+		if (!window_has_node(window, node))
 			continue;
-		entry = job_log_find(&pass->job_log, window->entry.name, known->items[i]);
+		entry = job_log_find(&pass->job_log, window->entry.name, node);
 		if (entry == NULL || entry->state != JOB_LOG_DONE)
-			list_add(picked, known->items[i]);
+			list_add(picked, node);
 	}
 	for (size_t i = 0; i < window->nodes.count; i++)
-		if (!list_sorted_has(known, window->nodes.items[i]))
+		if (!list_sorted_has(&pass->nodes, window->nodes.items[i]))
 			list_add(&unknown, window->nodes.items[i]);
 	reconcile_report(pass, window, &unknown, "not in any partition yet; reserved on joining");
 	if (unknown.count > 0 || window->every_node)

@@ -45,9 +45,7 @@ static int read_nodes(struct window *window, size_t *expanded, struct buffer *er
 {
 	const struct yaml_node *where = yaml_get(window->entry.node, "nodes");
 
-	for (size_t i = 0; i < window->patterns.count; i++) {
-		const char *pattern = window->patterns.items[i];
-
+	FOR_EACH(const char, pattern, &window->patterns) {
 		if (text_same_word(pattern, "ALL"))
 			window->every_node = true;
 		else if (!hostlist_expand(pattern, &window->nodes))

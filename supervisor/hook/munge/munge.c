@@ -109,9 +109,8 @@ static enum slurm_result ping(const struct conf *conf, const struct endpoint *co
 			      const char *socket_path)
 {
 	bool guessing = conf_get(conf, "ClusterName") == NULL;
-	const char *user = guessing ? "slurm" : conf_get(conf, "SlurmUser");
-	enum slurm_result result =
-		daemon_info_ping(controller, user != NULL ? user : "root", socket_path);
+	const char *user = guessing ? "slurm" : text_or(conf_get(conf, "SlurmUser"), "root");
+	enum slurm_result result = daemon_info_ping(controller, user, socket_path);
 
 	return guessing && result == SLURM_FAILED
 		       ? daemon_info_ping(controller, "root", socket_path)
@@ -182,13 +181,6 @@ static void follow_rotation(struct hook *hook)
 	tree_remove(scratch);
 }
 
-static int read_key(const char *directory, struct buffer *key)
-{
-	AUTO_FREE char *path = path_join(directory, KEY_FILE);
-
-	return file_read(path, key);
-}
-
 static void take_new_key(struct hook *hook)
 {
 	hook_require(hook, VERDICT_APPLY);
@@ -208,7 +200,7 @@ int munge_check(char **argv)
 
 	(void)argv;
 	hook_begin(&hook);
-	if (read_key(hook.candidate, &key) < 0)
+	if (file_read_in(hook.candidate, KEY_FILE, &key) < 0)
 		buffer_line(hook.current != NULL ? &hook.rejections : &hook.holds,
 			    "there is no " KEY_FILE
 			    " in /config/munge; mount the cluster's key there");
@@ -218,7 +210,7 @@ int munge_check(char **argv)
 	else if (key.length < SHORTEST_KEY)
 		buffer_line(&hook.rejections,
 			    KEY_FILE " is too short; munge needs %d bytes or more", SHORTEST_KEY);
-	else if (hook.current == NULL || read_key(hook.current, &old_key) < 0 ||
+	else if (hook.current == NULL || file_read_in(hook.current, KEY_FILE, &old_key) < 0 ||
 		 !buffer_equal(&key, &old_key))
 		take_new_key(&hook);
 	return hook_conclude(&hook);

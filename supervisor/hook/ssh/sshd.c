@@ -115,15 +115,13 @@ static void collect_parts(struct hook *hook, const char *setting, const struct l
 	buffer_add(&text, setting != NULL ? setting : "");
 	if (setting != NULL && write_normalised(hook, SETTING_FILE, &text) == 0)
 		list_add(configs, SETTING_FILE);
-	for (size_t i = 0; i < names->count; i++) {
-		const char *name = names->items[i];
+	FOR_EACH(const char, name, names) {
 		bool is_key = fnmatch("ssh_host_*_key", name, FNM_PATHNAME) == 0;
 		bool is_config = strcmp(name, "sshd_config") == 0 || text_ends(name, ".conf");
-		AUTO_FREE char *path = path_join(hook->candidate, name);
 
 		buffer_truncate(&text, 0);
 		if ((!is_key && !is_config) || text_starts(name, "authorized_keys/") ||
-		    file_read(path, &text) < 0)
+		    file_read_in(hook->candidate, name, &text) < 0)
 			continue;
 		if (strpbrk(name, "\"\\*?[\n") != NULL || write_normalised(hook, name, &text) < 0)
 			buffer_line(&hook->rejections,

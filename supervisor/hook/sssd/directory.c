@@ -116,15 +116,12 @@ int directory_validate(const struct directory_settings *settings, const struct y
 	    (strtol(settings->debug_level, &end, 0) < 0 || *end != '\0'))
 		return yaml_error(yaml_get(node, "debugLevel"), error,
 				  "debugLevel must be a number, such as 6 or 0x01F0");
-	for (size_t i = 0; i < settings->sudo_groups.count; i++) {
-		const char *group = settings->sudo_groups.items[i];
-
+	FOR_EACH(const char, group, &settings->sudo_groups)
 		if (*group == '\0' || strchr("#:%+", *group) != NULL ||
 		    strpbrk(group, "\"\\\r\n") != NULL)
 			return yaml_error(yaml_get(node, "sudoGroups"), error,
 					  "a sudo group is a plain name on one line, with no quote "
 					  "or backslash");
-	}
 	for (size_t i = 0; i < settings->directories.count; i++)
 		if (validate_directory(settings->directories.items[i], error) < 0)
 			return -1;
@@ -147,16 +144,11 @@ static void put(struct buffer *text, const char *key, const char *value)
 		buffer_printf(text, "%s = %s\n", key, value);
 }
 
-static const char *or_else(const char *value, const char *otherwise)
-{
-	return value != NULL ? value : otherwise;
-}
-
 /* Finds a Secret's key, in a directory named after the Secret or at the top of the mount. Returns
  * the path relative to the mount, which the caller frees, or NULL. */
 static char *find_in_secret(const char *files, const char *secret, const char *key)
 {
-	AUTO_FREE char *relative = path_join(or_else(secret, ""), key);
+	AUTO_FREE char *relative = path_join(text_or(secret, ""), key);
 	AUTO_FREE char *nested = path_join(files, relative);
 	AUTO_FREE char *merged = path_join(files, key);
 
@@ -202,7 +194,7 @@ static void put_password(const struct directory *directory, const char *files, s
 			 struct buffer *missing)
 {
 	const struct directory_user *user = &directory->user;
-	const char *name = or_else(user->existing_secret_file, DEFAULT_PASSWORD_FILE);
+	const char *name = text_or(user->existing_secret_file, DEFAULT_PASSWORD_FILE);
 	AUTO_FREE char *relative =
 		user->existing_secret != NULL
 			? need_from_secret(files, user->existing_secret, name, missing)
@@ -248,12 +240,12 @@ static void put_domain(const struct directory *directory, bool primary, const ch
 	put_tls(directory, files, text, missing);
 	put(text, "use_fully_qualified_names", primary ? "false" : "true");
 	put(text, "ignore_group_members", directory->ignore_group_members ? "true" : "false");
-	put(text, "default_shell", or_else(directory->default_shell, "/bin/bash"));
-	put(text, "fallback_homedir", or_else(directory->fallback_home, "/home/%u"));
+	put(text, "default_shell", text_or(directory->default_shell, "/bin/bash"));
+	put(text, "fallback_homedir", text_or(directory->fallback_home, "/home/%u"));
 	put(text, "override_homedir", directory->override_home);
 	put(text, "ldap_user_uid_number", directory->uid_attribute);
 	put(text, "ldap_user_gid_number", directory->gid_attribute);
-	put(text, "ldap_user_name", or_else(directory->override_user_name, directory->user_name));
+	put(text, "ldap_user_name", text_or(directory->override_user_name, directory->user_name));
 	put(text, "ldap_group_name", directory->group_name);
 	put(text, "ldap_user_object_class", directory->user_class);
 	put(text, "ldap_group_object_class", directory->group_class);
@@ -261,7 +253,7 @@ static void put_domain(const struct directory *directory, bool primary, const ch
 	/* Active Directory has no uids unless someone has put them into attributes. */
 	put(text, "ldap_id_mapping",
 	    directory->schema == 0 && directory->uid_attribute == NULL ? "true" : NULL);
-	buffer_printf(text, "%s\n", or_else(directory->additional, ""));
+	buffer_printf(text, "%s\n", text_or(directory->additional, ""));
 }
 
 /* Lists the enabled directories and returns the primary one, whose users need no @domain. That is
@@ -271,9 +263,7 @@ static const struct directory *find_primary(const struct directory_settings *set
 {
 	const struct directory *primary = NULL;
 
-	for (size_t i = 0; i < settings->directories.count; i++) {
-		const struct directory *directory = settings->directories.items[i];
-
+	FOR_EACH(const struct directory, directory, &settings->directories) {
 		if (!directory->enabled)
 			continue;
 		list_add(names, directory->entry.name);
@@ -290,7 +280,7 @@ void directory_render(const struct directory_settings *settings, const char *fil
 	const struct directory *primary = find_primary(settings, &names);
 	AUTO_FREE char *domains = list_join(&names, ", ");
 	AUTO_FREE char *debug =
-		string_format("debug_level = %s\n", or_else(settings->debug_level, "0x0070"));
+		string_format("debug_level = %s\n", text_or(settings->debug_level, "0x0070"));
 
 	buffer_printf(text, "[sssd]\nservices = nss, pam, ssh\ndomains = %s\n%s", domains, debug);
 	buffer_printf(text, "\n[nss]\nentry_negative_timeout = %jd\n%s",

@@ -37,13 +37,11 @@ static int probe(struct buffer *error)
 	list_add(&settings, "SSS_NSS_USE_MEMCACHE=NO");
 	file_read(SSSD_DIR "/" SSSD_CANARY_FILE, &text);
 	list_split(&canaries, buffer_text(&text), "\n");
-	for (size_t i = 0; i < canaries.count; i++) {
-		const char *argv[] = {"getent",		 "-s", "sss", "--", "passwd",
-				      canaries.items[i], NULL};
+	FOR_EACH(const char, canary, &canaries) {
+		const char *argv[] = {"getent", "-s", "sss", "--", "passwd", canary, NULL};
 
 		if (child_run(argv, &settings, LOOKUP_TIMEOUT_MS, NULL) != 0)
-			return buffer_line(error, "the canary user %s does not resolve",
-					   canaries.items[i]);
+			return buffer_line(error, "the canary user %s does not resolve", canary);
 	}
 	return 0;
 }
@@ -127,8 +125,7 @@ static int parse_file(struct hook *hook, const char *name, struct ini *ini)
 /* Whether a file is a part of sssd.conf. A password file is not, even if it is named *.conf. */
 static bool is_snippet(const struct directory_settings *settings, const char *name)
 {
-	for (size_t i = 0; i < settings->directories.count; i++) {
-		const struct directory *directory = settings->directories.items[i];
+	FOR_EACH(const struct directory, directory, &settings->directories) {
 		const char *key = directory->user.existing_secret_file;
 
 		if (directory->user.existing_secret != NULL &&
@@ -173,10 +170,9 @@ static void check_entry(struct hook *hook, const struct ini_entry *entry)
  * default, sssd stays offline for a minute or more after its server is back. */
 static void check_domains(struct hook *hook, struct ini *ini)
 {
-	const char *listed = ini_get(ini, "sssd", "domains");
 	AUTO_LIST struct list names = {0};
 
-	list_split(&names, listed != NULL ? listed : "", ", \t");
+	list_split(&names, text_or(ini_get(ini, "sssd", "domains"), ""), ", \t");
 	for (size_t i = 0; i < ini->count; i++)
 		if (text_starts(ini->entries[i].section, "domain/") &&
 		    strcmp(ini->entries[i].key, "enabled") == 0 &&

@@ -148,12 +148,11 @@ int command_status(const struct arguments *arguments)
 
 static bool holds_secret(const char *words, const char *directory, const char *name)
 {
-	AUTO_FREE char *path = path_join(directory, name);
 	AUTO_BUFFER struct buffer content = {0};
 	AUTO_LIST struct list list = {0};
 
 	list_split(&list, words, "\n");
-	file_read(path, &content);
+	file_read_in(directory, name, &content);
 	return text_has_secret(&content, &list);
 }
 

@@ -73,8 +73,7 @@ static int check_names(const struct spec *spec, const struct list *only, struct 
 			nearest_offer(&nearest, service->name);
 		buffer_line(error, "--only names %s, which is not a service of this role",
 			    nearest.typo);
-		nearest_suggest(&nearest, error);
-		return -1;
+		return nearest_suggest(&nearest, error);
 	}
 	return 0;
 }

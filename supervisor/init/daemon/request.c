@@ -202,8 +202,7 @@ static int check_watch_name(const struct init *init, struct call *call)
 	FOR_EACH(const struct watch, watch, &init->watches)
 		nearest_offer(&nearest, watch_name(watch));
 	buffer_printf(&call->reply, "there is no watch %s", name);
-	nearest_suggest(&nearest, &call->reply);
-	return -1;
+	return nearest_suggest(&nearest, &call->reply);
 }
 
 static bool is_selected(const struct call *call, const struct watch *watch)

@@ -38,6 +38,13 @@ int file_read(const char *path, struct buffer *content)
 	return fd < 0 ? -1 : file_read_fd(fd, content);
 }
 
+int file_read_in(const char *directory, const char *name, struct buffer *content)
+{
+	AUTO_FREE char *path = path_join(directory, name);
+
+	return file_read(path, content);
+}
+
 char *file_read_line(const char *path)
 {
 	AUTO_BUFFER struct buffer content = {0};

@@ -10,6 +10,7 @@ enum { FILE_SIZE_LIMIT = 16 << 20 };
 
 /* Appends to content. More than FILE_SIZE_LIMIT bytes is EFBIG. */
 int file_read(const char *path, struct buffer *content);
+int file_read_in(const char *directory, const char *name, struct buffer *content);
 int file_read_fd(int fd, struct buffer *content);
 /* The first line of a file, which the caller frees, or NULL. */
 char *file_read_line(const char *path);

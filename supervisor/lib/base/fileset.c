@@ -43,9 +43,8 @@ int fileset_read(struct fileset *set, const char *directory)
 	if (tree_list(directory, &paths) < 0)
 		return -1;
 	for (size_t i = 0; i < paths.count; i++) {
-		AUTO_FREE char *path = path_join(directory, paths.items[i]);
-
-		if (file_read(path, &fileset_add(set, paths.items[i])->content) < 0)
+		if (file_read_in(directory, paths.items[i],
+				 &fileset_add(set, paths.items[i])->content) < 0)
 			return -1;
 	}
 	fileset_sort(set);

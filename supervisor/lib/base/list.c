@@ -59,6 +59,14 @@ bool list_has(const struct list *list, const char *text)
 	return false;
 }
 
+bool list_equal(const struct list *a, const struct list *b)
+{
+	for (size_t i = 0; a->count == b->count && i < a->count; i++)
+		if (strcmp(a->items[i], b->items[i]) != 0)
+			return false;
+	return a->count == b->count;
+}
+
 static int compare(const void *a, const void *b)
 {
 	return strcmp(*(char *const *)a, *(char *const *)b);

@@ -21,6 +21,7 @@ void list_extend(struct list *list, const struct list *more);
 void list_split(struct list *list, const char *text, const char *separators);
 void list_remove(struct list *list, size_t index);
 bool list_has(const struct list *list, const char *text);
+bool list_equal(const struct list *a, const struct list *b);
 void list_sort(struct list *list);
 void list_sort_unique(struct list *list);
 bool list_sorted_has(const struct list *list, const char *text);

@@ -25,6 +25,11 @@ bool text_equal(const char *a, const char *b)
 	return a == NULL || b == NULL ? a == b : strcmp(a, b) == 0;
 }
 
+const char *text_or(const char *text, const char *otherwise)
+{
+	return text != NULL ? text : otherwise;
+}
+
 static int lower(char letter)
 {
 	return tolower((unsigned char)letter);
@@ -181,8 +186,9 @@ void nearest_offer(struct nearest *nearest, const char *candidate)
 	}
 }
 
-void nearest_suggest(const struct nearest *nearest, struct buffer *message)
+int nearest_suggest(const struct nearest *nearest, struct buffer *message)
 {
 	if (nearest->best != NULL)
 		buffer_printf(message, "; did you mean %s?", nearest->best);
+	return -1;
 }

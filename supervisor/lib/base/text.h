@@ -8,6 +8,8 @@
 
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
+/* The text, or `otherwise` if it is NULL. */
+const char *text_or(const char *text, const char *otherwise);
 /* Equality where either may be NULL. */
 bool text_equal(const char *a, const char *b);
 /* Equality but for letter case, '-' and '_': timeoutUp is timeout_up. */
@@ -38,5 +40,5 @@ struct nearest {
 	size_t distance;
 };
 void nearest_offer(struct nearest *nearest, const char *candidate);
-/* Adds "; did you mean X?" to a message, if there is an X. */
-void nearest_suggest(const struct nearest *nearest, struct buffer *message);
+/* Adds "; did you mean X?" to a message, if there is an X. Returns -1, as buffer_line() does. */
+int nearest_suggest(const struct nearest *nearest, struct buffer *message);

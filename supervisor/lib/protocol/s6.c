@@ -93,10 +93,9 @@ int s6_service_dismiss(const char *directory)
 
 bool s6_service_wants_up(const char *directory)
 {
-	AUTO_FREE char *path = path_join(directory, "supervise/status");
 	AUTO_BUFFER struct buffer status = {0};
 
-	return file_read(path, &status) == 0 && status.length > 0 &&
+	return file_read_in(directory, "supervise/status", &status) == 0 && status.length > 0 &&
 	       (status.data[status.length - 1] & STATUS_WANTS_UP) != 0;
 }
 

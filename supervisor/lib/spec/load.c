@@ -190,8 +190,7 @@ static int check_keys(struct loader *loader, const struct yaml_node *map, const 
 		deeper = string_format("%s.", path);
 		if (nearest.best != NULL) {
 			yaml_error(key, loader->error, "unknown key %s", key->text);
-			nearest_suggest(&nearest, loader->error);
-			return -1;
+			return nearest_suggest(&nearest, loader->error);
 		}
 		if (known == NULL && !is_for_another_role(loader, path) &&
 		    loader->ignored.count < IGNORED_LIMIT)

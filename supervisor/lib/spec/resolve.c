@@ -156,8 +156,7 @@ static int unknown(const struct resolver *resolver, const struct entry *entry, c
 	yaml_error(entry_place(entry, key), resolver->error, "%s: %s names %s, which is not a %s",
 		   entry->name, key, name,
 		   among == &resolver->spec->services ? "service" : "watch");
-	nearest_suggest(&nearest, resolver->error);
-	return -1;
+	return nearest_suggest(&nearest, resolver->error);
 }
 
 /* Returns 1 if the entry is for this role, 0 if not, and -1 for a role that does not exist. */
@@ -180,8 +179,7 @@ static int is_targeted(const struct resolver *resolver, const struct entry *entr
 			nearest_offer(&nearest, roles->items[j]);
 		yaml_error(entry_place(entry, "targets"), resolver->error, "%s: %s is not a role",
 			   entry->name, nearest.typo);
-		nearest_suggest(&nearest, resolver->error);
-		return -1;
+		return nearest_suggest(&nearest, resolver->error);
 	}
 	return targeted;
 }

@@ -251,8 +251,7 @@ static int decode_member(const struct table *table, const struct yaml_member *me
 	for (size_t i = 0; i < table->count; i++)
 		nearest_offer(&nearest, table->fields[i].name);
 	yaml_error(member->key, error, "unknown key %s", member->key->text);
-	nearest_suggest(&nearest, error);
-	return -1;
+	return nearest_suggest(&nearest, error);
 }
 
 int decode_struct(const struct table *table, const struct yaml_node *map, void *target,

@@ -75,6 +75,5 @@ bool daemon_info_needs_sackd(void)
 	if (conf_read_live(&conf, NULL) < 0)
 		return file_exists(LIVE_CONF_DIR "/slurm.key") ||
 		       file_exists(LIVE_CONF_DIR "/slurm.jwks");
-	return conf_get(&conf, "AuthType") != NULL &&
-	       text_same_word(path_name(conf_get(&conf, "AuthType")), "slurm");
+	return text_same_word(path_name(text_or(conf_get(&conf, "AuthType"), "")), "slurm");
 }
