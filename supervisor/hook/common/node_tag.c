@@ -14,8 +14,9 @@ enum { DIGEST_LENGTH = 8 };
 
 char *node_tag_format(const struct node_tag *tag)
 {
-	return string_format(PREFIX "%s:%s:%s:%s:%s", tag->shape, tag->labels, tag->joined,
-			     tag->group, tag->switch_path);
+	return string_format(PREFIX "%s:%s:%s:%s:%s", text_or(tag->shape, ""),
+			     text_or(tag->labels, ""), text_or(tag->joined, ""), tag->group,
+			     tag->switch_path);
 }
 
 char *node_tag_digest(const char *text)

@@ -7,9 +7,9 @@
 /* A dynamic node gets a feature of this prefix followed by its group's name. */
 #define GROUP_FEATURE_PREFIX "group_"
 
-/* Zero-initialise it. It owns the strings, of which none is NULL once it is filled in. */
+/* Zero-initialise it. It owns the strings, of which none is NULL once it has been read. */
 struct node_tag {
-	char *shape;  /* a digest of the CPUs, memory and GRES; "" on a static node */
+	char *shape;  /* a digest of the CPUs, memory and GRES; empty on a static node */
 	char *labels; /* the same for the features and the weight */
 	char *joined; /* when the controller's record of it was made */
 	char *group;

@@ -215,11 +215,11 @@ int node_start_slurmd(char **argv)
 	node_settings_read(&joining.settings, NODE_SETTINGS_DIRECTORY);
 	state_file_read(IN_RUN_DIR, SELF_FILE, &joining.former);
 	identify(&joining);
+	joining.tag.group = string_copy(joining.settings.group);
+	joining.tag.switch_path = string_copy(joining.settings.switch_path);
 	if (joining.dynamic)
 		join_dynamic(&joining);
-	else
-		profile_describe_static(&joining.settings, &joining.tag);
-	if (!joining.dynamic && joining.former.length == 0)
+	else if (joining.former.length == 0)
 		let_controller_start();
 	tag = node_tag_format(&joining.tag);
 	remember(&joining, tag);

@@ -37,17 +37,6 @@ static void add_attribute(struct buffer *attributes, const char *key, const char
 		buffer_printf(attributes, " %s=%s", key, value);
 }
 
-void profile_describe_static(const struct node_settings *settings, struct node_tag *tag)
-{
-	*tag = (struct node_tag){
-		.shape = string_copy(""),
-		.labels = string_copy(""),
-		.joined = string_copy(""),
-		.group = string_copy(settings->group),
-		.switch_path = string_copy(settings->switch_path),
-	};
-}
-
 void profile_describe(const struct node_settings *settings, struct buffer *attributes,
 		      struct node_tag *tag)
 {
@@ -63,11 +52,7 @@ void profile_describe(const struct node_settings *settings, struct buffer *attri
 	buffer_printf(attributes, "%s%s", buffer_text(&shape), buffer_text(&labels));
 	/* Where there is no limit slurmd takes the host's, and the host may be another by now. */
 	buffer_printf(&shape, " %ld %ld", sysconf(_SC_NPROCESSORS_CONF), sysconf(_SC_PHYS_PAGES));
-	*tag = (struct node_tag){
-		.shape = node_tag_digest(shape.data),
-		.labels = node_tag_digest(buffer_text(&labels)),
-		.joined = string_format("%jd", (intmax_t)time(NULL)),
-		.group = string_copy(settings->group),
-		.switch_path = string_copy(settings->switch_path),
-	};
+	tag->shape = node_tag_digest(shape.data);
+	tag->labels = node_tag_digest(buffer_text(&labels));
+	tag->joined = string_format("%jd", (intmax_t)time(NULL));
 }

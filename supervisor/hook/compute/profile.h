@@ -7,8 +7,6 @@
 /* The caller frees these. Each is empty if the settings give nothing. */
 char *profile_gres(const struct node_settings *settings);
 char *profile_features(const struct node_settings *settings);
-/* Adds the attributes of a dynamic node, and fills in its tag. */
+/* Adds the attributes of a dynamic node, and fills in its tag's shape, labels and `joined`. */
 void profile_describe(const struct node_settings *settings, struct buffer *attributes,
 		      struct node_tag *tag);
-/* Fills in a static node's tag. Its attributes are those of slurm.conf. */
-void profile_describe_static(const struct node_settings *settings, struct node_tag *tag);

@@ -31,12 +31,12 @@ static int postpone(const struct reconcile *pass, const struct reservation *want
 	int result;
 
 	temporary.name = name;
-	if (!left_over && reservations_create(LIVE_CONF, &temporary, error) < 0)
+	if (!left_over && reservations_create(&temporary, error) < 0)
 		return -1;
-	result = reservations_delete(LIVE_CONF, wanted->name, error);
+	result = reservations_delete(wanted->name, error);
 	if (result == 0)
-		result = reservations_create(LIVE_CONF, wanted, error);
-	return !left_over && reservations_delete(LIVE_CONF, name, error) < 0 ? -1 : result;
+		result = reservations_create(wanted, error);
+	return !left_over && reservations_delete(name, error) < 0 ? -1 : result;
 }
 
 /* An admin may run jobs inside a window, and Slurm kills them when the reservation ends. */
@@ -60,7 +60,7 @@ static int put_in_place(const struct reconcile *pass, struct reservation wanted,
 
 	wanted.start_s = MAX(wanted.start_s, now_s);
 	if (old == NULL)
-		return reservations_create(LIVE_CONF, &wanted, error);
+		return reservations_create(&wanted, error);
 	if (!text_equal(old->comment, RECONCILE_COMMENT))
 		return buffer_line(error,
 				   "someone else has made a reservation %s; rename the window",
@@ -75,7 +75,7 @@ static int put_in_place(const struct reconcile *pass, struct reservation wanted,
 		return 0;
 	if (begun)
 		wanted.start_s = 0;
-	return reservations_update(LIVE_CONF, &wanted, error);
+	return reservations_update(&wanted, error);
 }
 
 static bool overlaps(const struct job *job, const struct reservation *reservation)
@@ -165,7 +165,7 @@ static void reserve_windows(struct reconcile *pass)
 		AUTO_BUFFER struct buffer error = {0};
 
 		if (text_equal(old->comment, RECONCILE_COMMENT) && !list_has(&wanted, old->name) &&
-		    reservations_delete(LIVE_CONF, old->name, &error) < 0)
+		    reservations_delete(old->name, &error) < 0)
 			buffer_line(&pass->problems, "the reservation %s stays for now: %s",
 				    old->name, error.data);
 	}
@@ -200,8 +200,8 @@ static int query_slurm(struct reconcile *pass)
 	    endpoint_probe_controller(&conf, NULL) != SLURM_ANSWERED)
 		return buffer_line(&pass->problems, "waiting for slurmctld");
 	if (partition_info_query(&pass->partitions, LIVE_CONF, &why) != SLURM_ANSWERED ||
-	    reservations_usable_nodes(&pass->nodes, LIVE_CONF, &why) < 0 ||
-	    reservations_query(&pass->reservations, LIVE_CONF, &why) < 0 ||
+	    reservations_usable_nodes(&pass->nodes, &why) < 0 ||
+	    reservations_query(&pass->reservations, &why) < 0 ||
 	    jobs_query(&pass->running_jobs, LIVE_CONF, &running, &why) != SLURM_ANSWERED ||
 	    jobs_query(&pass->admin_jobs, LIVE_CONF, &of_admins, &why) != SLURM_ANSWERED)
 		return buffer_line(&pass->problems, "cannot query slurmctld: %s", why.data);

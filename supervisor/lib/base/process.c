@@ -32,7 +32,6 @@ bool process_read(pid_t pid, struct process *process)
 	snprintf(process->name, sizeof(process->name), "%.*s", (int)(rest - open - 1), open + 1);
 	process->parent = (pid_t)strtol(rest + 4, &rest, 10);
 	process->group = (pid_t)strtol(rest, &rest, 10);
-	process->session = (pid_t)strtol(rest, &rest, 10);
 	return true;
 }
 

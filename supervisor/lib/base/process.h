@@ -8,7 +8,6 @@ struct process {
 	char name[17];
 	pid_t parent;
 	pid_t group;
-	pid_t session;
 };
 
 /* Also works on a zombie. */

@@ -155,17 +155,13 @@ int parse_with_client(const struct conf *conf, const char *path, struct buffer *
 		      struct buffer *warnings)
 {
 	const char *argv[] = {"scontrol", "show", "hostnames", "x", NULL};
-
 	AUTO_BUFFER struct buffer output = {0};
 	size_t before = error->length;
-	int code;
+	int code = slurm_query_messages(path, argv, &output);
 
-	code = slurm_query_messages(path, argv, &output);
-	if (code == 0) {
-		parse_translate(conf, buffer_text(&output), warnings);
+	parse_translate(conf, buffer_text(&output), code == 0 ? warnings : error);
+	if (code == 0)
 		return 0;
-	}
-	parse_translate(conf, buffer_text(&output), error);
 	if (error->length == before)
 		conf_say(NULL, error, "scontrol cannot read it: %s",
 			 code == CHILD_TIMED_OUT ? "it timed out" : buffer_text(&output));

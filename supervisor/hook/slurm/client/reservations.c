@@ -24,13 +24,12 @@ static void read_reservation(struct json_object *record, void *context)
 }
 
 /* Lists one reservation or, with NULL, all. Each record lies between two RECORD_STARTs. */
-static int list_as_text(const char *conf_path, const char *name, struct buffer *listing,
-			struct buffer *error)
+static int list_as_text(const char *name, struct buffer *listing, struct buffer *error)
 {
 	const char *argv[] = {"scontrol", "--oneliner", "show", "reservations", name, NULL};
 
 	buffer_add(listing, "\n");
-	if (slurm_query(conf_path, argv, listing, error) != SLURM_ANSWERED)
+	if (slurm_query(LIVE_CONF, argv, listing, error) != SLURM_ANSWERED)
 		return -1;
 	buffer_add(listing, RECORD_START);
 	return 0;
@@ -39,8 +38,7 @@ static int list_as_text(const char *conf_path, const char *name, struct buffer *
 /* Slurm's JSON, up to 26.05, leaves out the comment. In the text listing it is the last field, and
  * may span lines. If another reservation's name or comment imitates the start of this one's line,
  * this one is listed on its own. */
-static int read_comment(struct reservation *reservation, const char *conf_path, const char *listing,
-			struct buffer *error)
+static int read_comment(struct reservation *reservation, const char *listing, struct buffer *error)
 {
 	AUTO_FREE char *head = string_format(RECORD_START "%s StartTime=", reservation->name);
 	AUTO_BUFFER struct buffer alone = {0};
@@ -48,7 +46,7 @@ static int read_comment(struct reservation *reservation, const char *conf_path, 
 	const char *start = strstr(listing, head), *end, *comment;
 
 	if (start != NULL && strstr(start + 1, head) != NULL) {
-		if (list_as_text(conf_path, reservation->name, &alone, error) < 0)
+		if (list_as_text(reservation->name, &alone, error) < 0)
 			return -1;
 		start = strstr(buffer_text(&alone), head);
 	}
@@ -60,18 +58,16 @@ static int read_comment(struct reservation *reservation, const char *conf_path, 
 	return 0;
 }
 
-int reservations_query(struct reservations *reservations, const char *conf_path,
-		       struct buffer *error)
+int reservations_query(struct reservations *reservations, struct buffer *error)
 {
 	AUTO_BUFFER struct buffer listing = {0};
 
-	if (slurm_query_records(conf_path, "reservations", NULL, read_reservation, reservations,
+	if (slurm_query_records(LIVE_CONF, "reservations", NULL, read_reservation, reservations,
 				error) != SLURM_ANSWERED ||
-	    (reservations->count > 0 && list_as_text(conf_path, NULL, &listing, error) < 0))
+	    (reservations->count > 0 && list_as_text(NULL, &listing, error) < 0))
 		return -1;
 	for (size_t i = 0; i < reservations->count; i++)
-		if (read_comment(&reservations->items[i], conf_path, buffer_text(&listing), error) <
-		    0)
+		if (read_comment(&reservations->items[i], buffer_text(&listing), error) < 0)
 			return -1;
 	return 0;
 }
@@ -96,13 +92,13 @@ void reservations_free(struct reservations *reservations)
 	*reservations = (struct reservations){0};
 }
 
-int reservations_usable_nodes(struct list *nodes, const char *conf_path, struct buffer *error)
+int reservations_usable_nodes(struct list *nodes, struct buffer *error)
 {
 	const char *argv[] = {"sinfo", "--all", "--local", "--noheader", "--format=%N", NULL};
 	AUTO_BUFFER struct buffer output = {0};
 	char *rest, *line;
 
-	if (slurm_query(conf_path, argv, &output, error) != SLURM_ANSWERED)
+	if (slurm_query(LIVE_CONF, argv, &output, error) != SLURM_ANSWERED)
 		return -1;
 	for (rest = output.data; (line = text_next_line(&rest)) != NULL;)
 		hostlist_expand(line, nodes);
@@ -110,53 +106,44 @@ int reservations_usable_nodes(struct list *nodes, const char *conf_path, struct 
 	return 0;
 }
 
-static int change(const char *conf_path, const char *verb, const char *name,
-		  const struct list *settings, struct buffer *error)
+/* `wanted` is NULL for a deletion. */
+static int change(const char *verb, const char *name, const struct reservation *wanted,
+		  struct buffer *error)
 {
+	AUTO_FREE char *nodes = wanted != NULL ? hostlist_compress(&wanted->nodes) : NULL;
 	AUTO_LIST struct list argv = {0};
 	AUTO_BUFFER struct buffer why = {0};
 
 	list_add(&argv, "scontrol");
 	list_add(&argv, verb);
 	list_adopt(&argv, string_format("ReservationName=%s", name));
-	list_extend(&argv, settings);
-	if (slurm_query(conf_path, (const char *const *)argv.items, NULL, &why) == SLURM_ANSWERED)
+	if (wanted != NULL) {
+		list_adopt(&argv, string_format("Nodes=%s", nodes));
+		list_adopt(&argv, string_format("EndTime=uts%jd", (intmax_t)wanted->end_s));
+	}
+	if (wanted != NULL && wanted->start_s != 0)
+		list_adopt(&argv, string_format("StartTime=uts%jd", (intmax_t)wanted->start_s));
+	if (wanted != NULL && text_equal(verb, "create")) {
+		/* Without IGNORE_JOBS, Slurm refuses if a running job would overlap it. */
+		list_split(&argv, "Users=root Flags=MAINT,IGNORE_JOBS", " ");
+		list_adopt(&argv, string_format("Comment=%s", wanted->comment));
+	}
+	if (slurm_query(LIVE_CONF, (const char *const *)argv.items, NULL, &why) == SLURM_ANSWERED)
 		return 0;
 	return buffer_line(error, "scontrol %s failed: %s", verb, why.data);
 }
 
-static void add_nodes_and_times(const struct reservation *wanted, struct list *settings)
+int reservations_create(const struct reservation *wanted, struct buffer *error)
 {
-	AUTO_FREE char *nodes = hostlist_compress(&wanted->nodes);
-
-	list_adopt(settings, string_format("Nodes=%s", nodes));
-	list_adopt(settings, string_format("EndTime=uts%jd", (intmax_t)wanted->end_s));
-	if (wanted->start_s != 0)
-		list_adopt(settings, string_format("StartTime=uts%jd", (intmax_t)wanted->start_s));
+	return change("create", wanted->name, wanted, error);
 }
 
-int reservations_create(const char *conf_path, const struct reservation *wanted,
-			struct buffer *error)
+int reservations_update(const struct reservation *wanted, struct buffer *error)
 {
-	AUTO_LIST struct list settings = {0};
-
-	add_nodes_and_times(wanted, &settings);
-	/* Without IGNORE_JOBS, Slurm refuses if a running job would overlap the reservation. */
-	list_split(&settings, "Users=root Flags=MAINT,IGNORE_JOBS", " ");
-	list_adopt(&settings, string_format("Comment=%s", wanted->comment));
-	return change(conf_path, "create", wanted->name, &settings, error);
+	return change("update", wanted->name, wanted, error);
 }
 
-int reservations_update(const char *conf_path, const struct reservation *wanted,
-			struct buffer *error)
+int reservations_delete(const char *name, struct buffer *error)
 {
-	AUTO_LIST struct list settings = {0};
-
-	add_nodes_and_times(wanted, &settings);
-	return change(conf_path, "update", wanted->name, &settings, error);
-}
-
-int reservations_delete(const char *conf_path, const char *name, struct buffer *error)
-{
-	return change(conf_path, "delete", name, &(struct list){0}, error);
+	return change("delete", name, NULL, error);
 }

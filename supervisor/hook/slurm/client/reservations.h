@@ -1,5 +1,5 @@
-/* The controller's reservations, and changing them. `conf_path` and `error` are as for
- * slurm_query(), but `error` must not be NULL. Each int function returns 0 or -1. */
+/* The controller's reservations, and changing them, on the live slurm.conf. `error` is as for
+ * slurm_query(). Each int function returns 0 or -1. */
 #pragma once
 
 #include <stdint.h>
@@ -20,19 +20,16 @@ struct reservations {
 	size_t count;
 };
 
-int reservations_query(struct reservations *reservations, const char *conf_path,
-		       struct buffer *error);
+int reservations_query(struct reservations *reservations, struct buffer *error);
 const struct reservation *reservations_find(const struct reservations *reservations,
 					    const char *name);
 void reservations_free(struct reservations *reservations);
 
 /* Adds the nodes that a job can reach, sorted: those in any partition, except FUTURE ones. */
-int reservations_usable_nodes(struct list *nodes, const char *conf_path, struct buffer *error);
+int reservations_usable_nodes(struct list *nodes, struct buffer *error);
 /* Creates a maintenance reservation for root. Jobs that already run on its nodes keep running. */
-int reservations_create(const char *conf_path, const struct reservation *wanted,
-			struct buffer *error);
+int reservations_create(const struct reservation *wanted, struct buffer *error);
 /* Sets the nodes, the end and, unless start_s is 0, the start. */
-int reservations_update(const char *conf_path, const struct reservation *wanted,
-			struct buffer *error);
+int reservations_update(const struct reservation *wanted, struct buffer *error);
 /* Slurm refuses while a job runs in the reservation. */
-int reservations_delete(const char *conf_path, const char *name, struct buffer *error);
+int reservations_delete(const char *name, struct buffer *error);
