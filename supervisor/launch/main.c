@@ -17,13 +17,6 @@
 /* A flag file by which ./run tells ./finish that the init, not s6, decides on the next start. */
 #define HOLD_FILE "hold"
 
-static void redirect_output(void)
-{
-	AUTO_CLOSE int fd = open(LAUNCH_OUTPUT, O_WRONLY | O_CLOEXEC);
-
-	streams_redirect(fd);
-}
-
 /* s6 respawns a service that had run well. A oneshot or a crash loop is left to the init. */
 static bool should_hold(const struct run *run)
 {
@@ -36,7 +29,7 @@ static int run_main(const struct buffer *launch)
 {
 	struct process parent;
 	struct run run;
-	int lock_fd;
+	int output_fd, lock_fd;
 
 	/* With s6-supervise gone the service would be unsupervised, so it stops. */
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -44,7 +37,9 @@ static int run_main(const struct buffer *launch)
 		return EXIT_FAILURE;
 	prctl(PR_SET_NAME, "launcher");
 	fcntl(LAUNCH_READY_FD, F_SETFD, FD_CLOEXEC);
-	redirect_output();
+	output_fd = open(LAUNCH_OUTPUT, O_WRONLY | O_CLOEXEC);
+	streams_redirect(output_fd);
+	descriptor_close(&output_fd);
 	lock_fd = group_take_over(launch);
 	unlink(HOLD_FILE);
 	run_service(&run, launch, lock_fd);
@@ -52,14 +47,6 @@ static int run_main(const struct buffer *launch)
 		file_write_text(HOLD_FILE, "", 0644);
 	s6_event_report(REPORT_ENDED, (int)run.ending, run.status);
 	return WIFEXITED(run.status) ? WEXITSTATUS(run.status) : 128 + WTERMSIG(run.status);
-}
-
-/* If the launcher was killed, its service still runs. s6 reports the service as down only
- * after ./finish has ended it. */
-static int finish_main(const struct buffer *launch)
-{
-	group_take_over(launch);
-	return unlink(HOLD_FILE) == 0 ? S6_FINISH_HOLD : EXIT_SUCCESS;
 }
 
 int main(int argc, char **argv)
@@ -71,5 +58,10 @@ int main(int argc, char **argv)
 		      stderr);
 		return 2;
 	}
-	return strcmp(path_name(argv[0]), "finish") == 0 ? finish_main(&launch) : run_main(&launch);
+	if (strcmp(path_name(argv[0]), "finish") != 0)
+		return run_main(&launch);
+	/* If the launcher was killed, its service still runs. s6 reports the service as down only
+	 * after ./finish has ended it. */
+	group_take_over(&launch);
+	return unlink(HOLD_FILE) == 0 ? S6_FINISH_HOLD : EXIT_SUCCESS;
 }

@@ -41,19 +41,11 @@ static bool is_installed(const char *package)
 	       strcmp(buffer_text(&status), "installed") == 0;
 }
 
-/* A failed update is not fatal: one dead mirror should not stop an install from another. */
-static void update_once(void)
-{
-	const char *argv[] = {"apt-get", "-q", "--error-on=any", "update", NULL};
-
-	if (!file_exists(APT_UPDATED_FILE) && program_run((char *const *)argv) == 0)
-		file_write_text(APT_UPDATED_FILE, "", 0644);
-}
-
 /* Installs the packages that are missing. Images have no package lists, so this also runs
  * `apt-get update` if the service's script calls apt itself. script may be NULL. */
 static int provide_packages(const struct list *packages, const char *script, struct buffer *error)
 {
+	const char *update[] = {"apt-get", "-q", "--error-on=any", "update", NULL};
 	bool by_script = geteuid() == 0 && mentions_apt(script);
 	AUTO_LIST struct list argv = {0};
 	AUTO_CLOSE int lock = -1;
@@ -73,7 +65,9 @@ static int provide_packages(const struct list *packages, const char *script, str
 	lock = open(APT_LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	if (lock >= 0)
 		flock(lock, LOCK_EX);
-	update_once();
+	/* A failed update is not fatal: one dead mirror should not stop an install from another. */
+	if (!file_exists(APT_UPDATED_FILE) && program_run((char *const *)update) == 0)
+		file_write_text(APT_UPDATED_FILE, "", 0644);
 	if (argv.count > fixed && program_run(argv.items) != 0)
 		return buffer_line(error, "apt could not install the packages");
 	return 0;

@@ -415,21 +415,15 @@ static void read_signals(void *context)
 	}
 }
 
-static int open_signal_fd(void)
-{
-	sigset_t all;
-
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, NULL);
-	return signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC);
-}
-
 static int start(struct run *run, int lock_fd)
 {
 	int failure[2], ready[2] = {-1, -1};
+	sigset_t all;
 
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
-	run->signal_fd = open_signal_fd();
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
+	run->signal_fd = signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC);
 	if (run->notifies &&
 	    (run->notify_fd = socket_bind(NOTIFY_SOCKET_NAME, SOCK_DGRAM, 0600)) < 0)
 		return -1;

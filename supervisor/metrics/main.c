@@ -74,30 +74,6 @@ static void write_family(const struct family *family, const struct json_object *
 	}
 }
 
-static void write_container(const struct json_object *status, struct buffer *out)
-{
-	write_heading("info", "gauge", "The container's role, and the version of slurm-init.", out);
-	buffer_printf(out, "slurm_init_info{role=\"%s\",version=\"%s\"} 1\n",
-		      json_get_text(status, "role", ""), SLURM_INIT_VERSION);
-	write_heading("ready", "gauge", "1 if the container is ready.", out);
-	buffer_printf(out, "slurm_init_ready %d\n",
-		      json_object_get_boolean(json_object_object_get(status, "ready")));
-}
-
-/* Adds the metrics for the text of `slurm-init status --json`. Returns -1 for other text. */
-static int exposition_write(const char *status_text, struct buffer *out)
-{
-	struct json_object *status = json_tokener_parse(status_text);
-	bool valid = json_object_is_type(status, json_type_object);
-
-	if (valid)
-		write_container(status, out);
-	for (size_t i = 0; valid && i < COUNT_OF(families); i++)
-		write_family(&families[i], status, out);
-	json_object_put(status);
-	return valid ? 0 : -1;
-}
-
 enum { OK = 200, NOT_FOUND = 404, WRONG_METHOD = 405, UNAVAILABLE = 503 };
 enum { TIMEOUT_S = 2, READY_FD = 3, WRONG_USAGE = 2 };
 
@@ -121,10 +97,24 @@ static struct page metrics(void)
 {
 	AUTO_BUFFER struct buffer reply = {0};
 	struct page page = {.status = OK, .type = "text/plain; version=0.0.4; charset=utf-8"};
+	struct buffer *out = &page.body;
+	struct json_object *status = NULL;
 
-	if (control_ask("status", TIMEOUT_S, &reply) != 0 ||
-	    exposition_write(buffer_text(&reply), &page.body) < 0)
+	if (control_ask("status", TIMEOUT_S, &reply) == 0)
+		status = json_tokener_parse(buffer_text(&reply));
+	if (!json_object_is_type(status, json_type_object)) {
+		json_object_put(status);
 		return plain(UNAVAILABLE, NO_ANSWER);
+	}
+	write_heading("info", "gauge", "The container's role, and the version of slurm-init.", out);
+	buffer_printf(out, "slurm_init_info{role=\"%s\",version=\"%s\"} 1\n",
+		      json_get_text(status, "role", ""), SLURM_INIT_VERSION);
+	write_heading("ready", "gauge", "1 if the container is ready.", out);
+	buffer_printf(out, "slurm_init_ready %d\n",
+		      json_object_get_boolean(json_object_object_get(status, "ready")));
+	for (size_t i = 0; i < COUNT_OF(families); i++)
+		write_family(&families[i], status, out);
+	json_object_put(status);
 	return page;
 }
 

@@ -205,17 +205,6 @@ int cgroup_find(struct cgroup *cgroup, const char *root, const char *point, stru
 	return 0;
 }
 
-/* Errors are ignored, since a process may have exited. The caller checks that none is left. */
-static void move_processes(const char *from, const char *to)
-{
-	AUTO_LIST struct list pids = {0};
-
-	read_items(from, "cgroup.procs", " \n", &pids);
-	for (size_t i = 0; i < pids.count; i++)
-		if (strcmp(pids.items[i], "0") != 0)
-			write_word(to, "cgroup.procs", pids.items[i]);
-}
-
 /* Enables all the controllers in one write. The kernel would accept cpu or cpuset alone in a cgroup
  * that still has processes, and would make that cgroup the root of a threaded tree. */
 static int enable_controllers(const struct cgroup *cgroup, const char *directory)
@@ -238,9 +227,14 @@ static int move_to_leaf(const struct cgroup *cgroup)
 	if (directory_make(leaf, 0755) < 0)
 		return -1;
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+		AUTO_LIST struct list pids = {0};
 		AUTO_LIST struct list left = {0};
 
-		move_processes(cgroup->directory, leaf);
+		read_items(cgroup->directory, "cgroup.procs", " \n", &pids);
+		/* Errors are ignored, since a process may have exited. */
+		FOR_EACH(const char, pid, &pids)
+			if (strcmp(pid, "0") != 0)
+				write_word(leaf, "cgroup.procs", pid);
 		read_items(cgroup->directory, "cgroup.procs", " \n", &left);
 		if (left.count == 0 && enable_controllers(cgroup, cgroup->directory) == 0)
 			return 0;

@@ -153,14 +153,6 @@ static void end_poll(struct agent *agent)
 	agent->poll_again = false;
 }
 
-static int await_signal(const sigset_t *signals, int64_t deadline_ms)
-{
-	int timeout_ms = clock_timeout(deadline_ms);
-	const struct timespec timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000000L};
-
-	return sigtimedwait(signals, NULL, timeout_ms >= 0 ? &timeout : NULL);
-}
-
 /* SIGTERM also comes when only this service is restarted, and that must cost no job. */
 static int stop(const struct agent *agent)
 {
@@ -197,7 +189,9 @@ int node_agent(char **argv)
 	if (!self_is_dynamic())
 		announce_ready(&agent);
 	for (;;) {
-		int number = await_signal(&signals, agent.poll_at_ms);
+		int timeout_ms = clock_timeout(agent.poll_at_ms);
+		const struct timespec timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000000L};
+		int number = sigtimedwait(&signals, NULL, timeout_ms >= 0 ? &timeout : NULL);
 
 		if (number == SIGTERM)
 			return stop(&agent);

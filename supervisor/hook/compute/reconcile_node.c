@@ -197,27 +197,23 @@ enum node_status reconcile_node(bool retry_registration, struct buffer *why)
 	return NODE_STATUS_UNREGISTERED;
 }
 
-static enum node_status poll_node(bool grace_is_over)
-{
-	AUTO_NODE_INFOS struct node_infos infos = {0};
-
-	if (self_query_node(&infos, self_name(), NULL) != SLURM_ANSWERED)
-		return NODE_STATUS_UNREACHABLE;
-	return infos.count > 0 ? advance_drain(&infos.items[0], grace_is_over)
-			       : NODE_STATUS_DRAINED;
-}
-
 static enum node_status wait_until_empty(int64_t end_ms, bool grace_is_over)
 {
 	enum node_status state = NODE_STATUS_UNREACHABLE;
 
 	for (unsigned polls = 0; polls == 0 || clock_now_ms() < end_ms; polls++) {
 		int64_t pause_ms = clock_backoff(polls, FIRST_POLL_MS, LONGEST_POLL_MS);
+		AUTO_NODE_INFOS struct node_infos infos = {0};
 
 		slurm_query_set_deadline(node_jobs_any_step()
 						 ? end_ms
 						 : MIN(end_ms, clock_now_ms() + IDLE_TIMEOUT_MS));
-		state = poll_node(grace_is_over);
+		if (self_query_node(&infos, self_name(), NULL) != SLURM_ANSWERED)
+			state = NODE_STATUS_UNREACHABLE;
+		else if (infos.count == 0)
+			state = NODE_STATUS_DRAINED;
+		else
+			state = advance_drain(&infos.items[0], grace_is_over);
 		if (state == NODE_STATUS_DRAINED ||
 		    (state == NODE_STATUS_UNREACHABLE && !node_jobs_any_step()))
 			break;

@@ -22,20 +22,17 @@ void duplicate_jobid_note_start(void)
 	file_write_text(STARTED_FILE, "", 0644);
 }
 
-static bool has_just_started(void)
-{
-	struct stat status;
-
-	return stat(STARTED_FILE, &status) == 0 && time(NULL) - status.st_mtime < RECENT_START_S;
-}
-
 void duplicate_jobid_undrain(const struct node_infos *infos)
 {
+	struct stat started;
+
+	if (stat(STARTED_FILE, &started) < 0 || time(NULL) - started.st_mtime >= RECENT_START_S)
+		return;
 	for (size_t i = 0; i < infos->count; i++) {
 		const struct node_info *node = &infos->items[i];
 
 		if (node_info_is(node, NODE_DRAIN) && text_equal(node->reason, DUPLICATE_REASON) &&
-		    node->started_s > 0 && has_just_started() &&
+		    node->started_s > 0 &&
 		    node_info_set_state(LIVE_CONF, node->name, "UNDRAIN", NULL, NULL) == 0)
 			fprintf(stderr,
 				"%s is back in service: it was drained for a job that slurmctld "

@@ -9,6 +9,7 @@
 
 #define SCALAR "{\"type\": [\"string\", \"number\", \"boolean\"]}"
 #define TEXT "{\"type\": [\"string\", \"number\", \"boolean\", \"null\"]}"
+#define REFERENCE(name) json_tokener_parse("{\"$ref\": \"#/definitions/" name "\"}")
 #define WORDS "{\"type\": [\"array\", \"string\", \"null\"], \"items\": " SCALAR "}"
 
 static const char *const shapes[] = {
@@ -84,24 +85,11 @@ static struct json_object *describe_section(void)
 				  "\"#/definitions/watch\"}}}");
 }
 
-static struct json_object *describe_definitions(void)
-{
-	struct json_object *definitions = json_object_new_object();
-	struct json_object *service = json_tokener_parse("{\"$ref\": \"#/definitions/service\"}");
-	struct json_object *watch = json_tokener_parse("{\"$ref\": \"#/definitions/oneWatch\"}");
-
-	json_object_object_add(definitions, "s6", describe_entries(service));
-	json_object_object_add(definitions, "watch", describe_entries(watch));
-	json_object_object_add(definitions, "service", describe_table(&service_table, true));
-	json_object_object_add(definitions, "oneWatch", describe_table(&watch_table, true));
-	return definitions;
-}
-
 int command_schema(const struct arguments *arguments)
 {
 	AUTO_SPEC struct spec spec = {0};
 	AUTO_BUFFER struct buffer out = {0};
-	struct json_object *json;
+	struct json_object *json, *definitions;
 
 	(void)arguments;
 	if (command_load_role(NULL, &spec) != EXIT_SUCCESS)
@@ -117,7 +105,12 @@ int command_schema(const struct arguments *arguments)
 	}
 	json_put_text(json, "$schema", "http://json-schema.org/draft-07/schema#");
 	json_put_text(json, "title", "slurm-init declarations");
-	json_object_object_add(json, "definitions", describe_definitions());
+	definitions = json_object_new_object();
+	json_object_object_add(definitions, "s6", describe_entries(REFERENCE("service")));
+	json_object_object_add(definitions, "watch", describe_entries(REFERENCE("oneWatch")));
+	json_object_object_add(definitions, "service", describe_table(&service_table, true));
+	json_object_object_add(definitions, "oneWatch", describe_table(&watch_table, true));
+	json_object_object_add(json, "definitions", definitions);
 	json_write(json, &out);
 	json_object_put(json);
 	return fputs(out.data, stdout) < 0;

@@ -95,28 +95,22 @@ static void add_secrets(const struct watch *member, const char *generation)
 	}
 }
 
-static void add_redacted_files(const char *generation)
-{
-	AUTO_FREE char *directory = path_join(generation, GENERATION_REDACTED);
-	AUTO_FREE char *files = generation_files(generation);
-	AUTO_FILESET struct fileset set = {0};
-
-	if (fileset_read(&set, directory) == 0)
-		fileset_write(&set, files);
-}
-
 static int restore(const struct watches *set, const struct watch *base, enum store_slot slot,
 		   struct buffer *error)
 {
 	AUTO_FREE char *generation =
 		watch_generation(base, slot == STORE_LATEST ? RESTORED_LATEST : RESTORED_FALLBACK);
+	AUTO_FREE char *redacted = path_join(generation, GENERATION_REDACTED);
+	AUTO_FREE char *files = generation_files(generation);
+	AUTO_FILESET struct fileset copies = {0};
 	int found = store_load(set->role, base->spec, slot, generation, error);
 
 	if (found <= 0)
 		return found;
 	FOR_EACH_MEMBER(member, set, base)
 		add_secrets(member, generation);
-	add_redacted_files(generation);
+	if (fileset_read(&copies, redacted) == 0)
+		fileset_write(&copies, files);
 	if (generation_seal(generation, base->spec, error) < 0 ||
 	    (slot == STORE_LATEST && generation_swap(generation, base->spec, error) < 0))
 		return -1;

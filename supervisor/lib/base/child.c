@@ -88,14 +88,6 @@ void streams_redirect(int fd)
 	}
 }
 
-static void become_child(int output)
-{
-	setpgid(0, 0);
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	streams_redirect(output);
-	signals_reset();
-}
-
 bool child_fork(struct child *child, int64_t timeout_ms)
 {
 	int ends[2] = {-1, -1};
@@ -105,7 +97,10 @@ bool child_fork(struct child *child, int64_t timeout_ms)
 	fflush(NULL);
 	pid = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
 	if (pid == 0) {
-		become_child(ends[1]);
+		setpgid(0, 0);
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		streams_redirect(ends[1]);
+		signals_reset();
 		return true;
 	}
 	descriptor_close(&ends[1]);

@@ -257,12 +257,6 @@ static void drop_foreign_dependents(struct resolver *resolver)
 			service_spec_free(entries_take(services, i));
 }
 
-static bool was_dropped(const struct resolver *resolver, const char *name)
-{
-	return dict_get(resolver->foreign, name) != NULL ||
-	       dict_get(&resolver->disabled, name) != NULL;
-}
-
 /* Removes repeats and the names that were dropped, and refuses a name that was never declared. */
 static int link_names(const struct resolver *resolver, const struct entry *entry, const char *key,
 		      struct list *names, const struct entries *among)
@@ -274,7 +268,8 @@ static int link_names(const struct resolver *resolver, const struct entry *entry
 	FOR_EACH(const char, name, &given) {
 		const struct entry *other = entries_find(among, name);
 
-		if (other == NULL && !was_dropped(resolver, name))
+		if (other == NULL && dict_get(resolver->foreign, name) == NULL &&
+		    dict_get(&resolver->disabled, name) == NULL)
 			return unknown(resolver, entry, key, name, among);
 		if (other != NULL && dict_get(&seen, name) == NULL) {
 			dict_put(&seen, name, other);
