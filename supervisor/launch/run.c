@@ -23,7 +23,6 @@
 #include "lib/base/process.h"
 #include "lib/base/sockets.h"
 #include "lib/base/text.h"
-#include "lib/protocol/launch.h"
 #include "lib/protocol/s6.h"
 
 enum { SLOW_START_GRACE_MS = 2000, LEFTOVER_POLL_MS = 50 };

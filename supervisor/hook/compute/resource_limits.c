@@ -146,8 +146,7 @@ static void describe_cpus(const char *root, int64_t quota, struct buffer *attrib
 /* Reads one word of a file. "max", -1 and a missing file all mean that there is no limit. */
 static int64_t read_limit(const char *directory, const char *name, size_t index)
 {
-	AUTO_FREE char *path = path_join(directory, name);
-	AUTO_FREE char *line = file_read_line(path);
+	AUTO_FREE char *line = file_read_line_in(directory, name);
 	AUTO_LIST struct list words = {0};
 	int64_t limit;
 

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -127,7 +126,7 @@ static bool is_same_directory(const char *a, const char *b)
  * unless it is a stale copy that an earlier move left behind. */
 static int follow_move(const char *state, struct buffer *error)
 {
-	AUTO_FREE char *former = state_file_read_line(ON_VOLUME, "state-location");
+	AUTO_FREE char *former = file_read_line_in(paths_store(), "state-location");
 	AUTO_FREE char *stale = path_join(state, MOVED_FILE);
 	AUTO_FREE char *left = former != NULL ? path_join(former, MOVED_FILE) : NULL;
 
@@ -152,7 +151,7 @@ static int follow_move(const char *state, struct buffer *error)
 static int start_clean(const char *state, struct buffer *error)
 {
 	const char *value = getenv(START_CLEAN);
-	AUTO_FREE char *used = state_file_read_line(ON_VOLUME, "started-clean");
+	AUTO_FREE char *used = file_read_line_in(paths_store(), "started-clean");
 	AUTO_FREE char *name = path_join(state, "clustername");
 	bool wanted;
 
@@ -172,7 +171,7 @@ static int follow_rename(const struct conf *conf, const char *state, struct buff
 	const char *wanted = text_or(conf_get(conf, "ClusterName"), "");
 	AUTO_FREE char *path = path_join(state, "clustername");
 	AUTO_FREE char *saved = file_read_line(path);
-	AUTO_FREE char *ours = state_file_read_line(ON_VOLUME, "cluster-name");
+	AUTO_FREE char *ours = file_read_line_in(paths_store(), "cluster-name");
 
 	if (saved != NULL)
 		saved[strcspn(saved, "|")] = '\0';
@@ -245,7 +244,7 @@ static int check_database(const struct conf *conf, const char *version, bool mus
 static int guard_release(const struct conf *conf, const char *state, struct buffer *error)
 {
 	AUTO_FREE char *version = release_installed();
-	AUTO_FREE char *last = state_file_read_line(ON_VOLUME, "slurm-version");
+	AUTO_FREE char *last = file_read_line_in(paths_store(), "slurm-version");
 	int saved = release_of_state(state), code;
 	bool converts = version != NULL && saved > 0 && saved != release_protocol(version);
 	AUTO_FREE char *label = version != NULL ? string_format("before-%s", version) : NULL;

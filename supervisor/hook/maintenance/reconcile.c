@@ -1,7 +1,6 @@
 /* The steps of a reconcile, and windows as Slurm's reservations. */
 #include "hook/maintenance/reconcile.h"
 
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 

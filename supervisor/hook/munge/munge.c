@@ -29,8 +29,7 @@ enum { SHORTEST_KEY = 32, MUNGED_LIFETIME_MS = 30000, MUNGED_START_MS = 3000 };
 static int64_t delivered_at(const struct hook *hook)
 {
 	AUTO_FREE char *sources = hook_sources(hook->candidate, "munge");
-	AUTO_FREE char *digest_path = path_join(sources, DIGEST_FILE);
-	AUTO_FREE char *digest = file_read_line(digest_path);
+	AUTO_FREE char *digest = file_read_line_in(sources, DIGEST_FILE);
 	AUTO_SETTINGS struct settings settings = settings_load(sources);
 	AUTO_BUFFER struct buffer seen = {0};
 

@@ -144,29 +144,25 @@ void child_read(struct child *child)
 	}
 }
 
-bool child_claim(struct child *child, pid_t pid, int status)
+void child_claim(struct child *child, pid_t pid, int status)
 {
 	if (child->pid == 0 || child->pid != pid)
-		return false;
+		return;
 	child_read(child);
 	descriptor_close(&child->fd);
 	buffer_trim_end(&child->output);
 	child->pid = 0;
 	child->status = status;
-	return true;
 }
 
 /* A late child counts as ended at once: one stuck on a dead NFS server may never be reaped. */
-int64_t child_enforce(struct child *child, int64_t now_ms)
+void child_enforce(struct child *child, int64_t now_ms)
 {
-	if (child->pid == 0)
-		return NEVER;
-	if (now_ms < child->deadline_ms)
-		return child->deadline_ms;
+	if (child->pid == 0 || now_ms < child->deadline_ms)
+		return;
 	kill(-child->pid, SIGKILL);
 	child->timed_out = true;
 	child_claim(child, child->pid, SIGKILL);
-	return now_ms;
 }
 
 int child_code(const struct child *child)

@@ -30,10 +30,10 @@ bool child_fork(struct child *child, int64_t timeout_ms);
 void child_start(struct child *child, char *const *argv, const struct list *settings,
 		 int64_t timeout_ms);
 void child_read(struct child *child);
-/* Offers what wait() gave. Returns true if it was this child. */
-bool child_claim(struct child *child, pid_t pid, int status);
-/* Kills the child if it is late. Returns when to ask again. */
-int64_t child_enforce(struct child *child, int64_t now_ms);
+/* Offers what wait() gave, which counts only if it was this child. */
+void child_claim(struct child *child, pid_t pid, int status);
+/* Kills the child if it is late. */
+void child_enforce(struct child *child, int64_t now_ms);
 int child_code(const struct child *child);
 /* Kills it if it still runs. Reaping it is left to the caller's loop. */
 void child_free(struct child *child);

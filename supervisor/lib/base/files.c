@@ -54,6 +54,13 @@ char *file_read_line(const char *path)
 	return string_copy_part(buffer_text(&content), strcspn(buffer_text(&content), "\r\n"));
 }
 
+char *file_read_line_in(const char *directory, const char *name)
+{
+	AUTO_FREE char *path = path_join(directory, name);
+
+	return file_read_line(path);
+}
+
 int file_write_fd(int fd, const void *bytes, size_t length)
 {
 	for (size_t done = 0; done < length;) {

@@ -14,6 +14,7 @@ int file_read_in(const char *directory, const char *name, struct buffer *content
 int file_read_fd(int fd, struct buffer *content);
 /* The first line of a file, which the caller frees, or NULL. */
 char *file_read_line(const char *path);
+char *file_read_line_in(const char *directory, const char *name);
 int file_write_fd(int fd, const void *bytes, size_t length);
 /* Creates or overwrites, with exactly this mode. */
 int file_write(const char *path, const void *bytes, size_t length, mode_t mode);

@@ -1,9 +1,6 @@
 /* The container's log: one line at a time, each with its source in front. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "lib/base/memory.h"
 
 void log_info(const char *format, ...) PRINTF_LIKE(1);

@@ -21,13 +21,6 @@ bool state_file_read(enum state_place place, const char *name, struct buffer *co
 	return content != NULL ? file_read(path, content) == 0 : file_exists(path);
 }
 
-char *state_file_read_line(enum state_place place, const char *name)
-{
-	AUTO_FREE char *path = path_join(root_of(place), name);
-
-	return file_read_line(path);
-}
-
 /* The draft lies in the root, since a watch may be reading the file's own directory. The init
  * removes the drafts that a kill has left there. */
 static int replace(enum state_place place, const char *path, const struct buffer *content)

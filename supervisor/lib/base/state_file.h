@@ -11,8 +11,6 @@ enum state_place {
 
 /* Appends the file to content, which may be NULL. Returns whether there is one. */
 bool state_file_read(enum state_place place, const char *name, struct buffer *content);
-/* Its first line, which the caller frees, or NULL. */
-char *state_file_read_line(enum state_place place, const char *name);
 /* `name` may have a directory in it, which is made. A file that has this content already is left
  * alone. `error` may be NULL. */
 int state_file_write(enum state_place place, const char *name, const struct buffer *content,

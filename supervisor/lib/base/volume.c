@@ -17,8 +17,7 @@ char *volume_path(const char *name)
 
 int volume_check_format(struct buffer *error)
 {
-	AUTO_FREE char *path = volume_path(FORMAT_FILE);
-	AUTO_FREE char *format = file_read_line(path);
+	AUTO_FREE char *format = file_read_line_in(paths_store(), FORMAT_FILE);
 
 	if (format == NULL || strcmp(format, FORMAT_VERSION) == 0)
 		return 0;

@@ -5,7 +5,6 @@
 
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
-#include "lib/base/record.h"
 #include "lib/base/sockets.h"
 
 int control_call(const char *run_directory, const struct buffer *request, int timeout_s,

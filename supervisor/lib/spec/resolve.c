@@ -1,15 +1,13 @@
 /* Validates the declarations, and works out what one role runs and in what order. */
-#include "lib/spec/spec.h"
-
 #include <ctype.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "lib/base/limits.h"
 #include "lib/base/process.h"
 #include "lib/base/text.h"
+#include "lib/spec/spec.h"
 
 enum { NAME_LIMIT = 48, HIGHEST_READY_FD = 255, LEAST_INIT_TIMEOUT_MS = 10000 };
 

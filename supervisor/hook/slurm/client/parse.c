@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "hook/slurm/client/slurm_query.h"
 #include "hook/slurm/conf/keys.h"
