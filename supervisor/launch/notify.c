@@ -9,11 +9,10 @@
 
 struct notice notify_parse(const char *message)
 {
-	AUTO_LIST struct list lines = {0};
+	AUTO_LIST struct list lines = list_of(message, "\n");
 	struct notice notice = {0};
 	int64_t pid;
 
-	list_split(&lines, message, "\n");
 	FOR_EACH(const char, line, &lines) {
 		if (strcmp(line, "READY=1") == 0)
 			notice.ready = true;

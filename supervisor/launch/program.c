@@ -26,9 +26,8 @@ enum { ABOVE_ANY_READY_FD = 256 };
 
 static bool mentions_apt(const char *script)
 {
-	AUTO_LIST struct list words = {0};
+	AUTO_LIST struct list words = list_of(script, " \t\n;&|()/`'\"");
 
-	list_split(&words, script != NULL ? script : "", " \t\n;&|()/`'\"");
 	return list_has(&words, "apt") || list_has(&words, "apt-get");
 }
 
@@ -47,11 +46,11 @@ static int provide_packages(const struct list *packages, const char *script, str
 {
 	const char *update[] = {"apt-get", "-q", "--error-on=any", "update", NULL};
 	bool by_script = geteuid() == 0 && mentions_apt(script);
-	AUTO_LIST struct list argv = {0};
 	AUTO_CLOSE int lock = -1;
 	size_t fixed;
+	AUTO_LIST struct list argv =
+		list_of("apt-get -q -y -o DPkg::Lock::Timeout=-1 install --", " ");
 
-	list_split(&argv, "apt-get -q -y -o DPkg::Lock::Timeout=-1 install --", " ");
 	fixed = argv.count;
 	for (size_t i = 0; i < packages->count; i++)
 		if (!is_installed(packages->items[i]))

@@ -39,14 +39,13 @@ static bool parse_mount(const char *line, struct mount *mount)
 	return true;
 }
 
-static void read_items(const char *directory, const char *name, const char *separators,
-		       struct list *items)
+static struct list read_items(const char *directory, const char *name, const char *separators)
 {
 	AUTO_FREE char *path = string_format("%s/%s", directory, name);
 	AUTO_BUFFER struct buffer text = {0};
 
 	file_read(path, &text);
-	list_split(items, buffer_text(&text), separators);
+	return list_of(text.data, separators);
 }
 
 /* The path of an "ID:CONTROLLERS:PATH" line, if the line is about the mount's hierarchy. */
@@ -54,13 +53,12 @@ static const char *path_in(const struct mount *mount, const char *line)
 {
 	const char *controllers = strchr(line, ':');
 	const char *path = controllers != NULL ? strchr(++controllers, ':') : NULL;
-	AUTO_LIST struct list options = {0};
+	AUTO_LIST struct list options = list_of(mount->options, ",");
 	AUTO_FREE char *first = NULL;
 
 	if (path == NULL)
 		return NULL;
 	first = string_copy_part(controllers, strcspn(controllers, ",:"));
-	list_split(&options, mount->options, ",");
 	return (mount->unified ? *first == '\0' : list_has(&options, first)) ? path + 1 : NULL;
 }
 
@@ -77,9 +75,8 @@ static bool is_within(const char *path, const char *directory)
 static char *locate(const char *root, const struct mount *mount, const char *file)
 {
 	const char *top = strcmp(mount->top, "/") == 0 ? "" : mount->top;
-	AUTO_LIST struct list lines = {0};
+	AUTO_LIST struct list lines = read_items(root, file, "\n");
 
-	read_items(root, file, "\n", &lines);
 	for (size_t i = 0; i < lines.count; i++) {
 		const char *path = path_in(mount, lines.items[i]);
 
@@ -95,10 +92,9 @@ static char *locate(const char *root, const struct mount *mount, const char *fil
 
 void cgroup_list_ancestors(const char *root, struct list *directories)
 {
-	AUTO_LIST struct list lines = {0};
+	AUTO_LIST struct list lines = read_items(root, "proc/self/mountinfo", "\n");
 	struct mount mount;
 
-	read_items(root, "proc/self/mountinfo", "\n", &lines);
 	for (size_t i = 0; i < lines.count; i++) {
 		AUTO_FREE char *directory = parse_mount(lines.items[i], &mount)
 						    ? locate(root, &mount, "proc/self/cgroup")
@@ -132,9 +128,8 @@ static bool is_shared(const char *directory)
 	if (access(type, F_OK) < 0)
 		return true;
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-		AUTO_LIST struct list pids = {0};
+		AUTO_LIST struct list pids = read_items(directory, "cgroup.procs", " \n");
 
-		read_items(directory, "cgroup.procs", " \n", &pids);
 		if (!list_has(&pids, "0"))
 			return false;
 		clock_sleep(PAUSE_MS);
@@ -172,14 +167,13 @@ static char *find_directory(const char *root, const char *point, struct buffer *
 {
 	AUTO_FREE char *path = string_format("%s/proc/self/cgroup", root);
 	AUTO_FREE char *first = file_read_line(path);
-	AUTO_LIST struct list lines = {0};
+	AUTO_LIST struct list lines = read_items(root, "proc/self/mountinfo", "\n");
 	struct mount mount;
 
 	if (first != NULL && first[0] != '0') {
 		buffer_line(error, "the host uses cgroup v1; boot it with cgroup v2 alone");
 		return NULL;
 	}
-	read_items(root, "proc/self/mountinfo", "\n", &lines);
 	for (size_t i = lines.count; i-- > 0;)
 		if (parse_mount(lines.items[i], &mount) && mount.unified &&
 		    strcmp(mount.point, point) == 0)
@@ -201,7 +195,7 @@ int cgroup_find(struct cgroup *cgroup, const char *root, const char *point, stru
 	if (is_shared(cgroup->directory))
 		return buffer_line(error, "this container shares its cgroup with processes outside "
 					  "it; have the engine give it one of its own");
-	read_items(cgroup->directory, "cgroup.controllers", " \n", &cgroup->controllers);
+	cgroup->controllers = read_items(cgroup->directory, "cgroup.controllers", " \n");
 	return 0;
 }
 
@@ -227,15 +221,14 @@ static int move_to_leaf(const struct cgroup *cgroup)
 	if (directory_make(leaf, 0755) < 0)
 		return -1;
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-		AUTO_LIST struct list pids = {0};
+		AUTO_LIST struct list pids = read_items(cgroup->directory, "cgroup.procs", " \n");
 		AUTO_LIST struct list left = {0};
 
-		read_items(cgroup->directory, "cgroup.procs", " \n", &pids);
 		/* Errors are ignored, since a process may have exited. */
 		FOR_EACH(const char, pid, &pids)
 			if (strcmp(pid, "0") != 0)
 				write_word(leaf, "cgroup.procs", pid);
-		read_items(cgroup->directory, "cgroup.procs", " \n", &left);
+		left = read_items(cgroup->directory, "cgroup.procs", " \n");
 		if (left.count == 0 && enable_controllers(cgroup, cgroup->directory) == 0)
 			return 0;
 		if (left.count == 0 && errno != EBUSY)

@@ -50,9 +50,8 @@ static void list_controllers(const struct conf *conf, struct list *names)
 
 static bool names_this_host(const char *alternatives)
 {
-	AUTO_LIST struct list names = {0};
+	AUTO_LIST struct list names = list_of(alternatives, ",");
 
-	list_split(&names, alternatives, ",");
 	for (size_t i = 0; i < names.count; i++)
 		if (identity_is_this_host(names.items[i]))
 			return true;
@@ -96,13 +95,15 @@ int identity_check_controller(const struct conf *conf, struct buffer *error)
 }
 
 /* The user may have given slurmd arguments that say which node it is. */
-static void read_slurmd_arguments(struct list *arguments)
+static struct list slurmd_arguments(void)
 {
 	AUTO_BUFFER struct buffer launch = {0};
+	struct list arguments = {0};
 
 	file_read_in(paths_runtime(), "services/slurmd/" LAUNCH_FILE, &launch);
-	record_get_list(&launch, "command", arguments);
-	record_get_list(&launch, "args", arguments);
+	record_get_list(&launch, "command", &arguments);
+	record_get_list(&launch, "args", &arguments);
+	return arguments;
 }
 
 static const struct slurm_node *find_by_hostname(const struct nodes *nodes, const char *hostname)
@@ -115,9 +116,8 @@ static const struct slurm_node *find_by_hostname(const struct nodes *nodes, cons
 
 static char *given_name(void)
 {
-	AUTO_LIST struct list arguments = {0};
+	AUTO_LIST struct list arguments = slurmd_arguments();
 
-	read_slurmd_arguments(&arguments);
 	for (size_t i = 0; i < arguments.count; i++) {
 		const char *word = arguments.items[i];
 
@@ -155,9 +155,8 @@ char *identity_name(const struct nodes *nodes)
 
 bool identity_has_own_arguments(void)
 {
-	AUTO_LIST struct list arguments = {0};
+	AUTO_LIST struct list arguments = slurmd_arguments();
 
-	read_slurmd_arguments(&arguments);
 	for (size_t i = 0; i < arguments.count; i++)
 		if (text_starts(arguments.items[i], "-Z") || text_starts(arguments.items[i], "-F"))
 			return true;

@@ -31,10 +31,9 @@ bool node_is_group(const char *text)
 
 bool node_is_switch_path(const char *text)
 {
-	AUTO_LIST struct list switches = {0};
+	AUTO_LIST struct list switches = list_of(text, "/");
 	bool valid = true;
 
-	list_split(&switches, text, "/");
 	for (size_t i = 0; i < switches.count; i++)
 		valid &= is_plain_name(switches.items[i]);
 	return valid && switches.count <= PATH_DEPTH_LIMIT;

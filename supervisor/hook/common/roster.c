@@ -42,18 +42,16 @@ void roster_read(struct roster *roster, const char *directory)
 
 	file_read_in(directory, ROSTER_TOPOLOGY, &topology);
 	for (rest = topology.data; (line = text_next_line(&rest)) != NULL;) {
-		AUTO_LIST struct list words = {0};
+		AUTO_LIST struct list words = list_of(strsep(&line, "#"), " ");
 
-		list_split(&words, strsep(&line, "#"), " ");
 		if (words.count > 0)
 			roster_place(roster, words.items[0], words.count > 1 ? words.items[1] : "",
 				     line != NULL ? line : "");
 	}
 	file_read_in(directory, ROSTER_GROUPS, &groups);
 	for (rest = groups.data; (line = text_next_line(&rest)) != NULL;) {
-		AUTO_LIST struct list words = {0};
+		AUTO_LIST struct list words = list_of(line, " ");
 
-		list_split(&words, line, " ");
 		for (size_t i = 0; i < words.count; i++)
 			roster_add_group(roster, words.items[0], i > 0 ? words.items[i] : NULL);
 	}

@@ -25,9 +25,8 @@ const struct table settings_table = TABLE_OF(struct settings, fields, &defaults)
 static void add_at_path(struct yaml_docs *docs, struct yaml_node *map, const char *path,
 			struct yaml_node *value)
 {
-	AUTO_LIST struct list keys = {0};
+	AUTO_LIST struct list keys = list_of(path, ".");
 
-	list_split(&keys, path, ".");
 	for (size_t i = 0; i < keys.count && map->kind == YAML_MAP; i++) {
 		struct yaml_node *child = yaml_get(map, keys.items[i]);
 

@@ -31,9 +31,8 @@ struct host {
 /* Reads "0-3,8". */
 static void read_set(const char *text, bool set[CPU_LIMIT])
 {
-	AUTO_LIST struct list ranges = {0};
+	AUTO_LIST struct list ranges = list_of(text, ", \t");
 
-	list_split(&ranges, text, ", \t");
 	for (size_t i = 0; i < ranges.count; i++) {
 		char *end;
 		unsigned long first = strtoul(ranges.items[i], &end, 10);
@@ -147,10 +146,9 @@ static void describe_cpus(const char *root, int64_t quota, struct buffer *attrib
 static int64_t read_limit(const char *directory, const char *name, size_t index)
 {
 	AUTO_FREE char *line = file_read_line_in(directory, name);
-	AUTO_LIST struct list words = {0};
+	AUTO_LIST struct list words = list_of(line, " ");
 	int64_t limit;
 
-	list_split(&words, line != NULL ? line : "", " ");
 	return index < words.count && text_number(words.items[index], &limit) ? limit : UNLIMITED;
 }
 

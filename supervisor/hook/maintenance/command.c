@@ -84,11 +84,9 @@ static int apply(void)
 
 static void print_new_lines(const char *before, const struct buffer *report)
 {
-	AUTO_LIST struct list old = {0};
-	AUTO_LIST struct list lines = {0};
+	AUTO_LIST struct list old = list_of(before, "\n");
+	AUTO_LIST struct list lines = list_of(buffer_text(report), "\n");
 
-	list_split(&old, before != NULL ? before : "", "\n");
-	list_split(&lines, buffer_text(report), "\n");
 	for (size_t i = 0; i < lines.count; i++)
 		if (!list_has(&old, lines.items[i]))
 			puts(lines.items[i]);

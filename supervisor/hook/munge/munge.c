@@ -46,9 +46,8 @@ static int64_t delivered_at(const struct hook *hook)
 /* A restart deletes a partition that was made with scontrol, and the pending jobs in it. */
 static bool outlasts_restart(const struct job *job, const struct conf *conf)
 {
-	AUTO_LIST struct list partitions = {0};
+	AUTO_LIST struct list partitions = list_of(job->partitions, ",");
 
-	list_split(&partitions, job->partitions, ",");
 	for (size_t i = 0; i < partitions.count; i++)
 		if (!conf_has_partition(conf, partitions.items[i]))
 			return conf_has_option(conf, "ReconfigFlags", "KeepPartInfo");
@@ -123,11 +122,10 @@ static enum slurm_result ping_with_candidate(const struct hook *hook, const stru
 	AUTO_FREE char *socket_path = path_join(scratch, "socket");
 	int64_t deadline_ms = clock_now_ms() + MUNGED_START_MS;
 	AUTO_CHILD struct child munged = CHILD_NONE;
-	AUTO_LIST struct list argv = {0};
+	AUTO_LIST struct list argv = list_of(
+		"munged --foreground --force --origin=127.0.0.1 --group-update-time=-1", " ");
 	int listening;
 
-	list_split(&argv, "munged --foreground --force --origin=127.0.0.1 --group-update-time=-1",
-		   " ");
 	list_adopt(&argv, string_format("--key-file=%s/munge.key", hook->candidate));
 	list_adopt(&argv, string_format("--socket=%s", socket_path));
 	list_adopt(&argv, string_format("--pid-file=%s/pid", scratch));

@@ -179,10 +179,9 @@ static void write_environment(const struct hook *hook)
 {
 	AUTO_FREE char *path = path_join(hook->candidate, "environment");
 	AUTO_BUFFER struct buffer text = {0};
-	AUTO_LIST struct list prefixes = {0};
+	AUTO_LIST struct list prefixes =
+		list_of("SLURM_ SBATCH_ SALLOC_ SRUN_ SQUEUE_ SINFO_ SACCT_ TZ= LANG= LC_", " ");
 
-	list_split(&prefixes, "SLURM_ SBATCH_ SALLOC_ SRUN_ SQUEUE_ SINFO_ SACCT_ TZ= LANG= LC_",
-		   " ");
 	file_read(path, &text);
 	text_normalise(&text);
 	for (char **variable = environ; *variable != NULL; variable++)

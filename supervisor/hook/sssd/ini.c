@@ -95,10 +95,9 @@ void ini_free(struct ini *ini)
 bool ini_is_ldap_uri(const char *value)
 {
 	static const char *const starts[] = {"ldap://", "ldaps://", "ldapi://"};
-	AUTO_LIST struct list servers = {0};
+	AUTO_LIST struct list servers = list_of(value, ", \t");
 	size_t valid = 0;
 
-	list_split(&servers, value, ", \t");
 	for (size_t i = 0; i < servers.count; i++) {
 		valid += strcmp(servers.items[i], "_srv_") == 0;
 		for (size_t j = 0; j < COUNT_OF(starts); j++)

@@ -170,9 +170,8 @@ static void check_entry(struct hook *hook, const struct ini_entry *entry)
  * default, sssd stays offline for a minute or more after its server is back. */
 static void check_domains(struct hook *hook, struct ini *ini)
 {
-	AUTO_LIST struct list names = {0};
+	AUTO_LIST struct list names = list_of(ini_get(ini, "sssd", "domains"), ", \t");
 
-	list_split(&names, text_or(ini_get(ini, "sssd", "domains"), ""), ", \t");
 	for (size_t i = 0; i < ini->count; i++)
 		if (text_starts(ini->entries[i].section, "domain/") &&
 		    strcmp(ini->entries[i].key, "enabled") == 0 &&

@@ -82,9 +82,8 @@ int command_run(const struct arguments *arguments)
 
 static void print_remark(const struct json_object *json, const char *key)
 {
-	AUTO_LIST struct list lines = {0};
+	AUTO_LIST struct list lines = list_of(json_get_text(json, key, ""), "\n");
 
-	list_split(&lines, json_get_text(json, key, ""), "\n");
 	for (size_t i = 0; i < lines.count; i++)
 		printf("    %s\n", lines.items[i]);
 }
@@ -149,9 +148,8 @@ int command_status(const struct arguments *arguments)
 static bool holds_secret(const char *words, const char *directory, const char *name)
 {
 	AUTO_BUFFER struct buffer content = {0};
-	AUTO_LIST struct list list = {0};
+	AUTO_LIST struct list list = list_of(words, "\n");
 
-	list_split(&list, words, "\n");
 	file_read_in(directory, name, &content);
 	return text_has_secret(&content, &list);
 }
@@ -179,9 +177,8 @@ static void print_watch(const char *watch, const char *current, const char *cand
 	AUTO_FREE char *wanted = generation_source(candidate, watch);
 	AUTO_FILESET struct fileset fresh = {0};
 	AUTO_LIST struct list paths = {0};
-	AUTO_LIST struct list globs = {0};
+	AUTO_LIST struct list globs = list_of(secret, "\n");
 
-	list_split(&globs, secret, "\n");
 	fileset_read(&fresh, wanted);
 	generation_changes(current, watch, &fresh, &paths);
 	list_sort(&paths);

@@ -58,12 +58,10 @@ int program_run(char *const *argv)
 
 char *program_find(const char *name)
 {
-	const char *search = getenv("PATH");
-	AUTO_LIST struct list directories = {0};
+	AUTO_LIST struct list directories = list_of(getenv("PATH"), ":");
 
 	if (strchr(name, '/') != NULL)
 		return access(name, X_OK) == 0 ? string_copy(name) : NULL;
-	list_split(&directories, search != NULL ? search : "", ":");
 	list_split(&directories, "/usr/sbin:/usr/bin", ":");
 	for (size_t i = 0; i < directories.count; i++) {
 		AUTO_FREE char *path = string_format("%s/%s", directories.items[i], name);

@@ -43,6 +43,14 @@ void list_split(struct list *list, const char *text, const char *separators)
 	}
 }
 
+struct list list_of(const char *text, const char *separators)
+{
+	struct list list = {0};
+
+	list_split(&list, text != NULL ? text : "", separators);
+	return list;
+}
+
 void list_remove(struct list *list, size_t index)
 {
 	free(list->items[index]);

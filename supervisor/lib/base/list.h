@@ -19,6 +19,8 @@ void list_adopt(struct list *list, char *text);
 void list_extend(struct list *list, const struct list *more);
 /* Adds the non-empty runs of text between any of the separators. */
 void list_split(struct list *list, const char *text, const char *separators);
+/* The same as a new list, which the caller frees. A NULL text gives an empty one. */
+struct list list_of(const char *text, const char *separators);
 void list_remove(struct list *list, size_t index);
 bool list_has(const struct list *list, const char *text);
 bool list_equal(const struct list *a, const struct list *b);

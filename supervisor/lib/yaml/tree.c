@@ -71,10 +71,9 @@ struct yaml_node *yaml_get(const struct yaml_node *map, const char *key)
 
 struct yaml_node *yaml_find(const struct yaml_node *map, const char *path)
 {
-	AUTO_LIST struct list keys = {0};
+	AUTO_LIST struct list keys = list_of(path, ".");
 	struct yaml_node *node = NULL;
 
-	list_split(&keys, path, ".");
 	for (size_t i = 0; i < keys.count; i++)
 		map = node = yaml_get(map, keys.items[i]);
 	return node;

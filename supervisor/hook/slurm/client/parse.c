@@ -36,10 +36,9 @@ static bool is_noise(const char *message)
 /* Slurm names a rejected value but not its line: find the line that has a word it quotes. */
 static const struct conf_line *line_with(const struct conf *conf, const char *message)
 {
-	AUTO_LIST struct list words = {0};
+	AUTO_LIST struct list words = list_of(message, " \t\"'`():=,");
 	const struct conf_line *by_key = NULL;
 
-	list_split(&words, message, " \t\"'`():=,");
 	for (size_t i = conf->count; i-- > 0;) {
 		for (size_t j = 0; j < conf->lines[i].count; j++) {
 			const struct pair *pair = &conf->lines[i].pairs[j];
@@ -60,10 +59,9 @@ static const struct conf_line *line_with(const struct conf *conf, const char *me
 static void explain_leftover(const struct conf_line *line, const char *quoted,
 			     struct buffer *findings)
 {
-	AUTO_LIST struct list words = {0};
+	AUTO_LIST struct list words = list_of(quoted, "\" \t=");
 	const struct pair *record = conf_line_record(line);
 
-	list_split(&words, quoted, "\" \t=");
 	if (words.count == 0 || conf_line_get(line, words.items[0]) == NULL) {
 		conf_say(line, findings, "expected Key=Value, not %s", quoted);
 		return;
@@ -121,11 +119,10 @@ static const char *message_of(const char *line)
 
 void parse_translate(const struct conf *conf, const char *output, struct buffer *findings)
 {
-	AUTO_LIST struct list lines = {0};
+	AUTO_LIST struct list lines = list_of(output, "\n");
 	AUTO_LIST struct list said = {0};
 	bool about_value = false;
 
-	list_split(&lines, output, "\n");
 	for (size_t i = 0; i < lines.count && said.count < MOST_FINDINGS; i++) {
 		const char *message = message_of(lines.items[i]);
 		const struct conf_line *line;
