@@ -1,7 +1,7 @@
 /* Slurm's releases and their protocol numbers. */
 #include "unit.h"
 
-#include "hook/controller/release.h"
+#include "hook/controller/upgrade.h"
 
 static void versions_and_protocols_correspond(void **state UNUSED)
 {

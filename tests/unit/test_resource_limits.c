@@ -1,7 +1,7 @@
 /* A container's limits as node attributes, from made-up /proc and /sys trees. */
 #include "unit.h"
 
-#include "hook/compute/resource_limits.h"
+#include "hook/compute/profile.h"
 
 #define UNIFIED "30 20 0:26 / /sys/fs/cgroup ro,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate\n"
 

@@ -10,3 +10,8 @@ char *profile_features(const struct node_settings *settings);
 /* Adds the attributes of a dynamic node, and fills in its tag's shape, labels and `joined`. */
 void profile_describe(const struct node_settings *settings, struct buffer *attributes,
 		      struct node_tag *tag);
+
+/* Adds the container's limits as attributes of a NodeName line, such as " CPUs=4 RealMemory=8192".
+ * A resource with no limit is left for slurmd to detect. With a cpuset, CpuSpecList has the other
+ * CPUs. root is "", or a test's directory. */
+void resource_limits_describe(const char *root, struct buffer *attributes);

@@ -7,3 +7,12 @@
  * starts clean if asked to, and backs up before another release
  * starts. Returns 0, or the exit code: LAUNCH_EXIT_PERMANENT if slurmctld must not start. */
 int upgrade_prepare(const struct conf *conf, struct buffer *error);
+
+/* The protocol number that a release such as "24.11.5" writes into its state files, or 0. */
+int release_protocol(const char *version);
+/* Such as "24.11". The caller frees it. */
+char *release_name(int protocol);
+/* How many releases back this one can take state from. */
+int release_reach(int protocol);
+/* The number in a state directory's files, or 0 if it has none. */
+int release_of_state(const char *directory);

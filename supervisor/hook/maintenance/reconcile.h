@@ -38,10 +38,6 @@ struct reconcile {
 	enum reconcile_pace pace;
 };
 
-#define AUTO_RECONCILE __attribute__((cleanup(reconcile_free)))
-
-void reconcile_run(struct reconcile *pass, const char *directory);
 /* Reports "WINDOW: NODES: what", unless there are no such nodes. */
 void reconcile_report(struct reconcile *pass, const struct window *window, const struct list *nodes,
 		      const char *what);
-void reconcile_free(struct reconcile *pass);
