@@ -2,7 +2,6 @@
 #include "hook/common/cgroup.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <linux/bpf.h>
 #include <stdio.h>
@@ -111,21 +110,13 @@ void cgroup_list_ancestors(const char *root, struct list *directories)
  * not yet in its PID namespace. No event marks the end of that, so the code below polls. */
 enum { ATTEMPTS = 100, PAUSE_MS = 20 };
 
-static int write_word(const char *directory, const char *name, const char *word)
-{
-	AUTO_FREE char *path = path_join(directory, name);
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
-
-	return fd < 0 ? -1 : file_write_fd(fd, word, strlen(word));
-}
-
 /* Whether the cgroup has processes from outside the container. cgroup.procs lists those as 0. The
  * host's root cgroup, which alone has no cgroup.type, always counts as shared. */
 static bool is_shared(const char *directory)
 {
 	AUTO_FREE char *type = path_join(directory, "cgroup.type");
 
-	if (access(type, F_OK) < 0)
+	if (!file_exists(type))
 		return true;
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		AUTO_LIST struct list pids = read_items(directory, "cgroup.procs", " \n");
@@ -209,7 +200,7 @@ static int enable_controllers(const struct cgroup *cgroup, const char *directory
 	for (size_t i = 0; i < COUNT_OF(wanted); i++)
 		if (list_has(&cgroup->controllers, wanted[i]))
 			buffer_printf(&request, "+%s ", wanted[i]);
-	return write_word(directory, "cgroup.subtree_control", buffer_text(&request));
+	return file_send(directory, "cgroup.subtree_control", buffer_text(&request));
 }
 
 /* A cgroup can enable controllers for its children only while it has no processes. Processes may
@@ -227,7 +218,7 @@ static int move_to_leaf(const struct cgroup *cgroup)
 		/* Errors are ignored, since a process may have exited. */
 		FOR_EACH(const char, pid, &pids)
 			if (strcmp(pid, "0") != 0)
-				write_word(leaf, "cgroup.procs", pid);
+				file_send(leaf, "cgroup.procs", pid);
 		left = read_items(cgroup->directory, "cgroup.procs", " \n");
 		if (left.count == 0 && enable_controllers(cgroup, cgroup->directory) == 0)
 			return 0;

@@ -322,10 +322,9 @@ static void take_with_bases(struct values *values, const struct yaml_node *group
 static void take_variable(struct values *values, size_t key, const char *variable,
 			  struct buffer *error)
 {
-	struct yaml_node value = {.kind = YAML_SCALAR, .text = getenv(variable)};
+	struct yaml_node value = {.kind = YAML_SCALAR, .text = getenv(variable), .file = variable};
 	AUTO_BUFFER struct buffer why = {0};
 
-	value.file = variable;
 	if (value.text != NULL && *value.text != '\0')
 		take(values, key, &value, &why);
 	if (why.length > 0)

@@ -193,19 +193,6 @@ static void remember(const struct joining *joining, const char *tag)
 		fprintf(stderr, "cannot record which node this is: %s\n", error.data);
 }
 
-/* Ours come first, so that the user's own arguments win. */
-static void add_arguments(const struct joining *joining, const char *tag, struct list *command)
-{
-	if (joining->dynamic) {
-		list_split(command, "-Z -N", " ");
-		list_add(command, joining->name);
-	}
-	if (joining->attributes.length > 0)
-		list_adopt(command, string_format("--conf=%s", joining->attributes.data + 1));
-	if (joining->dynamic || *joining->tag.group != '\0' || *joining->tag.switch_path != '\0')
-		list_adopt(command, string_format("--instance-id=%s", tag));
-}
-
 int node_start_slurmd(char **argv)
 {
 	static struct joining joining;
@@ -226,7 +213,15 @@ int node_start_slurmd(char **argv)
 	if (joining.former.length > 0 && joining.dynamic)
 		init_client_signal(AGENT_SERVICE, SIGHUP);
 	list_add(&command, *argv++);
-	add_arguments(&joining, tag, &command);
+	/* Ours come first, so that the user's own arguments win. */
+	if (joining.dynamic) {
+		list_split(&command, "-Z -N", " ");
+		list_add(&command, joining.name);
+	}
+	if (joining.attributes.length > 0)
+		list_adopt(&command, string_format("--conf=%s", joining.attributes.data + 1));
+	if (joining.dynamic || *joining.tag.group != '\0' || *joining.tag.switch_path != '\0')
+		list_adopt(&command, string_format("--instance-id=%s", tag));
 	while (*argv != NULL)
 		list_add(&command, *argv++);
 	program_exec(command.items);

@@ -91,8 +91,8 @@ static int await_delivery(struct json_object *items, struct list *watches, struc
 		struct json_object *mount = json_object_array_get_idx(mounts, i);
 		struct json_object *volume =
 			find(at(pod, "/spec/volumes"), NULL, "/name", text_at(mount, "/name"));
-		const char *name = text_at(volume, "/configMap/name"),
-			   *path = text_at(mount, "/mountPath");
+		const char *name = text_at(volume, "/configMap/name");
+		const char *path = text_at(mount, "/mountPath");
 
 		if (path == NULL || !text_starts(path, "/config/"))
 			continue;
@@ -138,10 +138,9 @@ static int gather_verdicts(const struct list *watches, struct buffer *report)
 		json_object_put(status);
 		return EXIT_FAILURE;
 	}
-	for (size_t i = 0; i < watches->count; i++) {
-		struct json_object *watch =
-			json_object_object_get(at(status, "/watch"), watches->items[i]);
-		int code = watch != NULL ? judge(watches->items[i], watch, report) : EXIT_SUCCESS;
+	FOR_EACH(const char, name, watches) {
+		struct json_object *watch = json_object_object_get(at(status, "/watch"), name);
+		int code = watch != NULL ? judge(name, watch, report) : EXIT_SUCCESS;
 
 		worst = worst == EXIT_REFUSED || code == EXIT_REFUSED ? EXIT_REFUSED
 								      : MAX(worst, code);

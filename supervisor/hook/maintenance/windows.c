@@ -58,10 +58,9 @@ static int read_nodes(struct window *window, size_t *expanded, struct buffer *er
 		return yaml_error(where, error, "the host lists add up to more than %d names",
 				  HOSTLIST_TOTAL_LIMIT);
 	list_sort_unique(&window->nodes);
-	for (size_t i = 0; i < window->nodes.count; i++)
-		if (!text_is_name(window->nodes.items[i], LONGEST_NODE_NAME))
-			return yaml_error(where, error, "\"%.80s\" is not a node's name",
-					  window->nodes.items[i]);
+	FOR_EACH(const char, node, &window->nodes)
+		if (!text_is_name(node, LONGEST_NODE_NAME))
+			return yaml_error(where, error, "\"%.80s\" is not a node's name", node);
 	if (window->nodes.count == 0 && !window->every_node)
 		return yaml_error(window->entry.key, error, "%s needs nodes", window->entry.name);
 	return 0;
@@ -147,7 +146,7 @@ static int read_job(struct window *window, struct buffer *error)
 static int check_name(const struct windows *windows, const struct window *window,
 		      struct buffer *error)
 {
-	const struct window *first;
+	const struct window *first = windows_find(windows, window->entry.name);
 
 	if (window->entry.name == NULL)
 		return yaml_error(window->entry.key, error, "a window in a list needs a name");
@@ -156,7 +155,6 @@ static int check_name(const struct windows *windows, const struct window *window
 				  "\"%.80s\" cannot name a window: use up to %d letters, digits, "
 				  "'.', '_' and '-'",
 				  window->entry.name, LONGEST_NAME);
-	first = windows_find(windows, window->entry.name);
 	if (first != window)
 		return yaml_error(window->entry.key, error, "the window %s is also at %s:%zu",
 				  window->entry.name, first->entry.key->file,

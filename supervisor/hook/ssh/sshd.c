@@ -185,8 +185,8 @@ static void write_environment(const struct hook *hook)
 	file_read(path, &text);
 	text_normalise(&text);
 	for (char **variable = environ; *variable != NULL; variable++)
-		for (size_t i = 0; i < prefixes.count; i++)
-			if (text_starts(*variable, prefixes.items[i]) &&
+		FOR_EACH(const char, prefix, &prefixes)
+			if (text_starts(*variable, prefix) &&
 			    !text_starts(*variable, "SLURM_INIT_") &&
 			    !text_starts(*variable, "SLURM_JWT=") &&
 			    strpbrk(*variable, "\n#\\") == NULL)
@@ -261,13 +261,11 @@ int sshd_prepare(char **argv)
 int sshd_authorized_keys(char **argv)
 {
 	const char *from_directory[] = {"sss_ssh_authorizedkeys", "--", argv[1], NULL};
-	AUTO_FREE char *path =
-		argv[1] != NULL ? path_join(SSHD_DIR "/authorized_keys", argv[1]) : NULL;
 	AUTO_BUFFER struct buffer keys = {0};
 
-	if (path == NULL || strchr(argv[1], '/') != NULL)
+	if (argv[1] == NULL || strchr(argv[1], '/') != NULL)
 		return EXIT_FAILURE;
-	file_read(path, &keys);
+	file_read_in(SSHD_DIR "/authorized_keys", argv[1], &keys);
 	text_normalise(&keys);
 	puts(buffer_text(&keys));
 	fflush(stdout);

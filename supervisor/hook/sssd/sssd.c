@@ -29,12 +29,11 @@ static int probe(struct buffer *error)
 	AUTO_CLOSE int pipe = socket_connect(SSSD_STATE "/pipes/nss", SOCK_STREAM);
 	AUTO_BUFFER struct buffer text = {0};
 	AUTO_LIST struct list canaries = {0};
-	AUTO_LIST struct list settings = {0};
+	/* The memory cache would answer even with sssd gone. */
+	AUTO_LIST struct list settings = list_of("SSS_NSS_USE_MEMCACHE=NO", "");
 
 	if (pipe < 0)
 		return buffer_line(error, "sssd is not listening");
-	/* The memory cache would answer even with sssd gone. */
-	list_add(&settings, "SSS_NSS_USE_MEMCACHE=NO");
 	file_read(SSSD_DIR "/" SSSD_CANARY_FILE, &text);
 	list_split(&canaries, buffer_text(&text), "\n");
 	FOR_EACH(const char, canary, &canaries) {
@@ -281,9 +280,8 @@ int sudo_check(char **argv)
 	settings_read(sources, &directory_settings_table, &settings, NULL);
 	/* directory_validate() has rejected any name that could end the quotes. NOPASSWD is needed
 	 * because users who log in with a key have no password. */
-	for (size_t i = 0; i < settings.sudo_groups.count; i++)
-		buffer_printf(&text, "\"%%%s\" ALL=(ALL:ALL) NOPASSWD: ALL\n",
-			      settings.sudo_groups.items[i]);
+	FOR_EACH(const char, group, &settings.sudo_groups)
+		buffer_printf(&text, "\"%%%s\" ALL=(ALL:ALL) NOPASSWD: ALL\n", group);
 	if (settings.sudo_groups.count > 0)
 		hook_write(&hook, "sudoers", text.data, 0440);
 	decode_free(&directory_settings_table, &settings);

@@ -22,7 +22,8 @@
 
 enum { PROBE_TIMEOUT_S = 5 };
 
-int command_request(const struct arguments *arguments, struct buffer *reply)
+/* Sends the request. Unless it returns 0, it has printed the reply or why there is none. */
+static int request_from_init(const struct arguments *arguments, struct buffer *reply)
 {
 	AUTO_BUFFER struct buffer request = {0};
 	bool probe = text_equal(arguments->command, "status") ||
@@ -46,7 +47,7 @@ int command_request(const struct arguments *arguments, struct buffer *reply)
 int command_ask(const struct arguments *arguments)
 {
 	AUTO_BUFFER struct buffer reply = {0};
-	int code = command_request(arguments, &reply);
+	int code = request_from_init(arguments, &reply);
 
 	if (code == EXIT_SUCCESS && reply.length > 0)
 		puts(reply.data);
@@ -125,7 +126,7 @@ static void print_watches(struct json_object *watches)
 int command_status(const struct arguments *arguments)
 {
 	AUTO_BUFFER struct buffer reply = {0};
-	int code = command_request(arguments, &reply);
+	int code = request_from_init(arguments, &reply);
 	struct json_object *json;
 
 	if (code != EXIT_SUCCESS)
@@ -205,7 +206,7 @@ int command_diff(const struct arguments *arguments)
 	enum { WATCH, APPLIED, WANTED, SECRET, WORDS, REASON };
 	struct list columns[COUNT_OF(keys)] = {0};
 	AUTO_BUFFER struct buffer reply = {0};
-	int code = command_request(arguments, &reply);
+	int code = request_from_init(arguments, &reply);
 
 	for (size_t i = 0; code == EXIT_SUCCESS && i < COUNT_OF(keys); i++)
 		record_get_list(&reply, keys[i], &columns[i]);

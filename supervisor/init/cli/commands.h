@@ -19,7 +19,5 @@ int command_diff(const struct arguments *arguments);
 int command_check(const struct arguments *arguments);
 int command_schema(const struct arguments *arguments);
 
-/* Sends the request. Unless it returns 0, it has printed the reply or why there is none. */
-int command_request(const struct arguments *arguments, struct buffer *reply);
 /* Loads the built-in declarations. Returns 0, or logs the error and returns the exit code. */
 int command_load_role(const char *role, struct spec *spec);

@@ -36,15 +36,6 @@ static void protect_run_directory(void)
 		chmod(links, 0755);
 }
 
-/* Each sidecar puts its links in /run/config, as its own uid. */
-static void open_links_to_all(void)
-{
-	mode_t mask = umask(0);
-
-	mkdir("/run/config", 0777);
-	umask(mask);
-}
-
 static int empty_directory(const char *directory)
 {
 	AUTO_LIST struct list names = {0};
@@ -66,10 +57,15 @@ static int claim_run_directory(bool sidecar)
 	const char *directory = paths_runtime();
 	int fd;
 
-	if (sidecar)
-		open_links_to_all();
-	else
+	if (sidecar) {
+		/* Each sidecar puts its links in /run/config, as its own uid. */
+		mode_t mask = umask(0);
+
+		mkdir("/run/config", 0777);
+		umask(mask);
+	} else {
 		protect_run_directory();
+	}
 	fd = directory_make(directory, 0755) < 0
 		     ? -1
 		     : open(directory, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);

@@ -19,14 +19,12 @@ static int find_group(const char *name, gid_t *gid, struct buffer *error)
 	const struct group *group;
 	int64_t id;
 
-	if (is_id(name, &id)) {
+	if (is_id(name, &id))
 		*gid = (gid_t)id;
-		return 0;
-	}
-	group = getgrnam(name);
-	if (group == NULL)
+	else if ((group = getgrnam(name)) != NULL)
+		*gid = group->gr_gid;
+	else
 		return buffer_line(error, "there is no group %s", name);
-	*gid = group->gr_gid;
 	return 0;
 }
 

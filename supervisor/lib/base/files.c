@@ -94,6 +94,14 @@ int file_write_text(const char *path, const char *text, mode_t mode)
 	return file_write(path, text, strlen(text), mode);
 }
 
+int file_send(const char *directory, const char *name, const char *text)
+{
+	AUTO_FREE char *path = path_join(directory, name);
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+
+	return fd < 0 ? -1 : file_write_fd(fd, text, strlen(text));
+}
+
 int file_sync(const char *path)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);

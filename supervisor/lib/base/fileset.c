@@ -42,11 +42,9 @@ int fileset_read(struct fileset *set, const char *directory)
 
 	if (tree_list(directory, &paths) < 0)
 		return -1;
-	for (size_t i = 0; i < paths.count; i++) {
-		if (file_read_in(directory, paths.items[i],
-				 &fileset_add(set, paths.items[i])->content) < 0)
+	FOR_EACH(const char, path, &paths)
+		if (file_read_in(directory, path, &fileset_add(set, path)->content) < 0)
 			return -1;
-	}
 	fileset_sort(set);
 	return 0;
 }

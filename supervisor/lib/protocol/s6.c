@@ -19,14 +19,6 @@ _Static_assert(sizeof(EVENT_FIFO) - sizeof("event/") == 39, "s6 would pass over 
 /* The status file has 35 or 43 bytes, by release. The last one is always the flags. */
 enum { STATUS_WANTS_UP = 1 << 2 };
 
-static int send_to(const char *directory, const char *fifo, const char *text)
-{
-	AUTO_FREE char *path = path_join(directory, fifo);
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
-
-	return fd < 0 ? -1 : file_write_fd(fd, text, strlen(text));
-}
-
 /* -L: s6-svscan reserves memory for 1,000 names of this length, and ours have at most 48
  * characters. */
 pid_t s6_scanner_start(const char *scan_directory, int output_fd)
@@ -45,7 +37,7 @@ pid_t s6_scanner_start(const char *scan_directory, int output_fd)
 
 int s6_scanner_rescan(const char *scan_directory)
 {
-	return send_to(scan_directory, ".s6-svscan/control", "an");
+	return file_send(scan_directory, ".s6-svscan/control", "an");
 }
 
 int s6_service_create(const char *directory, const char *launcher)
@@ -78,17 +70,17 @@ int s6_service_create(const char *directory, const char *launcher)
 
 int s6_service_up(const char *directory)
 {
-	return send_to(directory, "supervise/control", "u");
+	return file_send(directory, "supervise/control", "u");
 }
 
 int s6_service_down(const char *directory)
 {
-	return send_to(directory, "supervise/control", "d");
+	return file_send(directory, "supervise/control", "d");
 }
 
 int s6_service_dismiss(const char *directory)
 {
-	return send_to(directory, "supervise/control", "dx");
+	return file_send(directory, "supervise/control", "dx");
 }
 
 bool s6_service_wants_up(const char *directory)
@@ -126,5 +118,5 @@ void s6_event_report(char kind, int first, int second)
 {
 	AUTO_FREE char *text = string_format("<%c %d %d>", kind, first, second);
 
-	send_to(".", EVENT_FIFO, text);
+	file_send(".", EVENT_FIFO, text);
 }

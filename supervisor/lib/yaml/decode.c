@@ -324,9 +324,8 @@ void *entries_take(struct entries *entries, size_t index)
 	struct entry *entry = entries->items[index];
 
 	dict_put(&entries->by_name, entry->name, NULL);
-	entries->count--;
 	memmove(&entries->items[index], &entries->items[index + 1],
-		(entries->count - index) * sizeof(void *));
+		(--entries->count - index) * sizeof(void *));
 	return entry;
 }
 
