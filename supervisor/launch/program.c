@@ -47,11 +47,10 @@ static int provide_packages(const struct list *packages, const char *script, str
 	const char *update[] = {"apt-get", "-q", "--error-on=any", "update", NULL};
 	bool by_script = geteuid() == 0 && mentions_apt(script);
 	AUTO_CLOSE int lock = -1;
-	size_t fixed;
 	AUTO_LIST struct list argv =
 		list_of("apt-get -q -y -o DPkg::Lock::Timeout=-1 install --", " ");
+	size_t fixed = argv.count;
 
-	fixed = argv.count;
 	for (size_t i = 0; i < packages->count; i++)
 		if (!is_installed(packages->items[i]))
 			list_add(&argv, packages->items[i]);

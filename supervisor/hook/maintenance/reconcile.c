@@ -272,7 +272,7 @@ static void reconcile_run(struct reconcile *pass, const char *directory)
 		pass->pace = MAX(pass->pace, RECONCILE_SLOW);
 }
 
-static void reconcile_free(struct reconcile *pass)
+void reconcile_free(struct reconcile *pass)
 {
 	windows_free(&pass->windows);
 	job_log_free(&pass->job_log);
@@ -284,8 +284,6 @@ static void reconcile_free(struct reconcile *pass)
 	buffer_free(&pass->report);
 	buffer_free(&pass->problems);
 }
-
-#define AUTO_RECONCILE __attribute__((cleanup(reconcile_free)))
 
 /* In the run directory. */
 #define REPORT_FILE "maintenance-report" /* what `status` prints */

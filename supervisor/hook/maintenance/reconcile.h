@@ -38,6 +38,9 @@ struct reconcile {
 	enum reconcile_pace pace;
 };
 
+#define AUTO_RECONCILE __attribute__((cleanup(reconcile_free)))
+
 /* Reports "WINDOW: NODES: what", unless there are no such nodes. */
 void reconcile_report(struct reconcile *pass, const struct window *window, const struct list *nodes,
 		      const char *what);
+void reconcile_free(struct reconcile *pass);

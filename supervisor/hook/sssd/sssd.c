@@ -29,11 +29,12 @@ static int probe(struct buffer *error)
 	AUTO_CLOSE int pipe = socket_connect(SSSD_STATE "/pipes/nss", SOCK_STREAM);
 	AUTO_BUFFER struct buffer text = {0};
 	AUTO_LIST struct list canaries = {0};
-	/* The memory cache would answer even with sssd gone. */
-	AUTO_LIST struct list settings = list_of("SSS_NSS_USE_MEMCACHE=NO", "");
+	AUTO_LIST struct list settings = {0};
 
 	if (pipe < 0)
 		return buffer_line(error, "sssd is not listening");
+	/* The memory cache would answer even with sssd gone. */
+	list_add(&settings, "SSS_NSS_USE_MEMCACHE=NO");
 	file_read(SSSD_DIR "/" SSSD_CANARY_FILE, &text);
 	list_split(&canaries, buffer_text(&text), "\n");
 	FOR_EACH(const char, canary, &canaries) {
