@@ -302,8 +302,7 @@ static void handle_notice(struct run *run, const struct notice *notice)
 	if (moved) {
 		run->main = notice->main_pid;
 		s6_event_report(REPORT_MAIN, run->main, getpid());
-		/* The TERM may have gone to the previous main process, in the middle of a reload.
-		 */
+		/* During a reload, the TERM may have gone to the previous main process. */
 		if (run->ending != ENDING_UNKNOWN)
 			terminate(run);
 	}
@@ -367,8 +366,7 @@ static void main_ended(struct run *run, int status)
 {
 	run->main = 0;
 	run->status = status;
-	/* The group's other processes get the rest of the grace period only if they got TERM too.
-	 */
+	/* The rest of the group gets the remaining grace period only if it got TERM too. */
 	if (run->ending == ENDING_UNKNOWN || run->notifies)
 		run->kill_at_ms = clock_now_ms();
 	if (run->ending == ENDING_UNKNOWN)

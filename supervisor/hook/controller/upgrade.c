@@ -27,15 +27,10 @@
 /* In a state directory: it is a stale copy, left behind by a move. */
 #define MOVED_FILE "moved-by-slurm-init"
 
-enum { DATABASE_RETRY_MS = 1000 };
+enum { DATABASE_RETRY_MS = 1000, VERSION_TIMEOUT_MS = 10000 };
 
 /* From 23.11 on there is a release each May and November. */
-enum {
-	FIRST_LISTED = 33,
-	FIRST_REGULAR = 40,
-	FIRST_WITH_LONG_REACH = 42,
-	VERSION_TIMEOUT_MS = 10000
-};
+enum { FIRST_LISTED = 33, FIRST_REGULAR = 40, FIRST_WITH_LONG_REACH = 42 };
 
 static const char *const irregular[] = {"18.08", "19.05", "20.02", "20.11",
 					"21.08", "22.05", "23.02"};

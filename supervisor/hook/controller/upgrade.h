@@ -3,9 +3,9 @@
 
 #include "hook/slurm/conf/conf.h"
 
-/* Carries the state over after a forced change of StateSaveLocation or ClusterName,
- * starts clean if asked to, and backs up before another release
- * starts. Returns 0, or the exit code: LAUNCH_EXIT_PERMANENT if slurmctld must not start. */
+/* Carries the state over after a forced change of StateSaveLocation or ClusterName, starts clean if
+ * asked to, and backs up before another release starts. Returns 0, or the exit code:
+ * LAUNCH_EXIT_PERMANENT if slurmctld must not start. */
 int upgrade_prepare(const struct conf *conf, struct buffer *error);
 
 /* The protocol number that a release such as "24.11.5" writes into its state files, or 0. */

@@ -85,8 +85,7 @@ static void drop_client(struct control *control, size_t index)
 		(--control->count - index) * sizeof(struct client *));
 }
 
-/* Drops the oldest ordinary user's connection first. An admin's is dropped only for another admin.
- */
+/* Drops the oldest connection of an ordinary user. An admin's goes only for another admin. */
 static bool evict_for(struct control *control, bool privileged)
 {
 	for (size_t i = 0; control->count >= CLIENT_LIMIT && i < control->count; i++)

@@ -1,5 +1,4 @@
-/* One service under s6: carries out what its lifecycle decides, and reads the events that follow.
- */
+/* One service under s6: does what its lifecycle decides, and reads the events that follow. */
 #pragma once
 
 #include "init/service/lifecycle.h"

@@ -362,8 +362,7 @@ static bool advance_idle(struct watches *set, struct watch *base, int64_t now_ms
 	struct watch *next = NULL;
 	unsigned news = action_count_news(set, base, &(bool){false});
 
-	/* A service that has just got ready may be what a held change or a retry was waiting for.
-	 */
+	/* A held change or a retry may have been waiting for a service that is now ready. */
 	if (news != base->news_seen) {
 		base->news_seen = news;
 		pipeline_send(set, base, ON_SERVICE_NEWS, NULL);

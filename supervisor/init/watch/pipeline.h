@@ -1,5 +1,4 @@
-/* Carries out what a base watch's rollout decides, and tells the rollout how each step has ended.
- */
+/* Carries out what a base watch's rollout decides, and tells it how each step has ended. */
 #pragma once
 
 #include "init/watch/watch.h"

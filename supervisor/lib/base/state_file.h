@@ -1,5 +1,4 @@
-/* Small files in which our programs keep state between runs. A write replaces the file in one step.
- */
+/* Small files in which our programs keep state between runs. A write replaces one atomically. */
 #pragma once
 
 #include "lib/base/buffer.h"

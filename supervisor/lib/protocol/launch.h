@@ -9,8 +9,7 @@
 #define LAUNCH_FILE "launch" /* a record */
 #define LAUNCH_SCRIPT "script"
 #define LAUNCH_OUTPUT "output" /* a FIFO that the init reads */
-/* The process group of the run, or 0. It is written in place, so that a full disk cannot lose it.
- */
+/* The run's process group, or 0. It is written in place, so that a full disk cannot lose it. */
 #define LAUNCH_GROUP "group"
 #define LAUNCH_READY_FD 3
 

@@ -26,8 +26,7 @@ char *batch_job_submit(const struct batch_job *job, struct buffer *error)
 		buffer_line(error, "cannot stage the job's script: %m");
 		return NULL;
 	}
-	/* With --export=NONE instead of NIL, the node would log the user in to get an environment.
-	 */
+	/* With --export=NONE, not NIL, the node would log the user in to get an environment. */
 	list_split(&argv,
 		   "sbatch --parsable --hold --exclusive --nodes=1 --mem=0 --no-requeue "
 		   "--export=NIL --chdir=/ --output=/dev/null",

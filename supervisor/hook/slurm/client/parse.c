@@ -88,8 +88,7 @@ static bool translate_parse_error(const struct conf *conf, const char *message, 
 	return line != NULL;
 }
 
-/* For an unknown key at the start of a line, Slurm prints only this message, with no line number.
- */
+/* For an unknown key at the start of a line, Slurm prints only this, with no line number. */
 static bool translate_unknown_key(const struct conf *conf, const char *message, const char *next,
 				  struct buffer *findings)
 {
