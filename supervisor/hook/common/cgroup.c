@@ -2,7 +2,6 @@
 #include "hook/common/cgroup.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <linux/bpf.h>
 #include <stdio.h>
@@ -39,14 +38,13 @@ static bool parse_mount(const char *line, struct mount *mount)
 	return true;
 }
 
-static void read_items(const char *directory, const char *name, const char *separators,
-		       struct list *items)
+static struct list read_items(const char *directory, const char *name, const char *separators)
 {
 	AUTO_FREE char *path = string_format("%s/%s", directory, name);
 	AUTO_BUFFER struct buffer text = {0};
 
 	file_read(path, &text);
-	list_split(items, buffer_text(&text), separators);
+	return list_of(text.data, separators);
 }
 
 /* The path of an "ID:CONTROLLERS:PATH" line, if the line is about the mount's hierarchy. */
@@ -54,13 +52,12 @@ static const char *path_in(const struct mount *mount, const char *line)
 {
 	const char *controllers = strchr(line, ':');
 	const char *path = controllers != NULL ? strchr(++controllers, ':') : NULL;
-	AUTO_LIST struct list options = {0};
+	AUTO_LIST struct list options = list_of(mount->options, ",");
 	AUTO_FREE char *first = NULL;
 
 	if (path == NULL)
 		return NULL;
 	first = string_copy_part(controllers, strcspn(controllers, ",:"));
-	list_split(&options, mount->options, ",");
 	return (mount->unified ? *first == '\0' : list_has(&options, first)) ? path + 1 : NULL;
 }
 
@@ -77,9 +74,8 @@ static bool is_within(const char *path, const char *directory)
 static char *locate(const char *root, const struct mount *mount, const char *file)
 {
 	const char *top = strcmp(mount->top, "/") == 0 ? "" : mount->top;
-	AUTO_LIST struct list lines = {0};
+	AUTO_LIST struct list lines = read_items(root, file, "\n");
 
-	read_items(root, file, "\n", &lines);
 	for (size_t i = 0; i < lines.count; i++) {
 		const char *path = path_in(mount, lines.items[i]);
 
@@ -95,10 +91,9 @@ static char *locate(const char *root, const struct mount *mount, const char *fil
 
 void cgroup_list_ancestors(const char *root, struct list *directories)
 {
-	AUTO_LIST struct list lines = {0};
+	AUTO_LIST struct list lines = read_items(root, "proc/self/mountinfo", "\n");
 	struct mount mount;
 
-	read_items(root, "proc/self/mountinfo", "\n", &lines);
 	for (size_t i = 0; i < lines.count; i++) {
 		AUTO_FREE char *directory = parse_mount(lines.items[i], &mount)
 						    ? locate(root, &mount, "proc/self/cgroup")
@@ -115,26 +110,17 @@ void cgroup_list_ancestors(const char *root, struct list *directories)
  * not yet in its PID namespace. No event marks the end of that, so the code below polls. */
 enum { ATTEMPTS = 100, PAUSE_MS = 20 };
 
-static int write_word(const char *directory, const char *name, const char *word)
-{
-	AUTO_FREE char *path = path_join(directory, name);
-	AUTO_CLOSE int fd = open(path, O_WRONLY | O_CLOEXEC);
-
-	return fd < 0 ? -1 : file_write_fd(fd, word, strlen(word));
-}
-
 /* Whether the cgroup has processes from outside the container. cgroup.procs lists those as 0. The
  * host's root cgroup, which alone has no cgroup.type, always counts as shared. */
 static bool is_shared(const char *directory)
 {
 	AUTO_FREE char *type = path_join(directory, "cgroup.type");
 
-	if (access(type, F_OK) < 0)
+	if (!file_exists(type))
 		return true;
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-		AUTO_LIST struct list pids = {0};
+		AUTO_LIST struct list pids = read_items(directory, "cgroup.procs", " \n");
 
-		read_items(directory, "cgroup.procs", " \n", &pids);
 		if (!list_has(&pids, "0"))
 			return false;
 		clock_sleep(PAUSE_MS);
@@ -172,14 +158,13 @@ static char *find_directory(const char *root, const char *point, struct buffer *
 {
 	AUTO_FREE char *path = string_format("%s/proc/self/cgroup", root);
 	AUTO_FREE char *first = file_read_line(path);
-	AUTO_LIST struct list lines = {0};
+	AUTO_LIST struct list lines = read_items(root, "proc/self/mountinfo", "\n");
 	struct mount mount;
 
 	if (first != NULL && first[0] != '0') {
 		buffer_line(error, "the host uses cgroup v1; boot it with cgroup v2 alone");
 		return NULL;
 	}
-	read_items(root, "proc/self/mountinfo", "\n", &lines);
 	for (size_t i = lines.count; i-- > 0;)
 		if (parse_mount(lines.items[i], &mount) && mount.unified &&
 		    strcmp(mount.point, point) == 0)
@@ -201,19 +186,8 @@ int cgroup_find(struct cgroup *cgroup, const char *root, const char *point, stru
 	if (is_shared(cgroup->directory))
 		return buffer_line(error, "this container shares its cgroup with processes outside "
 					  "it; have the engine give it one of its own");
-	read_items(cgroup->directory, "cgroup.controllers", " \n", &cgroup->controllers);
+	cgroup->controllers = read_items(cgroup->directory, "cgroup.controllers", " \n");
 	return 0;
-}
-
-/* Errors are ignored, since a process may have exited. The caller checks that none is left. */
-static void move_processes(const char *from, const char *to)
-{
-	AUTO_LIST struct list pids = {0};
-
-	read_items(from, "cgroup.procs", " \n", &pids);
-	for (size_t i = 0; i < pids.count; i++)
-		if (strcmp(pids.items[i], "0") != 0)
-			write_word(to, "cgroup.procs", pids.items[i]);
 }
 
 /* Enables all the controllers in one write. The kernel would accept cpu or cpuset alone in a cgroup
@@ -226,7 +200,7 @@ static int enable_controllers(const struct cgroup *cgroup, const char *directory
 	for (size_t i = 0; i < COUNT_OF(wanted); i++)
 		if (list_has(&cgroup->controllers, wanted[i]))
 			buffer_printf(&request, "+%s ", wanted[i]);
-	return write_word(directory, "cgroup.subtree_control", buffer_text(&request));
+	return file_send(directory, "cgroup.subtree_control", buffer_text(&request));
 }
 
 /* A cgroup can enable controllers for its children only while it has no processes. Processes may
@@ -238,10 +212,14 @@ static int move_to_leaf(const struct cgroup *cgroup)
 	if (directory_make(leaf, 0755) < 0)
 		return -1;
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+		AUTO_LIST struct list pids = read_items(cgroup->directory, "cgroup.procs", " \n");
 		AUTO_LIST struct list left = {0};
 
-		move_processes(cgroup->directory, leaf);
-		read_items(cgroup->directory, "cgroup.procs", " \n", &left);
+		/* Errors are ignored, since a process may have exited. */
+		FOR_EACH(const char, pid, &pids)
+			if (strcmp(pid, "0") != 0)
+				file_send(leaf, "cgroup.procs", pid);
+		left = read_items(cgroup->directory, "cgroup.procs", " \n");
 		if (left.count == 0 && enable_controllers(cgroup, cgroup->directory) == 0)
 			return 0;
 		if (left.count == 0 && errno != EBUSY)
@@ -262,11 +240,10 @@ static int make_scopes(const struct cgroup *cgroup, const struct list *nodes)
 
 	if (directory_make(unnamed, 0755) < 0 || enable_controllers(cgroup, slice) < 0)
 		return -1;
-	for (size_t i = 0; i < nodes->count; i++) {
-		AUTO_FREE char *scope =
-			string_format("%s/%s_slurmstepd.scope", slice, nodes->items[i]);
+	FOR_EACH(const char, node, nodes) {
+		AUTO_FREE char *scope = string_format("%s/%s_slurmstepd.scope", slice, node);
 
-		if (strchr(nodes->items[i], '/') == NULL && directory_make(scope, 0755) < 0)
+		if (strchr(node, '/') == NULL && directory_make(scope, 0755) < 0)
 			return -1;
 	}
 	return 0;

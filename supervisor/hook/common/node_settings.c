@@ -31,10 +31,9 @@ bool node_is_group(const char *text)
 
 bool node_is_switch_path(const char *text)
 {
-	AUTO_LIST struct list switches = {0};
+	AUTO_LIST struct list switches = list_of(text, "/");
 	bool valid = true;
 
-	list_split(&switches, text, "/");
 	for (size_t i = 0; i < switches.count; i++)
 		valid &= is_plain_name(switches.items[i]);
 	return valid && switches.count <= PATH_DEPTH_LIMIT;
@@ -126,7 +125,6 @@ static void decode_record(struct node_settings *settings)
 	static const struct yaml_node place = {.file = RECORD_FILE};
 	char **texts[] = {&settings->group, &settings->switch_path, &settings->gpus,
 			  &settings->weight};
-	AUTO_BUFFER struct buffer already_rejected = {0};
 
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		string_replace(texts[i], "");
@@ -135,7 +133,7 @@ static void decode_record(struct node_settings *settings)
 	settings->requeue.time_limit_ms = INT64_MAX;
 	for (size_t key = 0; key < KEY_COUNT; key++)
 		decode_text(key, record_get(&settings->record, fields[key].name), &place, settings,
-			    &already_rejected);
+			    NULL);
 	if (settings->initial_state == INITIAL_DRAINED)
 		settings->initial_state = INITIAL_DRAIN;
 }
@@ -324,10 +322,9 @@ static void take_with_bases(struct values *values, const struct yaml_node *group
 static void take_variable(struct values *values, size_t key, const char *variable,
 			  struct buffer *error)
 {
-	struct yaml_node value = {.kind = YAML_SCALAR, .text = getenv(variable)};
+	struct yaml_node value = {.kind = YAML_SCALAR, .text = getenv(variable), .file = variable};
 	AUTO_BUFFER struct buffer why = {0};
 
-	value.file = variable;
 	if (value.text != NULL && *value.text != '\0')
 		take(values, key, &value, &why);
 	if (why.length > 0)
@@ -379,10 +376,8 @@ int node_settings_write(const struct node_settings *settings, const char *direct
 
 void node_settings_read(struct node_settings *settings, const char *directory)
 {
-	AUTO_FREE char *path = path_join(directory, RECORD_FILE);
-
 	node_settings_free(settings);
-	file_read(path, &settings->record);
+	file_read_in(directory, RECORD_FILE, &settings->record);
 	decode_record(settings);
 }
 

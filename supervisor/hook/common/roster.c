@@ -36,26 +36,22 @@ void roster_add_group(struct roster *roster, const char *name, const char *stati
 
 void roster_read(struct roster *roster, const char *directory)
 {
-	AUTO_FREE char *topology_path = path_join(directory, ROSTER_TOPOLOGY);
-	AUTO_FREE char *groups_path = path_join(directory, ROSTER_GROUPS);
 	AUTO_BUFFER struct buffer topology = {0};
 	AUTO_BUFFER struct buffer groups = {0};
 	char *rest, *line;
 
-	file_read(topology_path, &topology);
+	file_read_in(directory, ROSTER_TOPOLOGY, &topology);
 	for (rest = topology.data; (line = text_next_line(&rest)) != NULL;) {
-		AUTO_LIST struct list words = {0};
+		AUTO_LIST struct list words = list_of(strsep(&line, "#"), " ");
 
-		list_split(&words, strsep(&line, "#"), " ");
 		if (words.count > 0)
 			roster_place(roster, words.items[0], words.count > 1 ? words.items[1] : "",
 				     line != NULL ? line : "");
 	}
-	file_read(groups_path, &groups);
+	file_read_in(directory, ROSTER_GROUPS, &groups);
 	for (rest = groups.data; (line = text_next_line(&rest)) != NULL;) {
-		AUTO_LIST struct list words = {0};
+		AUTO_LIST struct list words = list_of(line, " ");
 
-		list_split(&words, line, " ");
 		for (size_t i = 0; i < words.count; i++)
 			roster_add_group(roster, words.items[0], i > 0 ? words.items[i] : NULL);
 	}

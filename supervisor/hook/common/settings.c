@@ -25,9 +25,8 @@ const struct table settings_table = TABLE_OF(struct settings, fields, &defaults)
 static void add_at_path(struct yaml_docs *docs, struct yaml_node *map, const char *path,
 			struct yaml_node *value)
 {
-	AUTO_LIST struct list keys = {0};
+	AUTO_LIST struct list keys = list_of(path, ".");
 
-	list_split(&keys, path, ".");
 	for (size_t i = 0; i < keys.count && map->kind == YAML_MAP; i++) {
 		struct yaml_node *child = yaml_get(map, keys.items[i]);
 
@@ -44,14 +43,11 @@ static void add_at_path(struct yaml_docs *docs, struct yaml_node *map, const cha
 /* The init writes one JSON object whose keys are the dotted paths. The YAML parser reads JSON. */
 const struct yaml_node *settings_document(struct yaml_docs *docs, const char *sources)
 {
-	AUTO_FREE char *file = path_join(sources, SETTINGS_FILE);
 	AUTO_BUFFER struct buffer text = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
 	struct yaml_node *flat, *nested;
 
-	if (file_read(file, &text) < 0 ||
-	    yaml_docs_parse(docs, "/config/init", &text, &ignored) < 0 ||
-	    docs->documents.count == 0)
+	if (file_read_in(sources, SETTINGS_FILE, &text) < 0 ||
+	    yaml_docs_parse(docs, "/config/init", &text, NULL) < 0 || docs->documents.count == 0)
 		return NULL;
 	flat = docs->documents.members[0].value;
 	nested = yaml_docs_new_node(docs, YAML_MAP, NULL, flat);
@@ -86,10 +82,9 @@ int settings_read(const char *sources, const struct table *table, void *target,
 
 struct settings settings_load(const char *sources)
 {
-	AUTO_BUFFER struct buffer already_rejected = {0};
 	struct settings settings;
 
-	settings_read(sources, &settings_table, &settings, &already_rejected);
+	settings_read(sources, &settings_table, &settings, NULL);
 	return settings;
 }
 

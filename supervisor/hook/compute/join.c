@@ -50,14 +50,13 @@ static void identify(struct joining *joining)
 {
 	AUTO_CONF struct conf conf = {0};
 	AUTO_NODES struct nodes nodes = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
-	bool mounted = conf_read_live(&conf, &ignored) == 0, own = identity_has_own_arguments();
+	bool mounted = conf_read_live(&conf, NULL) == 0, own = identity_has_own_arguments();
 
 	if (!own && !mounted && getenv("SLURM_CONF_SERVER") != NULL && !daemon_info_needs_sackd()) {
 		identify_configless(joining);
 		return;
 	}
-	nodes_read(&nodes, &conf, &ignored);
+	nodes_read(&nodes, &conf, NULL);
 	joining->name = identity_name(&nodes);
 	joining->dynamic = !own && mounted && identity_node(&nodes) == NULL;
 }
@@ -194,19 +193,6 @@ static void remember(const struct joining *joining, const char *tag)
 		fprintf(stderr, "cannot record which node this is: %s\n", error.data);
 }
 
-/* Ours come first, so that the user's own arguments win. */
-static void add_arguments(const struct joining *joining, const char *tag, struct list *command)
-{
-	if (joining->dynamic) {
-		list_split(command, "-Z -N", " ");
-		list_add(command, joining->name);
-	}
-	if (joining->attributes.length > 0)
-		list_adopt(command, string_format("--conf=%s", joining->attributes.data + 1));
-	if (joining->dynamic || *joining->tag.group != '\0' || *joining->tag.switch_path != '\0')
-		list_adopt(command, string_format("--instance-id=%s", tag));
-}
-
 int node_start_slurmd(char **argv)
 {
 	static struct joining joining;
@@ -216,18 +202,26 @@ int node_start_slurmd(char **argv)
 	node_settings_read(&joining.settings, NODE_SETTINGS_DIRECTORY);
 	state_file_read(IN_RUN_DIR, SELF_FILE, &joining.former);
 	identify(&joining);
+	joining.tag.group = string_copy(joining.settings.group);
+	joining.tag.switch_path = string_copy(joining.settings.switch_path);
 	if (joining.dynamic)
 		join_dynamic(&joining);
-	else
-		profile_describe_static(&joining.settings, &joining.tag);
-	if (!joining.dynamic && joining.former.length == 0)
+	else if (joining.former.length == 0)
 		let_controller_start();
 	tag = node_tag_format(&joining.tag);
 	remember(&joining, tag);
 	if (joining.former.length > 0 && joining.dynamic)
 		init_client_signal(AGENT_SERVICE, SIGHUP);
 	list_add(&command, *argv++);
-	add_arguments(&joining, tag, &command);
+	/* Ours come first, so that the user's own arguments win. */
+	if (joining.dynamic) {
+		list_split(&command, "-Z -N", " ");
+		list_add(&command, joining.name);
+	}
+	if (joining.attributes.length > 0)
+		list_adopt(&command, string_format("--conf=%s", joining.attributes.data + 1));
+	if (joining.dynamic || *joining.tag.group != '\0' || *joining.tag.switch_path != '\0')
+		list_adopt(&command, string_format("--instance-id=%s", tag));
 	while (*argv != NULL)
 		list_add(&command, *argv++);
 	program_exec(command.items);
@@ -240,12 +234,11 @@ int node_prepare_slurmd(char **argv)
 	bool configless = !file_exists(LIVE_CONF);
 	const char *directory = configless ? FETCHED_CONF_DIR : LIVE_CONF_DIR;
 	AUTO_CONF struct conf conf = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
 	AUTO_BUFFER struct buffer report = {0};
 	int result;
 
 	(void)argv;
-	conf_read(&conf, directory, SLURM_CONF, &ignored);
+	conf_read(&conf, directory, SLURM_CONF, NULL);
 	statedir_make_parent(&conf, "SlurmdSpoolDir", NULL);
 	statedir_make_parent(&conf, "SlurmdLogFile", NULL);
 	result = cgroup_conf_prepare(&conf, directory, &report);

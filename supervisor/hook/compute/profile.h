@@ -7,8 +7,11 @@
 /* The caller frees these. Each is empty if the settings give nothing. */
 char *profile_gres(const struct node_settings *settings);
 char *profile_features(const struct node_settings *settings);
-/* Adds the attributes of a dynamic node, and fills in its tag. */
+/* Adds the attributes of a dynamic node, and fills in its tag's shape, labels and `joined`. */
 void profile_describe(const struct node_settings *settings, struct buffer *attributes,
 		      struct node_tag *tag);
-/* Fills in a static node's tag. Its attributes are those of slurm.conf. */
-void profile_describe_static(const struct node_settings *settings, struct node_tag *tag);
+
+/* Adds the container's limits as attributes of a NodeName line, such as " CPUs=4 RealMemory=8192".
+ * A resource with no limit is left for slurmd to detect. With a cpuset, CpuSpecList has the other
+ * CPUs. root is "", or a test's directory. */
+void resource_limits_describe(const char *root, struct buffer *attributes);

@@ -72,10 +72,9 @@ static bool is_delivered(const char *mount, struct json_object *map)
 	if (data == NULL)
 		return names.count == count;
 	json_object_object_foreach(data, key, value) {
-		AUTO_FREE char *path = path_join(committed, key);
 		AUTO_BUFFER struct buffer content = {0};
 
-		if (file_read(path, &content) < 0 ||
+		if (file_read_in(committed, key, &content) < 0 ||
 		    !text_equal(buffer_text(&content), json_object_get_string(value)))
 			return false;
 		count++;
@@ -196,10 +195,9 @@ static int gather_verdicts(const struct list *watches, struct buffer *report)
 		json_object_put(status);
 		return EXIT_FAILURE;
 	}
-	for (size_t i = 0; i < watches->count; i++) {
-		struct json_object *watch =
-			json_object_object_get(at(status, "/watch"), watches->items[i]);
-		int code = watch != NULL ? judge(watches->items[i], watch, report) : EXIT_SUCCESS;
+	FOR_EACH(const char, name, watches) {
+		struct json_object *watch = json_object_object_get(at(status, "/watch"), name);
+		int code = watch != NULL ? judge(name, watch, report) : EXIT_SUCCESS;
 
 		worst = worst == EXIT_REFUSED || code == EXIT_REFUSED ? EXIT_REFUSED
 								      : MAX(worst, code);

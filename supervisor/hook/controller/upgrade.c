@@ -1,22 +1,24 @@
 /* What has to happen to the state before slurmctld starts on it. Each step may be cut short and
- * taken again: the file on the volume that marks it as done is written last. */
+ * taken again: the file on the volume that marks it as done is written last. Backups are under
+ * init/backups on the volume, and nothing here ever deletes one. */
 #include "hook/controller/upgrade.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "hook/common/statedir.h"
-#include "hook/controller/backup.h"
-#include "hook/controller/release.h"
 #include "hook/slurm/client/accounting.h"
+#include "lib/base/child.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/state_file.h"
 #include "lib/base/text.h"
+#include "lib/base/volume.h"
 #include "lib/protocol/launch.h"
 
 #define START_CLEAN "SLURM_INIT_START_CLEAN"
@@ -25,7 +27,156 @@
 /* In a state directory: it is a stale copy, left behind by a move. */
 #define MOVED_FILE "moved-by-slurm-init"
 
-enum { DATABASE_RETRY_MS = 1000 };
+enum { DATABASE_RETRY_MS = 1000, VERSION_TIMEOUT_MS = 10000 };
+
+/* From 23.11 on there is a release each May and November. */
+enum { FIRST_LISTED = 33, FIRST_REGULAR = 40, FIRST_WITH_LONG_REACH = 42 };
+
+static const char *const irregular[] = {"18.08", "19.05", "20.02", "20.11",
+					"21.08", "22.05", "23.02"};
+_Static_assert(FIRST_LISTED + COUNT_OF(irregular) == FIRST_REGULAR, "the list has no gap");
+
+int release_protocol(const char *version)
+{
+	char *rest;
+	long year = strtol(version, &rest, 10),
+	     month = *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
+
+	for (size_t i = 0; i < COUNT_OF(irregular); i++)
+		if (strncmp(version, irregular[i], strlen(irregular[i])) == 0)
+			return FIRST_LISTED + (int)i;
+	if (year < 23 || year > 99 || month == 0)
+		return 0;
+	return FIRST_REGULAR + (int)(year - 23) * 2 - (month < 11);
+}
+
+char *release_name(int protocol)
+{
+	int half_years = protocol - FIRST_REGULAR + 1;
+
+	if (protocol < FIRST_LISTED)
+		return string_copy("older than 18.08");
+	if (protocol < FIRST_REGULAR)
+		return string_copy(irregular[protocol - FIRST_LISTED]);
+	return string_format("%d.%s", 23 + half_years / 2, half_years % 2 == 1 ? "11" : "05");
+}
+
+int release_reach(int protocol)
+{
+	return protocol >= FIRST_WITH_LONG_REACH ? 3 : 2;
+}
+
+/* A state file opens with a packed string, then the protocol as 16 bits, its number first. */
+int release_of_state(const char *directory)
+{
+	static const char *const files[] = {"job_state", "node_state", "part_state"};
+	static const char opening[] = "\0\0\0\021PROTOCOL_VERSION";
+	int newest = 0;
+
+	for (size_t i = 0; i < COUNT_OF(files); i++) {
+		AUTO_FREE char *path = path_join(directory, files[i]);
+		AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+		unsigned char head[sizeof(opening) + 1];
+
+		if (fd >= 0 && read(fd, head, sizeof(head)) == (ssize_t)sizeof(head) &&
+		    memcmp(head, opening, sizeof(opening)) == 0)
+			newest = MAX(newest, head[sizeof(opening)]);
+	}
+	return newest;
+}
+
+/* The installed slurmctld's version, which the caller frees, or NULL. */
+static char *release_installed(void)
+{
+	const char *argv[] = {"slurmctld", "-V", NULL};
+	AUTO_BUFFER struct buffer output = {0};
+	const char *space;
+
+	child_run(argv, NULL, VERSION_TIMEOUT_MS, &output);
+	space = strrchr(buffer_text(&output), ' ');
+	return space != NULL && release_protocol(space + 1) > 0 ? string_copy(space + 1) : NULL;
+}
+
+/* StateSaveLocation may be the volume itself. Of its directories, only hash.* are state. */
+static void list_state(const char *state, struct list *names)
+{
+	directory_list(state, names);
+	for (size_t i = names->count; i-- > 0;) {
+		AUTO_FREE char *as_directory = string_format("%s/%s/", state, names->items[i]);
+
+		if (file_exists(as_directory) && !text_starts(names->items[i], "hash."))
+			list_remove(names, i);
+	}
+}
+
+/* Copies the state into another directory. */
+static int backup_copy_to(const char *state, const char *directory, struct buffer *error)
+{
+	AUTO_LIST struct list names = {0};
+	int result = directory_make(directory, 0700);
+
+	list_state(state, &names);
+	for (size_t i = 0; result == 0 && i < names.count; i++) {
+		AUTO_FREE char *from = path_join(state, names.items[i]);
+		AUTO_FREE char *to = path_join(directory, names.items[i]);
+
+		result = tree_copy(from, to);
+	}
+	if (result < 0 || tree_sync(directory) < 0)
+		return buffer_line(error, "cannot copy the state in %s to %s: %m", state,
+				   directory);
+	return 0;
+}
+
+/* Makes a backup whose name ends in `label`, and logs where it is. */
+static int backup_copy(const char *state, const char *label, struct buffer *error)
+{
+	AUTO_FREE char *draft = volume_path("backups/unfinished");
+	AUTO_FREE char *path = NULL;
+	time_t now = time(NULL);
+	char stamp[32];
+
+	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", gmtime(&now));
+	path = string_format("%s/backups/%s-%s", paths_store(), stamp, label);
+	tree_remove(draft);
+	if (volume_prepare(error) < 0 || backup_copy_to(state, draft, error) < 0) {
+		tree_remove(draft);
+		return -1;
+	}
+	if (rename(draft, path) < 0 || tree_sync(path) < 0)
+		return buffer_line(error, "cannot make %s: %m", path);
+	fprintf(stderr, "the state in %s is backed up in %s\n", state, path);
+	return 0;
+}
+
+/* Makes a backup, and then empties the state directory. */
+static int backup_move(const char *state, const char *label, struct buffer *error)
+{
+	AUTO_LIST struct list names = {0};
+
+	if (backup_copy(state, label, error) < 0)
+		return -1;
+	list_state(state, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = path_join(state, names.items[i]);
+
+		if (tree_remove(path) < 0)
+			return buffer_line(error, "cannot move %s aside: %m", path);
+	}
+	return 0;
+}
+
+static bool backup_exists(const char *label)
+{
+	AUTO_FREE char *directory = volume_path("backups");
+	AUTO_LIST struct list names = {0};
+
+	directory_list(directory, &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (text_ends(names.items[i], label))
+			return true;
+	return false;
+}
 
 static int remember(const char *name, const char *value, struct buffer *error)
 {
@@ -44,7 +195,7 @@ static bool is_same_directory(const char *a, const char *b)
  * unless it is a stale copy that an earlier move left behind. */
 static int follow_move(const char *state, struct buffer *error)
 {
-	AUTO_FREE char *former = state_file_read_line(ON_VOLUME, "state-location");
+	AUTO_FREE char *former = file_read_line_in(paths_store(), "state-location");
 	AUTO_FREE char *stale = path_join(state, MOVED_FILE);
 	AUTO_FREE char *left = former != NULL ? path_join(former, MOVED_FILE) : NULL;
 
@@ -69,7 +220,7 @@ static int follow_move(const char *state, struct buffer *error)
 static int start_clean(const char *state, struct buffer *error)
 {
 	const char *value = getenv(START_CLEAN);
-	AUTO_FREE char *used = state_file_read_line(ON_VOLUME, "started-clean");
+	AUTO_FREE char *used = file_read_line_in(paths_store(), "started-clean");
 	AUTO_FREE char *name = path_join(state, "clustername");
 	bool wanted;
 
@@ -86,11 +237,10 @@ static int start_clean(const char *state, struct buffer *error)
 /* If we started this state under its old name, the new one came by a forced change. */
 static int follow_rename(const struct conf *conf, const char *state, struct buffer *error)
 {
-	const char *wanted =
-		conf_get(conf, "ClusterName") != NULL ? conf_get(conf, "ClusterName") : "";
+	const char *wanted = text_or(conf_get(conf, "ClusterName"), "");
 	AUTO_FREE char *path = path_join(state, "clustername");
 	AUTO_FREE char *saved = file_read_line(path);
-	AUTO_FREE char *ours = state_file_read_line(ON_VOLUME, "cluster-name");
+	AUTO_FREE char *ours = file_read_line_in(paths_store(), "cluster-name");
 
 	if (saved != NULL)
 		saved[strcspn(saved, "|")] = '\0';
@@ -163,7 +313,7 @@ static int check_database(const struct conf *conf, const char *version, bool mus
 static int guard_release(const struct conf *conf, const char *state, struct buffer *error)
 {
 	AUTO_FREE char *version = release_installed();
-	AUTO_FREE char *last = state_file_read_line(ON_VOLUME, "slurm-version");
+	AUTO_FREE char *last = file_read_line_in(paths_store(), "slurm-version");
 	int saved = release_of_state(state), code;
 	bool converts = version != NULL && saved > 0 && saved != release_protocol(version);
 	AUTO_FREE char *label = version != NULL ? string_format("before-%s", version) : NULL;

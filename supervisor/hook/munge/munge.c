@@ -29,8 +29,7 @@ enum { SHORTEST_KEY = 32, MUNGED_LIFETIME_MS = 30000, MUNGED_START_MS = 3000 };
 static int64_t delivered_at(const struct hook *hook)
 {
 	AUTO_FREE char *sources = hook_sources(hook->candidate, "munge");
-	AUTO_FREE char *digest_path = path_join(sources, DIGEST_FILE);
-	AUTO_FREE char *digest = file_read_line(digest_path);
+	AUTO_FREE char *digest = file_read_line_in(sources, DIGEST_FILE);
 	AUTO_SETTINGS struct settings settings = settings_load(sources);
 	AUTO_BUFFER struct buffer seen = {0};
 
@@ -47,9 +46,8 @@ static int64_t delivered_at(const struct hook *hook)
 /* A restart deletes a partition that was made with scontrol, and the pending jobs in it. */
 static bool outlasts_restart(const struct job *job, const struct conf *conf)
 {
-	AUTO_LIST struct list partitions = {0};
+	AUTO_LIST struct list partitions = list_of(job->partitions, ",");
 
-	list_split(&partitions, job->partitions, ",");
 	for (size_t i = 0; i < partitions.count; i++)
 		if (!conf_has_partition(conf, partitions.items[i]))
 			return conf_has_option(conf, "ReconfigFlags", "KeepPartInfo");
@@ -84,10 +82,9 @@ static void lead_rotation(struct hook *hook)
 {
 	int64_t due_ms = hook->dry_run ? 0 : delivered_at(hook);
 	AUTO_CONF struct conf conf = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
 	const struct cordon cordon = {.watch = "munge", .every_node = true};
 
-	if (conf_read_live(&conf, &ignored) < 0)
+	if (conf_read_live(&conf, NULL) < 0)
 		return;
 	hold_for_jobs(hook, &conf);
 	statedir_check_space(&conf, &hook->holds);
@@ -116,9 +113,8 @@ static enum slurm_result ping(const struct conf *conf, const struct endpoint *co
 			      const char *socket_path)
 {
 	bool guessing = conf_get(conf, "ClusterName") == NULL;
-	const char *user = guessing ? "slurm" : conf_get(conf, "SlurmUser");
-	enum slurm_result result =
-		daemon_info_ping(controller, user != NULL ? user : "root", socket_path);
+	const char *user = guessing ? "slurm" : text_or(conf_get(conf, "SlurmUser"), "root");
+	enum slurm_result result = daemon_info_ping(controller, user, socket_path);
 
 	return guessing && result == SLURM_FAILED
 		       ? daemon_info_ping(controller, "root", socket_path)
@@ -132,11 +128,10 @@ static enum slurm_result ping_with_candidate(const struct hook *hook, const stru
 	AUTO_FREE char *socket_path = path_join(scratch, "socket");
 	int64_t deadline_ms = clock_now_ms() + MUNGED_START_MS;
 	AUTO_CHILD struct child munged = CHILD_NONE;
-	AUTO_LIST struct list argv = {0};
+	AUTO_LIST struct list argv = list_of(
+		"munged --foreground --force --origin=127.0.0.1 --group-update-time=-1", " ");
 	int listening;
 
-	list_split(&argv, "munged --foreground --force --origin=127.0.0.1 --group-update-time=-1",
-		   " ");
 	list_adopt(&argv, string_format("--key-file=%s/munge.key", hook->candidate));
 	list_adopt(&argv, string_format("--socket=%s", socket_path));
 	list_adopt(&argv, string_format("--pid-file=%s/pid", scratch));
@@ -189,13 +184,6 @@ static void follow_rotation(struct hook *hook)
 	tree_remove(scratch);
 }
 
-static int read_key(const char *directory, struct buffer *key)
-{
-	AUTO_FREE char *path = path_join(directory, KEY_FILE);
-
-	return file_read(path, key);
-}
-
 static void take_new_key(struct hook *hook)
 {
 	hook_require(hook, VERDICT_APPLY);
@@ -215,7 +203,7 @@ int munge_check(char **argv)
 
 	(void)argv;
 	hook_begin(&hook);
-	if (read_key(hook.candidate, &key) < 0)
+	if (file_read_in(hook.candidate, KEY_FILE, &key) < 0)
 		buffer_line(hook.current != NULL ? &hook.rejections : &hook.holds,
 			    "there is no " KEY_FILE
 			    " in /config/munge; mount the cluster's key there");
@@ -225,7 +213,7 @@ int munge_check(char **argv)
 	else if (key.length < SHORTEST_KEY)
 		buffer_line(&hook.rejections,
 			    KEY_FILE " is too short; munge needs %d bytes or more", SHORTEST_KEY);
-	else if (hook.current == NULL || read_key(hook.current, &old_key) < 0 ||
+	else if (hook.current == NULL || file_read_in(hook.current, KEY_FILE, &old_key) < 0 ||
 		 !buffer_equal(&key, &old_key))
 		take_new_key(&hook);
 	return hook_conclude(&hook);

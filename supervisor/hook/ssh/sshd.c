@@ -76,9 +76,8 @@ static int provide_host_keys(struct list *paths, struct buffer *notes, struct bu
 {
 	static const char *const types[] = {"ed25519", "ecdsa"};
 	AUTO_FREE char *directory = volume_path("ssh");
-	AUTO_BUFFER struct buffer ignored = {0};
 
-	if (volume_prepare(&ignored) < 0 || directory_make(directory, 0700) < 0) {
+	if (volume_prepare(NULL) < 0 || directory_make(directory, 0700) < 0) {
 		free(directory);
 		directory = path_join(paths_runtime(), "ssh");
 		directory_make(directory, 0700);
@@ -116,15 +115,13 @@ static void collect_parts(struct hook *hook, const char *setting, const struct l
 	buffer_add(&text, setting != NULL ? setting : "");
 	if (setting != NULL && write_normalised(hook, SETTING_FILE, &text) == 0)
 		list_add(configs, SETTING_FILE);
-	for (size_t i = 0; i < names->count; i++) {
-		const char *name = names->items[i];
+	FOR_EACH(const char, name, names) {
 		bool is_key = fnmatch("ssh_host_*_key", name, FNM_PATHNAME) == 0;
 		bool is_config = strcmp(name, "sshd_config") == 0 || text_ends(name, ".conf");
-		AUTO_FREE char *path = path_join(hook->candidate, name);
 
 		buffer_truncate(&text, 0);
 		if ((!is_key && !is_config) || text_starts(name, "authorized_keys/") ||
-		    file_read(path, &text) < 0)
+		    file_read_in(hook->candidate, name, &text) < 0)
 			continue;
 		if (strpbrk(name, "\"\\*?[\n") != NULL || write_normalised(hook, name, &text) < 0)
 			buffer_line(&hook->rejections,
@@ -182,15 +179,14 @@ static void write_environment(const struct hook *hook)
 {
 	AUTO_FREE char *path = path_join(hook->candidate, "environment");
 	AUTO_BUFFER struct buffer text = {0};
-	AUTO_LIST struct list prefixes = {0};
+	AUTO_LIST struct list prefixes =
+		list_of("SLURM_ SBATCH_ SALLOC_ SRUN_ SQUEUE_ SINFO_ SACCT_ TZ= LANG= LC_", " ");
 
-	list_split(&prefixes, "SLURM_ SBATCH_ SALLOC_ SRUN_ SQUEUE_ SINFO_ SACCT_ TZ= LANG= LC_",
-		   " ");
 	file_read(path, &text);
 	text_normalise(&text);
 	for (char **variable = environ; *variable != NULL; variable++)
-		for (size_t i = 0; i < prefixes.count; i++)
-			if (text_starts(*variable, prefixes.items[i]) &&
+		FOR_EACH(const char, prefix, &prefixes)
+			if (text_starts(*variable, prefix) &&
 			    !text_starts(*variable, "SLURM_INIT_") &&
 			    !text_starts(*variable, "SLURM_JWT=") &&
 			    strpbrk(*variable, "\n#\\") == NULL)
@@ -218,7 +214,6 @@ static void render(struct hook *hook, const char *setting, const struct list *na
 int sshd_check(char **argv)
 {
 	AUTO_FREE char *sources = NULL;
-	AUTO_BUFFER struct buffer already_rejected = {0};
 	struct sshd_settings settings = {0};
 	AUTO_LIST struct list names = {0};
 	struct hook hook;
@@ -229,7 +224,7 @@ int sshd_check(char **argv)
 	sources = hook_sources(hook.candidate, "ssh");
 	tree_list(hook.candidate, &names);
 	settings.enabled = names.count > 0 || hook_is_role(&hook, "login");
-	settings_read(sources, &sshd_settings_table, &settings, &already_rejected);
+	settings_read(sources, &sshd_settings_table, &settings, NULL);
 	if (!settings.enabled)
 		hook_turn_off(&hook, NULL);
 	else if (geteuid() != 0 && !hook.offline)
@@ -266,13 +261,11 @@ int sshd_prepare(char **argv)
 int sshd_authorized_keys(char **argv)
 {
 	const char *from_directory[] = {"sss_ssh_authorizedkeys", "--", argv[1], NULL};
-	AUTO_FREE char *path =
-		argv[1] != NULL ? path_join(SSHD_DIR "/authorized_keys", argv[1]) : NULL;
 	AUTO_BUFFER struct buffer keys = {0};
 
-	if (path == NULL || strchr(argv[1], '/') != NULL)
+	if (argv[1] == NULL || strchr(argv[1], '/') != NULL)
 		return EXIT_FAILURE;
-	file_read(path, &keys);
+	file_read_in(SSHD_DIR "/authorized_keys", argv[1], &keys);
 	text_normalise(&keys);
 	puts(buffer_text(&keys));
 	fflush(stdout);

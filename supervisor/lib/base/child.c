@@ -58,12 +58,10 @@ int program_run(char *const *argv)
 
 char *program_find(const char *name)
 {
-	const char *search = getenv("PATH");
-	AUTO_LIST struct list directories = {0};
+	AUTO_LIST struct list directories = list_of(getenv("PATH"), ":");
 
 	if (strchr(name, '/') != NULL)
 		return access(name, X_OK) == 0 ? string_copy(name) : NULL;
-	list_split(&directories, search != NULL ? search : "", ":");
 	list_split(&directories, "/usr/sbin:/usr/bin", ":");
 	for (size_t i = 0; i < directories.count; i++) {
 		AUTO_FREE char *path = string_format("%s/%s", directories.items[i], name);
@@ -88,14 +86,6 @@ void streams_redirect(int fd)
 	}
 }
 
-static void become_child(int output)
-{
-	setpgid(0, 0);
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	streams_redirect(output);
-	signals_reset();
-}
-
 bool child_fork(struct child *child, int64_t timeout_ms)
 {
 	int ends[2] = {-1, -1};
@@ -105,7 +95,10 @@ bool child_fork(struct child *child, int64_t timeout_ms)
 	fflush(NULL);
 	pid = pipe2(ends, O_CLOEXEC) < 0 ? -1 : fork();
 	if (pid == 0) {
-		become_child(ends[1]);
+		setpgid(0, 0);
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		streams_redirect(ends[1]);
+		signals_reset();
 		return true;
 	}
 	descriptor_close(&ends[1]);
@@ -149,29 +142,25 @@ void child_read(struct child *child)
 	}
 }
 
-bool child_claim(struct child *child, pid_t pid, int status)
+void child_claim(struct child *child, pid_t pid, int status)
 {
 	if (child->pid == 0 || child->pid != pid)
-		return false;
+		return;
 	child_read(child);
 	descriptor_close(&child->fd);
 	buffer_trim_end(&child->output);
 	child->pid = 0;
 	child->status = status;
-	return true;
 }
 
 /* A late child counts as ended at once: one stuck on a dead NFS server may never be reaped. */
-int64_t child_enforce(struct child *child, int64_t now_ms)
+void child_enforce(struct child *child, int64_t now_ms)
 {
-	if (child->pid == 0)
-		return NEVER;
-	if (now_ms < child->deadline_ms)
-		return child->deadline_ms;
+	if (child->pid == 0 || now_ms < child->deadline_ms)
+		return;
 	kill(-child->pid, SIGKILL);
 	child->timed_out = true;
 	child_claim(child, child->pid, SIGKILL);
-	return now_ms;
 }
 
 int child_code(const struct child *child)
@@ -218,7 +207,6 @@ int child_run(const char *const *argv, const struct list *settings, int64_t time
 
 	child_start(&child, (char *const *)argv, settings, timeout_ms);
 	code = child_wait(&child);
-	if (output != NULL)
-		buffer_append(output, child.output.data, child.output.length);
+	buffer_append(output, child.output.data, child.output.length);
 	return code;
 }

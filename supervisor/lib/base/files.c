@@ -38,6 +38,13 @@ int file_read(const char *path, struct buffer *content)
 	return fd < 0 ? -1 : file_read_fd(fd, content);
 }
 
+int file_read_in(const char *directory, const char *name, struct buffer *content)
+{
+	AUTO_FREE char *path = path_join(directory, name);
+
+	return file_read(path, content);
+}
+
 char *file_read_line(const char *path)
 {
 	AUTO_BUFFER struct buffer content = {0};
@@ -45,6 +52,13 @@ char *file_read_line(const char *path)
 	if (file_read(path, &content) < 0)
 		return NULL;
 	return string_copy_part(buffer_text(&content), strcspn(buffer_text(&content), "\r\n"));
+}
+
+char *file_read_line_in(const char *directory, const char *name)
+{
+	AUTO_FREE char *path = path_join(directory, name);
+
+	return file_read_line(path);
 }
 
 int file_write_fd(int fd, const void *bytes, size_t length)
@@ -78,6 +92,14 @@ int file_write(const char *path, const void *bytes, size_t length, mode_t mode)
 int file_write_text(const char *path, const char *text, mode_t mode)
 {
 	return file_write(path, text, strlen(text), mode);
+}
+
+int file_send(const char *directory, const char *name, const char *text)
+{
+	AUTO_FREE char *path = path_join(directory, name);
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+
+	return fd < 0 ? -1 : file_write_fd(fd, text, strlen(text));
 }
 
 int file_sync(const char *path)

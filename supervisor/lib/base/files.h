@@ -10,13 +10,17 @@ enum { FILE_SIZE_LIMIT = 16 << 20 };
 
 /* Appends to content. More than FILE_SIZE_LIMIT bytes is EFBIG. */
 int file_read(const char *path, struct buffer *content);
+int file_read_in(const char *directory, const char *name, struct buffer *content);
 int file_read_fd(int fd, struct buffer *content);
 /* The first line of a file, which the caller frees, or NULL. */
 char *file_read_line(const char *path);
+char *file_read_line_in(const char *directory, const char *name);
 int file_write_fd(int fd, const void *bytes, size_t length);
 /* Creates or overwrites, with exactly this mode. */
 int file_write(const char *path, const void *bytes, size_t length, mode_t mode);
 int file_write_text(const char *path, const char *text, mode_t mode);
+/* Writes to a FIFO or a control file that exists, and does not wait for a reader. */
+int file_send(const char *directory, const char *name, const char *text);
 /* Replaces in one step that survives a power cut. */
 int file_write_durably(const char *path, const void *bytes, size_t length, mode_t mode);
 int file_sync(const char *path);

@@ -43,6 +43,14 @@ void list_split(struct list *list, const char *text, const char *separators)
 	}
 }
 
+struct list list_of(const char *text, const char *separators)
+{
+	struct list list = {0};
+
+	list_split(&list, text != NULL ? text : "", separators);
+	return list;
+}
+
 void list_remove(struct list *list, size_t index)
 {
 	free(list->items[index]);
@@ -57,6 +65,14 @@ bool list_has(const struct list *list, const char *text)
 		if (strcmp(list->items[i], text) == 0)
 			return true;
 	return false;
+}
+
+bool list_equal(const struct list *a, const struct list *b)
+{
+	for (size_t i = 0; a->count == b->count && i < a->count; i++)
+		if (strcmp(a->items[i], b->items[i]) != 0)
+			return false;
+	return a->count == b->count;
 }
 
 static int compare(const void *a, const void *b)

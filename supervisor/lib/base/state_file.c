@@ -21,13 +21,6 @@ bool state_file_read(enum state_place place, const char *name, struct buffer *co
 	return content != NULL ? file_read(path, content) == 0 : file_exists(path);
 }
 
-char *state_file_read_line(enum state_place place, const char *name)
-{
-	AUTO_FREE char *path = path_join(root_of(place), name);
-
-	return file_read_line(path);
-}
-
 /* The draft lies in the root, since a watch may be reading the file's own directory. The init
  * removes the drafts that a kill has left there. */
 static int replace(enum state_place place, const char *path, const struct buffer *content)
@@ -52,9 +45,7 @@ int state_file_write(enum state_place place, const char *name, const struct buff
 {
 	AUTO_FREE char *path = path_join(root_of(place), name);
 	AUTO_BUFFER struct buffer stored = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
 
-	error = error != NULL ? error : &ignored;
 	if (file_read(path, &stored) == 0 && buffer_equal(&stored, content))
 		return 0;
 	if (place == ON_VOLUME && volume_prepare(error) < 0)

@@ -1,15 +1,13 @@
 /* Validates the declarations, and works out what one role runs and in what order. */
-#include "lib/spec/spec.h"
-
 #include <ctype.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "lib/base/limits.h"
 #include "lib/base/process.h"
 #include "lib/base/text.h"
+#include "lib/spec/spec.h"
 
 enum { NAME_LIMIT = 48, HIGHEST_READY_FD = 255, LEAST_INIT_TIMEOUT_MS = 10000 };
 
@@ -156,8 +154,7 @@ static int unknown(const struct resolver *resolver, const struct entry *entry, c
 	yaml_error(entry_place(entry, key), resolver->error, "%s: %s names %s, which is not a %s",
 		   entry->name, key, name,
 		   among == &resolver->spec->services ? "service" : "watch");
-	nearest_suggest(&nearest, resolver->error);
-	return -1;
+	return nearest_suggest(&nearest, resolver->error);
 }
 
 /* Returns 1 if the entry is for this role, 0 if not, and -1 for a role that does not exist. */
@@ -180,8 +177,7 @@ static int is_targeted(const struct resolver *resolver, const struct entry *entr
 			nearest_offer(&nearest, roles->items[j]);
 		yaml_error(entry_place(entry, "targets"), resolver->error, "%s: %s is not a role",
 			   entry->name, nearest.typo);
-		nearest_suggest(&nearest, resolver->error);
-		return -1;
+		return nearest_suggest(&nearest, resolver->error);
 	}
 	return targeted;
 }
@@ -259,12 +255,6 @@ static void drop_foreign_dependents(struct resolver *resolver)
 			service_spec_free(entries_take(services, i));
 }
 
-static bool was_dropped(const struct resolver *resolver, const char *name)
-{
-	return dict_get(resolver->foreign, name) != NULL ||
-	       dict_get(&resolver->disabled, name) != NULL;
-}
-
 /* Removes repeats and the names that were dropped, and refuses a name that was never declared. */
 static int link_names(const struct resolver *resolver, const struct entry *entry, const char *key,
 		      struct list *names, const struct entries *among)
@@ -276,7 +266,8 @@ static int link_names(const struct resolver *resolver, const struct entry *entry
 	FOR_EACH(const char, name, &given) {
 		const struct entry *other = entries_find(among, name);
 
-		if (other == NULL && !was_dropped(resolver, name))
+		if (other == NULL && dict_get(resolver->foreign, name) == NULL &&
+		    dict_get(&resolver->disabled, name) == NULL)
 			return unknown(resolver, entry, key, name, among);
 		if (other != NULL && dict_get(&seen, name) == NULL) {
 			dict_put(&seen, name, other);

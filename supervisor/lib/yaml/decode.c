@@ -251,8 +251,7 @@ static int decode_member(const struct table *table, const struct yaml_member *me
 	for (size_t i = 0; i < table->count; i++)
 		nearest_offer(&nearest, table->fields[i].name);
 	yaml_error(member->key, error, "unknown key %s", member->key->text);
-	nearest_suggest(&nearest, error);
-	return -1;
+	return nearest_suggest(&nearest, error);
 }
 
 int decode_struct(const struct table *table, const struct yaml_node *map, void *target,
@@ -325,9 +324,8 @@ void *entries_take(struct entries *entries, size_t index)
 	struct entry *entry = entries->items[index];
 
 	dict_put(&entries->by_name, entry->name, NULL);
-	entries->count--;
 	memmove(&entries->items[index], &entries->items[index + 1],
-		(entries->count - index) * sizeof(void *));
+		(--entries->count - index) * sizeof(void *));
 	return entry;
 }
 

@@ -82,11 +82,9 @@ bool daemon_info_reaches_controller(const char *conf_path, struct buffer *error)
 bool daemon_info_needs_sackd(void)
 {
 	AUTO_CONF struct conf conf = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
 
-	if (conf_read_live(&conf, &ignored) < 0)
+	if (conf_read_live(&conf, NULL) < 0)
 		return file_exists(LIVE_CONF_DIR "/slurm.key") ||
 		       file_exists(LIVE_CONF_DIR "/slurm.jwks");
-	return conf_get(&conf, "AuthType") != NULL &&
-	       text_same_word(path_name(conf_get(&conf, "AuthType")), "slurm");
+	return text_same_word(path_name(text_or(conf_get(&conf, "AuthType"), "")), "slurm");
 }
