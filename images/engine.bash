@@ -54,12 +54,12 @@ need_program() {
 # Containers stay in the caller's cgroup and within the caller's limits, so this also works
 # on a build host that is itself a sandbox.
 write_containers_conf() {
-	local nofile nproc
+	local nofile nproc draft=$ROOT/build/containers.conf.$BASHPID
 	nofile=$(ulimit -Hn) nproc=$(ulimit -Hu)
 	[[ $nofile == unlimited ]] || ((nofile > 131072)) && nofile=131072
 	[[ $nproc == unlimited ]] || ((nproc > 32768)) && nproc=32768
 	mkdir -p "$ROOT/build"
-	cat >"$ROOT/build/containers.conf.$$" <<-END
+	cat >"$draft" <<-END
 		[containers]
 		cgroups = "disabled"
 		default_ulimits = ["nofile=$nofile:$nofile", "nproc=$nproc:$nproc"]
@@ -73,7 +73,7 @@ write_containers_conf() {
 		[engine.runtimes]
 		crun = ["$ROOT/images/runtime/crun"]
 	END
-	mv "$ROOT/build/containers.conf.$$" "$ROOT/build/containers.conf"
+	mv "$draft" "$ROOT/build/containers.conf"
 	export CONTAINERS_CONF=$ROOT/build/containers.conf
 }
 

@@ -8,7 +8,9 @@ source "$(dirname "${BASH_SOURCE[0]}")/nodes.bash"
 busy_config() {
 	reset_slurm_files || return
 	conf 's/^NodeName=c1.*/& Feature=fast/' || return
-	add_conf SlurmctldParameters=enable_configless Licenses=matlab:2 'PartitionName=every Nodes=ALL'
+	add_conf SlurmctldParameters=enable_configless Licenses=matlab:2 'PartitionName=every Nodes=ALL' || return
+	# A file's own additions.
+	[[ ! -e $WORK/more.conf ]] || add_conf "$(<"$WORK/more.conf")"
 }
 
 boot_busy_cluster() {

@@ -87,6 +87,25 @@ submit_over_http() {
 	prints "$before" on c1 pgrep -x sleep
 }
 
+@test "the rehearsal knows the accounts and their limits, and takes the older fair-share flags" {
+	on ctl sacctmgr -i add qos brief MaxTRESMinsPerJob=cpu=1
+	on ctl sacctmgr -i add account team
+	on ctl sacctmgr -i add user slurm account=team qos=normal,brief
+	await mentions brief on ctl scontrol show assoc_mgr flags=assoc users=slurm
+	# Four CPUs use up one CPU minute in 15 s.
+	job=$(start_job -A team --qos brief -N2 -n4)
+	on ctl scontrol reconfigure # saves the state
+	add_conf AccountingStorageEnforce=limits
+	change slurm ctl
+	await_watch ctl slurm held "job $job (slurm) would be killed: Slurm says: *QOS brief"
+	on ctl scancel "$job"
+	await_watch ctl slurm applied AccountingStorageEnforce
+	conf 's/^AccountingStorageEnforce=.*/PriorityFlags=NO_FAIR_TREE/'
+	change slurm ctl
+	await_watch ctl slurm applied PriorityFlags
+	omits warning field ctl .watch.slurm.note
+}
+
 @test "a slurmdbd that does not answer at a new address holds the change" {
 	conf 's/AccountingStorageHost=dbd/AccountingStorageHost=client/'
 	change slurm ctl

@@ -161,7 +161,20 @@ verdict() {
 	launch slurm-cpu-0 compute -e "SLURM_CONF_SERVER=$ctl" -e SLURM_INIT_NODE_GROUP=cpu
 	await_ready slurm-cpu-0
 	job=$(on "$ctl" sbatch --parsable -o /dev/null -D / --wrap 'sleep 3600')
+	# No kubelet runs this pod, so `kubectl exec` is sent to the container.
+	get statefulset/slurm-controller ".spec.template * {apiVersion: \"v1\", kind: \"Pod\", metadata: {name: \"$ctl\"}} |
+		.spec.volumes += [{name: \"state\", emptyDir: {}}]" | kubectl create -f -
+	install -D -m 755 /dev/stdin "$WORK/shims/kubectl" <<-END
+		#!/bin/bash
+		[[ \$1 == exec ]] || exec $(command -v kubectl) "\$@"
+		exec $ENGINE exec -i $CLUSTER-$ctl "\${@:7}"
+	END
+	dry_run() { helm template slurm "$CHART" "$@" | PATH=$WORK/shims:$PATH "$ROOT/images/kube/kubectl-slurm_sync" --dry-run -f - slurm; }
+	mentions 'slurm: accepted, action: reload*KillWait' dry_run --set slurmConfig.killWait=7
+	fails_with "slurm: held*job $job (*) would be" dry_run --set compute.partitions=null
+	mentions 'KillWait *= 30 sec' on "$ctl" scontrol show config
 	upgrade --set slurmConfig.killWait=7
+	PATH=$WORK/shims:$PATH mentions 'action: reload*KillWait' "$ROOT/images/kube/kubectl-slurm_sync" slurm --dry-run
 	run -1 verdict
 	contains "$output" 'has not delivered slurm-slurm yet'
 	mount_maps "$ctl"

@@ -73,6 +73,7 @@ hand_edit() { on ctl sed -i --follow-symlinks -E "$1" /etc/slurm/slurm.conf; }
 }
 
 @test "a slurmctld that crashes after a harmful hand edit starts on the config that it last ran" {
+	on ctl scontrol reconfigure # saves the state
 	old=$(pid_of ctl slurmctld)
 	hand_edit '$a DownNodes=c1 Reason=fan'
 	send KILL ctl "$old"
@@ -108,7 +109,9 @@ hand_edit() { on ctl sed -i --follow-symlinks -E "$1" /etc/slurm/slurm.conf; }
 	hand_edit '/^Licenses/d'
 	fails_with error on ctl scontrol reconfigure
 	on ctl slurm-init apply --force slurm
-	on ctl scancel "$job"
+	busy_config
+	change slurm ctl
+	on ctl scancel -t PENDING
 }
 
 @test "a job that comes after the check holds a change that needs a restart, too" {

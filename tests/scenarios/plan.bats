@@ -23,7 +23,7 @@ plan() { tar -C "$FILES" -c "$@" | plan_archive; }
 
 # All that a check could leave behind, and how often slurmctld was reconfigured.
 traces() {
-	on ctl find /var/lib/slurm/init /run/slurmctld.gate /dev/shm /run/config -printf '%p %T@\n' || return
+	on ctl find /var/lib/slurm/init /run/slurmctld.gate /dev/shm /run/config -mindepth 1 -printf '%p %T@\n' || return
 	on ctl ls /run /run/slurm-init || return
 	on ctl sinfo -h -N -o '%N %R %a %T %E' || return
 	logs ctl | may_find_nothing grep -c 'Attempting to reconfigure'
@@ -32,7 +32,7 @@ traces() {
 @test "plan accepts, holds and rejects as the live cluster would, and changes nothing" {
 	local before
 	await on ctl slurm-init settle
-	on ctl slurm-init status >/dev/null
+	on ctl slurm-init history >/dev/null # waits until it is written
 	before=$(traces)
 	prints $'munge: accepted, action: none\nslurm: accepted, action: none' plan munge slurm
 
@@ -97,4 +97,49 @@ traces() {
 	fails_with 'only on the controller*role is compute' on c1 slurm-init plan /config
 	fails_with 'permission denied*may plan' as nobody ctl slurm-init plan /config
 	fails_with 'the init is not running here*slurm-init check' engine run --rm --network none "$(image controller)" plan /config
+}
+
+last_change() { on ctl slurm-init history --json "$1" | jq -c "last | $2"; }
+
+@test "history has each verdict with its reason and its keys' old and new values, also after a restart" {
+	conf 's/^MinJobAge=.*/minjobage = 120/; s/Default=YES/& MaxTime=90/'
+	goes_live
+	applied=$(field ctl .watch.slurm.applied)
+	prints "[\"$applied\",\"applied\"]" last_change slurm '[.digest, .verdict]'
+	prints '[[null,"MinJobAge","300","120"],["PartitionName=main","MaxTime",null,"90"]]' \
+		last_change slurm '[.changes[] | [.record, .key, .old, .new]]'
+	add_conf MinJobAg=1
+	change slurm ctl
+	busy_config
+	conf '/^PartitionName=batch/d'
+	is_held "$RUNNING"
+	engine restart "$CLUSTER-ctl"
+	await_ready ctl
+	mentions "Z  ${applied:0:8}  slurm  applied*slurm.conf: MinJobAge: 300 -> 120*slurm  rejected*unknown key MinJobAg*slurm  held*$RUNNING (nobody)" \
+		on ctl slurm-init history
+	mentions '==> slurm.conf <==*minjobage = 120' on ctl slurm-init history show "${applied:0:8}"
+	fails_with 'no change with the digest' on ctl slurm-init history show 00000000
+	fails_with 'there is no watch slurn' on ctl slurm-init history slurn
+	fails_with 'cannot read the history' as nobody ctl slurm-init history
+	restore_busy_config
+}
+
+@test "history keeps no secret, and only the last 50 changes of a watch" {
+	add_conf JobCompPass=sesame-1 'JobCompLoc=http://user:sesame-2@host/' 'Include more.conf'
+	put slurm/more.conf <<<$'accountingstoragepass = \\\n sesame-3'
+	put slurm/slurm.key <<<sesame-4-0123456789abcdef0123456789abcdef
+	put init/values.yaml <<<'s6: {x: {type: oneshot, command: [/bin/true], env: {password: sesame-5}}}'
+	publish init ctl
+	change slurm ctl
+	mentions 'JobCompPass: (not set) -> (hidden)*slurm.key differs' on ctl slurm-init history slurm
+	mentions 'slurm.key <==*not kept' on ctl slurm-init history show "$(field ctl .watch.slurm.wanted)"
+	prints '' may_find_nothing on ctl grep -rl sesame /var/lib/slurm/init/history
+
+	for number in {1..52}; do
+		put epilog-slurmctld/README <<<"$number"
+		publish epilog-slurmctld ctl
+		on ctl slurm-init settle epilog-slurmctld >/dev/null
+	done
+	mentions README on ctl slurm-init history epilog-slurmctld
+	prints 50 jq length <(on ctl slurm-init history --json epilog-slurmctld)
 }

@@ -172,6 +172,14 @@ void queue_prepare(struct review *review)
 		state->result = SLURM_FAILED;
 }
 
+bool queue_list_numbers(const struct review *review, struct list *numbers)
+{
+	const struct queue_state *state = review->queue;
+
+	return state != NULL && state->result == SLURM_ANSWERED &&
+	       jobs_query_numbers(numbers, state->conf_path) == SLURM_ANSWERED;
+}
+
 void queue_check(struct review *review)
 {
 	struct queue_state *state = review->queue;

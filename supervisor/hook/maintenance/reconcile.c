@@ -148,7 +148,10 @@ static void reserve_window(struct reconcile *pass, const struct window *window, 
 	AUTO_FREE char *name = string_format(RECONCILE_PREFIX "%s", window->entry.name);
 	AUTO_BUFFER struct buffer error = {0};
 	char comment[] = RECONCILE_COMMENT;
-	struct reservation wanted = {.name = name, .comment = comment, .start_s = window->start_s, .end_s = window->end_s};
+	struct reservation wanted = {.name = name,
+				     .comment = comment,
+				     .start_s = window->start_s,
+				     .end_s = window->end_s};
 
 	pick_nodes(pass, window, &wanted.nodes);
 	if (wanted.nodes.count == 0)

@@ -154,8 +154,20 @@ static int compare_dynamic_nodes(struct review *review, const struct trial_daemo
 	return 0;
 }
 
+/* After some ways of ending a job, slurmctld does not save its state for five minutes. */
+static void drop_ended_jobs(struct jobs *jobs, const struct list *live_jobs)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < jobs->count; i++)
+		if (live_jobs == NULL || list_sorted_has(live_jobs, jobs->items[i].number))
+			jobs->items[kept++] = jobs->items[i];
+	jobs->count = kept;
+}
+
 int rehearsal_compare(struct review *review, const struct trial_daemon *control,
-		      const struct trial_daemon *next, struct buffer *error)
+		      const struct trial_daemon *next, const struct list *live_jobs,
+		      struct buffer *error)
 {
 	AUTO_JOBS struct jobs after = {0};
 	AUTO_JOBS struct jobs intact = {0};
@@ -166,6 +178,7 @@ int rehearsal_compare(struct review *review, const struct trial_daemon *control,
 	if (jobs_query_two(&review->jobs, control->client_conf, &after, next->client_conf, error) &&
 	    compare_reservations(review, control, next, error) == 0 &&
 	    compare_dynamic_nodes(review, control, next, error) == 0) {
+		drop_ended_jobs(&review->jobs, live_jobs);
 		compare_jobs(&review->jobs, &after, &harms, &intact);
 		pending_jobs_check(review, control->client_conf, next->client_conf, &intact,
 				   &harms);

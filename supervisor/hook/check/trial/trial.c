@@ -92,6 +92,8 @@ static enum trial_outcome rehearse_once(struct review *review, unsigned options,
 	AUTO_TRIAL_DAEMON struct trial_daemon control = TRIAL_DAEMON_NONE;
 	AUTO_TRIAL_DAEMON struct trial_daemon next = TRIAL_DAEMON_NONE;
 	size_t holds = review->hook->holds.length;
+	AUTO_LIST struct list live_jobs = {0};
+	bool has_live_jobs;
 
 	buffer_free(why);
 	jobs_free(&review->jobs);
@@ -99,9 +101,11 @@ static enum trial_outcome rehearse_once(struct review *review, unsigned options,
 	trial_daemon_start(&next, review, &review->next, options | TRIAL_CONFIG_WITH_STATE, state);
 	trial_daemon_start(&control, review, &review->now, options | TRIAL_CONFIG_WITH_STATE,
 			   state);
+	has_live_jobs = queue_list_numbers(review, &live_jobs);
 	if (trial_daemon_await(&next) == TRIAL_STARTED &&
 	    trial_daemon_await(&control) == TRIAL_STARTED)
-		review->rehearsed = rehearsal_compare(review, &control, &next, why) == 0;
+		review->rehearsed = rehearsal_compare(review, &control, &next,
+						      has_live_jobs ? &live_jobs : NULL, why) == 0;
 	trial_daemon_await(&control);
 	if (trial_daemon_check_alive(&next) == TRIAL_STARTED && review->rehearsed) {
 		pass_on_warnings(review, &next.log, &control.log);

@@ -159,6 +159,18 @@ bool jobs_query_two(struct jobs *first, const char *first_path, struct jobs *sec
 	       result == SLURM_ANSWERED;
 }
 
+enum slurm_result jobs_query_numbers(struct list *numbers, const char *conf_path)
+{
+	const char *argv[] = {"squeue",	  "--all",	 "--local", "--noheader",
+			      "--sort=i", "--format=%A", NULL};
+	AUTO_BUFFER struct buffer output = {0};
+	enum slurm_result result = slurm_query(conf_path, argv, &output, NULL);
+
+	list_split(numbers, buffer_text(&output), "\n");
+	list_sort(numbers);
+	return result;
+}
+
 void jobs_free(struct jobs *jobs)
 {
 	free(jobs->items);

@@ -53,6 +53,8 @@ enum slurm_result jobs_query(struct jobs *jobs, const char *conf_path,
 /* Asks two controllers at once for all their jobs. Returns whether both have answered. */
 bool jobs_query_two(struct jobs *first, const char *first_path, struct jobs *second,
 		    const char *second_path, struct buffer *error);
+/* Adds the number of each job that has not ended, and sorts. */
+enum slurm_result jobs_query_numbers(struct list *numbers, const char *conf_path);
 /* Reads `text`, in which each field ends with the separator. */
 void jobs_parse(struct jobs *jobs, const char *separator);
 size_t jobs_column_count(void);
