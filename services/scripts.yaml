@@ -17,10 +17,10 @@ watch:
     targets: [controller]
     from: [/config/prolog-slurmctld]
     to: /run/config/prolog-slurmctld
-    run: [slurm-init-hook, name-runner, prolog-slurmctld]
+    run: [slurm-init-hook, name-runner]
   epilog-slurmctld:
     <<: *scripts
     targets: [controller]
     from: [/config/epilog-slurmctld]
     to: /run/config/epilog-slurmctld
-    run: [slurm-init-hook, name-runner, epilog-slurmctld]
+    run: [slurm-init-hook, name-runner]

@@ -9,9 +9,10 @@ setup_file() {
 	open_cluster
 	cluster_run client compute -v "$WORK:/work:ro" --entrypoint sleep -- infinity
 	on client slurm-init-hook keys >"$WORK/table"
-	# The linker stores "Prolog" as the end of "TaskProlog", so each ending counts as a word too.
+	# The linker stores "Prolog" as the end of a longer text, so each ending counts as a word too.
 	on client sh -c 'cat /usr/lib/*/slurm-wlm/libslurmfull.so' | LC_ALL=C tr -c '[:graph:] ' '\n' |
-		awk '/^[A-Za-z0-9_]+$/ { for (i = 1; i < length; i++) if (substr($0, i) ~ /^[A-Z]/ && !seen[tolower(substr($0, i))]++) print substr($0, i) }' >"$WORK/words"
+		grep -oE '[A-Za-z0-9_]+$' |
+		awk '{ for (i = 1; i < length; i++) if (substr($0, i) ~ /^[A-Z]/ && !seen[tolower(substr($0, i))]++) print substr($0, i) }' >"$WORK/words"
 }
 
 # keys_without_row FILE RECORD START_OF_LINE COMMAND...: the words that Slurm takes and $WORK/table lacks.
@@ -25,7 +26,7 @@ keys_without_row() {
 		!(tolower($0) in known) && $0 != record' "$WORK/table" "$WORK/words" >"$WORK/offered"
 	sed "s/.*/$3&=1/" "$WORK/offered" >>"$conf/$1"
 	on client env SLURM_CONF=/work/conf/slurm.conf "${@:4}" >"$WORK/said" 2>&1 || true
-	sed -n 's/.*unrecognized key: //p' "$WORK/said" | sort -u | comm -13 - <(sort "$WORK/offered") | head -n 20 | xargs
+	sed -n 's/.*unrecognized key: //p' "$WORK/said" | sort -u | comm -13 - <(sort "$WORK/offered") | sed -n 1,20p | xargs
 }
 
 in_slurm_conf() { keys_without_row slurm.conf "$1" "$2" scontrol show hostnames x; }
@@ -38,14 +39,16 @@ in_slurm_conf() { keys_without_row slurm.conf "$1" "$2" scontrol show hostnames 
 	prints '' in_slurm_conf DownNodes 'DownNodes=client '
 }
 
+in_companion() { keys_without_row "$1" - "$2" env LD_PRELOAD=/usr/lib/slurm-init/preload.so slurmd -G; }
+
 @test "so has every key of cgroup.conf and gres.conf" {
-	prints '' keys_without_row cgroup.conf - '' slurmd -G
-	prints '' keys_without_row gres.conf - 'Name=nic ' slurmd -G
+	prints '' in_companion cgroup.conf ''
+	prints '' in_companion gres.conf 'Name=nic '
 }
 
 @test "a key whose row is missing is found" {
 	sed -i -E '/\t(MinJobAge|MaxTime|ConstrainCores)\t/d' "$WORK/table"
 	prints MinJobAge in_slurm_conf - ''
 	prints MaxTime in_slurm_conf PartitionName 'PartitionName=p '
-	prints ConstrainCores keys_without_row cgroup.conf - '' slurmd -G
+	prints ConstrainCores in_companion cgroup.conf ''
 }

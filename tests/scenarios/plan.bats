@@ -25,12 +25,13 @@ plan() { tar -C "$FILES" -c "$@" | plan_archive; }
 traces() {
 	on ctl find /var/lib/slurm/init /run/slurmctld.gate /dev/shm /run/config -mindepth 1 -printf '%p %T@\n' || return
 	on ctl ls /run /run/slurm-init || return
-	on ctl sinfo -h -N -o '%N %R %a %T %E' || return
+	on ctl sinfo -h -N -o '%N %R %a %T %E' | sort || return
 	logs ctl | may_find_nothing grep -c 'Attempting to reconfigure'
 }
 
 @test "plan accepts, holds and rejects as the live cluster would, and changes nothing" {
 	local before
+	await on ctl grep -qs n1 /var/lib/slurm/init/roster/topology.conf
 	await on ctl slurm-init settle
 	on ctl slurm-init history >/dev/null # waits until it is written
 	before=$(traces)
@@ -105,7 +106,7 @@ last_change() { on ctl slurm-init history --json "$1" | jq -c "last | $2"; }
 	conf 's/^MinJobAge=.*/minjobage = 120/; s/Default=YES/& MaxTime=90/'
 	goes_live
 	applied=$(field ctl .watch.slurm.applied)
-	prints "[\"$applied\",\"applied\"]" last_change slurm '[.digest, .verdict]'
+	prints "[\"$applied\",\"applied\"]" last_change slurm '[.digest[:8], .verdict]'
 	prints '[[null,"MinJobAge","300","120"],["PartitionName=main","MaxTime",null,"90"]]' \
 		last_change slurm '[.changes[] | [.record, .key, .old, .new]]'
 	add_conf MinJobAg=1

@@ -56,7 +56,10 @@ save_state() { on ctl scontrol reconfigure; }
 }
 
 @test "OverMemoryKill is held only while a job uses more memory than it asked for" {
-	run_as_nobody -w c1 --mem 50
+	# Without this, Slurm cannot measure another user's processes.
+	replace n1 --cap-add SYS_PTRACE
+	await_node n1 idle
+	run_as_nobody -p every -w n1 --mem 50
 	job=$(submit_as_nobody -p every -w n1 --mem 5 --wrap 'exec perl -e "\$x = q(x) x 30e6; \$0 = q(greedy); sleep 3600"')
 	await on n1 pgrep -x greedy
 	save_state

@@ -12,7 +12,10 @@ setup_file() {
 	on client sh -c 'rm /usr/lib/*/slurm-wlm/auth_none.so /usr/lib/*/slurm-wlm/cred_none.so'
 }
 
-setup() { reset_slurm_files; }
+setup() {
+	rm -rf "${FILES:?}"/*
+	reset_slurm_files
+}
 
 check() { on client slurm-init check /work/files "$@"; }
 verdict() { { check --json || (($? == 1)); } | jq -r ".watch.slurm | $1"; }
@@ -77,9 +80,8 @@ is_one_error() {
 	put jwt/jwt_hs256.key <<<0123456789abcdef0123456789abcdef
 	run -0 check
 	lacks "$output" jwt_key
-	rm -r "$FILES/jwt"
 
-	reset_slurm_files
+	setup
 	add_conf AuthType=auth/slurm CredType=cred/slurm
 	prints accepted verdict .state
 	mentions 'slurm.conf:20: auth/slurm needs a slurm.key' verdict '.warnings[]'

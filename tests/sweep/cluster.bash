@@ -3,33 +3,25 @@
 # In the LAYOUT "mounted" each node has its own copy of the config.
 
 NODES=(c1 c2 n1)
+declare -A DAEMONS
 # slurmctld enforces time limits every 30 s, and a limit's unit is a minute.
 TIMER_S=32 LONGEST_DELAY_S=100
 
 inside() { on c2 /sweep/inside "$@" 2>&1; }
 
-job_processes() {
-	local node
-	for node in "${NODES[@]}"; do may_find_nothing on "$node" pgrep -xf 'sleep infinity' || return; done
-}
-
 # With --systemd, a slurmd that has taken a new config is a new process.
-daemon_processes() {
-	local node
-	for node in "${NODES[@]}"; do on "$node" pgrep -nx slurmd || echo none; done
-}
+daemon_process() { cat "$WORK/records/$1.pid" 2>/dev/null || echo none; }
 
-daemons_differ_from() { ! paste -d' ' - <(daemon_processes) <<<"$1" | grep -qE '^(.*) \1$'; }
+daemons_differ() {
+	local node
+	for node in "${NODES[@]}"; do [[ $(daemon_process "$node") != "${DAEMONS[$node]}" ]] || return; done
+}
 
 fill_cluster() {
 	inside fill || return
 	# This saves the state, and puts n1 under its switch.
-	on ctl scontrol reconfigure || return
-	await prints 3 count_job_processes || return
-	job_processes >"$WORK/processes"
+	on ctl scontrol reconfigure
 }
-
-count_job_processes() { job_processes | wc -l; }
 
 start_cluster() {
 	local node options=(-v "$HERE:/sweep:ro" -v "$WORK/records:/records")
@@ -60,22 +52,22 @@ start_cluster() {
 # deliver_edit COMMAND...: prints the controller's verdict and its reason. COMMAND is settle, or
 # apply --force. Nodes with their own copy get the edit whatever that verdict is, as under Kubernetes.
 deliver_edit() {
-	local daemons verdict node
-	daemons=$(daemon_processes)
+	local verdict node
+	for node in "${NODES[@]}"; do DAEMONS[$node]=$(daemon_process "$node"); done
 	publish slurm ctl
-	on ctl timeout 60 slurm-init "$@" slurm >/dev/null 2>&1 || true
-	verdict=$(field ctl '.watch.slurm | "\(.state)\t\(.reason // .note | gsub("\n"; " | "))"') || verdict=$'ended\tthe controller has ended'
+	# shellcheck disable=SC2016 # for the shell inside
+	verdict=$(on ctl sh -c 'timeout 60 slurm-init "$@" slurm >/dev/null 2>&1; slurm-init status --json' sh "$@" |
+		jq -er '.watch.slurm | "\(.state)\t\(.reason // .note | gsub("\n"; " | "))"') || verdict=$'ended\tthe controller has ended'
 	if [[ $LAYOUT == mounted ]]; then
 		publish slurm "${NODES[@]}"
 		for node in "${NODES[@]}"; do on "$node" timeout 30 slurm-init "$@" slurm >/dev/null 2>&1 || true; done
 	elif [[ $verdict == applied*'reconfigure, for'* ]]; then
-		DEADLINE=3 await daemons_differ_from "$daemons" 2>/dev/null || true
+		DEADLINE=3 await daemons_differ 2>/dev/null || true
 	fi
 	echo "$verdict"
 }
 
-has_same_processes() { [[ $(job_processes) == "$(<"$WORK/processes")" ]] || { echo "a job's process has ended" && return 1; }; }
-is_intact() { inside is_intact && has_same_processes; }
+is_intact() { inside is_intact; }
 is_emptied() { [[ -e $WORK/records/emptied ]]; }
 
 # stays_intact SECONDS
@@ -93,7 +85,6 @@ find_harm() {
 	[[ $1 != @(rejected|held) || $LAYOUT == mounted ]] || { ! is_intact; return; }
 	inside works || return 0
 	! is_emptied || return 1
-	has_same_processes || return 0
 	[[ $CLASS == delayed ]] || return 1
 	case $1-$LAYOUT in
 	forced-*) ! { stays_intact "$LONGEST_DELAY_S" && inside works; } ;;

@@ -27,6 +27,16 @@ static char *bare_record(const struct conf_line *line)
 		       : NULL;
 }
 
+/* A fault in the name itself has been reported already, so then the line is dropped after all. */
+static void add_bare_record(struct review *review, const struct conf_line *line, const char *text)
+{
+	struct conf *conf = &review->next.conf;
+
+	conf_append(conf, line->file, line->number, text);
+	if (review_read_nodes(review, NULL) < 0)
+		conf_disable(&conf->lines[conf->count - 1]);
+}
+
 /* Returns whether the file had a rejected line. */
 static bool set_aside(struct review *review, const char *name, struct conf *conf)
 {
@@ -43,7 +53,7 @@ static bool set_aside(struct review *review, const char *name, struct conf *conf
 		bare = conf == &review->next.conf ? bare_record(line) : NULL;
 		conf_disable(line);
 		if (bare != NULL)
-			conf_append(conf, line->file, line->number, bare);
+			add_bare_record(review, line, bare);
 	}
 	if (found && conf == &review->next.conf)
 		render_again(review);

@@ -110,10 +110,9 @@ bool scripts_names_runner(const struct conf *conf, const struct script_kind *kin
 	return list_has(&named, runner);
 }
 
-bool scripts_are_live(const struct script_kind *kind)
+bool scripts_are_in(const char *path)
 {
-	AUTO_FREE char *link = path_join(SCRIPTS_LINKS, kind->name);
-	AUTO_FREE char *directory = realpath(link, NULL);
+	AUTO_FREE char *directory = realpath(path, NULL);
 	AUTO_LIST struct list names = {0};
 
 	/* The runner says what is wrong with a directory that cannot be listed. */
@@ -123,6 +122,13 @@ bool scripts_are_live(const struct script_kind *kind)
 		if (scripts_is_script(names.items[i]))
 			return true;
 	return false;
+}
+
+static bool are_live(const struct script_kind *kind)
+{
+	AUTO_FREE char *link = path_join(SCRIPTS_LINKS, kind->name);
+
+	return scripts_are_in(link);
 }
 
 static void add_runner(struct conf *conf, const struct script_kind *kind)
@@ -154,7 +160,7 @@ void scripts_add_runners(struct hook *hook, struct conf *conf)
 						   &hook->rejections);
 		}
 		if (kind->drain_reason != NULL || hooks.length > before ||
-		    (!hook->offline && scripts_are_live(kind)))
+		    (!hook->offline && are_live(kind)))
 			add_runner(conf, kind);
 	}
 	if (hooks.length > 0 && file_write(path, hooks.data, hooks.length, 0644) < 0)
@@ -167,7 +173,7 @@ int scripts_add_live_runners(struct conf *conf, struct buffer *error)
 	size_t count = conf->count;
 
 	for (size_t i = 0; i < COUNT_OF(kinds); i++)
-		if (kinds[i].drain_reason == NULL && scripts_are_live(&kinds[i]))
+		if (kinds[i].drain_reason == NULL && are_live(&kinds[i]))
 			add_runner(conf, &kinds[i]);
 	conf_render(conf, &text);
 	if (conf->count > count && file_write_durably(LIVE_CONF, text.data, text.length, 0644) < 0)

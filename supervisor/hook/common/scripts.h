@@ -32,7 +32,7 @@ void scripts_add_runners(struct hook *hook, struct conf *conf);
  * that have gone live since it was checked. */
 int scripts_add_live_runners(struct conf *conf, struct buffer *error);
 bool scripts_names_runner(const struct conf *conf, const struct script_kind *kind);
-/* Whether this container has a live script of that kind from its mount. */
-bool scripts_are_live(const struct script_kind *kind);
+/* Whether the directory has a script. */
+bool scripts_are_in(const char *path);
 /* Adds the hooks of one kind, relative to the directory and in order. Returns -1 with errno set. */
 int scripts_read_hooks(const char *directory, const struct script_kind *kind, struct list *names);

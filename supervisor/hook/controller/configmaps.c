@@ -41,16 +41,11 @@ static const char *text_at(struct json_object *json, const char *pointer)
 	return json_object_get_string(at(json, pointer));
 }
 
-static size_t length_of(struct json_object *array)
-{
-	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
-}
-
 /* The first item that has this text there, and is of this kind unless that is NULL. */
 static struct json_object *find(struct json_object *array, const char *kind, const char *pointer,
 				const char *text)
 {
-	for (size_t i = 0; text != NULL && i < length_of(array); i++) {
+	for (size_t i = 0; text != NULL && i < json_length(array); i++) {
 		struct json_object *item = json_object_array_get_idx(array, i);
 
 		if (text_equal(text_at(item, pointer), text) &&
@@ -98,7 +93,7 @@ static struct mount *list_mounts(struct json_object *items, size_t *count)
 	struct json_object *listed = at(container, "/volumeMounts");
 	struct mount *mounts = NULL;
 
-	for (size_t i = 0; i < length_of(listed); i++) {
+	for (size_t i = 0; i < json_length(listed); i++) {
 		struct json_object *mount = json_object_array_get_idx(listed, i);
 		struct json_object *volume =
 			find(at(pod, "/spec/volumes"), NULL, "/name", text_at(mount, "/name"));
@@ -130,7 +125,7 @@ static struct json_object *read_items(void)
 	     done += json_tokener_get_parse_end(tokener)) {
 		struct json_object *list = at(document, "/items");
 
-		for (size_t i = 0; i < (list != NULL ? length_of(list) : 1); i++)
+		for (size_t i = 0; i < (list != NULL ? json_length(list) : 1); i++)
 			json_object_array_add(
 				items,
 				json_object_get(list != NULL ? json_object_array_get_idx(list, i)

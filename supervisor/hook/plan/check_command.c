@@ -75,6 +75,8 @@ static void review_watch(const struct review *review, const struct watch_spec *b
 	}
 	verdicts_add(review->verdicts, layer->entry.name, code, review->against != NULL,
 		     buffer_text(output));
+	if (layer != base && verdict_accepts(code))
+		verdicts_merge_layer(review->verdicts, base->entry.name, layer->entry.name);
 }
 
 /* Falls back on the built-in declarations, so that the other mounts are judged all the same. */

@@ -10,6 +10,11 @@
 #include "lib/base/text.h"
 #include "lib/protocol/check.h"
 
+static struct json_object *warnings_of(struct json_object *verdict)
+{
+	return json_object_object_get(verdict, "warnings");
+}
+
 static struct json_object *list_warnings(const char *text)
 {
 	struct json_object *array = json_object_new_array();
@@ -39,12 +44,57 @@ void verdicts_add(struct json_object *verdicts, const char *watch, int code, boo
 
 	json_put_text(json, "state", accepted ? "accepted" : held ? "held" : "rejected");
 	json_put_text(json, "action", accepted && compared ? action : NULL);
-	/* A note has the warnings too, for those who read only that. */
-	output = accepted ? output : text_trim(head);
-	json_put_text(json, accepted ? "note" : "reason", *output != '\0' ? output : NULL);
+	json_put_text(json, accepted ? "note" : "reason", *text_trim(head) != '\0' ? head : NULL);
 	if (tail != NULL)
 		json_object_object_add(json, "warnings", list_warnings(tail));
 	json_object_object_add(verdicts, watch, json);
+}
+
+/* Removes from `warnings` those that `others` has, or with `shared` false those that it lacks. */
+static void remove_warnings(struct json_object *warnings, struct json_object *others, bool shared)
+{
+	for (size_t i = json_length(warnings); i-- > 0;) {
+		bool found = false;
+
+		for (size_t j = 0; j < json_length(others); j++)
+			found |= json_object_equal(json_object_array_get_idx(warnings, i),
+						   json_object_array_get_idx(others, j));
+		if (found == shared)
+			json_object_array_del_idx(warnings, i, 1);
+	}
+}
+
+void verdicts_merge_layer(struct json_object *verdicts, const char *base, const char *layer)
+{
+	struct json_object *of_base = warnings_of(json_object_object_get(verdicts, base));
+	struct json_object *of_layer = warnings_of(json_object_object_get(verdicts, layer));
+
+	remove_warnings(of_base, of_layer, false);
+	remove_warnings(of_layer, of_base, true);
+}
+
+/* A note gets the warnings too, for those who read only that. Returns whether it is accepted. */
+static bool describe_verdict(const char *name, struct json_object *verdict, struct buffer *text)
+{
+	const char *state = json_get_text(verdict, "state", "");
+	const char *action = json_get_text(verdict, "action", NULL);
+	bool accepted = text_equal(state, "accepted");
+	AUTO_BUFFER struct buffer details = {0};
+	char *rest, *line;
+
+	buffer_add(&details, json_get_text(verdict, accepted ? "note" : "reason", ""));
+	for (size_t i = 0; i < json_length(warnings_of(verdict)); i++)
+		buffer_line(
+			&details, WARNING_PREFIX "%s",
+			json_object_get_string(json_object_array_get_idx(warnings_of(verdict), i)));
+	if (accepted && details.length > 0)
+		json_put_text(verdict, "note", details.data);
+	buffer_printf(text, "%s: %s%s%s\n", name, state, action != NULL ? ", action: " : "",
+		      action != NULL ? action : "");
+	for (rest = details.data; (line = text_next_line(&rest)) != NULL;)
+		if (*line != '\0')
+			buffer_printf(text, "    %s\n", line);
+	return accepted;
 }
 
 static int print_verdicts(struct json_object *verdicts, bool as_json)
@@ -53,27 +103,8 @@ static int print_verdicts(struct json_object *verdicts, bool as_json)
 	AUTO_BUFFER struct buffer text = {0};
 	bool ok = true;
 
-	json_object_object_foreach(verdicts, name, verdict) {
-		const char *state = json_get_text(verdict, "state", "");
-		const char *action = json_get_text(verdict, "action", NULL);
-		struct json_object *warnings = json_object_object_get(verdict, "warnings");
-		bool accepted = text_equal(state, "accepted");
-		AUTO_LIST struct list lines = {0};
-
-		ok &= accepted;
-		buffer_printf(&text, "%s: %s%s%s\n", name, state,
-			      action != NULL ? ", action: " : "", action != NULL ? action : "");
-		list_split(&lines,
-			   json_get_text(verdict, "reason", json_get_text(verdict, "note", "")),
-			   "\n");
-		for (size_t i = 0; i < lines.count; i++)
-			buffer_printf(&text, "    %s\n", lines.items[i]);
-		for (size_t i = 0;
-		     !accepted && warnings != NULL && i < json_object_array_length(warnings); i++)
-			buffer_printf(
-				&text, "    " WARNING_PREFIX "%s\n",
-				json_object_get_string(json_object_array_get_idx(warnings, i)));
-	}
+	json_object_object_foreach(verdicts, name, verdict)
+		ok &= describe_verdict(name, verdict, &text);
 	json_object_object_add(json, "ok", json_object_new_boolean(ok));
 	json_object_object_add(json, "watch", json_object_get(verdicts));
 	if (as_json) {

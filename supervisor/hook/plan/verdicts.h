@@ -9,5 +9,8 @@ struct json_object;
  * verdict has no action and a hold counts as a rejection. */
 void verdicts_add(struct json_object *verdicts, const char *watch, int code, bool compared,
 		  const char *output);
+/* An accepted layer was checked with its base. So a warning of the base's that it lacks is void,
+ * and one that both have is the base's. */
+void verdicts_merge_layer(struct json_object *verdicts, const char *base, const char *layer);
 /* Prints and frees the verdicts on the tree that the user calls `name`. Returns the exit code. */
 int verdicts_conclude(struct json_object *verdicts, const char *name, bool as_json);

@@ -11,6 +11,7 @@
 #include "hook/common/hook.h"
 #include "hook/common/in_job.h"
 #include "hook/common/scripts.h"
+#include "hook/prolog/runner_naming.h"
 #include "lib/base/child.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
@@ -48,6 +49,8 @@ int prolog_check(char **argv)
 		if (scripts_is_script(names.items[i]))
 			scripts_check(hook.candidate, names.items[i], !hook.offline,
 				      &hook.rejections);
+	if (runner_naming_is_due(&hook))
+		hook_require(&hook, VERDICT_APPLY);
 	return hook_conclude(&hook);
 }
 

@@ -1,5 +1,7 @@
 /* The `run` command of the controller's script watches. slurm.conf names their runners only while
  * they have scripts, so the first script and the removal of the last one take a reconfigure. */
+#include "hook/prolog/runner_naming.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -9,32 +11,37 @@
 #include "lib/base/paths.h"
 #include "lib/protocol/control.h"
 
-static bool is_named_as_needed(const struct script_kind *kind)
+bool runner_naming_is_due(const struct hook *hook)
 {
+	const struct script_kind *kind = scripts_kind(hook->watch);
 	AUTO_CONF struct conf conf = {0};
-	AUTO_BUFFER struct buffer ignored = {0};
 	AUTO_LIST struct list hooks = {0};
 
 	/* With no slurm.conf yet, the start of slurmctld sees to it. */
-	if (conf_read_live(&conf, &ignored) < 0)
-		return true;
+	if (kind == NULL || kind->drain_reason != NULL || hook->offline ||
+	    conf_read_live(&conf, NULL) < 0)
+		return false;
 	scripts_read_hooks(LIVE_CONF_DIR, kind, &hooks);
-	return scripts_names_runner(&conf, kind) == (hooks.count > 0 || scripts_are_live(kind));
+	return scripts_names_runner(&conf, kind) !=
+	       (hooks.count > 0 || scripts_are_in(hook->candidate));
 }
 
 /* Pushing a layer renders the last good slurm.conf again, even if the mounted one is rejected. */
 int prolog_name_runner(char **argv)
 {
-	const struct script_kind *kind = argv[1] != NULL ? scripts_kind(argv[1]) : NULL;
 	AUTO_BUFFER struct buffer request = {0};
 	AUTO_BUFFER struct buffer reply = {0};
+	struct hook hook;
 
-	if (kind == NULL || is_named_as_needed(kind))
-		return kind != NULL ? EXIT_SUCCESS : EXIT_FAILURE;
+	(void)argv;
+	hook_begin(&hook);
+	if (!runner_naming_is_due(&hook))
+		return EXIT_SUCCESS;
 	record_put(&request, "command", "apply");
 	record_put(&request, "name", ROSTER_WATCH);
 	if (control_call(paths_runtime(), &request, 0, &reply) == EXIT_SUCCESS)
 		return EXIT_SUCCESS;
-	printf("cannot change %s in slurm.conf: %s\n", kind->key, buffer_text(&reply));
+	printf("slurm.conf has to change for these scripts, but cannot yet: %s\n",
+	       buffer_text(&reply));
 	return EXIT_FAILURE;
 }

@@ -47,6 +47,11 @@ const char *json_get_text(const struct json_object *object, const char *key, con
 	return member != NULL ? json_object_get_string(member) : otherwise;
 }
 
+size_t json_length(const struct json_object *array)
+{
+	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
 void json_write(struct json_object *json, struct buffer *out)
 {
 	buffer_printf(out, "%s\n",

@@ -11,4 +11,6 @@ struct json_object *json_new_text(const char *text);
 void json_put_text(struct json_object *object, const char *key, const char *text);
 /* A member as text, or `otherwise` if it is missing or null. */
 const char *json_get_text(const struct json_object *object, const char *key, const char *otherwise);
+/* 0 for anything but an array. */
+size_t json_length(const struct json_object *array);
 void json_write(struct json_object *json, struct buffer *out);

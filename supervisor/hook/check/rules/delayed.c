@@ -1,5 +1,6 @@
 /* Limits that slurmctld enforces on a timer or on a later request, so that a start does not show
  * what lowering one does to the jobs that run. */
+#include <string.h>
 #include <time.h>
 
 #include "hook/check/affected_jobs.h"
@@ -7,9 +8,10 @@
 
 struct rule {
 	const char *key;
-	/* Whether a running job would be harmed by this lower limit. */
+	/* Whether the job would be harmed by this lower limit. */
 	bool (*harms)(const struct review *review, const struct job *job, int64_t limit);
 	const char *fate, *cause;
+	bool harms_pending_jobs;
 };
 
 static bool is_in_overtime(const struct review *review, const struct job *job, int64_t limit)
@@ -38,15 +40,31 @@ static bool awaits_its_nodes(const struct review *review, const struct job *job,
 	return text_equal(job->state, "CONFIGURING");
 }
 
+/* An id is such as 7_2, or 7_[1,4-90%2] with a limit on how many tasks run at once. */
+static bool has_higher_index(const struct review *review, const struct job *job, int64_t limit)
+{
+	const char *first = job->id + strcspn(job->id, "_");
+	AUTO_FREE char *tasks = string_copy_part(first, strcspn(first, "%"));
+	AUTO_LIST struct list indexes = list_of(tasks, "_[],-:.");
+	bool higher = false;
+
+	(void)review;
+	for (size_t i = 0; i < indexes.count; i++)
+		higher |= keys_number(indexes.items[i]) >= limit;
+	return higher;
+}
+
 static const struct rule rules[] = {
 	{"OverTimeLimit", is_in_overtime, "would be killed",
-	 "it runs past its time limit, and OverTimeLimit is lowered"},
+	 "it runs past its time limit, and OverTimeLimit is lowered", false},
 	{"ResvOverRun", overruns_reservation, "would be killed",
-	 "it runs past the end of its reservation, and ResvOverRun is lowered"},
+	 "it runs past the end of its reservation, and ResvOverRun is lowered", false},
 	{"MaxTasksPerNode", has_too_many_tasks, "could start no further step",
-	 "it has more tasks on a node than MaxTasksPerNode"},
+	 "it has more tasks on a node than MaxTasksPerNode", false},
+	{"MaxArraySize", has_higher_index, "could no longer be named by its index",
+	 "MaxArraySize is lowered", true},
 	{"ResumeTimeout", awaits_its_nodes, "could be requeued",
-	 "its nodes are still starting, and ResumeTimeout is lowered"},
+	 "its nodes are still starting, and ResumeTimeout is lowered", false},
 };
 
 /* The partition's own value if it has one, and else the cluster's. */
@@ -78,7 +96,8 @@ static void apply_rule(const struct review *review, const struct rule *rule,
 	for (size_t i = 0; i < jobs->count; i++) {
 		const struct job *job = &jobs->items[i];
 
-		if (job->pending || text_equal(job->state, "COMPLETING"))
+		if ((job->pending && !rule->harms_pending_jobs) ||
+		    text_equal(job->state, "COMPLETING"))
 			continue;
 		if (!text_equal(partition, job->partitions)) {
 			partition = job->partitions;
@@ -93,8 +112,29 @@ static void apply_rule(const struct review *review, const struct rule *rule,
 	affected_jobs_hold(review, blamed, &affected, rule->fate, rule->cause);
 }
 
+static bool kills_on_dead_dependency(const struct conf *conf)
+{
+	return conf_has_option(conf, "DependencyParameters", "kill_invalid_depend");
+}
+
+static void check_dependencies(const struct review *review, const struct jobs *jobs)
+{
+	AUTO_LIST struct list affected = {0};
+
+	if (kills_on_dead_dependency(&review->now.conf) ||
+	    !kills_on_dead_dependency(&review->next.conf))
+		return;
+	for (size_t i = 0; i < jobs->count; i++)
+		if (text_equal(jobs->items[i].reason, "DependencyNeverSatisfied"))
+			affected_jobs_add(&affected, &jobs->items[i]);
+	affected_jobs_hold(review, keys_line(&review->next.conf, "DependencyParameters"), &affected,
+			   "would be removed from the queue",
+			   "its dependency can never be satisfied");
+}
+
 void delayed_check(struct review *review, const struct jobs *jobs)
 {
 	for (size_t i = 0; i < COUNT_OF(rules); i++)
 		apply_rule(review, &rules[i], jobs);
+	check_dependencies(review, jobs);
 }

@@ -12,12 +12,14 @@
 static bool is_sandbox_noise(const struct review *review, const char *line)
 {
 	static const char *const phrases[] = {
-		"Connection refused", "PersistInit", "slurmdbd", "DBD_", "rmdir(", "unlink(",
+		"Connection refused", "PersistInit", "DBD_", "rmdir(", "unlink(",
 		"configured group" /* warnings.c says this better */};
 
 	for (size_t i = 0; i < COUNT_OF(phrases); i++)
 		if (strstr(line, phrases[i]) != NULL)
 			return true;
+	if (accounting_is_on(&review->next.conf) && strcasestr(line, "slurmdbd") != NULL)
+		return true;
 	return review->draws_topology && strstr(line, "lookup failure for node") != NULL;
 }
 

@@ -44,7 +44,11 @@ bool step_usage_memory(const char *conf_path, const struct job *job, struct memo
 
 int64_t step_usage_memory_limit(const struct job *job)
 {
-	return sum_of(job->allocated, "mem=");
+	AUTO_FREE char *asked = string_format("mem=%s", job->memory);
+	int64_t allocated = sum_of(job->allocated, "mem=");
+
+	/* Memory is allocated only if SelectTypeParameters says so. */
+	return allocated > 0 ? allocated : sum_of(asked, "mem=") * MAX(job->min_nodes, 1);
 }
 
 void step_usage_jobs_past(const char *conf_path, int64_t step_number, struct list *job_ids)

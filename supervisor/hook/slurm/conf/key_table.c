@@ -157,7 +157,7 @@ static const struct key cluster_keys[] = {
 	KEY("LogTimeFormat", HARMLESS, ALL, TRIAL(AUTH)),
 	KEY("MailDomain", HARMLESS, CTLD),
 	KEY("MailProg", STATE, CTLD, TRIAL(SITE_CODE)),
-	KEY("MaxArraySize", STATE, CTLD | CLIENTS, .usual = "1001"),
+	KEY("MaxArraySize", DELAYED, CTLD | CLIENTS, .usual = "1001"),
 	KEY("MaxBatchRequeue", STATE, CTLD, .usual = "5"),
 	KEY("MaxDBDMsgs", STATE, CTLD, TRIAL(DATABASE)),
 	KEY("MaxJobCount", STATE, CTLD, .usual = "10000"),
