@@ -10,11 +10,14 @@ TIMER_S=32 LONGEST_DELAY_S=100
 inside() { on c2 /sweep/inside "$@" 2>&1; }
 
 # With --systemd, a slurmd that has taken a new config is a new process.
-daemon_process() { cat "$WORK/records/$1.pid" 2>/dev/null || echo none; }
+read_daemon() { read -r DAEMON 2>/dev/null <"$WORK/records/$1.pid" || DAEMON=none; }
 
 daemons_differ() {
 	local node
-	for node in "${NODES[@]}"; do [[ $(daemon_process "$node") != "${DAEMONS[$node]}" ]] || return; done
+	for node in "${NODES[@]}"; do
+		read_daemon "$node"
+		[[ $DAEMON != "${DAEMONS[$node]}" ]] || return
+	done
 }
 
 fill_cluster() {
@@ -53,7 +56,7 @@ start_cluster() {
 # apply --force. Nodes with their own copy get the edit whatever that verdict is, as under Kubernetes.
 deliver_edit() {
 	local verdict node
-	for node in "${NODES[@]}"; do DAEMONS[$node]=$(daemon_process "$node"); done
+	for node in "${NODES[@]}"; do read_daemon "$node" && DAEMONS[$node]=$DAEMON; done
 	publish slurm ctl
 	# shellcheck disable=SC2016 # for the shell inside
 	verdict=$(on ctl sh -c 'timeout 60 slurm-init "$@" slurm >/dev/null 2>&1; slurm-init status --json' sh "$@" |

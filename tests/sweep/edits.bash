@@ -40,7 +40,8 @@ installed_plugins() {
 	on ctl sh -c 'ls /usr/lib/*/slurm-wlm' | sed -n "s|^${PLUGIN}_\\(.*\\)\\.so\$|$PLUGIN/\\1|p"
 }
 
-# Each edit starts from the base config, so it also undoes the edit before it.
+# Each edit starts from the base config, so it also undoes the edit before it. "(numbers)" stands for
+# 0, 1 and 60000, which are tried unless the key has just taken the word "nope" as its value.
 values_of_key() {
 	local name=$KEY kept=''
 	[[ $LAYOUT == mounted ]] || kept=enable_configless,
@@ -54,7 +55,7 @@ values_of_key() {
 			installed_plugins
 			printf '%s\n' "$PLUGIN/none" "$PLUGIN/nope"
 		else
-			printf '%s\n' 0 1 60000 nope
+			printf '%s\n' nope '(numbers)'
 		fi
 		echo '(removed)'
 		! grep -qsiE "(^| )$KEY=" "$HERE/config/$FILE" && [[ $KEY != SlurmctldParameters ]] || echo '(restored)'

@@ -138,6 +138,7 @@ static int review_safely(const char *running, const char *live, bool starting, b
 			 struct buffer *why)
 {
 	AUTO_CHILD struct child child = CHILD_NONE;
+	int64_t began_ms = clock_now_ms();
 	int code;
 
 	if (child_fork(&child, REVIEW_TIMEOUT_MS)) {
@@ -148,6 +149,8 @@ static int review_safely(const char *running, const char *live, bool starting, b
 	}
 	code = child_wait(&child);
 	buffer_add(why, buffer_text(&child.output));
+	if (code == 0)
+		buffer_line(why, "the gate passed the change in %jd ms", (intmax_t)(clock_now_ms() - began_ms));
 	if (code == 0 || code == VERDICT_REJECT || code == VERDICT_HOLD)
 		return code;
 	buffer_line(why, "the last check of the change %s",

@@ -16,13 +16,13 @@ new_config() {
 	prepare_commit /shared/config/slurm /run/draft
 }
 
-is_in_place() { [[ $(</etc/slurm/slurm.conf) == *MinJobAge=$1* ]]; }
-shows() { [[ $(scontrol show config) =~ MinJobAge\ +=\ $1\  ]]; }
+is_in_place() { [[ $(</etc/slurm/slurm.conf) == *$1=$2* ]]; }
+shows() { [[ $(scontrol show config) =~ $1\ +=\ $2[^0-9] ]]; }
 
-# await_age AGE: a loop of clients keeps a core busy, so it begins only once it can succeed.
-await_age() {
-	poll is_in_place "$1"
-	poll shows "$1"
+# await_setting KEY VALUE: a loop of clients keeps a core busy, so it begins only once it can succeed.
+await_setting() {
+	poll is_in_place "$@"
+	poll shows "$@"
 }
 
 nodes_are_idle() { [[ $(sinfo -h -p main -t idle -o %D) == 2 ]]; }

@@ -183,7 +183,7 @@ enum slurm_result slurm_query_records(const char *conf_path, const char *kind, c
 				      void (*read)(struct json_object *record, void *context),
 				      void *context, struct buffer *error)
 {
-	const char *argv[] = {"scontrol", "--all", "--json", "show", kind, name, NULL};
+	const char *argv[] = {"scontrol", "--all", "--json=latest", "show", kind, name, NULL};
 	AUTO_BUFFER struct buffer output = {0};
 	struct slurm_query query;
 	enum slurm_result result;
