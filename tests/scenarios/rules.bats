@@ -88,6 +88,15 @@ save_state() { on ctl scontrol reconfigure; }
 	goes_live
 }
 
+@test "a lower MaxArraySize is held while an array has a task with a higher index" {
+	array=$(queue_as_nobody -a 2,40-50%3)
+	save_state
+	add_conf MaxArraySize=50
+	is_held "job ${array}_* (nobody) could no longer be named by its index"
+	add_conf MaxArraySize=51
+	goes_live MaxArraySize
+}
+
 @test "preemption is held while a pending job would preempt a running one" {
 	preemption() {
 		conf 's/^PartitionName=batch.*/& PriorityTier=5/'
