@@ -21,8 +21,8 @@ static const char *const shapes[] = {
 	[FIELD_NUMBER] = "{\"type\": [\"integer\", \"string\", \"null\"], \"minimum\": 0, "
 			 "\"pattern\": \"^[0-9]+$\"}",
 	[FIELD_DURATION] = "{\"type\": [\"number\", \"string\", \"null\"], \"minimum\": 0, "
-			   "\"pattern\": \"^([0-9.]+|([0-9.]+ *(ms|s|sec|seconds|m|min|minutes|h|"
-			   "hours|d|days) *)+)$\"}",
+			   "\"pattern\": \"^([0-9.]+|([0-9.]+ *[A-Za-z]+[ ,]*)+|[0-9]+-[0-9:]+|"
+			   "[0-9]+(:[0-9]+){2}|[Pp][0-9A-Za-z.]+)$\"}",
 	[FIELD_MODE] = "{\"type\": [\"integer\", \"string\", \"null\"], \"pattern\": "
 		       "\"^(0o?)?[0-7]{3}$\"}",
 	[FIELD_CHOICE] = "{\"enum\": []}",
