@@ -91,7 +91,7 @@ submit_over_http() {
 	on ctl sacctmgr -i add qos brief MaxTRESMinsPerJob=cpu=1
 	on ctl sacctmgr -i add account team
 	on ctl sacctmgr -i add user slurm account=team qos=normal,brief
-	await mentions brief on ctl scontrol show assoc_mgr flags=assoc users=slurm
+	await mentions 'Account=team UserName=slurm' on ctl scontrol show assoc_mgr flags=assoc
 	# Four CPUs use up one CPU minute in 15 s.
 	job=$(start_job -A team --qos brief -N2 -n4)
 	on ctl scontrol reconfigure # saves the state

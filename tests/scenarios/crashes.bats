@@ -7,11 +7,13 @@ load ../lib/nodes
 
 setup_file() {
 	open_cluster
-	# The check finds this squeue first. After its Nth answer, it runs the test's after-N, once.
+	# The check finds this squeue first. After its Nth answer that has more than job ids, it runs the
+	# test's after-N, once.
 	mkdir -p "$WORK/ctl/shims"
 	install -m 755 /dev/stdin "$WORK/ctl/shims/squeue" <<-'END'
 		#!/bin/sh
 		/usr/bin/squeue "$@" || exit
+		case "$*" in *--format=%A) exit ;; esac
 		echo >>/run/asked
 		step=/config/shims/after-$(wc -l </run/asked)
 		[ ! -e "$step" ] || sh "$step" >>/run/shim.log 2>&1
@@ -332,5 +334,5 @@ poll_and_print_history() {
 	reset_slurm_files
 	conf '/^PartitionName=batch/d'
 	change slurm ctl
-	await_watch ctl slurm held 'partition batch would be removed'
+	await_watch ctl slurm held 'would be killed*Invalid partition (batch)'
 }

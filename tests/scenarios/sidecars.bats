@@ -84,11 +84,12 @@ change_in_pod() {
 	same "$(setting KillWait) $(field ctl .services.slurmctld.restarts)" '48 sec 0'
 	conf '/^PartitionName=batch/d'
 	change_in_pod
-	await_watch watcher slurm held 'partition batch'
+	await_watch watcher slurm held 'would be killed*Invalid partition (batch)'
 	reset_slurm_files
 	add_conf Nonsense=1
 	change_in_pod
 	await_watch watcher slurm rejected
+	await mentions 'applied*held*rejected' on watcher slurm-init history slurm
 	assert_unharmed
 }
 

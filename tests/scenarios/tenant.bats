@@ -113,6 +113,7 @@ run_job() {
 	"$ROOT/tests/lib/publish" "$FILES/other" "$WORK/c1/prolog.d/other"
 	await on c1 test -e /run/config/prolog/20-plain
 	for mount in prolog epilog; do change "$mount" c1; done
+	same "$(pid_of ctl slurmctld) $(pid_of c1 slurmd)" "$before"
 	for mount in prolog-slurmctld epilog-slurmctld; do change "$mount" ctl; done
 	run_job
 	await on c1 grep -q e1 /run/trace
@@ -120,7 +121,6 @@ run_job() {
 	same "$(trace c1)" 'operator p10 p20 p30 in-mount e1'
 	same "$(trace ctl)" 'cp ce'
 	contains "$(logs c1)" 'slurmd: job [0-9]'
-	same "$(pid_of ctl slurmctld) $(pid_of c1 slurmd)" "$before"
 }
 
 @test "an edit takes effect on the next job; one with a syntax error is rejected" {

@@ -10,22 +10,26 @@
 
 /* Names that are not those of a plugin's file. */
 static const struct plugin_alias {
+	const char *kind; /* of plugin that the key takes */
 	const char *plugin;
 	const char *instead; /* the file that Slurm loads for it; "" if it needs none */
 	const char *advice;  /* for a plugin that Slurm has dropped */
 } aliases[] = {
-	{"accounting_storage/filetxt", .advice = "use JobCompType=jobcomp/filetxt, or slurmdbd"},
-	{"acct_gather_energy/rsmi", .instead = "acct_gather_energy/gpu"},
-	{"acct_gather_infiniband/ofed", .instead = "acct_gather_interconnect/ofed"},
-	{"auth/munge", .instead = "cred/munge"},
-	{"auth/none", .instead = "cred/none"},
-	{"auth/slurm", .instead = "cred/slurm"},
-	{"crypto/munge", .instead = "cred/munge"},
-	{"job_container/tmpfs", .instead = "namespace/tmpfs"},
-	{"mpi/openmpi", .instead = ""},
-	{"select/cons_res", .advice = "use SelectType=select/cons_tres"},
-	{"select/serial", .advice = "use SelectType=select/cons_tres"},
-	{"topology/default", .instead = "topology/flat"},
+	{"accounting_storage", "accounting_storage/filetxt",
+	 .advice = "use JobCompType=jobcomp/filetxt, or slurmdbd"},
+	{"acct_gather_energy", "acct_gather_energy/rsmi", .instead = "acct_gather_energy/gpu"},
+	{"acct_gather_interconnect", "acct_gather_infiniband/ofed",
+	 .instead = "acct_gather_interconnect/ofed"},
+	{"cred", "auth/munge", .instead = "cred/munge"},
+	{"cred", "auth/none", .instead = "cred/none"},
+	{"cred", "auth/slurm", .instead = "auth/slurm"},
+	{"cred", "cred/slurm", .instead = "auth/slurm"},
+	{"cred", "crypto/munge", .instead = "cred/munge"},
+	{"mpi", "mpi/openmpi", .instead = ""},
+	{"namespace", "job_container/tmpfs", .instead = "namespace/tmpfs"},
+	{"select", "select/cons_res", .advice = "use SelectType=select/cons_tres"},
+	{"select", "select/serial", .advice = "use SelectType=select/cons_tres"},
+	{"topology", "topology/default", .instead = "topology/flat"},
 };
 
 /* With no PluginDir, they are wherever the packagers of this Slurm put them. */
@@ -73,12 +77,12 @@ static bool is_installed(const struct conf *conf, const char *name)
 	return name[0] == '/' ? file_exists(name) : has_file(&directories, name);
 }
 
-static const struct plugin_alias *find_alias(const char *plugin)
+static const struct plugin_alias *find_alias(const char *kind, const char *plugin)
 {
 	static const struct plugin_alias none = {0};
 
 	for (size_t i = 0; i < COUNT_OF(aliases); i++)
-		if (strcmp(plugin, aliases[i].plugin) == 0)
+		if (text_equal(kind, aliases[i].kind) && text_equal(plugin, aliases[i].plugin))
 			return &aliases[i];
 	return &none;
 }
@@ -93,10 +97,11 @@ static int check_name(struct review *review, const struct list *directories, con
 	bool whole = strchr(name, '/') != NULL;
 	AUTO_FREE char *plugin =
 		whole ? string_copy(name) : string_format("%s/%s", key->plugin, name);
-	const struct plugin_alias *alias = find_alias(plugin);
-	bool known = (text_starts(plugin, key->plugin) && has_plugin(directories, plugin)) ||
-		     (alias->instead != NULL && text_starts(alias->instead, key->plugin) &&
-		      (has_plugin(directories, alias->instead) || has_plugin(directories, plugin)));
+	const struct plugin_alias *alias = find_alias(key->plugin, plugin);
+	bool known =
+		alias->instead != NULL
+			? has_plugin(directories, alias->instead) || has_plugin(directories, plugin)
+			: text_starts(plugin, key->plugin) && has_plugin(directories, plugin);
 
 	if ((strcasecmp(path_name(name), "none") == 0 && strcmp(key->plugin, "auth") != 0) ||
 	    text_equal(alias->instead, "") || (known && (whole || key->short_name)))

@@ -113,7 +113,8 @@ int hook_conclude(struct hook *hook)
 			printf("forced, although: %s\n", hook->holds.data);
 	}
 	while ((line = text_next_line(&rest)) != NULL)
-		printf(WARNING_PREFIX "%s\n", line);
+		if (*line != '\0')
+			printf(WARNING_PREFIX "%s\n", line);
 	hook_forget(hook);
 	return code;
 }

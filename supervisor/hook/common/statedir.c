@@ -28,11 +28,11 @@ int statedir_check(const struct conf *conf, struct buffer *error)
 
 		if (errno != ENOENT) {
 			free(parent);
-			return buffer_line(error,
-					   "cannot write to the state directory %s "
-					   "(StateSaveLocation) as uid %u: %m; mount a "
-					   "volume that this uid can write",
-					   statedir_path(conf), geteuid());
+			return buffer_line(
+				error,
+				"cannot write to the state directory %s as uid %u: %m; mount a "
+				"volume that this uid can write at StateSaveLocation",
+				statedir_path(conf), geteuid());
 		}
 		free(nearest);
 		nearest = parent;

@@ -53,6 +53,11 @@ int paths_mark_sidecar(void)
 	return container != NULL ? file_write_text(path, container, 0644) : -1;
 }
 
+bool paths_is_sidecar(void)
+{
+	return text_starts(paths_runtime(), DEFAULT_RUN_DIR "+");
+}
+
 /* The kernel reuses namespace numbers, so if two directories name ours, the newer one is right. */
 static void find_own_sidecar(void)
 {

@@ -20,5 +20,6 @@ void paths_become_sidecar(const char *name);
 /* Writes this container's identity into the run directory, so that paths_runtime() finds the
  * directory in processes that did not inherit our environment. */
 int paths_mark_sidecar(void);
+bool paths_is_sidecar(void);
 /* Adds the run directories of all sidecars. */
 void paths_sidecars(struct list *run_directories);

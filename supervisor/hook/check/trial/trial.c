@@ -12,8 +12,8 @@
 static bool is_sandbox_noise(const struct review *review, const char *line)
 {
 	static const char *const phrases[] = {
-		"Connection refused", "PersistInit", "DBD_", "rmdir(", "unlink(",
-		"configured group" /* warnings.c says this better */};
+		"Connection refused", "PersistInit",	 "DBD_", "rmdir(", "unlink(",
+		"High latency",	      "configured group" /* warnings.c says this better */};
 
 	for (size_t i = 0; i < COUNT_OF(phrases); i++)
 		if (strstr(line, phrases[i]) != NULL)
@@ -23,24 +23,42 @@ static bool is_sandbox_noise(const struct review *review, const char *line)
 	return review->draws_topology && strstr(line, "lookup failure for node") != NULL;
 }
 
-/* What slurmctld logs once it has started is about the missing nodes, not about the config. What it
- * logs on the saved state with the config in force too is about that state. */
-static void pass_on_warnings(struct review *review, const struct buffer *log,
-			     const struct buffer *control_log)
+/* What slurmctld logs once it has started is about the missing nodes, not about the config. */
+static void list_errors(const struct review *review, const struct buffer *log, struct list *errors)
 {
 	AUTO_FREE char *text = string_copy(buffer_text(log));
-	AUTO_BUFFER struct buffer kept = {0};
 	char *rest = text, *line;
 
 	while ((line = text_next_line(&rest)) != NULL &&
-	       strstr(line, "child started successfully") == NULL) {
-		const char *error = strstr(line, "error: ");
+	       strstr(line, "child started successfully") == NULL)
+		if (strstr(line, "error: ") != NULL && !is_sandbox_noise(review, line) &&
+		    strstr(line, "JobId=") == NULL)
+			list_add(errors, strstr(line, "error: "));
+}
 
-		if (error != NULL && !is_sandbox_noise(review, line) &&
-		    strstr(line, "JobId=") == NULL &&
-		    (control_log == NULL || strstr(buffer_text(control_log), error) == NULL))
-			buffer_printf(&kept, "%s\n", line);
+/* An error that the control logs too is about the saved state. One that a second start does not
+ * repeat is about the moment, such as a busy CPU. This stops the daemon. */
+static void pass_on_warnings(struct review *review, struct trial_daemon *next,
+			     const struct buffer *control_log)
+{
+	AUTO_LIST struct list errors = {0};
+	AUTO_BUFFER struct buffer kept = {0};
+	bool repeated = false;
+
+	list_errors(review, &next->log, &errors);
+	for (size_t i = 0; i < errors.count; i++) {
+		if (control_log != NULL &&
+		    strstr(buffer_text(control_log), errors.items[i]) != NULL)
+			continue;
+		if (!repeated) {
+			trial_daemon_start(next, review, &review->next, 0, NULL);
+			trial_daemon_await(next);
+			repeated = true;
+		}
+		if (strstr(buffer_text(&next->log), errors.items[i]) != NULL)
+			buffer_printf(&kept, "%s\n", errors.items[i]);
 	}
+	trial_daemon_stop(next);
 	trial_config_explain(review, buffer_text(&kept), &review->hook->warnings);
 }
 
@@ -73,7 +91,7 @@ static enum trial_outcome try_without_state(struct review *review)
 	if (trial_daemon_await_clean_stop(&next) == TRIAL_INCONCLUSIVE)
 		return give_no_verdict(review, buffer_text(&next.log));
 	if (next.outcome == TRIAL_STARTED) {
-		pass_on_warnings(review, &next.log, NULL);
+		pass_on_warnings(review, &next, NULL);
 		return TRIAL_STARTED;
 	}
 	if (!control_starts(review))
@@ -110,7 +128,8 @@ static enum trial_outcome rehearse_once(struct review *review, unsigned options,
 						      has_live_jobs ? &live_jobs : NULL, why) == 0;
 	trial_daemon_await(&control);
 	if (trial_daemon_check_alive(&next) == TRIAL_STARTED && review->rehearsed) {
-		pass_on_warnings(review, &next.log, &control.log);
+		if (!review->approved)
+			pass_on_warnings(review, &next, &control.log);
 		return TRIAL_STARTED;
 	}
 	review->rehearsed = false;
@@ -164,7 +183,12 @@ int trial_run(struct review *review)
 		return 0;
 	if (try_without_state(review) == TRIAL_FAILED)
 		return -1;
-	if (outcome == TRIAL_FAILED) {
+	/* slurmctld may take five minutes to save a dynamic node that has joined. The gate has it.
+	 */
+	if (outcome == TRIAL_FAILED && review->dynamic_nodes.count > 0) {
+		if (hook->dry_run)
+			give_no_verdict(review, "the saved state may lack a new dynamic node");
+	} else if (outcome == TRIAL_FAILED) {
 		buffer_line(
 			&hook->holds,
 			"slurmctld would not start on its saved jobs and nodes with this config");
