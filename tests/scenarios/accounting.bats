@@ -92,8 +92,8 @@ submit_over_http() {
 	on ctl sacctmgr -i add account team
 	on ctl sacctmgr -i add user slurm account=team qos=normal,brief
 	await mentions 'Account=team UserName=slurm' on ctl scontrol show assoc_mgr flags=assoc
-	# Four CPUs use up one CPU minute in 15 s.
-	job=$(start_job -A team --qos brief -N2 -n4)
+	# The rehearsal's clock is a minute ahead, and by then the job has used up its CPU minute.
+	job=$(start_job -A team --qos brief)
 	on ctl scontrol reconfigure # saves the state
 	add_conf AccountingStorageEnforce=limits
 	change slurm ctl

@@ -64,7 +64,7 @@ api() {
 	# shellcheck disable=SC2016 # for the shell inside
 	on login-1 bash -c 'export "$(scontrol token)" && exec 3<>/dev/tcp/rest/6820 &&
 		printf "GET /%s HTTP/1.1\r\nHost: rest\r\nConnection: close\r\nX-SLURM-USER-TOKEN: %s\r\n\r\n" "$1" "$SLURM_JWT" >&3 &&
-		timeout 10 cat <&3' bash "$@" | sed '1,/^\r$/d'
+		timeout 10 cat <&3' bash "$@" | sed '1,/^\r$/d; s/Connection: Close\r$//' # slurmrestd may send it after the body
 }
 
 recorded_id() { api "slurmdb/$(rest_version rest-1)/job/$1" | jq '.jobs[0].job_id'; }

@@ -50,7 +50,7 @@ make_config_bad() {
 		echo "SwitchName=s Nods$EDIT=c1" >"$FILES/slurm/topology.conf"
 		expect rejected "Nods$EDIT" ctl
 		;;
-	busy-partition) conf '/^PartitionName=long/d' && expect held 'partition long would be removed' ctl ;;
+	busy-partition) conf '/^PartitionName=long/d' && expect held 'would be killed*partition (long)' ctl ;;
 	busy-node) conf '/^NodeName=c1/s/CPUs=2/CPUs=1/' && expect held 'c1*jobs' ctl ;;
 	guarded-key) add_conf SlurmdPort=6900 && expect held SlurmdPort ctl c1 ;;
 	esac
