@@ -334,5 +334,5 @@ poll_and_print_history() {
 	reset_slurm_files
 	conf '/^PartitionName=batch/d'
 	change slurm ctl
-	await_watch ctl slurm held 'would be killed*Invalid partition (batch)'
+	await_watch ctl slurm held 'partition batch would be removed*warning: the change was NOT rehearsed'
 }

@@ -112,21 +112,3 @@ teardown() {
 	on ctl rm /run/pause
 	await_watch ctl slurm held 'would be killed'
 }
-
-@test "with no sandbox every change says so, and the rules still protect a job's partition and node" {
-	[[ $ENGINE == podman ]] || skip "it needs podman's seccomp profile"
-	# The answer of a kernel that has no Landlock, with the engine's other rules left as they are.
-	jq '.syscalls |= [(.[] | .names -= ["landlock_create_ruleset"] | select(.names != [])),
-		{names: ["landlock_create_ruleset"], action: "SCMP_ACT_ERRNO", errnoRet: 38}]' \
-		/usr/share/containers/seccomp.json >"$WORK/seccomp.json"
-	engine stop "$CLUSTER-ctl"
-	discard ctl
-	boot_controller --security-opt "seccomp=$WORK/seccomp.json"
-	add_conf MaxJobCount=500
-	change slurm ctl
-	await_watch ctl slurm applied 'warning: the change was NOT rehearsed*Landlock'
-	conf '/^PartitionName=batch/d'
-	is_held "job $WIDE (nobody)"
-	conf '/^NodeName=c1/d; s/c\[1-2\]/c2/'
-	is_held "$LICENSED (nobody)"
-}

@@ -7,6 +7,9 @@
 /* A dynamic node gets a feature of this prefix followed by its group's name. */
 #define GROUP_FEATURE_PREFIX "group_"
 
+/* The InstanceType of a node that mounts the config. Slurm does not know which nodes fetch it. */
+#define MOUNTED_INSTANCE_TYPE "slurm-init:mounted"
+
 /* Zero-initialise it. It owns the strings, of which none is NULL once it has been read. */
 struct node_tag {
 	char *shape;  /* a digest of the CPUs, memory and GRES; empty on a static node */

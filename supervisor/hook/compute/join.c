@@ -222,6 +222,8 @@ int node_start_slurmd(char **argv)
 		list_adopt(&command, string_format("--conf=%s", joining.attributes.data + 1));
 	if (joining.dynamic || *joining.tag.group != '\0' || *joining.tag.switch_path != '\0')
 		list_adopt(&command, string_format("--instance-id=%s", tag));
+	if (file_exists(LIVE_CONF))
+		list_add(&command, "--instance-type=" MOUNTED_INSTANCE_TYPE);
 	while (*argv != NULL)
 		list_add(&command, *argv++);
 	program_exec(command.items);

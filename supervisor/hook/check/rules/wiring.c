@@ -6,6 +6,7 @@
 
 #include "hook/check/slurmd_sample.h"
 #include "hook/common/commands.h"
+#include "hook/common/node_tag.h"
 #include "hook/slurm/client/daemon_info.h"
 #include "hook/slurm/client/node_info.h"
 #include "lib/base/files.h"
@@ -63,7 +64,7 @@ static void check_client(struct review *review, const char *live_path)
 			 why.data);
 }
 
-/* Slurm does not tell which nodes are configless, so any that is in service may be. */
+/* Any node in service may be configless, unless it has said that it mounts the config. */
 static void check_configless(struct review *review, const char *live_path)
 {
 	AUTO_NODE_INFOS struct node_infos infos = {0};
@@ -80,7 +81,8 @@ static void check_configless(struct review *review, const char *live_path)
 		list_add(&names, "any");
 	for (size_t i = 0; i < infos.count; i++)
 		if (!node_info_is(&infos.items[i], NODE_DOWN | NODE_FUTURE | NODE_POWERED_DOWN |
-							   NODE_NOT_RESPONDING))
+							   NODE_NOT_RESPONDING) &&
+		    !text_equal(infos.items[i].instance_type, MOUNTED_INSTANCE_TYPE))
 			list_add(&names, infos.items[i].name);
 	summary = list_summary(&names);
 	if (names.count > 0)
@@ -89,6 +91,10 @@ static void check_configless(struct review *review, const char *live_path)
 			 "config: %s; "
 			 "if every node mounts the config, force the change",
 			 summary);
+	else
+		conf_say(conf_find(&review->next.conf, "SlurmctldParameters"),
+			 &review->hook->warnings,
+			 "without enable_configless, a login container must mount the config");
 }
 
 static bool is_same_host(const char *name, const char *reported)

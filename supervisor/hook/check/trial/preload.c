@@ -157,31 +157,41 @@ static void await_timers(void)
 		usleep(1000);
 }
 
-static bool peer_is_child_of_owner(int fd)
+/* Returns 0 if there is none. */
+static long parent_of(long pid)
 {
-	const char *owner = getenv(PRELOAD_OWNER);
-	struct ucred peer = {0};
 	char text[512] = "";
 	const char *after_name;
 	FILE *status;
 
-	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)});
-	snprintf(text, sizeof(text), "/proc/%d/stat", peer.pid);
-	if (owner == NULL || (status = fopen(text, "re")) == NULL)
-		return false;
+	snprintf(text, sizeof(text), "/proc/%ld/stat", pid);
+	if ((status = fopen(text, "re")) == NULL)
+		return 0;
 	text[fread(text, 1, sizeof(text) - 1, status)] = '\0';
 	fclose(status);
 	/* "PID (NAME) STATE PARENT ..." */
 	after_name = strrchr(text, ')');
-	return after_name != NULL && strlen(after_name) > 4 &&
-	       strtol(after_name + 4, NULL, 10) == strtol(owner, NULL, 10);
+	return after_name != NULL && strlen(after_name) > 4 ? strtol(after_name + 4, NULL, 10) : 0;
+}
+
+/* A site's squeue may be a script that runs the real one. */
+static bool peer_descends_from_owner(int fd)
+{
+	const char *owner = getenv(PRELOAD_OWNER);
+	struct ucred peer = {0};
+
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)});
+	for (long pid = parent_of(peer.pid); owner != NULL && pid > 1; pid = parent_of(pid))
+		if (pid == strtol(owner, NULL, 10))
+			return true;
+	return false;
 }
 
 int accept4(int fd, __SOCKADDR_ARG address, socklen_t *length, int flags)
 {
 	int connection = (int)syscall(SYS_accept4, fd, NULL, NULL, flags);
 
-	if (connection >= 0 && !peer_is_child_of_owner(connection)) {
+	if (connection >= 0 && !peer_descends_from_owner(connection)) {
 		close(connection);
 		errno = EAGAIN;
 		return -1;

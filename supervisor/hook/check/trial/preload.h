@@ -3,7 +3,7 @@
 
 /* Below the installation's prefix. */
 #define PRELOAD_LIBRARY "lib/slurm-init/preload.so"
-/* The pid of the check. Only its children may connect to the trial. */
+/* The pid of the check. Only its descendants may connect to the trial. */
 #define PRELOAD_OWNER "SLURM_INIT_TRIAL_OWNER"
 /* Set only for a client, to the "UID:GID" that it is to pass for. It connects to PRELOAD_SOCKET in
  * the directory of its SLURM_CONF. */

@@ -55,6 +55,7 @@ static void read_node(struct json_object *record, void *context)
 		.address = string_copy(slurm_query_text(record, "/address")),
 		.reason = string_copy(slurm_query_text(record, "/reason")),
 		.instance_id = string_copy(slurm_query_text(record, "/instance_id")),
+		.instance_type = string_copy(slurm_query_text(record, "/instance_type")),
 		.gres = string_copy(slurm_query_text(record, "/gres")),
 		.flags = read_flags(json_object_object_get(record, "state")),
 		.reserved = *slurm_query_text(record, "/reservation") != '\0',
@@ -103,6 +104,7 @@ void node_info_free(struct node_infos *nodes)
 		free(nodes->items[i].address);
 		free(nodes->items[i].reason);
 		free(nodes->items[i].instance_id);
+		free(nodes->items[i].instance_type);
 		free(nodes->items[i].gres);
 	}
 	free(nodes->items);

@@ -23,7 +23,7 @@ enum node_flag {
 
 /* No string is NULL. */
 struct node_info {
-	char *name, *address, *reason, *instance_id, *gres;
+	char *name, *address, *reason, *instance_id, *instance_type, *gres;
 	unsigned flags;
 	bool reserved; /* it is in a reservation now */
 	int64_t cpus, sockets, cores, threads, allocated_cpus;
