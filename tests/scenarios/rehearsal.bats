@@ -53,6 +53,8 @@ teardown() {
 	is_held "$GPU (nobody)*could never start: Slurm says: User's group not permitted"
 	conf 's/Default=YES/& State=DOWN/'
 	is_held "$GPU (nobody)*could never start"
+	add_conf MaxMemPerCPU=1
+	is_held 'no new job could start*CPU count per node can not be satisfied'
 	conf '/^GresTypes/d'
 	is_held "job $GPU (nobody) could never start"
 	add_conf TopologyPlugin=topology/tree
@@ -61,7 +63,7 @@ teardown() {
 }
 
 @test "the same keys go live with values that harm no job" {
-	add_conf MaxJobCount=500
+	add_conf MaxJobCount=500 MaxMemPerCPU=100000
 	goes_live MaxJobCount
 	conf 's/Default=YES/& MaxTime=200 MaxNodes=2 AllowGroups=nogroup/; s/matlab:2/matlab:1,other:1/'
 	goes_live Licenses

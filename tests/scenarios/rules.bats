@@ -84,6 +84,10 @@ save_state() { on ctl scontrol reconfigure; }
 	is_held "job $job (nobody) could start no further step"
 	add_conf DependencyParameters=kill_invalid_depend
 	is_held "job $orphan (nobody) would be removed from the queue"
+	conf 's/^SchedulerParameters=.*/&,kill_invalid_depend/'
+	is_held "job $orphan (nobody) would be removed from the queue"
+	conf 's/sched_interval=1/sched_interval=-1,bf_interval=-1/'
+	is_held 'slurm.conf:10: no batch job would start'
 	add_conf MaxStepCount=1000 MaxTasksPerNode=2
 	goes_live
 }
@@ -141,6 +145,8 @@ save_state() { on ctl scontrol reconfigure; }
 	is_held 'slurm.conf:*no client would reach the controller'
 	add_conf CommunicationParameters=EnableIPv6,DisableIPv4
 	is_held 'no client would reach the controller'
+	add_conf CommunicationParameters=keepalivetime=0
+	is_held 'clients would lose answers'
 	conf "s/^SlurmctldHost=.*/&($(cluster_subnet).10)/"
 	goes_live SlurmctldHost
 }

@@ -53,6 +53,8 @@ is_one_error() {
 	conf 's/^SlurmUser=.*/SlurmUser=nosuch/'
 	omits ignored verdict .reason
 	is_one_error 'slurm.conf:3: *SlurmUser*nosuch'
+	add_conf MpiDefault=mpi/pmi2
+	is_one_error "slurm.conf:20: MpiDefault needs the plugin's short name: pmi2"
 	add_conf SlurmdUser=nosuch
 	is_one_error 'slurm.conf:20: *nosuch'
 	add_conf 'PartitionName=main Nodes=c1'
@@ -66,6 +68,9 @@ is_one_error() {
 @test "what only a starting slurmctld finds is found with no auth/none" {
 	add_conf MaxJobCount=0
 	is_one_error 'slurm.conf:20: *MaxJobCount'
+	add_conf NodeFeaturesPlugins=node_features/helpers
+	mentions 'cannot stat file helpers.conf' verdict .reason
+	reset_slurm_files
 	add_conf JobSubmitPlugins=lua
 	put slurm/job_submit.lua <<<'function ('
 	mentions 'job_submit.lua:1' verdict .reason

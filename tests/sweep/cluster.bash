@@ -71,6 +71,13 @@ deliver_edit() {
 }
 
 is_intact() { inside is_intact; }
+
+gets_the_config() {
+	DEADLINE=12 await prints "$(on ctl cat /etc/slurm/slurm.conf)" on "$1" cat /run/slurm/conf/slurm.conf &>/dev/null && return
+	echo "$1 has not got the new config"
+	return 1
+}
+
 is_emptied() { [[ -e $WORK/records/emptied ]]; }
 
 # stays_intact SECONDS
@@ -86,6 +93,7 @@ stays_intact() {
 # controller's doing, so an edit that went live is watched in one layout only.
 find_harm() {
 	[[ $1 != @(rejected|held) || $LAYOUT == mounted ]] || { ! is_intact; return; }
+	[[ $1-$LAYOUT != forced-configless ]] || gets_the_config c2 || return 0
 	inside works || return 0
 	! is_emptied || return 1
 	[[ $CLASS == delayed ]] || return 1

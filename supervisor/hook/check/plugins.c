@@ -104,11 +104,12 @@ static int check_name(struct review *review, const struct list *directories, con
 			: text_starts(plugin, key->plugin) && has_plugin(directories, plugin);
 
 	if ((strcasecmp(path_name(name), "none") == 0 && strcmp(key->plugin, "auth") != 0) ||
-	    text_equal(alias->instead, "") || (known && (whole || key->short_name)))
+	    text_equal(alias->instead, "") ||
+	    (known && (whole ? !key->no_whole_name : key->short_name)))
 		return 0;
 	if (known)
-		return conf_say(line, rejections, "%s needs the plugin's whole name: %s", spelling,
-				plugin);
+		return conf_say(line, rejections, "%s needs the plugin's %s name: %s", spelling,
+				whole ? "short" : "whole", whole ? path_name(plugin) : plugin);
 	conf_say(line, rejections, "%s names %s, a plugin that this Slurm does not have", spelling,
 		 name);
 	if (alias->advice != NULL)

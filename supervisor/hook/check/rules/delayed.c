@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "hook/check/affected_jobs.h"
+#include "lib/base/files.h"
 #include "lib/base/text.h"
 
 struct rule {
@@ -114,7 +115,8 @@ static void apply_rule(const struct review *review, const struct rule *rule,
 
 static bool kills_on_dead_dependency(const struct conf *conf)
 {
-	return conf_has_option(conf, "DependencyParameters", "kill_invalid_depend");
+	return conf_has_option(conf, "DependencyParameters", "kill_invalid_depend") ||
+	       conf_has_option(conf, "SchedulerParameters", "kill_invalid_depend");
 }
 
 static void check_dependencies(const struct review *review, const struct jobs *jobs)
@@ -132,9 +134,33 @@ static void check_dependencies(const struct review *review, const struct jobs *j
 			   "its dependency can never be satisfied");
 }
 
+static bool is_turned_off(const struct conf *conf, const char *interval)
+{
+	AUTO_FREE char *value = conf_get_option(conf, "SchedulerParameters", interval);
+
+	return text_equal(value, "-1");
+}
+
+static bool schedules(const struct conf *conf)
+{
+	return !is_turned_off(conf, "sched_interval") ||
+	       (text_same_word(path_name(keys_value(conf, "SchedulerType")), "backfill") &&
+		!is_turned_off(conf, "bf_interval"));
+}
+
+/* The rehearsal cannot show this, as it turns both schedulers off itself. */
+static void check_schedulers(const struct review *review)
+{
+	if (schedules(&review->now.conf) && !schedules(&review->next.conf))
+		conf_say(keys_line(&review->next.conf, "SchedulerParameters"), &review->hook->holds,
+			 "no batch job would start, as neither the main scheduler nor backfill "
+			 "would run");
+}
+
 void delayed_check(struct review *review, const struct jobs *jobs)
 {
 	for (size_t i = 0; i < COUNT_OF(rules); i++)
 		apply_rule(review, &rules[i], jobs);
 	check_dependencies(review, jobs);
+	check_schedulers(review);
 }

@@ -53,6 +53,15 @@ static void check_controller_address(struct review *review)
 			 after.host);
 }
 
+/* Slurm takes this for SO_LINGER too. One ping is no proof, as only some answers are lost. */
+static bool resets_connections(const struct conf *conf)
+{
+	AUTO_FREE char *option = conf_get_option(conf, "CommunicationParameters", "keepalivetime");
+	const char *value = option != NULL ? option : conf_get(conf, "KeepAliveTime");
+
+	return value != NULL && keys_number(value) == 0;
+}
+
 static void check_client(struct review *review, const char *live_path)
 {
 	AUTO_BUFFER struct buffer why = {0};
@@ -157,6 +166,11 @@ void wiring_check(struct review *review)
 	live_path = path_join(review->now.directory, SLURM_CONF);
 	check_controller_address(review);
 	check_configless(review, live_path);
+	if (resets_connections(&review->next.conf) && !resets_connections(&review->now.conf))
+		conf_say(first_wiring_line(review), &hook->holds,
+			 "with a keep-alive time of 0, Slurm resets each connection as it closes "
+			 "it, "
+			 "so clients would lose answers");
 	/* A guarded key changes the wiring by a restart, so until then the new one cannot work. */
 	if (review->guarded.count > 0)
 		return;

@@ -70,10 +70,21 @@ static struct kind *find_kinds(struct request *requests, size_t request_count, s
 	return kinds;
 }
 
-static bool could_start(const char *conf_path, const struct request *request, struct buffer *why)
+/* A test submission does not raise a job's CPUs to fit MaxMemPerCPU, as a real one does. */
+static bool needs_real_submissions(const struct review *review)
+{
+	for (size_t i = 0; i < review->next.conf.count; i++)
+		if (conf_line_get(&review->next.conf.lines[i], "MaxMemPerCPU") != NULL)
+			return true;
+	return false;
+}
+
+static bool could_start(const struct review *review, const char *conf_path,
+			const struct request *request, struct buffer *why)
 {
 	trial_daemon_redirect_clients(request->job->uid, request->job->gid);
-	return job_probe_could_start(conf_path, &request->options, why);
+	return job_probe_could_start(conf_path, &request->options, needs_real_submissions(review),
+				     why);
 }
 
 /* The owners of the newest jobs stand for all users. With no jobs, root and nobody do. */
@@ -117,7 +128,7 @@ static bool takes_a_new_job(const struct review *review, const char *conf_path,
 	for (size_t i = 0; i < count; i++) {
 		buffer_free(why);
 		trial_daemon_redirect_clients(accounts[i].uid, accounts[i].gid);
-		if (job_probe_could_start(conf_path, &options, why))
+		if (job_probe_could_start(conf_path, &options, needs_real_submissions(review), why))
 			return true;
 	}
 	return false;
@@ -199,7 +210,7 @@ static bool check_kinds(struct review *review, const char *control, const char *
 		AUTO_BUFFER struct buffer why = {0};
 		AUTO_BUFFER struct buffer ignored = {0};
 
-		if (could_start(next, kind->first, &why)) {
+		if (could_start(review, next, kind->first, &why)) {
 			if (preempts)
 				check_preemption(review, control, next, kind, &preempted, harms);
 			continue;
@@ -210,7 +221,7 @@ static bool check_kinds(struct review *review, const char *control, const char *
 			if (check_new_job(review, control, next))
 				return true;
 		}
-		if (could_start(control, kind->first, &ignored))
+		if (could_start(review, control, kind->first, &ignored))
 			for (size_t i = 0; i < kind->count; i++)
 				harms_add(harms, kind->first[i].job, "could never start", why.data);
 	}

@@ -149,6 +149,16 @@ int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
 	return pthread_cond_clockwait(condition, mutex, CLOCK_REALTIME, until);
 }
 
+/* Slurm waits a minute for a missing file to appear, a second at a time. */
+unsigned sleep(unsigned seconds)
+{
+	const struct timespec time = {.tv_sec = seconds};
+
+	if (seconds == 1 && gettid() == getpid() && getenv(PRELOAD_OWNER) != NULL)
+		return (unsigned)usleep(1000);
+	return nanosleep(&time, NULL) == 0 ? 0 : 1;
+}
+
 static void await_timers(void)
 {
 	for (int waited_ms = 0;

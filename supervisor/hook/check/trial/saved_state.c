@@ -100,3 +100,16 @@ int saved_state_link(const char *copy, const char *directory)
 	}
 	return 0;
 }
+
+void saved_state_detach_jobs(const char *directory)
+{
+	AUTO_LIST struct list names = {0};
+
+	directory_list(directory, &names);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *path = path_join(directory, names.items[i]);
+
+		if (text_starts(names.items[i], "hash."))
+			unlink(path);
+	}
+}

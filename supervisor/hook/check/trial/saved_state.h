@@ -12,3 +12,6 @@ int saved_state_copy(const struct conf *conf, const char *directory);
 /* Gives one daemon's directory the files of such a copy. slurmctld replaces a state file and never
  * changes one, so several daemons can share them. */
 int saved_state_link(const char *copy, const char *directory);
+/* Removes the links to the live jobs' scripts, which a daemon needs only to start. After that it
+ * can store a job of its own. */
+void saved_state_detach_jobs(const char *directory);

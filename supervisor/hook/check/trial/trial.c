@@ -23,6 +23,19 @@ static bool is_sandbox_noise(const struct review *review, const char *line)
 	return review->draws_topology && strstr(line, "lookup failure for node") != NULL;
 }
 
+/* For a node that is in the saved state and has been removed, slurmctld logs two errors. */
+static bool is_about_removed_node(const char *line, const char *log)
+{
+	const char *name = strstr(line, "lookup failure for node \"");
+	AUTO_FREE char *sequel = NULL;
+
+	if (name == NULL)
+		return strstr(line, "has vanished from configuration") != NULL;
+	name = strchr(name, '"') + 1;
+	sequel = string_format("Node %.*s has vanished", (int)strcspn(name, "\""), name);
+	return strstr(log, sequel) != NULL;
+}
+
 /* What slurmctld logs once it has started is about the missing nodes, not about the config. */
 static void list_errors(const struct review *review, const struct buffer *log, struct list *errors)
 {
@@ -32,7 +45,8 @@ static void list_errors(const struct review *review, const struct buffer *log, s
 	while ((line = text_next_line(&rest)) != NULL &&
 	       strstr(line, "child started successfully") == NULL)
 		if (strstr(line, "error: ") != NULL && !is_sandbox_noise(review, line) &&
-		    strstr(line, "JobId=") == NULL)
+		    strstr(line, "JobId=") == NULL &&
+		    !is_about_removed_node(line, buffer_text(log)))
 			list_add(errors, strstr(line, "error: "));
 }
 
@@ -143,7 +157,7 @@ static enum trial_outcome rehearse_once(struct review *review, unsigned options,
 		buffer_add(why, buffer_text(control.outcome != TRIAL_STARTED ? &control.log
 									     : &next.log));
 	}
-	return control.outcome == TRIAL_STARTED && next.outcome == TRIAL_FAILED
+	return control.outcome == TRIAL_STARTED && (next.outcome == TRIAL_FAILED || next.timed_out)
 		       ? TRIAL_FAILED
 		       : TRIAL_INCONCLUSIVE;
 }
@@ -192,7 +206,11 @@ int trial_run(struct review *review)
 		buffer_line(
 			&hook->holds,
 			"slurmctld would not start on its saved jobs and nodes with this config");
-		trial_config_explain(review, buffer_text(&why), &hook->holds);
+		if (strstr(buffer_text(&why), "error: ") != NULL ||
+		    strstr(buffer_text(&why), "fatal: ") != NULL)
+			trial_config_explain(review, buffer_text(&why), &hook->holds);
+		else
+			buffer_line(&hook->holds, "%.300s", buffer_text(&why));
 	} else if (rehearses) {
 		buffer_line(&hook->warnings,
 			    "the change was NOT rehearsed, so only the built-in rules "

@@ -111,7 +111,8 @@ static enum trial_outcome judge_exit(struct trial_daemon *daemon)
 	int code = child_wait(&daemon->child);
 
 	read_log(daemon);
-	if (code == CHILD_TIMED_OUT) {
+	daemon->timed_out = code == CHILD_TIMED_OUT;
+	if (daemon->timed_out) {
 		buffer_free(&daemon->log);
 		buffer_printf(&daemon->log, "slurmctld took more than %d s",
 			      START_TIMEOUT_MS / 1000);
@@ -119,10 +120,9 @@ static enum trial_outcome judge_exit(struct trial_daemon *daemon)
 		buffer_line(&daemon->log, "fatal: slurmctld crashes on this config (%s)",
 			    strsignal(WTERMSIG(daemon->child.status)));
 	}
-	daemon->outcome =
-		code == CHILD_TIMED_OUT || code == EXIT_NO_SANDBOX || code == CHILD_CANNOT_RUN
-			? TRIAL_INCONCLUSIVE
-			: TRIAL_FAILED;
+	daemon->outcome = daemon->timed_out || code == EXIT_NO_SANDBOX || code == CHILD_CANNOT_RUN
+				  ? TRIAL_INCONCLUSIVE
+				  : TRIAL_FAILED;
 	return daemon->outcome;
 }
 
@@ -139,6 +139,7 @@ enum trial_outcome trial_daemon_await(struct trial_daemon *daemon)
 	    read(fd, &pid, sizeof(pid)) <= 0)
 		return judge_exit(daemon);
 	read_log(daemon);
+	saved_state_detach_jobs(daemon->directory);
 	daemon->outcome = TRIAL_STARTED;
 	return daemon->outcome;
 }

@@ -13,6 +13,7 @@ struct trial_daemon {
 	struct child child;
 	int ready_fd, log_fd;
 	enum trial_outcome outcome;
+	bool timed_out;
 	struct buffer log; /* what it printed while it started; if inconclusive, why */
 };
 

@@ -49,19 +49,21 @@ void job_probe_describe(const struct job *job, struct list *options)
 					  (intmax_t)MAX(MAX(job->min_nodes, 1), most_nodes)));
 }
 
-static void add_command(struct list *argv, const struct list *options)
+static void add_command(struct list *argv, const char *mode, const struct list *options)
 {
-	list_split(argv, "sbatch --test-only --wrap=true", " ");
+	list_split(argv, "sbatch --wrap=true", " ");
+	list_add(argv, mode);
 	list_extend(argv, options);
 }
 
-bool job_probe_could_start(const char *conf_path, const struct list *options, struct buffer *why)
+static bool is_accepted(const char *conf_path, const char *mode, const struct list *options,
+			struct buffer *output, struct buffer *why)
 {
 	AUTO_LIST struct list argv = {0};
 	AUTO_BUFFER struct buffer error = {0};
 	bool reserved = false;
 
-	add_command(&argv, options);
+	add_command(&argv, mode, options);
 	for (size_t i = 0; i < options->count; i++)
 		reserved |= text_starts(options->items[i], "--reservation=");
 	/* Otherwise nodes that are reserved at some later time would count as missing. */
@@ -69,7 +71,8 @@ bool job_probe_could_start(const char *conf_path, const struct list *options, st
 		list_add(&argv, "--begin=now+100weeks");
 	/* A client that got no answer proves nothing. sbatch has one exit code for every refusal.
 	 */
-	if (slurm_query(conf_path, (const char *const *)argv.items, NULL, &error) != SLURM_FAILED ||
+	if (slurm_query(conf_path, (const char *const *)argv.items, output, &error) !=
+		    SLURM_FAILED ||
 	    strstr(error.data, "nodes are busy") != NULL ||
 	    strstr(error.data, "Licenses currently unavailable") != NULL)
 		return true;
@@ -79,13 +82,30 @@ bool job_probe_could_start(const char *conf_path, const struct list *options, st
 	return false;
 }
 
+bool job_probe_could_start(const char *conf_path, const struct list *options, bool submits,
+			   struct buffer *why)
+{
+	AUTO_BUFFER struct buffer job = {0};
+	AUTO_LIST struct list cancel = {0};
+
+	if (!is_accepted(conf_path, "--test-only", options, NULL, why) ||
+	    (submits && !is_accepted(conf_path, "--parsable", options, &job, why)))
+		return false;
+	/* It would count towards its owner's limits. */
+	list_add(&cancel, "scancel");
+	list_split(&cancel, buffer_text(&job), "\n");
+	if (cancel.count > 1)
+		slurm_query(conf_path, (const char *const *)cancel.items, NULL, NULL);
+	return true;
+}
+
 void job_probe_preemptees(const char *conf_path, const struct list *options, struct list *numbers)
 {
 	AUTO_LIST struct list argv = {0};
 	AUTO_BUFFER struct buffer messages = {0};
 	char *found;
 
-	add_command(&argv, options);
+	add_command(&argv, "--test-only", options);
 	if (slurm_query_messages(conf_path, (const char *const *)argv.items, &messages) != 0 ||
 	    (found = strstr(buffer_text(&messages), PREEMPTS)) == NULL)
 		return;

@@ -7,7 +7,9 @@
  * doubt, they ask for less. */
 void job_probe_describe(const struct job *job, struct list *options);
 /* Whether a job with these options would be accepted, and could start once the nodes are free. If
- * not, `why` has Slurm's words. */
-bool job_probe_could_start(const char *conf_path, const struct list *options, struct buffer *why);
+ * not, `why` has Slurm's words. With `submits`, a job that passes the test is also really
+ * submitted, and cancelled. */
+bool job_probe_could_start(const char *conf_path, const struct list *options, bool submits,
+			   struct buffer *why);
 /* Adds the numbers of the running jobs that such a job would preempt if it were submitted now. */
 void job_probe_preemptees(const char *conf_path, const struct list *options, struct list *numbers);

@@ -50,11 +50,12 @@ struct key {
 	enum key_releases releases;
 	enum key_guard guard;
 	enum key_trial trial;
-	bool repeats;	   /* a second line adds to the first instead of replacing it */
-	bool opens_record; /* the rest of its line holds its own attributes */
-	bool short_name;   /* the plugin may be named without its kind */
-	bool reserved;	   /* by default, the tenant's block may not set it */
-	bool secret;	   /* its value is never shown or recorded */
+	bool repeats;	    /* a second line adds to the first instead of replacing it */
+	bool opens_record;  /* the rest of its line holds its own attributes */
+	bool short_name;    /* the plugin may be named without its kind */
+	bool no_whole_name; /* and must be */
+	bool reserved;	    /* by default, the tenant's block may not set it */
+	bool secret;	    /* its value is never shown or recorded */
 };
 
 /* The keys of a file, or the attributes of one kind of record in slurm.conf. A companion file has
