@@ -84,11 +84,11 @@ save_state() { on ctl scontrol reconfigure; }
 	is_held "job $job (nobody) could start no further step"
 	add_conf DependencyParameters=kill_invalid_depend
 	is_held "job $orphan (nobody) would be removed from the queue"
-	conf 's/^SchedulerParameters=.*/&,kill_invalid_depend/'
-	is_held "job $orphan (nobody) would be removed from the queue"
+	add_conf SlurmdTimeout=2
+	is_held "job $job (nobody) could be killed: one slow answer"
 	conf 's/sched_interval=1/sched_interval=-1,bf_interval=-1/'
 	is_held 'slurm.conf:10: no batch job would start'
-	add_conf MaxStepCount=1000 MaxTasksPerNode=2
+	add_conf SlurmdTimeout=60 MaxStepCount=1000 MaxTasksPerNode=2
 	goes_live
 }
 
@@ -139,8 +139,10 @@ save_state() { on ctl scontrol reconfigure; }
 	done
 	conf 's/^SlurmctldHost=.*/&(c1)/'
 	is_held 'the controller does not answer at c1'
-	conf 's/^SlurmctldHost=.*/&(127.0.0.1)/'
-	is_held 'loopback address'
+	for address in 127.0.0.1 0.0.0.0; do
+		conf "s/^SlurmctldHost=.*/&($address)/"
+		is_held "$address is a loopback address"
+	done
 	add_conf AuthInfo=socket=/nope
 	is_held 'slurm.conf:*no client would reach the controller'
 	add_conf CommunicationParameters=EnableIPv6,DisableIPv4

@@ -160,9 +160,7 @@ static bool shows_at_registration(const struct review *review, const char *name)
 	const struct shape *before = nodes_find(&review->now.nodes, name)->shape;
 	const struct shape *after = nodes_find(&review->next.nodes, name)->shape;
 
-	return !gres_equal(&before->gres, &after->gres) || gres_conf_recounts(review, name) ||
-	       before->reserved_cores != after->reserved_cores ||
-	       !text_equal(before->reserved_cpus, after->reserved_cpus);
+	return !gres_equal(&before->gres, &after->gres) || gres_conf_recounts(review, name);
 }
 
 /* What stands in for the rehearsal where there is no sandbox. */

@@ -7,6 +7,9 @@
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
+/* By default slurmctld itself gives a node this long to answer a ping. */
+enum { BRIEFEST_SLURMD_TIMEOUT_S = 10 };
+
 struct rule {
 	const char *key;
 	/* Whether the job would be harmed by this lower limit. */
@@ -115,8 +118,7 @@ static void apply_rule(const struct review *review, const struct rule *rule,
 
 static bool kills_on_dead_dependency(const struct conf *conf)
 {
-	return conf_has_option(conf, "DependencyParameters", "kill_invalid_depend") ||
-	       conf_has_option(conf, "SchedulerParameters", "kill_invalid_depend");
+	return conf_has_option(conf, "DependencyParameters", "kill_invalid_depend");
 }
 
 static void check_dependencies(const struct review *review, const struct jobs *jobs)
@@ -157,10 +159,34 @@ static void check_schedulers(const struct review *review)
 			 "would run");
 }
 
+static bool is_too_brief(const struct conf *conf)
+{
+	int64_t timeout_s = keys_number(keys_value(conf, "SlurmdTimeout"));
+
+	return timeout_s > 0 && timeout_s < BRIEFEST_SLURMD_TIMEOUT_S;
+}
+
+static void check_slurmd_timeout(const struct review *review, const struct jobs *jobs)
+{
+	AUTO_LIST struct list affected = {0};
+
+	if (!is_too_brief(&review->next.conf) ||
+	    text_equal(keys_value(&review->now.conf, "SlurmdTimeout"),
+		       keys_value(&review->next.conf, "SlurmdTimeout")))
+		return;
+	for (size_t i = 0; i < jobs->count; i++)
+		if (!jobs->items[i].pending)
+			affected_jobs_add(&affected, &jobs->items[i]);
+	affected_jobs_hold(review, keys_line(&review->next.conf, "SlurmdTimeout"), &affected,
+			   "could be killed",
+			   "one slow answer from its node would set the node down");
+}
+
 void delayed_check(struct review *review, const struct jobs *jobs)
 {
 	for (size_t i = 0; i < COUNT_OF(rules); i++)
 		apply_rule(review, &rules[i], jobs);
 	check_dependencies(review, jobs);
 	check_schedulers(review);
+	check_slurmd_timeout(review, jobs);
 }

@@ -65,12 +65,16 @@ char *endpoint_format(const struct endpoint *endpoint)
 			     endpoint->host, endpoint->port);
 }
 
+/* A connection to the address 0 goes to the caller's own host too. */
 static bool is_loopback(const struct sockaddr *address)
 {
+	const struct in6_addr *long_form = &((const struct sockaddr_in6 *)address)->sin6_addr;
+	in_addr_t number;
+
 	if (address->sa_family == AF_INET6)
-		return IN6_IS_ADDR_LOOPBACK(&((const struct sockaddr_in6 *)address)->sin6_addr);
-	return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> IN_CLASSA_NSHIFT ==
-	       IN_LOOPBACKNET;
+		return IN6_IS_ADDR_LOOPBACK(long_form) || IN6_IS_ADDR_UNSPECIFIED(long_form);
+	number = ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr);
+	return number == INADDR_ANY || number >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 
 enum slurm_result endpoint_probe(struct endpoint *endpoint)

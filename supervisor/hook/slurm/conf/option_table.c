@@ -33,7 +33,7 @@ const struct key_options key_options[] = {
 	 "disable_hetero_steps disable_hetjob_steps disable_job_shrink enable_hetjob_steps "
 	 "enable_job_state_cache enable_user_top extra_constraints ignore_constraint_validation "
 	 "Ignore_NUMA ignore_prefer_validation interval jobs_per_user_per_hour "
-	 "kill_invalid_depend max_array_tasks max_depend_depth max_job_bf max_rpc_cnt "
+	 "max_array_tasks max_depend_depth max_job_bf max_rpc_cnt "
 	 "max_rpc_count max_sched_time max_script_size max_submit_line_size max_switch_wait "
 	 "no_backup_scheduling no_env_cache nohold_on_prolog_fail pack_serial_at_end "
 	 "partition_job_depth permit_job_expansion preempt_reorder_count preempt_strict_order "
