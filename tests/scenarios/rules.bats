@@ -84,10 +84,13 @@ save_state() { on ctl scontrol reconfigure; }
 	is_held "job $job (nobody) could start no further step"
 	add_conf DependencyParameters=kill_invalid_depend
 	is_held "job $orphan (nobody) would be removed from the queue"
+	conf 's/Default=YES/& AllocNodes=c2/'
+	is_held "job $orphan (nobody) could never start: AllocNodes"
 	add_conf SlurmdTimeout=2
 	is_held "job $job (nobody) could be killed: one slow answer"
 	conf 's/sched_interval=1/sched_interval=-1,bf_interval=-1/'
 	is_held 'slurm.conf:10: no batch job would start'
+	conf 's/Default=YES/& AllocNodes=c[1-2]/'
 	add_conf SlurmdTimeout=60 MaxStepCount=1000 MaxTasksPerNode=2
 	goes_live
 }

@@ -94,6 +94,7 @@ stays_intact() {
 find_harm() {
 	[[ $1 != @(rejected|held) || $LAYOUT == mounted ]] || { ! is_intact; return; }
 	[[ $1-$LAYOUT != forced-configless ]] || gets_the_config c2 || return 0
+	[[ $1 != forced ]] || inside takes_a_plain_job || return 0
 	inside works || return 0
 	! is_emptied || return 1
 	[[ $CLASS == delayed ]] || return 1

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "hook/check/affected_jobs.h"
+#include "hook/slurm/conf/hostlist.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
@@ -136,6 +137,42 @@ static void check_dependencies(const struct review *review, const struct jobs *j
 			   "its dependency can never be satisfied");
 }
 
+/* Whether a partition of the job takes jobs from the host that submitted it. */
+static bool admits_submit_host(const struct conf *conf, const struct job *job)
+{
+	AUTO_LIST struct list partitions = list_of(job->partitions, ",");
+
+	for (size_t i = 0; i < conf->count; i++) {
+		const char *name = conf_line_name(&conf->lines[i], "PartitionName"), *allowed;
+		AUTO_LIST struct list hosts = {0};
+
+		if (name == NULL || !list_has(&partitions, name))
+			continue;
+		allowed = keys_attribute(conf, &conf->lines[i], "AllocNodes");
+		if (allowed == NULL || text_same_word(allowed, "ALL") ||
+		    (hostlist_expand(allowed, &hosts) && list_has(&hosts, job->submit_host)))
+			return true;
+	}
+	return false;
+}
+
+/* The rehearsal cannot show this, as its test jobs all come from the controller. */
+static void check_submit_hosts(const struct review *review, const struct jobs *jobs)
+{
+	AUTO_LIST struct list affected = {0};
+	bool changed = false;
+
+	for (size_t i = 0; i < review->changes.count; i++)
+		changed |= text_same_word(text_or(review->changes.items[i].key, ""), "AllocNodes");
+	for (size_t i = 0; changed && i < jobs->count; i++)
+		if (jobs->items[i].pending &&
+		    admits_submit_host(&review->now.conf, &jobs->items[i]) &&
+		    !admits_submit_host(&review->next.conf, &jobs->items[i]))
+			affected_jobs_add(&affected, &jobs->items[i]);
+	affected_jobs_hold(review, NULL, &affected, "could never start",
+			   "AllocNodes would no longer have the host that submitted it");
+}
+
 static bool is_turned_off(const struct conf *conf, const char *interval)
 {
 	AUTO_FREE char *value = conf_get_option(conf, "SchedulerParameters", interval);
@@ -187,6 +224,7 @@ void delayed_check(struct review *review, const struct jobs *jobs)
 	for (size_t i = 0; i < COUNT_OF(rules); i++)
 		apply_rule(review, &rules[i], jobs);
 	check_dependencies(review, jobs);
+	check_submit_hosts(review, jobs);
 	check_schedulers(review);
 	check_slurmd_timeout(review, jobs);
 }

@@ -155,7 +155,7 @@ static bool check_new_job(struct review *review, const char *control, const char
 	if (takes_a_new_job(review, next, &review->next.conf, &why) ||
 	    !takes_a_new_job(review, control, &review->now.conf, &ignored))
 		return false;
-	conf_say(NULL, &review->hook->holds, "no new job could start in any partition: %s",
+	conf_say(NULL, &review->hook->holds, "no new job could start with the default options: %s",
 		 why.data);
 	return true;
 }

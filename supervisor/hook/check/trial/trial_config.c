@@ -63,7 +63,8 @@ static struct pair rehearsal_state(const struct conf *now, const struct conf_lin
 
 	if (strcasecmp(pair.key, "State") != 0)
 		return pair;
-	if (conf_line_name(line, "NodeName") != NULL && strcasecmp(pair.value, "UNKNOWN") == 0)
+	if (conf_line_name(line, "NodeName") != NULL &&
+	    (strcasecmp(pair.value, "UNKNOWN") == 0 || strcasecmp(pair.value, "CLOUD") == 0))
 		pair.value = (char *)"IDLE";
 	else if (partition != NULL && strcasecmp(pair.value, "DRAIN") == 0)
 		pair.value = (char *)"UP";

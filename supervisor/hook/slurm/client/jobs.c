@@ -52,6 +52,7 @@ static const struct column {
 	COLUMN("TimeLimit", time_limit, TEXT),
 	COLUMN("PriorityLong", priority, NUMBER),
 	COLUMN("tres-alloc", allocated, TEXT),
+	COLUMN("AllocNodes", submit_host, TEXT),
 };
 
 static void read_field(struct job *job, const struct column *column, const char *text)

@@ -14,7 +14,7 @@ struct job {
 	const char *partitions; /* separated by commas */
 	const char *nodes;	/* the host list that it runs on */
 	const char *required;	/* the host list that it asked for by name */
-	const char *gres, *qos, *reservation, *batch_host, *comment;
+	const char *gres, *qos, *reservation, *batch_host, *submit_host, *comment;
 	int64_t start_s; /* 0 if that is not known */
 	int64_t end_s;	 /* INT64_MAX if that is not known, or it has no limit */
 	const char *user, *account, *licenses, *features, *gres_per_job, *gres_per_task;

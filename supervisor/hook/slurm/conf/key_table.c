@@ -348,7 +348,7 @@ static const struct key node_keys[] = {
 };
 
 static const struct key partition_keys[] = {
-	KEY("AllocNodes", STATE, CTLD),
+	KEY("AllocNodes", DELAYED, CTLD),
 	KEY("AllowAccounts", STATE, CTLD, TRIAL(DATABASE)),
 	KEY("AllowGroups", STATE, CTLD),
 	KEY("AllowQos", STATE, CTLD, TRIAL(DATABASE)),
