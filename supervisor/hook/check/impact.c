@@ -15,7 +15,8 @@ static bool gres_conf_recounts(const struct review *review, const char *node)
 	AUTO_GRES_LIST struct gres_list before = gres_of_node(&review->now.gres, node, &ignored);
 	AUTO_GRES_LIST struct gres_list after = gres_of_node(&review->next.gres, node, &ignored);
 
-	return gres_is_cut(&before, &after) || gres_is_cut(&after, &before);
+	return !gres_same_supply(&nodes_find(&review->now.nodes, node)->shape->gres, &before,
+				 &after);
 }
 
 static const char *difference(const struct review *review, const struct slurm_node *before,

@@ -141,6 +141,19 @@ bool gres_is_cut(const struct gres_list *before, const struct gres_list *after)
 	return false;
 }
 
+bool gres_same_supply(const struct gres_list *declared, const struct gres_list *a,
+		      const struct gres_list *b)
+{
+	for (size_t i = 0; i < declared->count; i++) {
+		const struct gres *item = &declared->items[i];
+
+		if (MIN(item->count, count_type(a, item->name, item->type)) !=
+		    MIN(item->count, count_type(b, item->name, item->type)))
+			return false;
+	}
+	return true;
+}
+
 static const char *const known_keys[] = {
 	"AutoDetect", "Count", "CPUs",		"Cores", "File",     "Files", "Flags",
 	"Link",	      "Links", "MultipleFiles", "Name",	 "NodeName", "Type",

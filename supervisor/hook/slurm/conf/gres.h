@@ -30,6 +30,10 @@ int64_t gres_count(const struct gres_list *list, const char *name);
 void gres_names(const struct gres_list *list, struct list *names);
 /* Whether `after` has fewer of some GRES, or of some type of it, than `before`. */
 bool gres_is_cut(const struct gres_list *before, const struct gres_list *after);
+/* Whether two lists from gres.conf give a node the same of what its NodeName line declares. slurmd
+ * ignores any more than that, and any type that the line does not name. */
+bool gres_same_supply(const struct gres_list *declared, const struct gres_list *a,
+		      const struct gres_list *b);
 
 /* Finds the mistakes in gres.conf that would be fatal to any slurmd. */
 int gres_check(const struct conf *gres, struct buffer *error);
