@@ -102,6 +102,14 @@ gpu_job_runs() { prints 'c1 c2' hosts_of_job login -N2 --gres "gpu:$1"; }
 	load_cluster
 }
 
+@test "a node with its own copy holds wiring that would cut its clients off, as the controller does" {
+	for line in HashPlugin=hash/sha3 CommunicationParameters=keepalivetime=0; do
+		add_conf "$line"
+		held 'slurm.conf:20: *client' "${CONTROLLER_LAST[@]}"
+		await_watch c1 slurm held 'slurm.conf:20: *client'
+	done
+}
+
 @test "static nodes whose names do not resolve are held, naming them" {
 	add_conf 'NodeName=ghost[1-2] CPUs=1'
 	held 'do not resolve*ghost1, ghost2' "${CONTROLLER_LAST[@]}"

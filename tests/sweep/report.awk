@@ -5,7 +5,7 @@ function kind() {
 	if ($9 == "harmed")
 		return $5 == "node" ? "node" : "harm"
 	if ($8 == "held" && $9 == "harmless")
-		return $6 == "force" ? "guarded" : "needless"
+		return $6 ~ /^(idle|force)$/ ? "guarded" : "needless"
 	return $8 ~ /^(applied|rejected|held)$/ ? $8 : "harm"
 }
 
@@ -23,7 +23,7 @@ END {
 	printf "%5d went live and did no harm\n", count["applied"]
 	printf "%5d were rejected\n", count["rejected"]
 	printf "%5d were held, and did harm or were refused by Slurm when forced\n", count["held"]
-	printf "%5d were held because only --force may change the key\n", count["guarded"]
+	printf "%5d were held for a guarded key, and did no harm that the sweep can see\n", count["guarded"]
 	printf "%5d did harm that only a node can foresee\n", count["node"]
 	printf "%5d did other harm\n", count["harm"]
 	printf "%5d were held, and did no harm when forced\n", count["needless"]

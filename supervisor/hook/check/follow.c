@@ -211,6 +211,7 @@ void follow_check(struct review *review)
 	follow_listing(review, own != NULL);
 	if (!finds_controller(review) || hook_is_role(review->hook, "rest"))
 		return;
+	wiring_check_copy(review);
 	if (review->guarded.count > 0 && (follow_guarded(review) || hook_is_stopped(review->hook)))
 		return;
 	impact_find(&impact, review);

@@ -91,6 +91,17 @@ static void check_node(struct review *review)
 		ask_slurmd(review, node->name);
 }
 
+static void check_cli_filter(const struct review *review)
+{
+	const struct conf_line *line = conf_find(&review->next.conf, "CliFilterPlugins");
+	AUTO_FREE char *script = path_join(review->next.directory, "cli_filter.lua");
+
+	if (line != NULL && strstr(conf_line_get(line, "CliFilterPlugins"), "lua") != NULL &&
+	    conf_get(&review->next.conf, "CliFilterParameters") == NULL && !file_exists(script))
+		conf_say(line, &review->hook->rejections,
+			 "there is no cli_filter.lua, so every submission would fail");
+}
+
 static void warn_of_node_programs(const struct review *review)
 {
 	check_programs(review, "Prolog", "and will drain any node that lacks it too",
@@ -125,6 +136,8 @@ void local_check(struct review *review)
 	}
 	if (!hook_is_role(review->hook, "rest"))
 		plugins_check_plugstack(review);
+	if (hook_is_role(review->hook, "compute") || hook_is_role(review->hook, "login"))
+		check_cli_filter(review);
 	if (hook_is_role(review->hook, "compute"))
 		check_node(review);
 	if (hook_is_role(review->hook, "controller"))

@@ -107,6 +107,8 @@ void usage_check(struct review *review, const struct jobs *jobs);
 /* rules/wiring.c: whether clients would still reach the controller, and the controller its nodes.
  */
 void wiring_check(struct review *review);
+/* The part of that for a compute or login container with its own copy. */
+void wiring_check_copy(struct review *review);
 
 /* queue.c. Before the trial: adds the busy partitions made with scontrol to the candidate. */
 void queue_prepare(struct review *review);

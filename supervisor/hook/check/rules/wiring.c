@@ -62,8 +62,18 @@ static bool resets_connections(const struct conf *conf)
 	return value != NULL && keys_number(value) == 0;
 }
 
-static void check_client(struct review *review, const char *live_path)
+static void check_keep_alive(struct review *review)
 {
+	if (resets_connections(&review->next.conf) && !resets_connections(&review->now.conf))
+		conf_say(first_wiring_line(review), &review->hook->holds,
+			 "with a keep-alive time of 0, Slurm resets each connection as it closes "
+			 "it, "
+			 "so clients would lose answers");
+}
+
+static void check_client(struct review *review)
+{
+	AUTO_FREE char *live_path = path_join(review->now.directory, SLURM_CONF);
 	AUTO_BUFFER struct buffer why = {0};
 
 	if (!daemon_info_reaches_controller(review->path, &why) &&
@@ -71,6 +81,14 @@ static void check_client(struct review *review, const char *live_path)
 		conf_say(first_wiring_line(review), &review->hook->holds,
 			 "with this config, no client would reach the controller: %.300s",
 			 why.data);
+}
+
+void wiring_check_copy(struct review *review)
+{
+	check_keep_alive(review);
+	if (review->guarded.count == 0 && first_wiring_line(review) != NULL &&
+	    endpoint_probe_controller(&review->now.conf, NULL) == SLURM_ANSWERED)
+		check_client(review);
 }
 
 /* Any node in service may be configless, unless it has said that it mounts the config. */
@@ -166,11 +184,7 @@ void wiring_check(struct review *review)
 	live_path = path_join(review->now.directory, SLURM_CONF);
 	check_controller_address(review);
 	check_configless(review, live_path);
-	if (resets_connections(&review->next.conf) && !resets_connections(&review->now.conf))
-		conf_say(first_wiring_line(review), &hook->holds,
-			 "with a keep-alive time of 0, Slurm resets each connection as it closes "
-			 "it, "
-			 "so clients would lose answers");
+	check_keep_alive(review);
 	/* A guarded key changes the wiring by a restart, so until then the new one cannot work. */
 	if (review->guarded.count > 0)
 		return;
@@ -178,7 +192,7 @@ void wiring_check(struct review *review)
 	if (review->in_gate || hook->rejections.length + hook->holds.length > 0 ||
 	    first_wiring_line(review) == NULL)
 		return;
-	check_client(review, live_path);
+	check_client(review);
 	note = hook_beside(hook->candidate, REWIRED_NOTE);
 	if (!hook->force)
 		file_write_text(note, "", 0644);
