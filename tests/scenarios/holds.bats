@@ -110,6 +110,14 @@ gpu_job_runs() { prints 'c1 c2' hosts_of_job login -N2 --gres "gpu:$1"; }
 	done
 }
 
+@test "so it does a busy node's new address or port" {
+	for attribute in NodeAddr=c2 Port=7000; do
+		conf "s/^NodeName=c1.*/& $attribute/"
+		held 'c1 would be cut off' "${CONTROLLER_LAST[@]}"
+		for host in c1 c2 login; do await_watch "$host" slurm held "a node's new address waits"; done
+	done
+}
+
 @test "static nodes whose names do not resolve are held, naming them" {
 	add_conf 'NodeName=ghost[1-2] CPUs=1'
 	held 'do not resolve*ghost1, ghost2' "${CONTROLLER_LAST[@]}"

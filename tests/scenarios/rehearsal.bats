@@ -31,6 +31,8 @@ teardown() {
 	is_held "jobs $LICENSED (nobody), $WIDE (nobody) would be killed and requeued: Slurm says: *DOWN node c1"
 	conf 's/^NodeName=c1.*/& State=DOWN/'
 	is_held "$LICENSED (nobody)*would be killed"
+	conf 's/^NodeName=c1.*/& State=FUTURE/'
+	is_held "$LICENSED (nobody)*killed"
 	conf 's/^MaxNodeCount=.*/MaxNodeCount=2/'
 	is_held "dynamic nodes would be dropped from the cluster: n1*job $DYNAMIC (nobody) would be killed"
 }

@@ -136,14 +136,45 @@ static bool own_change_is_safe(const struct review *review, const struct slurm_n
 	return info->allocated_cpus == 0 && !gres_is_cut(&before->shape->gres, &after->shape->gres);
 }
 
+static int64_t port_of(const struct config *config, const struct slurm_node *node)
+{
+	return keys_number(text_or(node->port, keys_value(&config->conf, "SlurmdPort")));
+}
+
+/* Whether the change moves a node that the controller still has at its old place. */
+static bool moves_too_soon(const struct review *review, const struct node_info *info)
+{
+	const struct slurm_node *was = nodes_find(&review->now.nodes, info->name);
+	const struct slurm_node *is = nodes_find(&review->next.nodes, info->name);
+
+	return was != NULL && is != NULL && !was->shape->dormant && node_has_moved(was, is) &&
+	       text_equal(info->hostname, was->hostname) &&
+	       text_equal(info->address, was->address) &&
+	       info->port == port_of(&review->now, was) &&
+	       (!text_equal(was->hostname, is->hostname) ||
+		!text_equal(was->address, is->address) || info->port != port_of(&review->next, is));
+}
+
+static bool moves_any_node(const struct review *review, const struct impact *impact)
+{
+	for (size_t i = 0; i < impact->reshaped.count; i++)
+		if (node_has_moved(nodes_find(&review->now.nodes, impact->reshaped.items[i]),
+				   nodes_find(&review->next.nodes, impact->reshaped.items[i])))
+			return true;
+	return false;
+}
+
 static void follow_nodes(const struct review *review, const struct impact *impact,
 			 const struct slurm_node *own)
 {
 	AUTO_NODE_INFOS struct node_infos infos = {0};
-	const struct request request = {.infos = &infos,
-					.node = impact->gone.count == 0 ? own->name : NULL};
+	const struct request request = {
+		.infos = &infos,
+		.node = impact->gone.count == 0 && !moves_any_node(review, impact) ? own->name
+										   : NULL};
 	AUTO_BUFFER struct buffer error = {0};
 	AUTO_LIST struct list still_listed = {0};
+	const struct slurm_node *moved = NULL;
 	AUTO_FREE char *names = NULL;
 	AUTO_FREE char *what = NULL;
 
@@ -156,14 +187,19 @@ static void follow_nodes(const struct review *review, const struct impact *impac
 	}
 	for (size_t i = 0; i < infos.count; i++) {
 		const struct node_info *node = &infos.items[i];
+		bool is_own = own != NULL && text_equal(node->name, own->name);
 
 		if (list_sorted_has(&impact->gone, node->name) && !node_info_is(node, NODE_DYNAMIC))
 			list_add(&still_listed, node->name);
-		if (own != NULL && text_equal(node->name, own->name) &&
-		    !own_change_is_safe(review, own, node))
+		/* An idle node moves first, as the controller waits for it to answer there. */
+		if (moves_too_soon(review, node) && (!is_own || node->allocated_cpus > 0))
+			moved = nodes_find(&review->next.nodes, node->name);
+		if (is_own && !own_change_is_safe(review, own, node))
 			wait_for(review, own->shape->line,
 				 "the change to this node's CPUs or GRES");
 	}
+	if (moved != NULL)
+		wait_for(review, moved->shape->line, "a node's new address");
 	/* Without a node's line, srun and slurmd here could no longer reach its jobs. */
 	names = list_summary(&still_listed);
 	what = string_format("the removal of %s", names);
@@ -217,6 +253,6 @@ void follow_check(struct review *review)
 	impact_find(&impact, review);
 	if (own != NULL && !list_sorted_has(&impact.reshaped, own->name))
 		own = NULL;
-	if (own != NULL || impact.gone.count > 0)
+	if (own != NULL || impact.gone.count > 0 || moves_any_node(review, &impact))
 		follow_nodes(review, &impact, own);
 }

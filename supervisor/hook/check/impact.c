@@ -155,13 +155,16 @@ static void hold_for_guarded(const struct review *review, const struct jobs *job
 			   "could be lost", what);
 }
 
-/* slurmctld acts on these changes only when the node registers, which none does in a rehearsal. */
+/* slurmctld acts on these changes only when the node registers or fails to, which a rehearsal does
+ * not wait for. */
 static bool shows_at_registration(const struct review *review, const char *name)
 {
 	const struct shape *before = nodes_find(&review->now.nodes, name)->shape;
 	const struct shape *after = nodes_find(&review->next.nodes, name)->shape;
+	const char *state = keys_attribute(&review->next.conf, after->line, "State");
 
-	return !gres_equal(&before->gres, &after->gres) || gres_conf_recounts(review, name);
+	return !gres_equal(&before->gres, &after->gres) || gres_conf_recounts(review, name) ||
+	       (!before->dormant && text_same_word(text_or(state, ""), "FUTURE"));
 }
 
 /* What stands in for the rehearsal where there is no sandbox. */

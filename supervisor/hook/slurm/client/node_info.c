@@ -52,6 +52,7 @@ static void read_node(struct json_object *record, void *context)
 
 	*ARRAY_PUSH(nodes->items, nodes->count) = (struct node_info){
 		.name = string_copy(slurm_query_text(record, "/name")),
+		.hostname = string_copy(slurm_query_text(record, "/hostname")),
 		.address = string_copy(slurm_query_text(record, "/address")),
 		.reason = string_copy(slurm_query_text(record, "/reason")),
 		.instance_id = string_copy(slurm_query_text(record, "/instance_id")),
@@ -59,6 +60,7 @@ static void read_node(struct json_object *record, void *context)
 		.gres = string_copy(slurm_query_text(record, "/gres")),
 		.flags = read_flags(json_object_object_get(record, "state")),
 		.reserved = *slurm_query_text(record, "/reservation") != '\0',
+		.port = slurm_query_number(record, "/port"),
 		.cpus = slurm_query_number(record, "/cpus"),
 		.sockets = slurm_query_number(record, "/sockets"),
 		.cores = slurm_query_number(record, "/cores"),
@@ -101,6 +103,7 @@ void node_info_free(struct node_infos *nodes)
 {
 	for (size_t i = 0; i < nodes->count; i++) {
 		free(nodes->items[i].name);
+		free(nodes->items[i].hostname);
 		free(nodes->items[i].address);
 		free(nodes->items[i].reason);
 		free(nodes->items[i].instance_id);

@@ -23,10 +23,10 @@ enum node_flag {
 
 /* No string is NULL. */
 struct node_info {
-	char *name, *address, *reason, *instance_id, *instance_type, *gres;
+	char *name, *hostname, *address, *reason, *instance_id, *instance_type, *gres;
 	unsigned flags;
 	bool reserved; /* it is in a reservation now */
-	int64_t cpus, sockets, cores, threads, allocated_cpus;
+	int64_t port, cpus, sockets, cores, threads, allocated_cpus;
 	/* When its slurmd started, by the node's clock. It is 0 until the node has registered with
 	 * the slurmctld that runs now, and until then an UNDRAIN fails halfway. */
 	int64_t started_s;
