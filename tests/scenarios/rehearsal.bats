@@ -14,7 +14,7 @@ setup_file() {
 	GPU=$(queue_as_nobody --gpus 1)
 	ARRAY=$(queue_as_nobody -N2 -a 1-5)
 	export LICENSED WIDE DYNAMIC FAST GPU ARRAY
-	on ctl scontrol create reservation ReservationName=later Nodes=c2 Users=nobody StartTime=now+10days Duration=60
+	on ctl scontrol create reservation ReservationName=later Nodes=c2 Users=-slurm StartTime=now+10days Duration=60
 	on ctl scontrol reconfigure # saves the state
 	remember_queue
 }

@@ -44,7 +44,7 @@ save_state() { on ctl scontrol reconfigure; }
 }
 
 @test "a shorter ResvOverRun is held while a job would outlast its reservation" {
-	on ctl scontrol create reservation ReservationName=brief Nodes=n1 Users=nobody StartTime=now Duration=10
+	on ctl scontrol create reservation ReservationName=brief Nodes=n1 Users=-slurm StartTime=now Duration=10
 	job=$(run_as_nobody -p every --reservation brief -t 40)
 	save_state
 	conf 's/^ResvOverRun=.*/ResvOverRun=5/'
