@@ -20,20 +20,5 @@ find_sssd() {
 
 needs_sssd() { [[ -n $HAS_SSSD ]] || skip "Debian $SUITE has no sssd package"; }
 
-# known_limit NAME COMMAND...: the command must succeed, unless tests/known-limits lists this name for
-# the images' Slurm. Then it must fail, and the test ends as skipped, with the listed reason.
-known_limit() {
-	local version reason
-	version=$(slurm_version) || return
-	reason=$(known_limits "$version" "$1") || return
-	if [[ -z $reason ]]; then
-		"${@:2}"
-	elif DEADLINE=15 "${@:2}"; then
-		fail "this works now, so take $1 out of tests/known-limits"
-	else
-		skip "known limit on Slurm ${version%.*}: $reason"
-	fi
-}
-
-# known_limits VERSION [NAME]: the descriptions in tests/known-limits, one to a line.
-known_limits() { sed -n "s/^${1%.*} \+${2:-[^ ]*} \+//p" "$ROOT/tests/known-limits"; }
+# known_limits VERSION: the descriptions in tests/known-limits, one to a line.
+known_limits() { sed -n "s/^${1%.*} \+[^ ]* \+//p" "$ROOT/tests/known-limits"; }

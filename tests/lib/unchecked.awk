@@ -59,7 +59,7 @@ match($0, /[^<]<<-?'?[A-Z]+/) {
 	refuse_if(code ~ /(^|\t|[{;] )run [^-]/, "use run -CODE, or: fails_with GLOB COMMAND")
 }
 
-match(code, /(^|[\t (])(await|prints|prints_other_than|mentions|omits|fails_with|may_find_nothing|known_limit|run|if) /) {
+match(code, /(^|[\t (])(await|prints|prints_other_than|mentions|omits|fails_with|may_find_nothing|run|if) /) {
 	without_errexit[scope] = without_errexit[scope] " " substr(code, RSTART + RLENGTH)
 	sub(/ \|\| [^|]*$/, "", without_errexit[scope])
 }

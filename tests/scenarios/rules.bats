@@ -15,7 +15,7 @@ setup_file() {
 
 teardown() {
 	show_logs_on_failure
-	on ctl scancel -u nobody
+	cancel_every_job
 	restore_busy_config
 }
 
@@ -219,7 +219,7 @@ save_state() { on ctl scontrol reconfigure; }
 	on ctl slurm-init settle prolog-slurmctld
 	omits /prolog-slurmctld on ctl scontrol show config
 
-	on ctl scancel -u nobody
+	cancel_every_job
 	engine stop "$CLUSTER-ctl"
 	put prolog-slurmctld/mark <<<'touch "/run/prolog-ran-$SLURM_JOB_ID"'
 	publish prolog-slurmctld ctl
