@@ -150,7 +150,8 @@ static int review_safely(const char *running, const char *live, bool starting, b
 	code = child_wait(&child);
 	buffer_add(why, buffer_text(&child.output));
 	if (code == 0)
-		buffer_line(why, "the gate passed the change in %jd ms", (intmax_t)(clock_now_ms() - began_ms));
+		buffer_line(why, "the gate passed the change in %jd ms",
+			    (intmax_t)(clock_now_ms() - began_ms));
 	if (code == 0 || code == VERDICT_REJECT || code == VERDICT_HOLD)
 		return code;
 	buffer_line(why, "the last check of the change %s",

@@ -1,5 +1,6 @@
 /* The check's steps that ask the live controller about its partitions and jobs. */
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "hook/check/adhoc_partition.h"
 #include "hook/check/impact.h"
@@ -148,6 +149,38 @@ static enum slurm_result query_partitions(struct queue_state *state, const struc
 		       : partition_info_query(&state->partitions, state->conf_path, &state->error);
 }
 
+/* A client parses every node's line, though it needs none to ask the controller. Returns the path
+ * of a live config without those lines, or of the live one itself if that cannot be written. */
+static char *write_short_conf(const struct review *review)
+{
+	AUTO_FREE char *directory = path_join(review->scratch, "client");
+	AUTO_FREE char *path = path_join(directory, SLURM_CONF);
+	const struct conf *conf = &review->now.conf;
+	AUTO_BUFFER struct buffer text = {0};
+	AUTO_LIST struct list names = {0};
+	int result =
+		directory_make(directory, 0700) | directory_list(review->now.directory, &names);
+
+	for (size_t i = 0; i < conf->count; i++) {
+		const struct conf_line *line = &conf->lines[i];
+
+		for (size_t j = 0; j < line->count && &line->pairs[j] != conf_line_record(line);
+		     j++) {
+			conf_render_pair(&line->pairs[j], &text);
+			buffer_add(&text, "\n");
+		}
+	}
+	result |= file_write(path, text.data, text.length, 0600);
+	for (size_t i = 0; i < names.count; i++) {
+		AUTO_FREE char *target = path_join(review->now.directory, names.items[i]);
+		AUTO_FREE char *link = path_join(directory, names.items[i]);
+
+		if (!text_equal(names.items[i], SLURM_CONF))
+			result |= symlink(target, link);
+	}
+	return path_join(result == 0 ? directory : review->now.directory, SLURM_CONF);
+}
+
 void queue_prepare(struct review *review)
 {
 	struct queue_state *state;
@@ -156,7 +189,7 @@ void queue_prepare(struct review *review)
 		return;
 	state = review->queue = memory_zeroed(sizeof(*state));
 	state->review = review;
-	state->conf_path = path_join(review->now.directory, SLURM_CONF);
+	state->conf_path = write_short_conf(review);
 	impact_find(&state->impact, review);
 	state->result = query_partitions(state, &review->now.conf);
 	/* If a hand edit has broken the live file, only the candidate can reach the controller. */

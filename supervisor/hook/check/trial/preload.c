@@ -31,6 +31,16 @@ static atomic_int loop_waits;
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
+/* slurmctld runs itself again as slurmscriptd and waits for it. That has no use for the nodes, and
+ * takes 40 us to parse each one's line. */
+__attribute__((constructor)) static void shorten_config_of_helper(void)
+{
+	const char *path = getenv(PRELOAD_SHORT_CONF);
+
+	if (path != NULL && getenv("SLURMSCRIPTD_MODE") != NULL)
+		setenv("SLURM_CONF", path, 1);
+}
+
 static struct sockaddr_in loopback(uint16_t port)
 {
 	return (struct sockaddr_in){.sin_family = AF_INET,

@@ -9,6 +9,8 @@
  * the directory of its SLURM_CONF. */
 #define PRELOAD_CLIENT "SLURM_INIT_TRIAL_CLIENT"
 #define PRELOAD_SOCKET "socket"
+/* Set for a daemon, to the path of a slurm.conf that has no nodes. */
+#define PRELOAD_SHORT_CONF "SLURM_INIT_TRIAL_SHORT_CONF"
 /* Set for a daemon whose calls to nodes are to hang, and not to be refused. */
 #define PRELOAD_SILENT_NODES "SLURM_INIT_TRIAL_SILENT_NODES"
 /* Set for a daemon whose clock is to jump, so that its timers have run when it first answers. */

@@ -55,6 +55,7 @@ static _Noreturn void become_daemon(const struct trial_daemon *daemon, int ready
 	setenv("SLURM_CONF", path_join(daemon->directory, SLURM_CONF), 1);
 	setenv("LD_PRELOAD", preload, 1);
 	setenv(PRELOAD_OWNER, string_format("%d", getppid()), 1);
+	setenv(PRELOAD_SHORT_CONF, daemon->client_conf, 1);
 	if (has_state)
 		setenv(PRELOAD_SILENT_NODES, "1", 1);
 	if (runs_timers)
