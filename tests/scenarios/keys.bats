@@ -19,13 +19,14 @@ setup_file() {
 keys_without_row() {
 	local conf=$WORK/conf
 	rm -rf "$conf" && mkdir "$conf" || return
-	printf '%s\n' ClusterName=keys SlurmctldHost=client NodeName=client GresTypes=nic >"$conf/slurm.conf"
-	echo CgroupPlugin=disabled >"$conf/cgroup.conf"
+	printf '%s\n' ClusterName=keys SlurmctldHost=client NodeName=client GresTypes=nic >"$conf/slurm.conf" || return
+	echo CgroupPlugin=disabled >"$conf/cgroup.conf" || return
 	awk -F'\t' -v file="$1" -v record="$2" '
 		NR == FNR { if ($1 == file && $2 == record) known[tolower($3)] = known[tolower($8)] = 1; next }
-		!(tolower($0) in known) && $0 != record' "$WORK/table" "$WORK/words" >"$WORK/offered"
-	sed "s/.*/$3&=1/" "$WORK/offered" >>"$conf/$1"
-	on client env SLURM_CONF=/work/conf/slurm.conf "${@:4}" >"$WORK/said" 2>&1 || true
+		!(tolower($0) in known) && $0 != record' "$WORK/table" "$WORK/words" >"$WORK/offered" || return
+	sed "s/.*/$3&=1/" "$WORK/offered" >>"$conf/$1" || return
+	# It fails, as nearly all the words are no keys.
+	on client env SLURM_CONF=/work/conf/slurm.conf "${@:4}" >"$WORK/said" 2>&1 || grep -q 'unrecognized key' "$WORK/said" || return
 	sed -n 's/.*unrecognized key: //p' "$WORK/said" | sort -u | comm -13 - <(sort "$WORK/offered") | sed -n 1,20p | xargs
 }
 

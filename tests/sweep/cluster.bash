@@ -120,6 +120,7 @@ mend_cluster() {
 }
 
 config_text() { tail -n +1 "$FILES"/slurm/*; }
+# shellcheck disable=SC2034 # tests/sweep/run reads it
 note_in_force() { IN_FORCE=$(config_text); }
 
 has_tasks_left() { (($(<"$WORK/records/released") < 280)); }
