@@ -168,10 +168,8 @@ static void follow_nodes(const struct review *review, const struct impact *impac
 			 const struct slurm_node *own)
 {
 	AUTO_NODE_INFOS struct node_infos infos = {0};
-	const struct request request = {
-		.infos = &infos,
-		.node = impact->gone.count == 0 && !moves_any_node(review, impact) ? own->name
-										   : NULL};
+	bool needs_all = own == NULL || impact->gone.count > 0 || moves_any_node(review, impact);
+	const struct request request = {.infos = &infos, .node = needs_all ? NULL : own->name};
 	AUTO_BUFFER struct buffer error = {0};
 	AUTO_LIST struct list still_listed = {0};
 	const struct slurm_node *moved = NULL;
