@@ -17,6 +17,8 @@ enum { DEADLINE_MS = 30000, MOST_STUCK = 3 };
 static struct watches set;
 static struct services services;
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
 /* In place of the C library's. While `dead` exists, reading the hung mount leaves a file in `stuck`
  * and blocks. */
 int statx(int fd, const char *path, int flags, unsigned mask, struct statx *status)
@@ -36,6 +38,8 @@ int kill(pid_t pid UNUSED, int number UNUSED)
 {
 	return 0;
 }
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 /* No inotify event is ever read, as on NFS. */
 static void turn(void)

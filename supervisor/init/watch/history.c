@@ -78,9 +78,8 @@ void history_report(const struct watches *set, struct watch *base, unsigned prev
 		watch_generation(base, applied ? base->rollout.current : member->candidate);
 	AUTO_FREE char *before = watch_generation(base, previous_generation);
 	AUTO_FREE char *lock = path_join(paths_runtime(), HISTORY_LOCK);
-	AUTO_CLOSE int judged_fd = -1;
-	AUTO_CLOSE int before_fd = -1;
-	AUTO_CLOSE int lock_fd = -1;
+	const char *const directories[] = {judged, before, lock};
+	int locks[COUNT_OF(directories)];
 	struct timespec now;
 
 	if (!is_news || member->state == WATCH_WAITING || member->state == WATCH_APPLYING)
@@ -92,10 +91,11 @@ void history_report(const struct watches *set, struct watch *base, unsigned prev
 	memcpy(member->recorded, member->wanted, DIGEST_SIZE);
 	if (!is_news)
 		return;
-	judged_fd = lock_shared(judged);
-	before_fd = lock_shared(before);
-	lock_fd = lock_shared(lock);
+	for (size_t i = 0; i < COUNT_OF(locks); i++)
+		locks[i] = lock_shared(directories[i]);
 	clock_gettime(CLOCK_REALTIME, &now);
 	if (fork() == 0)
 		become_hook(set, base, &now, (char *[]){judged, before});
+	for (size_t i = 0; i < COUNT_OF(locks); i++)
+		descriptor_close(&locks[i]);
 }

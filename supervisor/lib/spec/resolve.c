@@ -393,7 +393,7 @@ static int find_cycle(struct resolver *resolver, const char *name)
 
 	if (dict_get(&resolver->cleared, name) != NULL)
 		return 0;
-	if (list_has(path, name)) {
+	if (path->count > 0 && list_has(path, name)) {
 		AUTO_FREE char *cycle = NULL;
 
 		while (strcmp(path->items[0], name) != 0)

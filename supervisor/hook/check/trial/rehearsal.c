@@ -81,7 +81,7 @@ static void compare_jobs(const struct jobs *before, struct jobs *after, struct h
 
 		if (fate != NULL)
 			harms_add(harms, job, fate, NULL);
-		else if (job->pending)
+		else if (job->pending && twin != NULL)
 			*ARRAY_PUSH(intact->items, intact->count) = *twin;
 	}
 }
