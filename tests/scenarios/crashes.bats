@@ -7,13 +7,13 @@ load ../lib/nodes
 
 setup_file() {
 	open_cluster
-	# The check finds this squeue first. After its Nth answer that has more than job ids, it runs the
+	# The check finds this squeue first. After its Nth answer that has more than states and ids, it runs the
 	# test's after-N, once.
 	mkdir -p "$WORK/ctl/shims"
 	install -m 755 /dev/stdin "$WORK/ctl/shims/squeue" <<-'END'
 		#!/bin/sh
 		/usr/bin/squeue "$@" || exit
-		case "$*" in *--format=%A) exit ;; esac
+		case "$*" in *"--format=%t %A") exit ;; esac
 		echo >>/run/asked
 		step=/config/shims/after-$(wc -l </run/asked)
 		[ ! -e "$step" ] || sh "$step" >>/run/shim.log 2>&1

@@ -205,7 +205,7 @@ void queue_prepare(struct review *review)
 		state->result = SLURM_FAILED;
 }
 
-bool queue_list_numbers(const struct review *review, struct list *numbers)
+bool queue_list_numbers(const struct review *review, struct job_numbers *numbers)
 {
 	const struct queue_state *state = review->queue;
 

@@ -113,7 +113,7 @@ void wiring_check_copy(struct review *review);
 /* queue.c. Before the trial: adds the busy partitions made with scontrol to the candidate. */
 void queue_prepare(struct review *review);
 /* Adds the numbers of the live controller's jobs, sorted. Returns false if it cannot be asked. */
-bool queue_list_numbers(const struct review *review, struct list *numbers);
+bool queue_list_numbers(const struct review *review, struct job_numbers *numbers);
 /* After the trial: applies the rules. It may leave a cordon in place if the change is to go ahead.
  */
 void queue_check(struct review *review);

@@ -52,7 +52,8 @@ static bool same_items(const char *a, const char *b)
 static const char *fate_of(const struct job *before, const struct job *after)
 {
 	if (after == NULL || text_equal(after->state, "COMPLETING"))
-		return before->pending ? "would be removed from the queue" : "would be killed";
+		return before->pending && !before->started_since ? "would be removed from the queue"
+								 : "would be killed";
 	if (!before->pending && after->pending)
 		return "would be killed and requeued";
 	if (!text_equal(before->state, after->state) && text_equal(after->state, "SUSPENDED"))
@@ -81,7 +82,7 @@ static void compare_jobs(const struct jobs *before, struct jobs *after, struct h
 
 		if (fate != NULL)
 			harms_add(harms, job, fate, NULL);
-		else if (job->pending && twin != NULL)
+		else if (job->pending && !job->started_since && twin != NULL)
 			*ARRAY_PUSH(intact->items, intact->count) = *twin;
 	}
 }
@@ -154,19 +155,28 @@ static int compare_dynamic_nodes(struct review *review, const struct trial_daemo
 	return 0;
 }
 
-/* After some ways of ending a job, slurmctld does not save its state for five minutes. */
-static void drop_ended_jobs(struct jobs *jobs, const struct list *live_jobs)
+/* After some ways of ending or starting a job, slurmctld does not save its state for five minutes.
+ */
+static void catch_up(struct jobs *jobs, const struct job_numbers *live_jobs)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < jobs->count; i++)
-		if (live_jobs == NULL || list_sorted_has(live_jobs, jobs->items[i].number))
-			jobs->items[kept++] = jobs->items[i];
+	if (live_jobs == NULL)
+		return;
+	for (size_t i = 0; i < jobs->count; i++) {
+		struct job *job = &jobs->items[i];
+
+		job->started_since =
+			job->pending && list_sorted_has(&live_jobs->started, job->number);
+		if (list_sorted_has(&live_jobs->started, job->number) ||
+		    list_sorted_has(&live_jobs->pending, job->number))
+			jobs->items[kept++] = *job;
+	}
 	jobs->count = kept;
 }
 
 int rehearsal_compare(struct review *review, const struct trial_daemon *control,
-		      const struct trial_daemon *next, const struct list *live_jobs,
+		      const struct trial_daemon *next, const struct job_numbers *live_jobs,
 		      struct buffer *error)
 {
 	AUTO_JOBS struct jobs after = {0};
@@ -178,7 +188,7 @@ int rehearsal_compare(struct review *review, const struct trial_daemon *control,
 	if (jobs_query_two(&review->jobs, control->client_conf, &after, next->client_conf, error) &&
 	    compare_reservations(review, control, next, error) == 0 &&
 	    compare_dynamic_nodes(review, control, next, error) == 0) {
-		drop_ended_jobs(&review->jobs, live_jobs);
+		catch_up(&review->jobs, live_jobs);
 		compare_jobs(&review->jobs, &after, &harms, &intact);
 		pending_jobs_check(review, control->client_conf, next->client_conf, &intact,
 				   &harms);

@@ -9,5 +9,5 @@
  * `live_jobs`, unless NULL, has the sorted numbers of the jobs that have not ended since the save.
  */
 int rehearsal_compare(struct review *review, const struct trial_daemon *control,
-		      const struct trial_daemon *next, const struct list *live_jobs,
+		      const struct trial_daemon *next, const struct job_numbers *live_jobs,
 		      struct buffer *error);

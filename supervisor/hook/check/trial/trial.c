@@ -126,7 +126,7 @@ static enum trial_outcome rehearse_once(struct review *review, unsigned options,
 	AUTO_TRIAL_DAEMON struct trial_daemon control = TRIAL_DAEMON_NONE;
 	AUTO_TRIAL_DAEMON struct trial_daemon next = TRIAL_DAEMON_NONE;
 	size_t holds = review->hook->holds.length;
-	AUTO_LIST struct list live_jobs = {0};
+	struct job_numbers live_jobs = {0};
 	bool has_live_jobs;
 
 	buffer_free(why);
@@ -140,6 +140,8 @@ static enum trial_outcome rehearse_once(struct review *review, unsigned options,
 	    trial_daemon_await(&control) == TRIAL_STARTED)
 		review->rehearsed = rehearsal_compare(review, &control, &next,
 						      has_live_jobs ? &live_jobs : NULL, why) == 0;
+	list_free(&live_jobs.pending);
+	list_free(&live_jobs.started);
 	trial_daemon_await(&control);
 	if (trial_daemon_check_alive(&next) == TRIAL_STARTED && review->rehearsed) {
 		if (!review->approved)

@@ -160,15 +160,19 @@ bool jobs_query_two(struct jobs *first, const char *first_path, struct jobs *sec
 	       result == SLURM_ANSWERED;
 }
 
-enum slurm_result jobs_query_numbers(struct list *numbers, const char *conf_path)
+enum slurm_result jobs_query_numbers(struct job_numbers *numbers, const char *conf_path)
 {
-	const char *argv[] = {"squeue",	  "--all",	 "--local", "--noheader",
-			      "--sort=i", "--format=%A", NULL};
+	const char *argv[] = {"squeue",	  "--all",	    "--local", "--noheader",
+			      "--sort=i", "--format=%t %A", NULL};
 	AUTO_BUFFER struct buffer output = {0};
 	enum slurm_result result = slurm_query(conf_path, argv, &output, NULL);
+	AUTO_LIST struct list words = list_of(buffer_text(&output), " \n");
 
-	list_split(numbers, buffer_text(&output), "\n");
-	list_sort(numbers);
+	for (size_t i = 0; i + 1 < words.count; i += 2)
+		list_add(text_equal(words.items[i], "PD") ? &numbers->pending : &numbers->started,
+			 words.items[i + 1]);
+	list_sort(&numbers->pending);
+	list_sort(&numbers->started);
 	return result;
 }
 

@@ -28,6 +28,7 @@ struct job {
 	int64_t exit_code;
 	int64_t batch; /* not 0 for a batch job */
 	bool pending;
+	bool started_since; /* it was pending in a saved state, and is not any more */
 };
 
 /* Zero-initialise it. The jobs point into text. */
@@ -38,6 +39,11 @@ struct jobs {
 };
 
 #define AUTO_JOBS __attribute__((cleanup(jobs_free)))
+
+/* Two sorted lists. Zero-initialise it. */
+struct job_numbers {
+	struct list pending, started;
+};
 
 /* Which jobs to list. A member that is NULL leaves no job out, apart from those that have ended. */
 struct job_filter {
@@ -54,7 +60,7 @@ enum slurm_result jobs_query(struct jobs *jobs, const char *conf_path,
 bool jobs_query_two(struct jobs *first, const char *first_path, struct jobs *second,
 		    const char *second_path, struct buffer *error);
 /* Adds the number of each job that has not ended, and sorts. */
-enum slurm_result jobs_query_numbers(struct list *numbers, const char *conf_path);
+enum slurm_result jobs_query_numbers(struct job_numbers *numbers, const char *conf_path);
 /* Reads `text`, in which each field ends with the separator. */
 void jobs_parse(struct jobs *jobs, const char *separator);
 size_t jobs_column_count(void);
