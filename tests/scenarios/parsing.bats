@@ -49,7 +49,7 @@ as_nobody() { as nobody c1 sbatch --parsable -o /dev/null -D / "$@"; }
 @test "a reason is kept whole when its node stops under a job, and when it returns with other GRES" {
 	for reason in "${REASONS[0]}" "${REASONS[3]}"; do
 		job=$(as_nobody -p every -w n1 --no-requeue --wrap 'exec sleep 3600')
-		await prints RUNNING job_state "$job"
+		await on n1 pgrep -u nobody -x sleep
 		on ctl scontrol update NodeName=n1 State=DRAIN "Reason=$reason"
 		terminate n1
 		await_clean_exit n1
