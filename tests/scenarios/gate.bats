@@ -85,16 +85,25 @@ hand_edit() { on ctl sed -i --follow-symlinks -E "$1" /etc/slurm/slurm.conf; }
 	prints 777 setting MaxJobCount
 }
 
+# Fails if the gate was done before the signal came. Sets `old` and `limit` to what ran before.
+reconfigure_and_kill() {
+	local killer status=0
+	old=$(pid_of ctl slurmctld) && limit=$(setting MaxJobCount) || return
+	killer=$(on ctl sh -c '(until trial=$(pgrep -o -f "^/usr/sbin/slurmctld -D"); do :; done
+		review=$(ps -o ppid= -p $trial); kill -SEGV '"$1"') >/dev/null 2>&1 & echo $!') || return
+	hand_edit "\$a MaxJobCount=$((limit + 1))" || return
+	fails_with error on ctl scontrol reconfigure || status=$?
+	on ctl sh -c '[ ! -e "/proc/$1" ] || kill "$1"' sh "$killer" || return
+	return "$status"
+}
+
 @test "a gate that is killed, or whose review crashes, leaves the old daemon running" {
-	old=$(pid_of ctl slurmctld)
+	local old limit misses=0
 	# The review is the gate's child, and the gate is an orphan that the launcher has adopted.
 	for victim in '$review' '$(ps -o ppid= -p $review)'; do
-		on ctl sh -c '(until trial=$(pgrep -o -f "^/usr/sbin/slurmctld -D"); do :; done
-			review=$(ps -o ppid= -p $trial); kill -SEGV '"$victim"') >/dev/null 2>&1 & echo $! >/run/killer'
-		hand_edit "\$a MaxJobCount=$((1000 + ${#victim}))"
-		fails_with error on ctl scontrol reconfigure
+		until reconfigure_and_kill "$victim"; do ((++misses < 10)); done
 		prints "$old" pid_of ctl slurmctld
-		prints 10000 setting MaxJobCount
+		prints "$limit" setting MaxJobCount
 	done
 	await_log ctl 'the last check of the change crashed'
 	on ctl slurm-init apply slurm

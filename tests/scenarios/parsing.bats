@@ -53,7 +53,9 @@ as_nobody() { as nobody c1 sbatch --parsable -o /dev/null -D / "$@"; }
 		on ctl scontrol update NodeName=n1 State=DRAIN "Reason=$reason"
 		terminate n1
 		await_clean_exit n1
-		await mentions State=DOWN node n1
+		# The node was set down. If its slurmd registered once more after that, it is drained instead.
+		await prints 'NODE_FAIL 0' job_history "$job"
+		[[ $(node_state n1) =~ ^(down|drain) ]] || fail "n1 is $(node_state n1)"
 		prints "$reason" reason_of n1
 		n1_settings "gres: 'disk:$job'"
 		replace n1
