@@ -67,8 +67,7 @@ static void check_keep_alive(struct review *review)
 	if (resets_connections(&review->next.conf) && !resets_connections(&review->now.conf))
 		conf_say(first_wiring_line(review), &review->hook->holds,
 			 "with a keep-alive time of 0, Slurm resets each connection as it closes "
-			 "it, "
-			 "so clients would lose answers");
+			 "it, so clients would lose answers");
 }
 
 static void check_client(struct review *review)
@@ -115,8 +114,7 @@ static void check_configless(struct review *review, const char *live_path)
 	if (names.count > 0)
 		conf_say(conf_find(&review->next.conf, "SlurmctldParameters"), &review->hook->holds,
 			 "without enable_configless, configless nodes could no longer fetch their "
-			 "config: %s; "
-			 "if every node mounts the config, force the change",
+			 "config: %s; if every node mounts the config, force the change",
 			 summary);
 	else
 		conf_say(conf_find(&review->next.conf, "SlurmctldParameters"),

@@ -50,6 +50,14 @@ static void list_errors(const struct review *review, const struct buffer *log, s
 			list_add(errors, strstr(line, "error: "));
 }
 
+static bool is_worth_reporting(const struct review *review, const char *error)
+{
+	AUTO_BUFFER struct buffer explanation = {0};
+
+	trial_config_explain(review, error, &explanation);
+	return explanation.length > 0;
+}
+
 /* An error that the control logs too is about the saved state. One that a second start does not
  * repeat is about the moment, such as a busy CPU. This stops the daemon. */
 static void pass_on_warnings(struct review *review, struct trial_daemon *next,
@@ -63,6 +71,8 @@ static void pass_on_warnings(struct review *review, struct trial_daemon *next,
 	for (size_t i = 0; i < errors.count; i++) {
 		if (control_log != NULL &&
 		    strstr(buffer_text(control_log), errors.items[i]) != NULL)
+			continue;
+		if (!repeated && !is_worth_reporting(review, errors.items[i]))
 			continue;
 		if (!repeated) {
 			trial_daemon_start(next, review, &review->next, 0, NULL);

@@ -20,6 +20,8 @@ static const char *const rewritten_keys[] = {
 	"AllocNodes",	       "AccountingStoragePort", "InactiveLimit",
 };
 
+enum { MOST_MERGED_LINES = 100 };
+
 #define DROP(reason) (1U << TRIAL_DROPS_##reason)
 
 static const struct {
@@ -74,27 +76,85 @@ static struct pair rehearsal_state(const struct conf *now, const struct conf_lin
 	return pair;
 }
 
-/* `now` is the config in force for a rehearsal, and else NULL. */
+/* Whether the line defines nodes, and holds nothing else. */
+static bool is_node_line(const struct conf_line *line)
+{
+	const char *name = conf_line_name(line, "NodeName");
+
+	return name != NULL && conf_line_record(line) == line->pairs && line->rest == NULL &&
+	       strcasecmp(name, "DEFAULT") != 0;
+}
+
+/* The keys whose values are lists with an item for each node of the line. */
+static bool is_per_node(const char *key)
+{
+	return strcasecmp(key, "NodeName") == 0 || strcasecmp(key, "NodeAddr") == 0 ||
+	       strcasecmp(key, "NodeHostname") == 0;
+}
+
+static bool is_one_name(const char *value)
+{
+	return *value != '\0' && text_is_made_of(value, "._-");
+}
+
+/* Whether two lines each define one node, and the two differ only in their names and addresses. */
+static bool are_alike(const struct conf_line *a, const struct conf_line *b)
+{
+	if (!is_node_line(a) || !is_node_line(b) || a->count != b->count)
+		return false;
+	for (size_t i = 0; i < a->count; i++) {
+		const struct pair *x = &a->pairs[i], *y = &b->pairs[i];
+
+		if (strcmp(x->key, y->key) != 0 || strcasecmp(x->key, "Port") == 0 ||
+		    strcasecmp(x->key, "BcastAddr") == 0 ||
+		    (is_per_node(x->key) ? !is_one_name(x->value) || !is_one_name(y->value)
+					 : strcmp(x->value, y->value) != 0))
+			return false;
+	}
+	return true;
+}
+
+static char *join_values(const struct conf_line *lines, size_t count, size_t index)
+{
+	struct buffer values = {0};
+
+	for (size_t i = 0; i < (is_per_node(lines->pairs[index].key) ? count : 1); i++)
+		buffer_printf(&values, "%s%s", i > 0 ? "," : "", lines[i].pairs[index].value);
+	return buffer_take(&values);
+}
+
+/* Writes `count` lines that are alike as one, and keeps the numbers of the lines after them. */
+static void render_lines(const struct conf_line *lines, size_t count, unsigned reasons,
+			 const struct conf *now, struct buffer *text)
+{
+	const struct pair *record = conf_line_record(lines);
+
+	for (size_t i = 0; i < lines->count; i++) {
+		AUTO_FREE char *value = join_values(lines, count, i);
+		struct pair pair = {lines->pairs[i].key, value};
+
+		pair = now != NULL ? rehearsal_state(now, lines, pair) : pair;
+		if (!is_dropped(reasons, &lines->pairs[i] > record ? record->key : NULL, pair.key))
+			conf_render_pair(&pair, text);
+		else if (&lines->pairs[i] == record)
+			break;
+	}
+	for (size_t i = 0; i < count; i++)
+		conf_render_line_ends(&lines[i], text);
+}
+
+/* `now` is the config in force for a rehearsal, and else NULL. Slurm's parser takes 40 us for each
+ * NodeName line, however many nodes it has, so a generated line for each node is merged with its
+ * neighbours. */
 static void render(const struct conf *conf, unsigned reasons, const struct conf *now,
 		   struct buffer *text)
 {
 	buffer_add(text, now != NULL ? "NodeName=DEFAULT State=IDLE\n" : "");
-	for (size_t i = 0; i < conf->count; i++) {
-		const struct conf_line *line = &conf->lines[i];
-		const struct pair *record = conf_line_record(line);
-
-		for (size_t j = 0; j < line->count; j++) {
-			const struct pair pair =
-				now != NULL ? rehearsal_state(now, line, line->pairs[j])
-					    : line->pairs[j];
-
-			if (!is_dropped(reasons, &line->pairs[j] > record ? record->key : NULL,
-					pair.key))
-				conf_render_pair(&pair, text);
-			else if (&line->pairs[j] == record)
-				break;
-		}
-		conf_render_line_ends(line, text);
+	for (size_t first = 0, end = 1; first < conf->count; first = end++) {
+		while (end < conf->count && end - first < MOST_MERGED_LINES &&
+		       are_alike(&conf->lines[first], &conf->lines[end]))
+			end++;
+		render_lines(&conf->lines[first], end - first, reasons, now, text);
 	}
 }
 
