@@ -18,9 +18,14 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(shell find supervisor/$(1) -name 
 LIB := $(call objects,lib)
 INIT := $(call objects,init)
 LAUNCH := $(call objects,launch)
-HOOK := $(call objects,hook)
+LINK := $(call objects,hook/link)
+HOOK := $(filter-out $(LINK),$(call objects,hook))
 LIBRARIES := -lyaml -ljson-c -lmd -lmunge -lseccomp
-PROGRAMS := $(addprefix $(BUILD)/bin/,slurm-init slurm-init-launch slurm-init-hook slurm-init-metrics)
+PROGRAMS := $(addprefix $(BUILD)/bin/,slurm-init slurm-init-launch slurm-init-hook slurm-init-link slurm-init-metrics)
+# Those of supervisor/hook/common/named_scripts.c.
+RUNNERS := prolog epilog prolog-slurmctld epilog-slurmctld task-prolog task-epilog health-check reboot \
+	unkillable-step srun-prolog srun-epilog mail resv-prolog resv-epilog suspend resume resume-fail \
+	primary-on primary-off job-comp
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 
 .PHONY: all help install deb images demo demo-down test test-cgroups test-kubernetes soak sweep fuzz bench \
@@ -36,18 +41,21 @@ $(BUILD)/%.o: %.c
 	$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/lib.a: $(LIB)
-$(BUILD)/tested.a: $(INIT) $(LAUNCH) $(HOOK) $(LIB)
+$(BUILD)/hook.a: $(HOOK)
+$(BUILD)/tested.a: $(INIT) $(LAUNCH) $(HOOK) $(LINK) $(LIB)
 $(BUILD)/%.a:
 	$(RM) $@ && $(AR) qcsP --thin $@ $^
 
 $(BUILD)/bin/slurm-init: $(BUILD)/supervisor/init/main.o $(INIT)
 $(BUILD)/bin/slurm-init-launch: $(BUILD)/supervisor/launch/main.o $(LAUNCH)
 $(BUILD)/bin/slurm-init-hook: $(BUILD)/supervisor/hook/main.o $(HOOK)
+$(BUILD)/bin/slurm-init-link: $(BUILD)/supervisor/hook/link/main.o $(LINK) $(BUILD)/hook.a
+$(BUILD)/bin/slurm-init-link: LIBRARIES += -lmicrohttpd -lcurl
 $(BUILD)/bin/slurm-init-metrics: $(BUILD)/supervisor/metrics/main.o $(call objects,metrics)
 $(BUILD)/bin/slurm-init-metrics: LIBRARIES += -lmicrohttpd
 $(PROGRAMS): $(BUILD)/lib.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LINKING) $(LDFLAGS) -o $@ $(filter %.o,$^) $(BUILD)/lib.a $(LIBRARIES)
+	$(CC) $(CFLAGS) $(LINKING) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %/hook.a,$^) $(BUILD)/lib.a $(LIBRARIES)
 
 $(BUILD)/preload.so: supervisor/hook/check/trial/preload.c
 	$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) -O2 -shared -Wl,-z,relro,-z,now -o $@ $< -lmunge
@@ -62,7 +70,7 @@ install: all ## install under DESTDIR and PREFIX
 		$(DESTDIR)$(PREFIX)/share/bash-completion/completions/slurm-init
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man8 docs/man/*.8
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/man/man5 docs/man/*.5
-	for link in prolog epilog prolog-slurmctld epilog-slurmctld slurmctld; do \
+	for link in $(RUNNERS) slurmctld slurmd; do \
 		ln -sf ../../bin/slurm-init-hook $(DESTDIR)$(PREFIX)/lib/slurm-init/$$link; done
 
 deb: ## build the package for Debian 13, into build/

@@ -44,6 +44,9 @@ controller:
       timeout: 10m
 
 compute:
+  s6:
+    munge:
+      keepWhile: [slurm-init-hook, protect-jobs, munge]
   watch:
     munge:
       run: [slurm-init-hook, rejoin]

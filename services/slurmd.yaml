@@ -15,3 +15,5 @@ s6:
     limits: {nofile: 1048576, memlock: unlimited}
     timeoutDown: 1m
     critical: true
+    # Ending the container would kill its jobs.
+    keepWhile: [slurm-init-hook, protect-jobs, slurmd]

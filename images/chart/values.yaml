@@ -69,6 +69,11 @@ munge:
 jwt:
   existingSecret: null  # with jwt_hs256.key
 
+# The connection over which nodes check a change before it goes live.
+link:
+  enabled: true
+  port: 6816
+
 metrics:
   enabled: false
   port: 9344

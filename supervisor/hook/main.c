@@ -18,6 +18,7 @@ static const struct {
 	{"check", check_command},
 	{"check-munge", munge_check},
 	{"check-node", node_check},
+	{"check-received", received_check},
 	{"check-scripts", prolog_check},
 	{"check-settings", init_check},
 	{"check-slurm", slurm_check},
@@ -40,27 +41,40 @@ static const struct {
 	{"probe-sackd", sackd_is_current},
 	{"probe-slurmdbd", slurmdbd_ready},
 	{"probe-sssd", sssd_ready},
+	{"protect-jobs", node_protect_jobs},
 	{"record-change", history_record},
 	{"rejoin", munge_rejoin},
 	{"sackd", sackd_start},
 	{"slurmctld", slurm_start_controller},
 	{"slurmd", node_start_slurmd},
 	{"slurmrestd", slurmrestd_start},
+	{"status", cluster_status_command},
 	{"tend-node", node_agent},
 	{"undrain", node_undrain},
 	{"verify-slurm", wiring_verify},
 	{"verify-slurmdbd", slurmdbd_verify},
 	{"verify-sssd", sssd_verify},
+	{"wake-link", node_wake_link},
 };
+
+/* When a daemon launches a script, argv[0] does not say which daemon it is. */
+static bool is_gate(char **argv, const char *link, bool daemon_runs_here)
+{
+	return text_equal(path_name(argv[0]), path_name(link)) ||
+	       (daemon_runs_here && text_equal(argv[1], GATE_SCRIPT_LAUNCHER));
+}
 
 int main(int argc, char **argv)
 {
 	/* slurm.conf can give a Prolog no argument, so the runners are links to this program. */
 	if (argc > 0 && scripts_kind(path_name(argv[0])) != NULL)
 		return prolog_run(argv);
-	if (argc > 0 && (strcmp(path_name(argv[0]), path_name(GATE_LINK)) == 0 ||
-			 text_equal(argv[1], GATE_SCRIPT_LAUNCHER)))
+	if (program_runner_name() != NULL)
+		return program_runner_run(argv);
+	if (argc > 0 && is_gate(argv, GATE_LINK, file_exists(GATE_DIRECTORY)))
 		return gate_command(argv);
+	if (argc > 0 && is_gate(argv, SLURMD_GATE_LINK, true))
+		return slurmd_gate_command(argv);
 	for (size_t i = 0; argc > 1 && i < COUNT_OF(commands); i++)
 		if (strcmp(argv[1], commands[i].name) == 0)
 			return commands[i].run(argv + 1);

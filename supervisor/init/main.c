@@ -31,15 +31,12 @@ static int command_hook(const struct arguments *arguments)
 }
 
 static const struct option options[] = {
-	{"json", no_argument, NULL, 'j'},
-	{"force", no_argument, NULL, 'f'},
-	{"role", required_argument, NULL, 'r'},
-	{"against", required_argument, NULL, 'a'},
-	{"only", required_argument, NULL, 'o'},
-	{"wait", no_argument, NULL, 'w'},
-	{0},
+	{"json", no_argument, NULL, 'j'},	{"force", no_argument, NULL, 'f'},
+	{"role", required_argument, NULL, 'r'}, {"against", required_argument, NULL, 'a'},
+	{"only", required_argument, NULL, 'o'}, {"wait", no_argument, NULL, 'w'},
+	{"cluster", no_argument, NULL, 'c'},	{0},
 };
-static const char *const value_names[] = {"", "", " ROLE", " DIR", " SERVICE,...", ""};
+static const char *const value_names[] = {"", "", " ROLE", " DIR", " SERVICE,...", "", ""};
 
 static char *arguments_usage(const struct command *command)
 {
@@ -76,6 +73,7 @@ static int arguments_parse(struct arguments *arguments, const struct command *co
 			return usage_error(command, "unknown option near", argv[optind - 1]);
 		arguments->json |= letter == 'j';
 		arguments->force |= letter == 'f';
+		arguments->cluster |= letter == 'c';
 		arguments->only = letter == 'o' ? optarg : arguments->only;
 		list_adopt(&arguments->words, string_format("--%s", options[index].name));
 		if (options[index].has_arg)
@@ -98,7 +96,8 @@ static int arguments_parse(struct arguments *arguments, const struct command *co
 
 static const struct command commands[] = {
 	{"run", "ROLE", "o", command_run, "be the container's init"},
-	{"status", "", "j", command_status, "show services and watches"},
+	{"status", "", "jc", command_status,
+	 "show services and watches, or every node of the cluster"},
 	{"ready", "", "", command_ask, "exit 0 if the container is ready"},
 	{"live", "", "", command_ask, "exit 0 if the init answers"},
 	{"check", "[DIR]", "jra", command_hook, "judge a tree laid out like /config"},
@@ -160,7 +159,7 @@ int main(int argc, char **argv)
 			continue;
 		if (arguments_parse(&arguments, &commands[i], argc - 1, argv + 1) < 0)
 			return EXIT_USAGE;
-		return commands[i].run(&arguments);
+		return arguments.cluster ? command_hook(&arguments) : commands[i].run(&arguments);
 	}
 	buffer_printf(&error, "there is no command %s", argv[1]);
 	nearest_suggest(&nearest, &error);

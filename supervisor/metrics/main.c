@@ -1,19 +1,18 @@
 /* slurm-init-metrics: the service slurm-metrics. It is a program of its own so that no other loads
  * an HTTP library, and nothing from the network reaches PID 1. */
-#include <errno.h>
 #include <fcntl.h>
 #include <json-c/json.h>
 #include <microhttpd.h>
-#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "lib/base/files.h"
 #include "lib/base/json.h"
+#include "lib/base/listener.h"
 #include "lib/base/text.h"
 #include "lib/protocol/control.h"
+#include "lib/protocol/status.h"
 
 /* A Prometheus metric with samples for each service, or for each watch. */
 struct family {
@@ -28,6 +27,13 @@ static const char *const service_states[] = {"waiting",	 "starting", "ready",  "
 static const char *const watch_states[] = {"waiting", "applying", "applied",
 					   "held",    "rejected", NULL};
 
+static const char *const node_states[] = {"current", "behind",	"refused",
+					  "silent",  "unasked", NULL};
+
+static const struct family node_family = {
+	"node_state", "gauge", "1 for the state that the node is in, 0 for the others.",
+	"nodes",      "node",  "state",
+	node_states};
 static const struct family families[] = {
 	{"service_state", "gauge", "1 for the state that the service is in, 0 for the others.",
 	 "services", "service", "state", service_states},
@@ -47,7 +53,6 @@ static void write_heading(const char *name, const char *type, const char *help, 
 		      type);
 }
 
-/* No label needs escaping: the loader allows only letters, digits, '.', '_' and '-' in a name. */
 static void write_samples(const struct family *family, const char *name, const char *value,
 			  struct buffer *out)
 {
@@ -70,8 +75,39 @@ static void write_family(const struct family *family, const struct json_object *
 	if (!json_object_is_type(section, json_type_object))
 		return;
 	json_object_object_foreach(section, name, entry) {
-		write_samples(family, name, json_get_text(entry, family->field, NULL), out);
+		/* No label needs escaping, as only a node that Slurm alone knows can have an odd
+		 * name. */
+		if (text_is_made_of(name, "._-+"))
+			write_samples(family, name, json_get_text(entry, family->field, NULL), out);
 	}
+}
+
+static void write_nodes(struct buffer *out)
+{
+	struct json_object *cluster = status_of_cluster(),
+			   *nodes = json_object_object_get(cluster, "nodes");
+
+	if (json_object_is_type(nodes, json_type_object)) {
+		write_family(&node_family, cluster, out);
+		write_heading(
+			"node_info", "gauge",
+			"A node's role, Slurm release, and the digest of the config that it runs.",
+			out);
+		json_object_object_foreach(nodes, name, node) {
+			AUTO_FREE char *labels =
+				string_format("%s%s%s", name, json_get_text(node, "slurm", ""),
+					      json_get_text(node, "applied", ""));
+
+			if (text_is_made_of(labels, "._-+"))
+				buffer_printf(out,
+					      "slurm_init_node_info{node=\"%s\",role=\"%s\",slurm="
+					      "\"%s\",applied=\"%s\"} 1\n",
+					      name, json_get_text(node, "role", ""),
+					      json_get_text(node, "slurm", ""),
+					      json_get_text(node, "applied", ""));
+		}
+	}
+	json_object_put(cluster);
 }
 
 enum { OK = 200, NOT_FOUND = 404, WRONG_METHOD = 405, UNAVAILABLE = 503 };
@@ -101,7 +137,7 @@ static struct page metrics(void)
 	struct json_object *status = NULL;
 
 	if (control_ask("status", TIMEOUT_S, &reply) == 0)
-		status = json_tokener_parse(buffer_text(&reply));
+		status = status_parse(buffer_text(&reply));
 	if (!json_object_is_type(status, json_type_object)) {
 		json_object_put(status);
 		return plain(UNAVAILABLE, NO_ANSWER);
@@ -114,6 +150,8 @@ static struct page metrics(void)
 		      json_object_get_boolean(json_object_object_get(status, "ready")));
 	for (size_t i = 0; i < COUNT_OF(families); i++)
 		write_family(&families[i], status, out);
+	if (text_equal(json_get_text(status, "role", ""), "controller"))
+		write_nodes(out);
 	json_object_put(status);
 	return page;
 }
@@ -146,33 +184,6 @@ static struct page find_page(const char *method, const char *path)
 /* One host that leaves its connections open cannot lock the others out. */
 enum { CONNECTION_LIMIT = 128, CONNECTIONS_PER_HOST = 32, IDLE_LIMIT_S = 10 };
 
-/* The library's own bind would not say why it failed. */
-static int listen_at(const struct sockaddr *address, socklen_t size)
-{
-	const int yes = 1, no = 0;
-	int fd = socket(address->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-
-	if (fd < 0)
-		return -1;
-	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof(yes));
-	if (address->sa_family == AF_INET6)
-		setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof(no));
-	if (bind(fd, address, size) < 0 || listen(fd, SOMAXCONN) < 0)
-		descriptor_close(&fd);
-	return fd;
-}
-
-static int listen_everywhere(uint16_t port)
-{
-	const struct sockaddr_in6 both = {.sin6_family = AF_INET6, .sin6_port = htons(port)};
-	const struct sockaddr_in only_four = {.sin_family = AF_INET, .sin_port = htons(port)};
-	int fd = listen_at((const struct sockaddr *)&both, sizeof(both));
-
-	if (fd < 0 && (errno == EAFNOSUPPORT || errno == EADDRNOTAVAIL))
-		fd = listen_at((const struct sockaddr *)&only_four, sizeof(only_four));
-	return fd;
-}
-
 /* This answers on the first call, so the library reads no request body. */
 static enum MHD_Result answer(void *context, struct MHD_Connection *connection, const char *path,
 			      const char *method, const char *version, const char *upload,
@@ -197,7 +208,7 @@ static enum MHD_Result answer(void *context, struct MHD_Connection *connection, 
 /* Listens on every address, and serves from a thread of its own until the process ends. */
 static int start_server(uint16_t port, struct buffer *error)
 {
-	int fd = listen_everywhere(port);
+	int fd = listener_open(port);
 	struct MHD_OptionItem options[] = {
 		{MHD_OPTION_LISTEN_SOCKET, fd, NULL},
 		{MHD_OPTION_CONNECTION_LIMIT, CONNECTION_LIMIT, NULL},

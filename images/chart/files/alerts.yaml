@@ -24,3 +24,33 @@ groups:
           description: >-
             It goes live by itself when that is safe. `slurm-init status` in that container says
             what it waits for.
+      # A node's mounted copy can come a minute or two after the controller's.
+      - alert: SlurmInitNodeBehind
+        expr: slurm_init_node_state{state="behind"} == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.node }} does not run the controller's config."
+          description: >-
+            `slurm-init status --cluster` on the controller says why.
+      - alert: SlurmInitNodeRefused
+        expr: slurm_init_node_state{state="refused"} == 1
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.node }} has refused the controller's config."
+          description: >-
+            A compute node drains until it can run it. `slurm-init status --cluster` on the
+            controller gives the reason.
+      # A service that keeps crashing is in backoff only some of the time.
+      - alert: SlurmInitServiceFailed
+        expr: max without (state) (max_over_time(slurm_init_service_state{state=~"failed|backoff"}[2m])) == 1
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.service }} on {{ $labels.instance }} has failed, or keeps failing."
+          description: >-
+            `slurm-init status` in that container quotes its last output.

@@ -137,7 +137,7 @@ are 0644 unless told, and the pod's users could then read them. */}}
 {{- end }}
 
 {{/*
-[root, part, port]: a Service with the name of the part's one pod. In that pod the name is its own
+[root, part, port, more ports...]: a Service with the name of the part's one pod. In that pod the name is its own
 address, and elsewhere one that outlasts the pod, so no cache or hairpin route is involved.
 */}}
 {{- define "slurm.podService" -}}
@@ -149,5 +149,5 @@ metadata: {{- include "slurm.metadata" (list $root (printf "%s-%s-0" $root.Relea
 spec:
   publishNotReadyAddresses: true
   selector: {{- include "slurm.selector" (list $root (index . 1)) | nindent 4 }}
-  ports: [{name: {{ index . 1 }}, port: {{ index . 2 }}}]
+  ports: {{ concat (list (dict "name" (index . 1) "port" (index . 2))) (slice . 3) | toJson }}
 {{- end }}

@@ -25,6 +25,7 @@ metadata: {{- include "slurm.metadata" (list . (printf "%s-init" $name) dict) | 
 data:
   {{- $init := pick $v "s6" "watch" "extra" "syncer" }}
   {{- $_ := set $init "munge" (pick $v.munge "args" "deliveryTime") }}
+  {{- $_ := set $init "link" ($v.link | default dict) }}
   {{- $_ := set $init "metrics" (pick $v.metrics "enabled" "port") }}
   {{- $_ := set $init "controller" (pick $v.controller "s6" "watch") }}
   {{- $_ := set $init "login" (pick $v.login "s6" "watch" "sshdConfig") }}

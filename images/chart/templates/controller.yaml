@@ -13,4 +13,4 @@
   "container" "slurmctld" "target" "controller" "args" (list "run" "controller") "uid" ($locked | ternary 401 0)
   "ports" (list (dict "name" "slurmctld" "containerPort" 6817)) "mounts" $mounts
   "claim" (dict "path" "/var/lib/slurm" "size" $v.stateVolume.size "class" $v.stateVolume.storageClassName)) }}
-{{- include "slurm.podService" (list . "controller" 6817) }}
+{{- include "slurm.podService" (list . "controller" 6817 (dict "name" "link" "port" ((.Values.link | default dict).port | default 6816 | int))) }}

@@ -41,6 +41,8 @@ static void judge_validity(struct review *review, bool with_extra)
 		return;
 	warnings_check(review);
 	changes_decide(review);
+	if (hook_is_role(hook, "controller"))
+		ask_nodes_to_wait(review);
 	if (review->next.conf.incomplete ||
 	    (hook->action == VERDICT_NO_ACTION && !hook->offline && hook->rejections.length == 0) ||
 	    faults_find_all(review, references_check_nodes) < 0)
@@ -67,6 +69,7 @@ static void judge_safety(struct review *review)
 		references_check_accounting(review);
 		capacity_check(review);
 		wiring_check(review);
+		ask_nodes_check(review);
 		queue_check(review);
 		if (!review->has_now || hook->dry_run)
 			return;

@@ -4,10 +4,14 @@
 #include <string.h>
 
 #include "hook/check/impact.h"
+#include "hook/common/bundle.h"
 #include "hook/common/identity.h"
+#include "hook/common/link_client.h"
+#include "hook/common/self.h"
 #include "hook/slurm/client/daemon_info.h"
 #include "hook/slurm/client/node_info.h"
 #include "lib/base/files.h"
+#include "lib/base/state_file.h"
 #include "lib/base/text.h"
 
 static bool changes_auth(const struct review *review)
@@ -164,12 +168,12 @@ static bool moves_any_node(const struct review *review, const struct impact *imp
 	return false;
 }
 
+/* `only` is the one node to ask about, or NULL. */
 static void follow_nodes(const struct review *review, const struct impact *impact,
-			 const struct slurm_node *own)
+			 const struct slurm_node *own, const char *only)
 {
 	AUTO_NODE_INFOS struct node_infos infos = {0};
-	bool needs_all = own == NULL || impact->gone.count > 0 || moves_any_node(review, impact);
-	const struct request request = {.infos = &infos, .node = needs_all ? NULL : own->name};
+	const struct request request = {.infos = &infos, .node = only};
 	AUTO_BUFFER struct buffer error = {0};
 	AUTO_LIST struct list still_listed = {0};
 	const struct slurm_node *moved = NULL;
@@ -236,11 +240,47 @@ static void follow_listing(const struct review *review, bool listed)
 			 identity_host());
 }
 
+/* The controller may be holding these files for another node, or for a job. */
+static void follow_verdict(const struct review *review, const struct buffer *notice)
+{
+	char source[DIGEST_SIZE];
+
+	bundle_source_digest(review->hook->candidate, source);
+	if (text_equal(record_get(notice, "pending"), source) &&
+	    !text_equal(record_get(notice, "source"), source))
+		wait_for(review, NULL, "this change");
+}
+
+static bool same_reserved_cpus(const struct slurm_node *a, const struct slurm_node *b)
+{
+	return a == NULL || b == NULL ||
+	       (a->shape->reserved_cores == b->shape->reserved_cores &&
+		text_equal(a->shape->reserved_cpus, b->shape->reserved_cpus));
+}
+
+/* Slurm drains a node that registers with other reserved CPUs than the controller expects. */
+static void follow_reserved_cpus(const struct review *review, const struct slurm_node *own)
+{
+	AUTO_BUFFER struct buffer bundle = {0};
+	AUTO_CONF struct conf announced = {0};
+	AUTO_NODES struct nodes nodes = {0};
+
+	if (own == NULL || same_reserved_cpus(own, nodes_find(&review->now.nodes, own->name)))
+		return;
+	state_file_read(IN_RUN_DIR, SELF_ANNOUNCED_FILE, &bundle);
+	bundle_read_conf(&bundle, &announced);
+	nodes_read(&nodes, &announced, NULL);
+	if (!same_reserved_cpus(own, nodes_find(&nodes, own->name)))
+		wait_for(review, own->shape->line, "the change to this node's reserved CPUs");
+}
+
 void follow_check(struct review *review)
 {
 	const struct slurm_node *own =
 		hook_is_role(review->hook, "compute") ? identity_node(&review->next.nodes) : NULL;
 	AUTO_IMPACT struct impact impact = {0};
+	AUTO_BUFFER struct buffer notice = {0};
+	bool needs_all;
 
 	follow_listing(review, own != NULL);
 	if (!finds_controller(review) || hook_is_role(review->hook, "rest"))
@@ -251,6 +291,12 @@ void follow_check(struct review *review)
 	impact_find(&impact, review);
 	if (own != NULL && !list_sorted_has(&impact.reshaped, own->name))
 		own = NULL;
-	if (own != NULL || impact.gone.count > 0 || moves_any_node(review, &impact))
-		follow_nodes(review, &impact, own);
+	needs_all = impact.gone.count > 0 || moves_any_node(review, &impact);
+	if (own != NULL || needs_all)
+		follow_nodes(review, &impact, own, needs_all ? NULL : own->name);
+	if (review->hook->holds.length > 0 || !link_read_notice(&notice))
+		return;
+	follow_reserved_cpus(review, own);
+	if (review->hook->holds.length == 0)
+		follow_verdict(review, &notice);
 }

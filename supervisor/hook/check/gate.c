@@ -10,6 +10,7 @@
 #include "hook/check/impact.h"
 #include "hook/common/commands.h"
 #include "hook/common/gate_files.h"
+#include "hook/common/link_client.h"
 #include "hook/common/statedir.h"
 #include "lib/base/child.h"
 #include "lib/base/clock.h"
@@ -22,9 +23,7 @@
 #define APPROVAL GATE_DIRECTORY "/approval"
 /* A record from the gate: the `digest` of the files that it has refused, `when` and `why`. */
 #define REFUSAL GATE_DIRECTORY "/refusal"
-/* The files that the last slurmctld was let through with. A link to one of the directories here. */
-#define LATEST GATE_DIRECTORY "/latest"
-/* The same for the slurmctld that runs, which the last one is not if it has failed to start. */
+/* As GATE_LATEST, for the slurmctld that runs. The last one may have failed to start. */
 #define RUNNING_VARIABLE "SLURM_INIT_GATE_RUNNING"
 /* Beside those files: the saved partitions as they were then. */
 #define PARTITIONS_FILE "..partitions"
@@ -189,12 +188,12 @@ static void remember_files(const char *live, const char *running)
 	read_saved_partitions(&conf, &partitions);
 	if (tree_copy(live, copy) < 0 ||
 	    file_write(path, partitions.data, partitions.length, 0600) < 0 ||
-	    link_replace(LATEST, copy) < 0) {
+	    link_replace(GATE_LATEST, copy) < 0) {
 		fprintf(stderr,
 			"cannot copy the config to %s: %m; the next change gets no last check\n",
 			copy);
 		tree_remove(copy);
-		unlink(LATEST);
+		unlink(GATE_LATEST);
 	}
 	setenv(RUNNING_VARIABLE, copy, 1);
 }
@@ -214,7 +213,7 @@ static int decide(bool starting)
 {
 	AUTO_FREE char *live = realpath(LIVE_CONF_DIR, NULL);
 	AUTO_FREE char *running =
-		starting ? link_read(LATEST) : string_copy(getenv(RUNNING_VARIABLE));
+		starting ? link_read(GATE_LATEST) : string_copy(getenv(RUNNING_VARIABLE));
 	AUTO_BUFFER struct buffer approval = {0};
 	AUTO_BUFFER struct buffer why = {0};
 	char digest[DIGEST_SIZE];
@@ -251,6 +250,7 @@ static int decide(bool starting)
 	if (getenv("SLURM_CONF") != NULL && text_starts(getenv("SLURM_CONF"), GATE_DIRECTORY))
 		unsetenv("SLURM_CONF");
 	remember_files(live, running);
+	link_wake();
 	return 0;
 }
 

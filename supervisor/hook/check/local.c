@@ -14,12 +14,20 @@
 
 enum { SLURMD_TIMEOUT_MS = 15000 };
 
-/* A path that is relative or under /etc/slurm is one of the candidate's own files. */
-static char *resolve(const struct review *review, const char *path)
+/* A path that is relative or under /etc/slurm is one of the candidate's own files. The controller
+ * sends only the relative ones, and they are unpacked where nothing may be executable. A container
+ * with its own copy checks the others when that copy arrives. */
+static int check_program(const struct review *review, const char *given)
 {
-	if (text_starts(path, "/etc/slurm/"))
-		path += strlen("/etc/slurm/");
-	return path[0] == '/' ? string_copy(path) : path_join(review->next.directory, path);
+	bool is_live = text_starts(given, LIVE_CONF_DIR "/");
+	AUTO_FREE char *own = path_join(review->next.directory,
+					given + (is_live ? strlen(LIVE_CONF_DIR "/") : 0));
+
+	if (!review->received)
+		return access(is_live || *given != '/' ? own : given, X_OK);
+	if (*given != '/')
+		return access(own, F_OK);
+	return is_live && file_exists(LIVE_CONF) ? 0 : access(given, X_OK);
 }
 
 /* Slurm expands a pattern, and takes one that matches nothing. */
@@ -30,9 +38,9 @@ static void check_programs(const struct review *review, const char *key, const c
 
 	for (size_t i = 0; i < conf->count; i++) {
 		const char *given = conf_line_get(&conf->lines[i], key);
-		AUTO_FREE char *path = given != NULL ? resolve(review, given) : NULL;
 
-		if (path != NULL && strpbrk(given, "*?[") == NULL && access(path, X_OK) < 0)
+		if (given != NULL && strpbrk(given, "*?[") == NULL &&
+		    check_program(review, given) < 0)
 			conf_say(&conf->lines[i], findings, "%s %s cannot be run here (%m), %s",
 				 key, given, harm);
 	}
@@ -41,7 +49,9 @@ static void check_programs(const struct review *review, const char *key, const c
 static int run_slurmd(const struct review *review, const struct config *config, const char *name,
 		      const char *node, struct buffer *output)
 {
-	const char *argv[] = {"slurmd", "-G", "-N", node, NULL};
+	const char *argv[] = {
+		"slurmd", "-G", "-N", node, identity_node(&config->nodes) == NULL ? "-Z" : NULL,
+		NULL};
 	AUTO_FREE char *directory = path_join(review->scratch, name);
 	AUTO_FREE char *preload = paths_installed(PRELOAD_LIBRARY); /* in place of munged */
 	AUTO_LIST struct list settings = {0};
@@ -75,20 +85,24 @@ static void ask_slurmd(struct review *review, const char *node)
 
 static void check_node(struct review *review)
 {
-	static const char *const keys[] = {"Prolog", "Epilog", "TaskProlog", "TaskEpilog"};
+	static const char *const keys[] = {"Prolog", "Epilog", "TaskProlog"};
 	struct buffer *rejections = &review->hook->rejections;
-	const struct slurm_node *node = identity_node(&review->next.nodes);
+	AUTO_FREE char *name = identity_name(&review->next.nodes);
 
-	if (identity_check_node(&review->next.conf, &review->next.nodes, rejections) < 0)
+	/* The controller's rehearsal shows whether there is room for a dynamic node. */
+	if (!review->received &&
+	    identity_check_node(&review->next.conf, &review->next.nodes, rejections) < 0)
 		return;
 	for (size_t i = 0; i < COUNT_OF(keys); i++)
 		check_programs(review, keys[i], "so jobs would fail and the node drain",
 			       rejections);
-	gres_check_devices(&review->next.gres, node != NULL ? node->name : identity_host(),
-			   rejections);
+	check_programs(review, "TaskEpilog", "so it would fail for every task",
+		       review->received ? &review->hook->warnings : rejections);
+	gres_check_devices(&review->next.gres, name, rejections);
 	cgroup_check(review, "");
-	if (rejections->length == 0 && node != NULL)
-		ask_slurmd(review, node->name);
+	node_fit_check(review);
+	if (rejections->length == 0 && (!review->has_now || review->needs_rehearsal))
+		ask_slurmd(review, name);
 }
 
 static void check_cli_filter(const struct review *review)
@@ -121,9 +135,6 @@ static void check_controller(struct review *review)
 	check_programs(review, "PrologSlurmctld", "so no job would start", &hook->rejections);
 	check_programs(review, "EpilogSlurmctld", "so it would fail for every job",
 		       &hook->rejections);
-	/* Configless nodes have no check of their own, and we cannot see their disks. */
-	if (conf_has_option(conf, "SlurmctldParameters", "enable_configless"))
-		warn_of_node_programs(review);
 	/* Unless the edit has named another directory, it is the volume that needs correcting. */
 	statedir_check(conf, moves ? &hook->rejections : &hook->holds);
 }

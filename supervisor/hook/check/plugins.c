@@ -142,9 +142,12 @@ int plugins_check(struct review *review)
 	for (size_t i = 0; i < key_sections->count; i++) {
 		const struct key *key = &key_sections->keys[i];
 		bool on_nodes = (key->readers & READER_NODE) != 0 || key->readers == READER_CLIENT;
+		/* A login container must not hold a change for a plugin that only slurmd loads. */
+		bool is_unused = review->received && hook_is_role(review->hook, "login") &&
+				 (key->readers & READER_CLIENT) == 0;
 		AUTO_LIST struct list names = {0};
 
-		if (key->plugin == NULL || !(controller || on_nodes) ||
+		if (key->plugin == NULL || !(controller || on_nodes) || is_unused ||
 		    keys_line(&review->next.conf, key->name) == NULL)
 			continue;
 		list_split(&names, keys_value(&review->next.conf, key->name), ",");

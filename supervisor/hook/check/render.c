@@ -115,7 +115,6 @@ static bool has_settings(const struct conf *conf)
 int render_candidate(struct review *review, bool with_extra)
 {
 	struct conf *conf = &review->next.conf;
-	AUTO_FREE char *hooks = path_join(review->hook->candidate, HOOKS_FILE);
 	struct buffer *rejections = &review->hook->rejections;
 
 	if (conf_read(conf, review->sources, SLURM_CONF, rejections) < 0 &&
@@ -132,9 +131,5 @@ int render_candidate(struct review *review, bool with_extra)
 		roster_render(review);
 	jwt_render(review->hook, conf, LIVE_CONF_DIR);
 	scripts_add_runners(review->hook, conf);
-	if (conf_has_option(conf, "SlurmctldParameters", "enable_configless") && file_exists(hooks))
-		buffer_line(&review->hook->warnings,
-			    "hooks in /etc/slurm do not reach configless nodes; mount them at "
-			    "/config/prolog or /config/epilog there");
 	return render_conf(review, SLURM_CONF, conf);
 }

@@ -39,6 +39,7 @@ struct review {
 	struct reservations reservations; /* likewise */
 	struct queue_state *queue;	  /* queue.c's own */
 	bool in_gate;  /* slurmctld is paused or stopped for this review, and cannot be asked */
+	bool received; /* on a node: the files are the controller's, not a mounted copy */
 	bool approved; /* in the gate: the check has accepted these very files */
 };
 
@@ -90,6 +91,14 @@ bool changes_need_force(const char *name);
 
 /* local.c: what this container must have for the candidate to work in it. */
 void local_check(struct review *review);
+
+/* node_fit.c: whether this compute node would stay valid, and its jobs work. */
+void node_fit_check(struct review *review);
+
+/* ask_nodes.c. Tells the nodes that mount these very files to wait for the controller's verdict. */
+void ask_nodes_to_wait(const struct review *review);
+/* Has each connected container check the candidate. */
+void ask_nodes_check(struct review *review);
 
 /* trial.c */
 int trial_run(struct review *review);

@@ -112,11 +112,15 @@ int cgroup_conf_compare(const struct conf *conf, const struct conf *slurm, const
 {
 	AUTO_CGROUP struct cgroup cgroup = {0};
 	AUTO_BUFFER struct buffer why = {0};
+	AUTO_LIST struct list plugins = list_of("autodetect cgroup/v1 cgroup/v2", " ");
 
 	if (conf_value_contains(conf, "CgroupPlugin", "disabled"))
 		return plugin_key(slurm) != NULL
 			       ? report_no_cgroups(slurm, CGROUP_CONF " disables them", findings)
 			       : 0;
+	if (!list_has(&plugins, text_or(conf_get(conf, "CgroupPlugin"), "autodetect")))
+		return conf_say(conf_find(conf, "CgroupPlugin"), findings,
+				"CgroupPlugin must be autodetect, cgroup/v2 or disabled");
 	if (cgroup_find(&cgroup, root, mount_point(conf), &why) < 0)
 		return report_no_cgroups(slurm, why.data, findings);
 	if (conf_value_contains(conf, "CgroupPlugin", "v1"))

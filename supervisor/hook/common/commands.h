@@ -24,6 +24,9 @@ int prolog_check(char **argv);
 int cordon_lift(char **argv);
 int node_prepare_slurmd(char **argv);
 int prolog_run(char **argv);
+/* If this program was run as the runner of a key such as TaskProlog, that runner; else NULL. */
+const char *program_runner_name(void);
+int program_runner_run(char **argv);
 int slurm_start_controller(char **argv);
 int slurmdbd_check(char **argv);
 int slurmdbd_ready(char **argv);
@@ -41,3 +44,8 @@ int wiring_verify(char **argv);
 int prolog_name_runner(char **argv);
 int history_command(char **argv);
 int history_record(char **argv);
+int received_check(char **argv);
+int slurmd_gate_command(char **argv);
+int node_protect_jobs(char **argv);
+int node_wake_link(char **argv);
+int cluster_status_command(char **argv);

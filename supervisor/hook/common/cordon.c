@@ -7,6 +7,7 @@
 
 #include "hook/common/commands.h"
 #include "hook/common/drain_reason.h"
+#include "hook/common/link_client.h"
 #include "hook/slurm/client/partition_info.h"
 #include "lib/base/state_file.h"
 #include "lib/base/text.h"
@@ -199,13 +200,15 @@ static int lift_nodes(struct cordon *cordon, struct buffer *error)
 	return 0;
 }
 
-/* A watch's `finally` command. It asks to be run again for as long as something is cordoned. */
+/* A watch's `finally` command. It asks to be run again for as long as something is cordoned. It
+ * follows each change, so it also has slurm-link look for a new config. */
 int cordon_lift(char **argv)
 {
 	AUTO_CORDON struct cordon cordon = {.watch = argv[1] != NULL ? argv[1] : "slurm"};
 	AUTO_CONF struct conf conf = {0};
 	AUTO_BUFFER struct buffer error = {0};
 
+	link_wake();
 	load(&cordon);
 	if (cordon.partition_count + cordon.nodes.count == 0)
 		return EXIT_SUCCESS;

@@ -35,7 +35,8 @@ bool drain_reason_is(const struct node_info *node, const char *reason)
 bool drain_reason_is_own(const struct node_info *node)
 {
 	return node_info_is(node, NODE_OUT_OF_SERVICE) &&
-	       (drain_reason_is(node, REASON_LEAVING) || drain_reason_is(node, REASON_STOPPED));
+	       (drain_reason_is(node, REASON_LEAVING) || drain_reason_is(node, REASON_STOPPED) ||
+		text_starts(node->reason, REASON_UNFIT));
 }
 
 bool drain_reason_is_absence(const struct node_info *node)

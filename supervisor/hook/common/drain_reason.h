@@ -7,12 +7,13 @@
 #define REASON_LEAVING "slurm-init: leaving"
 #define REASON_STOPPED "slurm-init: stopped"
 #define REASON_CORDON "slurm-init: config change"
+#define REASON_UNFIT "slurm-init: cannot run jobs: " /* followed by why */
 
 /* The reason without the words that Slurm appends when it loses contact. The caller frees it. */
 char *drain_reason_given(const struct node_info *node);
 /* Whether exactly this reason was given. */
 bool drain_reason_is(const struct node_info *node, const char *reason);
-/* Whether the node is out of service only because it is leaving or has stopped. */
+/* Whether the node is out of service only because it is leaving, has stopped, or is unfit. */
 bool drain_reason_is_own(const struct node_info *node);
 /* Whether it is down only because Slurm lost contact with it. */
 bool drain_reason_is_absence(const struct node_info *node);

@@ -114,17 +114,30 @@ static const struct slurm_node *find_by_hostname(const struct nodes *nodes, cons
 	return NULL;
 }
 
-static char *given_name(void)
+/* The value of an option, which is either joined to `prefix` or follows `option`. */
+static char *given_value(const char *option, const char *prefix)
 {
 	AUTO_LIST struct list arguments = slurmd_arguments();
 
 	for (size_t i = 0; i < arguments.count; i++) {
 		const char *word = arguments.items[i];
 
-		if (text_starts(word, "-N") && (word[2] != '\0' || i + 1 < arguments.count))
-			return string_copy(word[2] != '\0' ? word + 2 : arguments.items[i + 1]);
+		if (text_equal(word, option))
+			return string_copy(arguments.items[i + 1]);
+		if (text_starts(word, prefix))
+			return string_copy(word + strlen(prefix));
 	}
 	return NULL;
+}
+
+static char *given_name(void)
+{
+	return given_value("-N", "-N");
+}
+
+char *identity_given_attributes(void)
+{
+	return given_value("--conf", "--conf=");
 }
 
 const struct slurm_node *identity_node(const struct nodes *nodes)

@@ -11,6 +11,8 @@ const struct slurm_node *identity_node(const struct nodes *nodes);
 char *identity_name(const struct nodes *nodes);
 /* Whether the user's own arguments to slurmd make it a dynamic node. */
 bool identity_has_own_arguments(void);
+/* The value of their --conf, which the caller frees, or NULL. */
+char *identity_given_attributes(void);
 /* Fails if slurmd would neither find itself nor be able to join as a dynamic node. */
 int identity_check_node(const struct conf *conf, const struct nodes *nodes, struct buffer *error);
 /* This host's name up to the first dot. It is never freed. */

@@ -1,11 +1,10 @@
 /* Checking prolog and epilog scripts, and naming their runners in slurm.conf. */
 #include "hook/common/scripts.h"
 
-#include <errno.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "hook/common/named_scripts.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
@@ -73,37 +72,16 @@ int scripts_check(const char *directory, const char *name, bool runs_here, struc
 	return script_shell(&argv) != NULL ? check_syntax(script_shell(&argv), path, error) : 0;
 }
 
-static void move_to_hooks_file(struct conf_line *line, const struct script_kind *kind,
-			       const char *directory, struct buffer *hooks, struct buffer *error)
-{
-	const char *given = line->pairs[0].value;
-	AUTO_FREE char *pattern = path_join(directory, given + strlen("/etc/slurm/"));
-	glob_t found = {0};
-	int result = 0;
-
-	if (glob(pattern, 0, NULL, &found) != 0 && strpbrk(given, "*?[") == NULL)
-		result = conf_say(line, error, "%s %s is not among the files", kind->key, given);
-	/* Slurm runs the matches of a pattern in reverse order. */
-	for (size_t i = found.gl_pathc; result == 0 && i-- > 0;) {
-		const char *name = found.gl_pathv[i] + strlen(directory) + 1;
-
-		result = scripts_check(directory, name, false, error);
-		buffer_printf(hooks, "%s /etc/slurm/%s\n", kind->name, name);
-	}
-	globfree(&found);
-	conf_disable(line);
-}
-
-static char *runner_path(const struct script_kind *kind)
+char *scripts_runner_path(const char *name)
 {
 	AUTO_FREE char *runners = paths_installed("lib/slurm-init");
 
-	return path_join(runners, kind->name);
+	return path_join(runners, name);
 }
 
 bool scripts_names_runner(const struct conf *conf, const struct script_kind *kind)
 {
-	AUTO_FREE char *runner = runner_path(kind);
+	AUTO_FREE char *runner = scripts_runner_path(kind->name);
 	AUTO_LIST struct list named = {0};
 
 	conf_get_all(conf, kind->key, &named);
@@ -133,7 +111,7 @@ static bool are_live(const struct script_kind *kind)
 
 static void add_runner(struct conf *conf, const struct script_kind *kind)
 {
-	AUTO_FREE char *runner = runner_path(kind);
+	AUTO_FREE char *runner = scripts_runner_path(kind->name);
 	AUTO_FREE char *setting = string_format("%s=%s", kind->key, runner);
 
 	if (!scripts_names_runner(conf, kind))
@@ -144,27 +122,15 @@ static void add_runner(struct conf *conf, const struct script_kind *kind)
  * they have scripts. Which scripts the nodes have is not known here. */
 void scripts_add_runners(struct hook *hook, struct conf *conf)
 {
-	AUTO_FREE char *path = path_join(hook->candidate, HOOKS_FILE);
-	AUTO_BUFFER struct buffer hooks = {0};
-
+	named_scripts_render(hook, conf);
 	for (const struct script_kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++) {
-		size_t before = hooks.length;
+		AUTO_LIST struct list named = {0};
 
-		for (size_t i = 0; i < conf->count; i++) {
-			struct conf_line *line = &conf->lines[i];
-			const char *given =
-				line->count == 1 ? conf_line_get(line, kind->key) : NULL;
-
-			if (given != NULL && text_starts(given, "/etc/slurm/"))
-				move_to_hooks_file(line, kind, hook->candidate, &hooks,
-						   &hook->rejections);
-		}
-		if (kind->drain_reason != NULL || hooks.length > before ||
+		named_scripts_list(hook->candidate, kind->name, &named);
+		if (kind->drain_reason != NULL || named.count > 0 ||
 		    (!hook->offline && are_live(kind)))
 			add_runner(conf, kind);
 	}
-	if (hooks.length > 0 && file_write(path, hooks.data, hooks.length, 0644) < 0)
-		buffer_line(&hook->rejections, "cannot write " HOOKS_FILE ": %m");
 }
 
 int scripts_add_live_runners(struct conf *conf, struct buffer *error)
@@ -178,20 +144,5 @@ int scripts_add_live_runners(struct conf *conf, struct buffer *error)
 	conf_render(conf, &text);
 	if (conf->count > count && file_write_durably(LIVE_CONF, text.data, text.length, 0644) < 0)
 		return buffer_line(error, "cannot name the scripts' runner in " LIVE_CONF ": %m");
-	return 0;
-}
-
-int scripts_read_hooks(const char *directory, const struct script_kind *kind, struct list *names)
-{
-	AUTO_FREE char *prefix = string_format("%s /etc/slurm/", kind->name);
-	AUTO_BUFFER struct buffer hooks = {0};
-	char *rest, *line;
-
-	/* The file exists only if there are hooks. */
-	if (file_read_in(directory, HOOKS_FILE, &hooks) < 0)
-		return errno == ENOENT && file_exists(directory) ? 0 : -1;
-	for (rest = hooks.data; (line = text_next_line(&rest)) != NULL;)
-		if (text_starts(line, prefix))
-			list_add(names, line + strlen(prefix));
 	return 0;
 }

@@ -5,9 +5,6 @@
 #include "hook/common/hook.h"
 #include "hook/slurm/conf/conf.h"
 
-/* Beside slurm.conf. It lists the scripts under /etc/slurm that slurm.conf names as hooks. */
-#define HOOKS_FILE "slurm-init.hooks"
-
 /* Has a link to the live scripts of each kind. */
 #define SCRIPTS_LINKS "/run/config"
 
@@ -25,8 +22,9 @@ bool scripts_is_script(const char *path);
 /* Removes a byte-order mark and CRLF line ends from the file, and checks its syntax if it is a
  * shell script. With runs_here, its interpreter must be installed. */
 int scripts_check(const char *directory, const char *name, bool runs_here, struct buffer *error);
-/* Adds the runners to the conf. Files under /etc/slurm may not be executable, so a hook that lies
- * there is moved from the conf to HOOKS_FILE, for its runner to run. */
+/* The caller frees it. */
+char *scripts_runner_path(const char *name);
+/* Adds the runners to the conf, and moves the scripts that it names as named_scripts.h says. */
 void scripts_add_runners(struct hook *hook, struct conf *conf);
 /* Before slurmctld starts: adds to the live slurm.conf, which `conf` has, the runners of scripts
  * that have gone live since it was checked. */
@@ -34,5 +32,3 @@ int scripts_add_live_runners(struct conf *conf, struct buffer *error);
 bool scripts_names_runner(const struct conf *conf, const struct script_kind *kind);
 /* Whether the directory has a script. */
 bool scripts_are_in(const char *path);
-/* Adds the hooks of one kind, relative to the directory and in order. Returns -1 with errno set. */
-int scripts_read_hooks(const char *directory, const struct script_kind *kind, struct list *names);

@@ -2,9 +2,12 @@
 #include "hook/common/self.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "hook/common/bundle.h"
 #include "hook/common/identity.h"
+#include "hook/common/link_client.h"
 #include "lib/base/child.h"
 #include "lib/base/clock.h"
 #include "lib/base/record.h"
@@ -72,12 +75,40 @@ enum slurm_result self_query_node(struct node_infos *infos, const char *name, st
 					  : SLURM_NOT_LISTENING;
 }
 
+enum slurm_result self_query(struct node_infos *infos, struct buffer *why)
+{
+	return link_query_self(infos, NULL) ? SLURM_ANSWERED
+					    : self_query_node(infos, self_name(), why);
+}
+
+/* SLURM_CONF_SERVER was set when the container was made, and SlurmctldPort may have changed since.
+ */
+static void adopt_announced_port(void)
+{
+	const char *servers = getenv("SLURM_CONF_SERVER");
+	AUTO_BUFFER struct buffer bundle = {0};
+	AUTO_CONF struct conf conf = {0};
+	AUTO_FREE char *moved = NULL;
+	struct endpoint given, announced;
+
+	if (servers == NULL || !state_file_read(IN_RUN_DIR, SELF_ANNOUNCED_FILE, &bundle))
+		return;
+	bundle_read_conf(&bundle, &conf);
+	given = endpoint_parse(servers);
+	announced = endpoint_make(given.host, endpoint_of_controller(&conf).port, given.port);
+	moved = endpoint_format(&announced);
+	if (!endpoint_equal(&given, &announced) && endpoint_probe(&announced) == SLURM_ANSWERED &&
+	    endpoint_probe(&given) != SLURM_ANSWERED)
+		setenv("SLURM_CONF_SERVER", moved, 1);
+}
+
 /* Left to themselves, slurmd and sackd would try only every 10 s, and slurmd later every 128. */
 void self_await_controller(struct node_infos *infos, const char *name)
 {
 	int64_t since_ms = clock_now_ms(), remind_at_ms = since_ms + LONGEST_RETRY_MS;
 	AUTO_BUFFER struct buffer why = {0};
 
+	adopt_announced_port();
 	for (unsigned attempts = 0; self_query_node(infos, name, &why) != SLURM_ANSWERED;
 	     attempts++) {
 		if (clock_now_ms() >= remind_at_ms) {
@@ -87,6 +118,7 @@ void self_await_controller(struct node_infos *infos, const char *name)
 		}
 		buffer_free(&why);
 		clock_sleep(clock_backoff(attempts, FIRST_RETRY_MS, LONGEST_RETRY_MS));
+		adopt_announced_port();
 	}
 }
 

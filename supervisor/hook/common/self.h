@@ -5,7 +5,8 @@
 
 /* State files IN_RUN_DIR. Each is a record with the keys named. */
 #define SELF_DIRECTORY "node/"
-/* name, dynamic, tag, and when slurmd was `first` and last `started` in this container */
+/* name, dynamic, tag, attributes; when slurmd was `first` and last `started` in this container; and
+ * whether the jobs of an earlier container were `ended` before that */
 #define SELF_FILE SELF_DIRECTORY "node"
 /* The state and the reason to give the node once it has joined. */
 #define SELF_INITIAL_STATE_FILE SELF_DIRECTORY "first-state"
@@ -13,6 +14,14 @@
 #define SELF_ARRIVED_FILE SELF_DIRECTORY "arrived"
 /* The node is to drain, `since` that clock_now_ms(). */
 #define SELF_DRAIN_FILE SELF_DIRECTORY "drain"
+
+/* What the controller has last said, with `connected`, the `pid` of slurm-link, and `since` when
+ * its `config` has been known. */
+#define SELF_NOTICE_FILE SELF_DIRECTORY "notice"
+/* The bundle of the config that the controller runs. */
+#define SELF_ANNOUNCED_FILE SELF_DIRECTORY "announced"
+/* A line that says why the node cannot run that config. The node is drained while it exists. */
+#define SELF_UNFIT_FILE SELF_DIRECTORY "unfit"
 
 #define AGENT_SERVICE "slurm-node"
 
@@ -26,5 +35,7 @@ bool self_finds_controller(struct buffer *why);
 enum slurm_result self_query_node(struct node_infos *infos, const char *name, struct buffer *why);
 /* The same, again and again until the controller answers. */
 void self_await_controller(struct node_infos *infos, const char *name);
+/* The same for this node, through slurm-link if that is connected. */
+enum slurm_result self_query(struct node_infos *infos, struct buffer *why);
 /* Changes this node's state, or says on stderr why not. */
 int self_set_state(const char *state, const char *reason);

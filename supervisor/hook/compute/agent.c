@@ -1,5 +1,5 @@
-/* The service slurm-node, which runs beside slurmd, and the check of its watch. The service
- * reconciles the node from time to time, and empties it when the container stops. */
+/* The service slurm-node, which runs beside slurmd. It reconciles the node from time to time, and
+ * empties it when the container stops. */
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,11 +9,10 @@
 #include <unistd.h>
 
 #include "hook/common/commands.h"
-#include "hook/common/hook.h"
 #include "hook/common/init_client.h"
-#include "hook/common/node_settings.h"
+#include "hook/common/link_client.h"
 #include "hook/common/self.h"
-#include "hook/common/settings.h"
+#include "hook/compute/leave.h"
 #include "hook/compute/node_jobs.h"
 #include "hook/compute/reconcile_node.h"
 #include "lib/base/child.h"
@@ -99,6 +98,15 @@ static void report_lost_job(pid_t slurmd)
 	}
 }
 
+/* Only a dynamic node can be forgotten by the controller, and slurm-link would be told of that. */
+static bool may_be_forgotten(void)
+{
+	AUTO_BUFFER struct buffer notice = {0};
+
+	return self_is_dynamic() &&
+	       !(link_read_notice(&notice) && record_get(&notice, "slurm-state") != NULL);
+}
+
 /* In a process of its own, so that a controller that hangs cannot keep us from a SIGTERM. */
 static void begin_poll(struct agent *agent)
 {
@@ -108,9 +116,8 @@ static void begin_poll(struct agent *agent)
 	bool reloaded = recently_reloaded(agent);
 	enum node_status outcome;
 
-	/* Only a dynamic node can be forgotten by the controller, so a static one need not ask. */
 	if (!reloaded && agent->outcome == NODE_STATUS_IN_ORDER && agent->poll_at_ms != 0 &&
-	    !self_is_dynamic()) {
+	    !may_be_forgotten()) {
 		agent->poll_at_ms = clock_now_ms() + IDLE_POLL_MS;
 		return;
 	}
@@ -166,7 +173,7 @@ static int stop(const struct agent *agent)
 		waitpid(agent->poller, NULL, 0);
 	}
 	if (text_equal(stopping, "true"))
-		reconcile_node_leave();
+		leave_cluster();
 	return EXIT_SUCCESS;
 }
 
@@ -208,42 +215,10 @@ int node_agent(char **argv)
 	}
 }
 
-/* slurmd is told these when it starts. The rest is read when it is needed. */
-static void decide(struct hook *hook, const struct node_settings *next)
+/* The `finally` command of a node's slurm watch. */
+int node_wake_link(char **argv)
 {
-	AUTO_NODE_SETTINGS struct node_settings now = {0};
-	bool dynamic = self_is_dynamic(), new_gres, new_labels;
-
-	node_settings_read(&now, hook->current);
-	new_gres = dynamic &&
-		   (!list_equal(&now.gres, &next->gres) || !text_equal(now.gpus, next->gpus));
-	new_labels = dynamic && (!list_equal(&now.features, &next->features) ||
-				 !text_equal(now.weight, next->weight));
-	if (new_gres || new_labels || !text_equal(now.group, next->group) ||
-	    !text_equal(now.switch_path, next->switch_path))
-		hook_require(hook, VERDICT_APPLY);
-	if (new_gres && node_jobs_any_step())
-		buffer_line(&hook->holds, "this node's GRES would change while it has jobs; let "
-					  "them end, or start with: slurm-init drain");
-}
-
-/* Works this node's settings out, and says what they take. */
-int node_check(char **argv)
-{
-	AUTO_NODE_SETTINGS struct node_settings settings = {0};
-	AUTO_YAML_DOCS struct yaml_docs docs = {0};
-	AUTO_FREE char *sources = NULL;
-	struct hook hook;
-
 	(void)argv;
-	hook_begin(&hook);
-	sources = hook_sources(hook.candidate, AGENT_SERVICE);
-	if (node_settings_resolve(&settings, settings_document(&docs, sources), &hook.notes,
-				  &hook.rejections) < 0)
-		return hook_conclude(&hook);
-	if (node_settings_write(&settings, hook.candidate) < 0)
-		buffer_line(&hook.rejections, "cannot write the settings: %m");
-	else if (hook.current != NULL && !hook.offline)
-		decide(&hook, &settings);
-	return hook_conclude(&hook);
+	link_wake();
+	return EXIT_SUCCESS;
 }

@@ -8,11 +8,15 @@
 #include "hook/common/cgroup_conf.h"
 #include "hook/common/commands.h"
 #include "hook/common/drain_reason.h"
+#include "hook/common/fetched.h"
 #include "hook/common/identity.h"
 #include "hook/common/init_client.h"
+#include "hook/common/link_client.h"
 #include "hook/common/self.h"
 #include "hook/common/statedir.h"
+#include "hook/compute/node_jobs.h"
 #include "hook/compute/profile.h"
+#include "hook/compute/slurmd_gate.h"
 #include "hook/slurm/client/daemon_info.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
@@ -20,7 +24,7 @@
 #include "lib/base/state_file.h"
 #include "lib/base/text.h"
 
-enum { HEAD_START_MS = 500, HEAD_START_POLL_MS = 5 };
+enum { HEAD_START_MS = 500, HEAD_START_POLL_MS = 5, ONE_TRY_MS = 5000 };
 
 struct joining {
 	struct node_settings settings;
@@ -29,21 +33,47 @@ struct joining {
 	bool dynamic;
 	struct node_tag tag;
 	struct buffer attributes;
+	struct node_infos record; /* the controller's, if it has this node */
+	bool has_asked;		  /* for that */
+	bool restored;		  /* a configless slurmd starts on a config that it has already */
 };
+
+/* A first start waits for the controller. At a later one jobs may be running here, and they need
+ * slurmd back at once. Returns whether the controller has answered. */
+static bool ask_controller(struct joining *joining, bool waits)
+{
+	if (joining->has_asked)
+		return true;
+	if (waits)
+		self_await_controller(&joining->record, joining->name);
+	slurm_query_set_deadline(clock_now_ms() + ONE_TRY_MS);
+	joining->has_asked =
+		waits || self_query_node(&joining->record, joining->name, NULL) == SLURM_ANSWERED;
+	slurm_query_set_deadline(NEVER);
+	return joining->has_asked;
+}
 
 /* A client finds the node that slurm.conf gives this host just as slurmd would. */
 static void identify_configless(struct joining *joining)
 {
+	bool was_dynamic = record_get_number(&joining->former, "dynamic") != 0;
+	const struct node_infos *record = &joining->record;
 	AUTO_FREE char *alias = NULL;
-	AUTO_NODE_INFOS struct node_infos infos = {0};
 
 	joining->name = identity_name(&(struct nodes){0});
-	self_await_controller(&infos, joining->name);
-	joining->dynamic = infos.count == 0 || node_info_is(&infos.items[0], NODE_DYNAMIC);
-	if (infos.count == 0 && (alias = node_info_local_name()) != NULL) {
+	if (!ask_controller(joining, !joining->restored)) {
+		string_replace(&joining->name, self_name());
+		joining->dynamic = was_dynamic;
+		return;
+	}
+	joining->dynamic = record->count == 0 || node_info_is(record->items, NODE_DYNAMIC);
+	if (record->count == 0 && (alias = node_info_local_name()) != NULL) {
 		joining->dynamic = text_equal(alias, joining->name);
+		joining->has_asked = joining->dynamic;
 		string_replace(&joining->name, alias);
 	}
+	/* The config that it has is from before it became static, or dynamic. */
+	joining->restored &= joining->dynamic == was_dynamic;
 }
 
 static void identify(struct joining *joining)
@@ -83,17 +113,13 @@ static void join_first(struct joining *joining)
 }
 
 /* The controller keeps the CPUs, memory and GRES that a node first came with. To change them, the
- * node is deleted and joins again. In a new container its jobs are dead already, and are ended
- * first. In the same container they still run, and the node keeps its old record. */
+ * node is deleted and joins again. While it has jobs, it keeps its old record. */
 static int reshape(struct joining *joining, const struct node_info *node)
 {
 	AUTO_FREE char *reason = drain_reason_given(node);
 	AUTO_BUFFER struct buffer answer = {0};
 	bool foreign = drain_reason_is_foreign(node);
 
-	if (joining->former.length == 0 && node_info_is(node, NODE_HAS_JOBS))
-		node_info_set_state(NULL, node->name, "DOWN", foreign ? reason : REASON_STOPPED,
-				    &answer);
 	if (node_info_delete(NULL, node->name, &answer) < 0) {
 		fprintf(stderr,
 			"the controller keeps this node's old CPUs, memory and GRES until slurmd "
@@ -107,13 +133,16 @@ static int reshape(struct joining *joining, const struct node_info *node)
 	return 0;
 }
 
+/* Slurm 26.05 keeps a dynamic node's first InstanceId unless it is told another. */
 static int relabel(const struct joining *joining)
 {
+	AUTO_FREE char *tag = node_tag_format(&joining->tag);
 	const char *given = joining->settings.weight;
 	AUTO_FREE char *list = profile_features(&joining->settings);
 	AUTO_BUFFER struct buffer error = {0};
 
-	if (node_info_set_labels(joining->name, list, *given != '\0' ? given : "1", &error) == 0)
+	if (node_info_set_labels(joining->name, list, *given != '\0' ? given : "1", tag, &error) ==
+	    0)
 		return 0;
 	fprintf(stderr, "cannot update the features and the weight: %s\n", error.data);
 	return -1;
@@ -138,44 +167,53 @@ static void join_again(struct joining *joining, const struct node_info *node)
 		string_replace(&tag->labels, known.labels);
 }
 
-/* Only the first start waits for the controller. At a later one jobs may be running here, and they
- * need slurmd back at once. */
 static void join_dynamic(struct joining *joining)
 {
-	const char *former = record_get(&joining->former, "tag");
-	AUTO_NODE_INFOS struct node_infos infos = {0};
+	const struct node_infos *record = &joining->record;
 
 	profile_describe(&joining->settings, &joining->attributes, &joining->tag);
-	if (daemon_info_needs_sackd()) {
+	if (!joining->has_asked && !daemon_info_needs_sackd())
+		node_tag_read(&joining->tag, record_text(&joining->former, "tag"));
+	else if (record->count == 0)
 		join_first(joining);
-		return;
-	}
-	if (former == NULL || !record_get_number(&joining->former, "dynamic")) {
-		self_await_controller(&infos, joining->name);
-	} else if (self_query_node(&infos, joining->name, NULL) != SLURM_ANSWERED) {
-		node_tag_read(&joining->tag, former);
-		return;
-	}
-	if (infos.count == 0)
-		join_first(joining);
-	else if (node_info_is(&infos.items[0], NODE_DYNAMIC))
-		join_again(joining, &infos.items[0]);
+	else if (node_info_is(record->items, NODE_DYNAMIC))
+		join_again(joining, record->items);
 }
 
 /* slurmd sleeps for a second if its first connection is refused. So wait up to half of that for a
- * controller that is just starting. */
-static void let_controller_start(void)
+ * controller that is just starting. Returns whether it was running already. */
+static bool let_controller_start(void)
 {
 	AUTO_CHILD struct child child = CHILD_NONE;
 	AUTO_CONF struct conf conf = {0};
 
 	if (child_fork(&child, HEAD_START_MS)) {
-		for (bool found = endpoint_find_conf(&conf);
-		     found && endpoint_probe_controller(&conf, NULL) == SLURM_NOT_LISTENING;)
+		enum slurm_result first = endpoint_find_conf(&conf)
+						  ? endpoint_probe_controller(&conf, NULL)
+						  : SLURM_FAILED;
+
+		for (enum slurm_result last = first; last == SLURM_NOT_LISTENING;
+		     last = endpoint_probe_controller(&conf, NULL))
 			clock_sleep(HEAD_START_POLL_MS);
-		_exit(EXIT_SUCCESS);
+		_exit((int)first);
 	}
-	child_wait(&child);
+	return child_wait(&child) == SLURM_ANSWERED;
+}
+
+/* A static node does not wait for the controller. If that is not there yet, the service slurm-node
+ * ends the jobs of an earlier container later. */
+static void meet_controller(struct joining *joining)
+{
+	bool is_first = joining->former.length == 0;
+
+	if (daemon_info_needs_sackd())
+		return;
+	if (joining->dynamic)
+		ask_controller(joining, !record_get_number(&joining->former, "dynamic"));
+	else if (is_first && !joining->has_asked && let_controller_start())
+		ask_controller(joining, false);
+	if (is_first && joining->record.count > 0 && !node_jobs_any_step())
+		node_jobs_end_dead(joining->record.items);
 }
 
 static void remember(const struct joining *joining, const char *tag)
@@ -189,6 +227,10 @@ static void remember(const struct joining *joining, const char *tag)
 	record_put_number(&note, "first", first != 0 ? first : time(NULL));
 	record_put_number(&note, "started", time(NULL));
 	record_put(&note, "tag", tag);
+	record_put(&note, "attributes", buffer_text(&joining->attributes));
+	record_put_number(&note, "ended",
+			  first != 0 ? record_get_number(&joining->former, "ended")
+				     : joining->has_asked);
 	if (state_file_write(IN_RUN_DIR, SELF_FILE, &note, &error) < 0)
 		fprintf(stderr, "cannot record which node this is: %s\n", error.data);
 }
@@ -197,17 +239,18 @@ int node_start_slurmd(char **argv)
 {
 	static struct joining joining;
 	static struct list command;
+	bool configless = fetched_is_in_use();
 	AUTO_FREE char *tag = NULL;
 
 	node_settings_read(&joining.settings, NODE_SETTINGS_DIRECTORY);
 	state_file_read(IN_RUN_DIR, SELF_FILE, &joining.former);
+	joining.restored = configless && slurmd_gate_restore();
 	identify(&joining);
+	meet_controller(&joining);
 	joining.tag.group = string_copy(joining.settings.group);
 	joining.tag.switch_path = string_copy(joining.settings.switch_path);
 	if (joining.dynamic)
 		join_dynamic(&joining);
-	else if (joining.former.length == 0)
-		let_controller_start();
 	tag = node_tag_format(&joining.tag);
 	remember(&joining, tag);
 	if (joining.former.length > 0 && joining.dynamic)
@@ -226,11 +269,14 @@ int node_start_slurmd(char **argv)
 		list_add(&command, "--instance-type=" MOUNTED_INSTANCE_TYPE);
 	while (*argv != NULL)
 		list_add(&command, *argv++);
+	if (configless)
+		slurmd_gate_enter(&command, joining.restored);
+	link_wake();
 	program_exec(command.items);
 }
 
-/* A configless node has at most the config of slurmd's last run. That may be out of date, and only
- * slurmd fetches a newer one, so a failure on it does not keep slurmd from starting. */
+/* A configless node has at most the config of slurmd's last run. slurmd may be about to get a
+ * newer one, so a failure on it does not keep slurmd from starting. */
 int node_prepare_slurmd(char **argv)
 {
 	bool configless = !file_exists(LIVE_CONF);

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hook/common/drain_reason.h"
+#include "hook/common/link_client.h"
 #include "hook/common/self.h"
 #include "lib/base/files.h"
 #include "lib/base/process.h"
@@ -18,6 +20,8 @@ enum { ANCESTOR_LIMIT = 256 };
 
 enum slurm_result node_jobs_query(struct jobs *jobs)
 {
+	if (link_query_self(NULL, jobs))
+		return SLURM_ANSWERED;
 	return jobs_query(jobs, NULL, &(struct job_filter){.node = self_name()}, NULL);
 }
 
@@ -52,6 +56,23 @@ void node_jobs_requeue(const struct job *job, const char *why)
 		fprintf(stderr, "job %s cannot be requeued: %s\n", id, error.data);
 	if (result == REQUEUE_NOT_ALLOWED)
 		state_file_write(IN_RUN_DIR, refused, &error, NULL);
+}
+
+/* Setting the node down has Slurm treat each kind of job as it does for any node that fails. A job
+ * on a node that Slurm is starting has yet to begin. */
+bool node_jobs_end_dead(const struct node_info *node)
+{
+	AUTO_FREE char *reason = drain_reason_is_foreign(node) ? drain_reason_given(node)
+							       : string_copy(REASON_STOPPED);
+
+	if (!node_info_is(node, NODE_HAS_JOBS) ||
+	    node_info_is(node, NODE_BOOTING | NODE_POWERED_DOWN) ||
+	    node_info_set_state(NULL, node->name, "DOWN", reason, NULL) < 0)
+		return false;
+	fprintf(stderr,
+		"the jobs on %s ended with its last container, so Slurm requeues or fails them\n",
+		node->name);
+	return true;
 }
 
 /* A step titles itself "slurmstepd: [JOB.STEP]". A slurmstepd that only holds a cgroup open

@@ -15,7 +15,6 @@
 #include "hook/common/self.h"
 #include "hook/compute/node_jobs.h"
 #include "hook/slurm/client/daemon_info.h"
-#include "hook/slurm/client/slurm_query.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
@@ -23,21 +22,14 @@
 #include "lib/base/state_file.h"
 #include "lib/base/text.h"
 
-enum {
-	FIRST_POLL_MS = 50,
-	LONGEST_POLL_MS = 1000,
-	IDLE_TIMEOUT_MS = 3000,	  /* for the controller, with no job here to wait for */
-	REQUEUE_TIME_MS = 2000,	  /* past the grace: for jobs to go on SIGTERM */
-	MARK_DOWN_TIME_MS = 1500, /* and then to mark the node down */
-};
+enum { REASON_LIMIT = 200 };
 
 static bool drain_is_requested(void)
 {
 	return state_file_read(IN_RUN_DIR, SELF_DRAIN_FILE, NULL);
 }
 
-/* Records that the node is to drain, unless that is recorded already. */
-static int request_drain(struct buffer *error)
+int reconcile_node_request_drain(struct buffer *error)
 {
 	AUTO_BUFFER struct buffer note = {0};
 
@@ -47,7 +39,7 @@ static int request_drain(struct buffer *error)
 }
 
 /* Someone else's reason is kept. With ours in its place, the node would resume when it returns. */
-static int drain(const struct node_info *node)
+int reconcile_node_drain(const struct node_info *node)
 {
 	if (drain_reason_is_foreign(node) ||
 	    (drain_reason_is_own(node) && node_info_is(node, NODE_DRAIN)))
@@ -58,8 +50,7 @@ static int drain(const struct node_info *node)
 	return 0;
 }
 
-/* Drains the node unless it is out of service, and requeues the jobs that are due, or all. */
-static enum node_status advance_drain(const struct node_info *node, bool grace_is_over)
+enum node_status reconcile_node_advance_drain(const struct node_info *node, bool grace_is_over)
 {
 	AUTO_NODE_SETTINGS struct node_settings settings = {0};
 	AUTO_BUFFER struct buffer note = {0};
@@ -67,7 +58,7 @@ static enum node_status advance_drain(const struct node_info *node, bool grace_i
 
 	node_settings_read(&settings, NODE_SETTINGS_DIRECTORY);
 	state_file_read(IN_RUN_DIR, SELF_DRAIN_FILE, &note);
-	if (drain(node) < 0 || node_jobs_query(&jobs) != SLURM_ANSWERED)
+	if (reconcile_node_drain(node) < 0 || node_jobs_query(&jobs) != SLURM_ANSWERED)
 		return NODE_STATUS_UNREACHABLE;
 	for (size_t i = 0; i < jobs.count; i++) {
 		if (grace_is_over)
@@ -97,19 +88,20 @@ static void explain_refusal(struct buffer *why)
 			      limit);
 }
 
-/* Slurm notices a lost batch script only if it is old enough, and else not for half an hour. */
-static void requeue_dead_jobs(const struct node_info *node, int64_t first_start_s)
+/* Slurm notices only a lost batch script, and that only if it is old enough. */
+static bool has_dead_job(const struct node_info *node, const struct buffer *self)
 {
 	AUTO_JOBS struct jobs jobs = {0};
 
-	if (!node_info_is(node, NODE_HAS_JOBS) || node_jobs_query(&jobs) != SLURM_ANSWERED)
-		return;
+	if (record_get_number(self, "ended") != 0 || !node_info_is(node, NODE_HAS_JOBS) ||
+	    node_jobs_query(&jobs) != SLURM_ANSWERED)
+		return false;
 	for (size_t i = 0; i < jobs.count; i++)
-		if (text_equal(jobs.items[i].batch_host, node->name) &&
-		    jobs.items[i].start_s <= first_start_s &&
+		if (jobs.items[i].start_s < record_get_number(self, "first") &&
+		    text_equal(jobs.items[i].state, "RUNNING") &&
 		    !node_jobs_has_step(jobs.items[i].number))
-			node_jobs_requeue(&jobs.items[i],
-					  "it ended with this node's last container");
+			return true;
+	return false;
 }
 
 /* If the node lacks REASON_JOINING, the controller knew it already, and it keeps its state. */
@@ -138,26 +130,53 @@ static int resume(void)
 	return 0;
 }
 
+/* Someone else's reason is kept, as in reconcile_node_drain(). */
+static enum node_status keep_out_of_service(const struct node_info *node, const struct buffer *why)
+{
+	AUTO_FREE char *reason = string_format(
+		REASON_UNFIT "%.*s", (int)MIN(strcspn(why->data, "\n"), REASON_LIMIT), why->data);
+
+	if (drain_reason_is_foreign(node) || text_starts(node->reason, REASON_UNFIT))
+		return NODE_STATUS_IN_ORDER;
+	fprintf(stderr, "%s drains, as it cannot run the controller's config\n", node->name);
+	return self_set_state("DRAIN", reason) == 0 ? NODE_STATUS_IN_ORDER
+						    : NODE_STATUS_UNREACHABLE;
+}
+
+static bool slurmd_is_ready(void)
+{
+	AUTO_FREE char *state = init_client_status_value("/services/slurmd/state");
+
+	return text_equal(state, "ready") || *state == '\0';
+}
+
 static enum node_status reconcile_registered(const struct node_info *node,
 					     const struct buffer *self)
 {
 	bool arriving = !state_file_read(IN_RUN_DIR, SELF_ARRIVED_FILE, NULL);
 	/* A new container is how a dynamic node comes back, whatever ReturnToService says. */
 	bool was_lost = arriving && self_is_dynamic() && drain_reason_is_absence(node);
+	AUTO_BUFFER struct buffer unfit = {0};
 
 	if (arriving) {
 		/* The controller resolves a static node's name only once, unless it is set anew. */
 		if (*node->address != '\0' && !node_info_is(node, NODE_DYNAMIC))
 			node_info_set_address(node->name, node->address, NULL);
-		requeue_dead_jobs(node, record_get_number(self, "first"));
+		if (has_dead_job(node, self) && node_jobs_end_dead(node))
+			return NODE_STATUS_UNREACHABLE;
 		if (drain_reason_is_foreign(node) && !drain_reason_is(node, REASON_JOINING))
 			fprintf(stderr, "%s stays out of service: %s\n", node->name, node->reason);
 	}
-	if (apply_initial_state(node) < 0 ||
-	    (!drain_is_requested() && (drain_reason_is_own(node) || was_lost) && resume() < 0))
+	if (apply_initial_state(node) < 0)
+		return NODE_STATUS_UNREACHABLE;
+	state_file_read(IN_RUN_DIR, SELF_UNFIT_FILE, &unfit);
+	if (!drain_is_requested() && unfit.length == 0 && (drain_reason_is_own(node) || was_lost) &&
+	    (!slurmd_is_ready() || resume() < 0))
 		return NODE_STATUS_UNREACHABLE;
 	state_file_write_line(IN_RUN_DIR, SELF_ARRIVED_FILE, "", NULL);
-	return drain_is_requested() ? advance_drain(node, false) : NODE_STATUS_IN_ORDER;
+	if (drain_is_requested())
+		return reconcile_node_advance_drain(node, false);
+	return unfit.length > 0 ? keep_out_of_service(node, &unfit) : NODE_STATUS_IN_ORDER;
 }
 
 /* The lock on changing the node's state is held until the descriptor is closed. */
@@ -175,89 +194,30 @@ enum node_status reconcile_node(bool retry_registration, struct buffer *why)
 {
 	AUTO_CLOSE int lock = take_lock();
 	AUTO_BUFFER struct buffer self = {0};
+	AUTO_BUFFER struct buffer unfit = {0};
 	AUTO_NODE_INFOS struct node_infos infos = {0};
 
 	state_file_read(IN_RUN_DIR, SELF_FILE, &self);
-	if (self_query_node(&infos, self_name(), why) != SLURM_ANSWERED)
+	if (self_query(&infos, why) != SLURM_ANSWERED)
 		return NODE_STATUS_UNREACHABLE;
 	if (infos.count > 0 && infos.items[0].started_s > 0 &&
 	    infos.items[0].started_s >= record_get_number(&self, "started"))
 		return reconcile_registered(&infos.items[0], &self);
 	/* A slurmd that is down must not keep its node from draining. */
 	if (infos.count > 0 && drain_is_requested())
-		return advance_drain(&infos.items[0], false) == NODE_STATUS_DRAINED
+		return reconcile_node_advance_drain(&infos.items[0], false) == NODE_STATUS_DRAINED
 			       ? NODE_STATUS_DRAINED
 			       : NODE_STATUS_DRAINING;
-	if (retry_registration && self_is_dynamic()) {
+	/* One that has refused a reconfigure has not registered since. */
+	if (infos.count > 0 && state_file_read(IN_RUN_DIR, SELF_UNFIT_FILE, &unfit))
+		keep_out_of_service(&infos.items[0], &unfit);
+	if (retry_registration && (self_is_dynamic() || (unfit.length > 0 && infos.count > 0))) {
 		if (infos.count == 0)
 			explain_refusal(why);
 		/* A node that the controller does not know joins again when slurmd restarts. */
 		init_client_signal("slurmd", infos.count == 0 ? 0 : SIGHUP);
 	}
 	return NODE_STATUS_UNREGISTERED;
-}
-
-static enum node_status wait_until_empty(int64_t end_ms, bool grace_is_over)
-{
-	enum node_status state = NODE_STATUS_UNREACHABLE;
-
-	for (unsigned polls = 0; polls == 0 || clock_now_ms() < end_ms; polls++) {
-		int64_t pause_ms = clock_backoff(polls, FIRST_POLL_MS, LONGEST_POLL_MS);
-		AUTO_NODE_INFOS struct node_infos infos = {0};
-
-		slurm_query_set_deadline(node_jobs_any_step()
-						 ? end_ms
-						 : MIN(end_ms, clock_now_ms() + IDLE_TIMEOUT_MS));
-		if (self_query_node(&infos, self_name(), NULL) != SLURM_ANSWERED)
-			state = NODE_STATUS_UNREACHABLE;
-		else if (infos.count == 0)
-			state = NODE_STATUS_DRAINED;
-		else
-			state = advance_drain(&infos.items[0], grace_is_over);
-		if (state == NODE_STATUS_DRAINED ||
-		    (state == NODE_STATUS_UNREACHABLE && !node_jobs_any_step()))
-			break;
-		clock_sleep(MAX(MIN(pause_ms, end_ms - clock_now_ms()), 0));
-	}
-	return state;
-}
-
-/* DOWN also ends, as a node failure, the jobs that could not be requeued or are slow to go. */
-static void mark_down(void)
-{
-	AUTO_NODE_INFOS struct node_infos infos = {0};
-
-	if (node_info_query(&infos, NULL, self_name(), NULL) != SLURM_ANSWERED || infos.count == 0)
-		return;
-	if (!drain_reason_is_foreign(&infos.items[0]))
-		self_set_state("DOWN", REASON_STOPPED);
-	else if (node_info_is(&infos.items[0], NODE_HAS_JOBS))
-		self_set_state("DOWN", infos.items[0].reason);
-}
-
-void reconcile_node_leave(void)
-{
-	AUTO_NODE_SETTINGS struct node_settings settings = {0};
-	int64_t grace_end_ms;
-	enum node_status state = NODE_STATUS_DRAINING;
-
-	node_settings_read(&settings, NODE_SETTINGS_DIRECTORY);
-	grace_end_ms = clock_now_ms() + settings.grace_ms;
-	request_drain(NULL);
-	if (clock_now_ms() < grace_end_ms)
-		state = wait_until_empty(grace_end_ms, false);
-	/* The last poll may have been cut short by the end of the grace. */
-	if (state == NODE_STATUS_DRAINING ||
-	    (state == NODE_STATUS_UNREACHABLE && clock_now_ms() >= grace_end_ms))
-		state = wait_until_empty(clock_now_ms() + REQUEUE_TIME_MS, true);
-	slurm_query_set_deadline(clock_now_ms() + MARK_DOWN_TIME_MS);
-	if (state != NODE_STATUS_UNREACHABLE || node_jobs_any_step())
-		mark_down();
-	if (state == NODE_STATUS_UNREACHABLE)
-		fputs("the controller was not told that this node stops; it will requeue any job "
-		      "here after SlurmdTimeout, or when the node returns\n",
-		      stderr);
-	node_jobs_kill_steps();
 }
 
 enum { FIRST_WAIT_MS = 100, LONGEST_WAIT_MS = 5000 }; /* between the polls of `drain --wait` */
@@ -301,7 +261,7 @@ int node_drain(char **argv)
 
 	if (!may_act(argv[0]))
 		return EXIT_FAILURE;
-	if (request_drain(&error) < 0) {
+	if (reconcile_node_request_drain(&error) < 0) {
 		fprintf(stderr, "cannot record the drain: %s\n", error.data);
 		return EXIT_FAILURE;
 	}
@@ -329,7 +289,7 @@ int node_undrain(char **argv)
 	state_file_remove(IN_RUN_DIR, SELF_DRAIN_FILE);
 	if (act(false) >= NODE_STATUS_UNREGISTERED)
 		return EXIT_FAILURE;
-	if (self_query_node(&infos, self_name(), NULL) == SLURM_ANSWERED && infos.count > 0 &&
+	if (self_query(&infos, NULL) == SLURM_ANSWERED && infos.count > 0 &&
 	    drain_reason_is_foreign(&infos.items[0]))
 		printf("%s: still out of service for a reason that someone else gave: %s\n",
 		       self_name(), infos.items[0].reason);

@@ -15,6 +15,9 @@ enum node_status {
 /* With `retry_registration`, a slurmd that has not registered is made to try again. If the node is
  * not registered or the controller is unreachable, `why` may say more. */
 enum node_status reconcile_node(bool retry_registration, struct buffer *why);
-/* For when the container stops. Returns with no job left, a few seconds after the grace period at
- * the latest. */
-void reconcile_node_leave(void);
+/* Records that the node is to drain, unless that is recorded already. */
+int reconcile_node_request_drain(struct buffer *error);
+/* Drains the node unless it is out of service. */
+int reconcile_node_drain(const struct node_info *node);
+/* The same, and requeues the jobs that are due, or with `grace_is_over` all. */
+enum node_status reconcile_node_advance_drain(const struct node_info *node, bool grace_is_over);

@@ -1,5 +1,6 @@
 /* The service slurm-roster. It polls the controller's nodes, since Slurm has no event for a node
- * that joins. It writes the roster, and removes the dynamic nodes that are gone. */
+ * that joins. It writes the roster, tells slurm-link how Slurm sees each node, and removes the
+ * dynamic nodes that are gone. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 #include "hook/common/node_tag.h"
 #include "hook/common/roster.h"
 #include "hook/common/settings.h"
+#include "hook/controller/connected.h"
 #include "hook/controller/duplicate_jobid.h"
 #include "hook/slurm/client/jobs.h"
 #include "hook/slurm/conf/hostlist.h"
@@ -50,6 +52,7 @@ struct inventory {
 struct cluster {
 	struct conf conf;
 	struct node_infos nodes;
+	struct connected connected;
 	struct jobs jobs;
 	bool jobs_asked, jobs_answered;
 	int64_t remove_after_ms; /* 0 is never */
@@ -91,12 +94,13 @@ static void gather(struct cluster *cluster, struct roster_texts *texts)
 		bool dynamic = node_info_is(node, NODE_DYNAMIC);
 		AUTO_NODE_TAG struct node_tag tag = {0};
 
-		node_tag_read(&tag, node->instance_id);
+		connected_read_tag(&cluster->connected, node, &tag);
 		if (dynamic || *tag.switch_path != '\0')
 			roster_place(&roster, node->name, tag.switch_path, tag.joined);
 		if (*tag.group != '\0')
 			roster_add_group(&roster, tag.group, dynamic ? NULL : node->name);
 	}
+	connected_store(&cluster->connected);
 	keep_groups_with_jobs(cluster, &roster);
 	roster_format(&roster, &texts->topology, &texts->groups);
 }
@@ -260,6 +264,8 @@ static void poll_nodes(struct inventory *inventory)
 	    endpoint_probe_controller(&cluster.conf, NULL) == SLURM_ANSWERED &&
 	    node_info_query(&cluster.nodes, LIVE_CONF, NULL, NULL) == SLURM_ANSWERED) {
 		node_info_mark_static(&cluster.nodes, &cluster.conf);
+		connected_read(&cluster.connected, &cluster.nodes);
+		connected_end_displaced(&cluster.connected, &cluster.nodes, &cluster.conf);
 		gather(&cluster, &texts);
 		write_when_steady(inventory, &texts);
 		duplicate_jobid_undrain(&cluster.nodes);
@@ -267,6 +273,7 @@ static void poll_nodes(struct inventory *inventory)
 	}
 	conf_free(&cluster.conf);
 	node_info_free(&cluster.nodes);
+	connected_free(&cluster.connected);
 	jobs_free(&cluster.jobs);
 	list_free(&cluster.initial_reasons);
 }

@@ -6,6 +6,7 @@
 
 #include "hook/common/commands.h"
 #include "hook/common/identity.h"
+#include "hook/common/link_client.h"
 #include "hook/common/self.h"
 #include "hook/slurm/client/daemon_info.h"
 #include "lib/base/account.h"
@@ -68,11 +69,15 @@ int sackd_start(char **argv)
 	return EXIT_FAILURE;
 }
 
-/* The controller pushes a change once, and forgets a sackd that misses it. While the controller
- * cannot be asked, the copy counts as current. */
+/* The controller pushes a change once, and forgets a sackd that misses it. While it is
+ * connected, slurm-link sees to that. While the controller cannot be asked, the copy counts as
+ * current. */
 int sackd_is_current(char **argv)
 {
-	AUTO_FREE char *hash = file_exists(LIVE_CONF) ? NULL : controller_setting("HASH_VAL");
+	AUTO_BUFFER struct buffer notice = {0};
+	AUTO_FREE char *hash = file_exists(LIVE_CONF) || link_read_notice(&notice)
+				       ? NULL
+				       : controller_setting("HASH_VAL");
 
 	(void)argv;
 	if (hash == NULL || !text_starts(hash, "Different"))

@@ -10,7 +10,9 @@
 #include "hook/common/commands.h"
 #include "hook/common/hook.h"
 #include "hook/common/in_job.h"
+#include "hook/common/named_scripts.h"
 #include "hook/common/scripts.h"
+#include "hook/prolog/program_runner.h"
 #include "hook/prolog/runner_naming.h"
 #include "lib/base/child.h"
 #include "lib/base/clock.h"
@@ -153,13 +155,23 @@ static int set_open(struct script_set *set, const char *watch)
 	}
 }
 
+static void run_command(struct runner *runner, const struct list *argv, const char *name)
+{
+	int code = program_run(argv->items);
+
+	if (code == 0)
+		return;
+	fprintf(stderr, "%s %s failed with exit code %d for job %s\n", runner->kind->name,
+		path_name(name), code, runner->job);
+	record_failure(runner, code, path_name(name));
+}
+
 /* The script gets its path inside the generation, so `dirname $0` finds files of the same set. */
 static void run_script(struct runner *runner, const struct script_set *set, const char *name)
 {
 	AUTO_FREE char *path = path_join(set->directory, name);
 	AUTO_BUFFER struct buffer text = {0};
 	AUTO_LIST struct list argv = {0};
-	int code;
 
 	if (file_read(path, &text) < 0) {
 		fail(runner, "cannot read %s: %m", name);
@@ -167,12 +179,7 @@ static void run_script(struct runner *runner, const struct script_set *set, cons
 	}
 	script_interpreter(buffer_text(&text), &argv);
 	list_add(&argv, path);
-	code = program_run(argv.items);
-	if (code == 0)
-		return;
-	fprintf(stderr, "%s %s failed with exit code %d for job %s\n", runner->kind->name,
-		path_name(name), code, runner->job);
-	record_failure(runner, code, path_name(name));
+	run_command(runner, &argv, name);
 }
 
 static void run_set(struct runner *runner, const struct script_set *set)
@@ -202,12 +209,31 @@ static void run_operator_hooks(struct runner *runner)
 		fail(runner, "cannot open %s: %m", set.link);
 	else if (set.directory == NULL)
 		return;
-	else if (scripts_read_hooks(set.directory, runner->kind, &set.scripts) < 0)
+	else if (named_scripts_list(set.directory, runner->kind->name, &set.scripts) < 0)
 		fail(runner, "cannot read %s/" HOOKS_FILE ": %m", set.link);
 	else if (set.scripts.count > 0 && tree_list(set.directory, &set.files) < 0)
 		fail(runner, "cannot list %s: %m", set.link);
 	else
 		run_set(runner, &set);
+}
+
+/* The same on a configless node. */
+static void run_fetched_hooks(struct runner *runner)
+{
+	AUTO_FILESET struct fileset scripts = {0};
+
+	program_runner_find_fetched(runner->kind->name, &scripts);
+	if (scripts.count > 0)
+		join_log(runner);
+	for (size_t i = 0; i < scripts.count && !should_stop(runner); i++) {
+		AUTO_LIST struct list argv = {0};
+		AUTO_CLOSE int fd = program_runner_command(&scripts.files[i], &argv);
+
+		if (fd < 0)
+			fail(runner, "cannot unpack %s: %m", scripts.files[i].path);
+		else
+			run_command(runner, &argv, scripts.files[i].path);
+	}
 }
 
 static void run_mounted_scripts(struct runner *runner)
@@ -234,6 +260,7 @@ int prolog_run(char **argv)
 
 	setenv("PATH", USUAL_PATH, 0);
 	run_operator_hooks(&runner);
+	run_fetched_hooks(&runner);
 	if (!should_stop(&runner))
 		run_mounted_scripts(&runner);
 	return runner.exit_code;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "hook/common/commands.h"
+#include "hook/common/named_scripts.h"
 #include "hook/common/roster.h"
 #include "hook/common/scripts.h"
 #include "lib/base/paths.h"
@@ -21,7 +22,7 @@ bool runner_naming_is_due(const struct hook *hook)
 	if (kind == NULL || kind->drain_reason != NULL || hook->offline ||
 	    conf_read_live(&conf, NULL) < 0)
 		return false;
-	scripts_read_hooks(LIVE_CONF_DIR, kind, &hooks);
+	named_scripts_list(LIVE_CONF_DIR, kind->name, &hooks);
 	return scripts_names_runner(&conf, kind) !=
 	       (hooks.count > 0 || scripts_are_in(hook->candidate));
 }

@@ -6,7 +6,7 @@
 struct arguments {
 	const char *command;
 	const char *operand; /* or NULL, as are the values of options not given */
-	bool json, force;
+	bool json, force, cluster;
 	const char *only;
 	struct list words; /* all of it as lib/protocol/forward.h says */
 };

@@ -7,6 +7,7 @@
 #include "init/cli/commands.h"
 #include "lib/base/json.h"
 #include "lib/base/list.h"
+#include "lib/protocol/status.h"
 
 static void print_remark(const struct json_object *json, const char *key)
 {
@@ -15,6 +16,19 @@ static void print_remark(const struct json_object *json, const char *key)
 	list_split(&lines, json_get_text(json, key, ""), "\n");
 	for (size_t i = 0; i < lines.count; i++)
 		printf("    %s\n", lines.items[i]);
+}
+
+static void print_node(const struct json_object *node)
+{
+	const char *in_slurm = json_get_text(node, "slurmState", NULL);
+
+	if (node == NULL)
+		return;
+	printf("%s: %s\n", json_get_text(node, "name", "-"), json_get_text(node, "state", "-"));
+	print_remark(node, "reason");
+	if (in_slurm != NULL)
+		printf("in Slurm: %s\n", in_slurm);
+	print_remark(node, "slurmReason");
 }
 
 static void print_services(struct json_object *services)
@@ -58,7 +72,11 @@ int command_status(const struct arguments *arguments)
 
 	if (code != EXIT_SUCCESS)
 		return code;
-	json = json_tokener_parse(reply.data);
+	json = status_parse(reply.data);
+	if (json != NULL) {
+		buffer_free(&reply);
+		json_write(json, &reply);
+	}
 	if (arguments->json || json == NULL) {
 		fputs(reply.data, stdout);
 	} else {
@@ -66,6 +84,7 @@ int command_status(const struct arguments *arguments)
 
 		printf("%s: %s%s\n", json_get_text(json, "role", "-"),
 		       unready != NULL ? "not ready: " : "ready", unready != NULL ? unready : "");
+		print_node(json_object_object_get(json, "node"));
 		print_services(json_object_object_get(json, "services"));
 		print_watches(json_object_object_get(json, "watch"));
 	}

@@ -267,13 +267,23 @@ static int set_up(struct loop *loop, struct spec *built_in)
 	return 0;
 }
 
+/* A service that stops first has ended the work of those that it depends on. */
+static bool was_wound_down(const struct init *init, const struct service *service)
+{
+	FOR_EACH(const struct service, other, &init->services)
+		if (other->spec->stops_first &&
+		    list_has(&other->spec->depends, service_name(service)))
+			return true;
+	return false;
+}
+
 /* A daemon that had to be killed may not have saved its state, and the exit code says so. */
 static void begin_sweep(struct loop *loop, int64_t now_ms)
 {
 	struct init *init = &loop->init;
 
 	FOR_EACH(struct service, service, &init->services)
-		if (service_stopped_badly(service))
+		if (service_stopped_badly(service) && !was_wound_down(init, service))
 			init->exit_code = EXIT_FAILURE;
 	loop->sweeping = true;
 	init->scanner.start_at_ms = init->scanner.rescan_at_ms = NEVER;

@@ -6,7 +6,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/log.h"
 
-enum { AFTER_TIMEOUT_MS = 10000 };
+enum { AFTER_TIMEOUT_MS = 10000, KEEP_INTERVAL_MS = 10000 };
 
 static int64_t after_deadline(const struct service *service)
 {
@@ -207,7 +207,26 @@ static bool change_may_cure(const struct init *init, const struct service *servi
 	return false;
 }
 
-static int64_t judge_service(struct init *init, const struct service *service, int64_t now_ms)
+/* Returns when to ask again, or 0 if the container may end. A command that hangs keeps it. */
+static int64_t kept_until(struct service *service, int64_t now_ms)
+{
+	struct child *call = &service->call;
+
+	if (service->spec->keep_while.count == 0)
+		return 0;
+	child_enforce(call, now_ms);
+	if (call->pid == 0 && now_ms >= call->deadline_ms)
+		child_start(call, service->spec->keep_while.items, NULL, KEEP_INTERVAL_MS);
+	if (call->pid == 0 && child_code(call) > 0)
+		return 0;
+	if (call->pid == 0 && !service->calling)
+		log_error("%s stays down, but the container is kept for its work",
+			  service_name(service));
+	service->calling |= call->pid == 0;
+	return MAX(call->deadline_ms, now_ms + 1);
+}
+
+static int64_t judge_service(struct init *init, struct service *service, int64_t now_ms)
 {
 	const struct service_spec *spec = service->spec;
 	int64_t end_ms = service_failed_for_good(service)
@@ -221,7 +240,7 @@ static int64_t judge_service(struct init *init, const struct service *service, i
 	}
 	if (!spec->critical || end_ms == NEVER || change_may_cure(init, service))
 		return NEVER;
-	if (now_ms < end_ms)
+	if (now_ms < end_ms || (end_ms = kept_until(service, now_ms)) != 0)
 		return end_ms;
 	log_error("ending the container: %s is critical and stays down: %s", service_name(service),
 		  service->reason);

@@ -41,9 +41,9 @@ struct service {
 	bool still_needed;    /* something that depends on it has yet to stop */
 	bool off;	      /* its onlyWith watch has no files */
 	int64_t declared_ms;
-	struct child call; /* to the container that runs it, if it is remote */
-	bool calling;
-	bool retired; /* no longer declared: stop it, then free it */
+	struct child call; /* to the container that runs it if it is remote; else its `keepWhile` */
+	bool calling;	   /* the same, or `keepWhile` has kept the container */
+	bool retired;	   /* no longer declared: stop it, then free it */
 };
 
 struct services {

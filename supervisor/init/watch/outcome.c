@@ -11,7 +11,7 @@ enum {
 	FIRST_RETRY_MS = 100,
 	LONGEST_RETRY_MS = 3000,
 	FIRST_FLAP_MS = 200, /* between tries of new files that the services have refused */
-	LONGEST_FLAP_MS = 5000,
+	LONGEST_FLAP_MS = 30000,
 	UNSTEADY_RETRY_MS = 20,
 	UNSTEADY_RETRIES = 50, /* before the status says that the files keep changing */
 };

@@ -370,8 +370,9 @@ static bool advance_idle(struct watches *set, struct watch *base, int64_t now_ms
 	if (news != base->news_seen) {
 		base->news_seen = news;
 		pipeline_send(set, base, ON_SERVICE_NEWS, NULL);
+		/* In a stalemate each try makes such news itself, so the back-off must stand. */
 		FOR_EACH_MEMBER(member, set, base)
-			if (member->state == WATCH_HELD)
+			if (member->state == WATCH_HELD && base->rollout.live != LIVE_STALEMATE)
 				watch_retry_at(member, now_ms);
 	}
 	FOR_EACH_MEMBER(member, set, base)

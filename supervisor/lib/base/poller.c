@@ -30,7 +30,7 @@ void poller_wait(struct poller *poller)
 {
 	if (poll(poller->fds, poller->count, clock_timeout(poller->deadline_ms)) > 0)
 		for (size_t i = 0; i < poller->count; i++)
-			if (poller->fds[i].revents != 0)
+			if (poller->fds[i].revents != 0 && poller->entries[i].handler != NULL)
 				poller->entries[i].handler(poller->entries[i].context);
 	free(poller->fds);
 	free(poller->entries);

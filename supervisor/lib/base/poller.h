@@ -16,7 +16,8 @@ struct poller {
 
 #define POLLER_EMPTY ((struct poller){.deadline_ms = INT64_MAX})
 
-/* A negative fd is ignored. A handler must not free another handler's context. */
+/* A negative fd is ignored, and a NULL handler only ends the wait. A handler must not free another
+ * handler's context. */
 void poller_add(struct poller *poller, int fd, short events, poller_handler *handler,
 		void *context);
 void poller_wake_at(struct poller *poller, int64_t deadline_ms);

@@ -60,3 +60,25 @@ void record_get_list(const struct buffer *record, const char *key, struct list *
 	for (const char *value; (value = next_value(record, key, &offset)) != NULL;)
 		list_add(values, value);
 }
+
+const char *record_text(const struct buffer *record, const char *key)
+{
+	const char *text = record_get(record, key);
+
+	return text != NULL ? text : "";
+}
+
+bool record_next_section(const struct buffer *record, const char *key, size_t *offset,
+			 struct buffer *section)
+{
+	const char *first = next_value(record, key, offset), *next;
+	size_t ahead = *offset, prefix = strlen(key) + 1;
+
+	buffer_free(section);
+	if (first == NULL)
+		return false;
+	next = next_value(record, key, &ahead);
+	*offset = next != NULL ? (size_t)(next - prefix - record->data) : record->length;
+	buffer_append(section, first - prefix, (size_t)(record->data + *offset - (first - prefix)));
+	return true;
+}

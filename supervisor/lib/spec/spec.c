@@ -63,6 +63,8 @@ static const struct field service_fields[] = {
 	{"enabled", FIELD_BOOL, SERVICE(enabled), .help = "false leaves it out."},
 	{"optional", FIELD_BOOL, SERVICE(optional), .help = "The container is ready without it."},
 	{"critical", FIELD_BOOL, SERVICE(critical), .help = "The container ends if it stays down."},
+	{"keepWhile", FIELD_COMMAND, SERVICE(keep_while),
+	 .help = "A command that keeps the container past the budget while it succeeds."},
 	{"budget", FIELD_DURATION, SERVICE(budget_ms), .help = "How long it may stay down."},
 	{"main", FIELD_BOOL, SERVICE(main), .help = "It is the role's daemon."},
 	{"stopsFirst", FIELD_BOOL, SERVICE(stops_first),

@@ -25,7 +25,7 @@ struct service_spec {
 	struct entry entry;
 	enum service_type type;
 	char *script;
-	struct list command, args, before, packages;
+	struct list command, args, before, keep_while, packages;
 	char *user;
 	struct entries env, limits;
 	struct list directories;

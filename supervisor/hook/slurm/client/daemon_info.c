@@ -79,6 +79,19 @@ bool daemon_info_reaches_controller(const char *conf_path, struct buffer *error)
 	return result == SLURM_ANSWERED;
 }
 
+char *daemon_info_release(void)
+{
+	AUTO_BUFFER struct buffer output = {0};
+	struct slurm_query query;
+	const char *number;
+
+	slurm_query_start(&query, "ClusterName=any\nSlurmctldHost=localhost\n",
+			  (const char *[]){"scontrol", "--version", NULL}, NULL, QUICK_TIMEOUT_MS);
+	slurm_query_finish(&query, &output, NULL);
+	number = buffer_text(&output) + strcspn(buffer_text(&output), "0123456789");
+	return string_copy_part(number, strcspn(number, " \n"));
+}
+
 bool daemon_info_needs_sackd(void)
 {
 	AUTO_CONF struct conf conf = {0};

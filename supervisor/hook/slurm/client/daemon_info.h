@@ -23,5 +23,9 @@ enum slurm_result daemon_info_ping(const struct endpoint *controller, const char
 /* Pings the controller as a client with this slurm.conf would, but gives up sooner. */
 bool daemon_info_reaches_controller(const char *conf_path, struct buffer *error);
 
+/* The release of the Slurm that is installed here, such as "24.11.5", or "". The caller frees it.
+ */
+char *daemon_info_release(void);
+
 /* Whether auth/slurm is in use, with which no client works until slurmd or sackd runs here. */
 bool daemon_info_needs_sackd(void);

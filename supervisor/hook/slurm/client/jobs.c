@@ -6,6 +6,7 @@
 #include <sys/random.h>
 
 #include "hook/slurm/client/slurm_query.h"
+#include "lib/base/record.h"
 #include "lib/base/text.h"
 
 enum column_type { COLUMN_TEXT, COLUMN_NUMBER, COLUMN_LIMIT };
@@ -103,6 +104,30 @@ static char *make_separator(void)
 	if (getrandom(&nonce, sizeof(nonce), 0) < 0)
 		abort();
 	return string_format("|%08x|", nonce);
+}
+
+void jobs_put_record(const struct job *job, struct buffer *record)
+{
+	for (size_t i = 0; i < COUNT_OF(columns); i++) {
+		const void *member = (const char *)job + columns[i].offset;
+
+		if (columns[i].type == COLUMN_TEXT)
+			record_put(record, columns[i].name, *(const char *const *)member);
+		else
+			record_put_number(record, columns[i].name, *(const int64_t *)member);
+	}
+}
+
+void jobs_take_record(struct jobs *jobs, const struct buffer *record)
+{
+	AUTO_FREE char *separator = make_separator();
+	AUTO_BUFFER struct buffer job = {0};
+
+	for (size_t offset = 0; record_next_section(record, columns[0].name, &offset, &job);)
+		for (size_t i = 0; i < COUNT_OF(columns); i++)
+			buffer_printf(&jobs->text, "%s%s", record_text(&job, columns[i].name),
+				      separator);
+	jobs_parse(jobs, separator);
 }
 
 static void start_query(struct slurm_query *query, const char *conf_path,

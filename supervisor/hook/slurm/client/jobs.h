@@ -63,6 +63,10 @@ bool jobs_query_two(struct jobs *first, const char *first_path, struct jobs *sec
 enum slurm_result jobs_query_numbers(struct job_numbers *numbers, const char *conf_path);
 /* Reads `text`, in which each field ends with the separator. */
 void jobs_parse(struct jobs *jobs, const char *separator);
+/* These carry jobs from one container to another. Each job is a section of the record, and its
+ * fields go by name, so the two need not have the same columns. */
+void jobs_put_record(const struct job *job, struct buffer *record);
+void jobs_take_record(struct jobs *jobs, const struct buffer *record);
 size_t jobs_column_count(void);
 void jobs_free(struct jobs *jobs);
 

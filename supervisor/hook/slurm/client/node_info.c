@@ -26,6 +26,8 @@ static const struct {
 	{"POWER_DOWN", NODE_POWERED_DOWN},
 	{"POWERING_DOWN", NODE_POWERED_DOWN},
 	{"POWERED_DOWN", NODE_POWERED_DOWN},
+	{"POWERING_UP", NODE_BOOTING},
+	{"REBOOT_ISSUED", NODE_BOOTING},
 	{"NOT_RESPONDING", NODE_NOT_RESPONDING},
 	{"INVALID_REG", NODE_INVALID_REG},
 	{"DYNAMIC_NORM", NODE_DYNAMIC},
@@ -152,14 +154,16 @@ int node_info_set_address(const char *name, const char *address, struct buffer *
 }
 
 int node_info_set_labels(const char *name, const char *features, const char *weight,
-			 struct buffer *error)
+			 const char *instance_id, struct buffer *error)
 {
 	AUTO_FREE char *available = string_format("AvailableFeatures=%s", features);
 	AUTO_FREE char *active = string_format("ActiveFeatures=%s", features);
 	AUTO_FREE char *weighted = string_format("Weight=%s", weight);
+	AUTO_FREE char *instance = string_format("InstanceId=%s", instance_id);
 
 	return slurm_query_update(NULL, "NodeName", name,
-				  (const char *[]){available, active, weighted, NULL}, error);
+				  (const char *[]){available, active, weighted, instance, NULL},
+				  error);
 }
 
 int node_info_delete(const char *conf_path, const char *name, struct buffer *error)

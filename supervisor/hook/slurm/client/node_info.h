@@ -18,6 +18,7 @@ enum node_flag {
 	NODE_NOT_RESPONDING = 1 << 7,
 	NODE_INVALID_REG = 1 << 8,
 	NODE_DYNAMIC = 1 << 9,
+	NODE_BOOTING = 1 << 10, /* Slurm has started or rebooted it, perhaps for a job */
 	NODE_OUT_OF_SERVICE = NODE_DRAIN | NODE_DOWN | NODE_FAIL,
 };
 
@@ -61,7 +62,7 @@ int node_info_set_states(const char *conf_path, const struct list *names, const 
 			 const char *reason, struct buffer *error);
 int node_info_set_address(const char *name, const char *address, struct buffer *error);
 int node_info_set_labels(const char *name, const char *features, const char *weight,
-			 struct buffer *error);
+			 const char *instance_id, struct buffer *error);
 /* Deletes a dynamic node. */
 int node_info_delete(const char *conf_path, const char *name, struct buffer *error);
 /* The first node that the controller's slurm.conf puts on this host, which the caller frees, or

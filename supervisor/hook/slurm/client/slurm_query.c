@@ -21,6 +21,11 @@ void slurm_query_set_deadline(int64_t deadline_ms)
 	last_deadline_ms = deadline_ms;
 }
 
+int64_t slurm_query_time_left_ms(void)
+{
+	return MIN(TIMEOUT_MS, MAX(last_deadline_ms - clock_now_ms(), 1));
+}
+
 void slurm_query_set_preload(const char *library, const char *variable)
 {
 	string_replace(&preload_library, library);
@@ -48,7 +53,7 @@ static void clean_environment(void)
 static bool fork_client(struct slurm_query *query, const char *program, int64_t timeout_ms)
 {
 	*query = (struct slurm_query){program, CHILD_NONE, memfd_create("stderr", MFD_CLOEXEC)};
-	if (!child_fork(&query->child, MIN(timeout_ms, MAX(last_deadline_ms - clock_now_ms(), 1))))
+	if (!child_fork(&query->child, MIN(timeout_ms, slurm_query_time_left_ms())))
 		return false;
 	dup2(query->stderr_fd, STDERR_FILENO);
 	clean_environment();

@@ -17,6 +17,8 @@ struct slurm_query {
 
 /* From now on, no client is awaited past this time. */
 void slurm_query_set_deadline(int64_t deadline_ms);
+/* How long the next client may take. It is at least 1. */
+int64_t slurm_query_time_left_ms(void);
 /* From now on, each client gets this library preloaded and this "NAME=value". NULL ends that. */
 void slurm_query_set_preload(const char *library, const char *variable);
 

@@ -219,6 +219,25 @@ static bool is_reordered(const size_t *moved_to, size_t count)
 	return false;
 }
 
+static void collect_scripts(const struct conf *conf, struct buffer *scripts)
+{
+	for (size_t i = 0; i < conf->count; i++)
+		if (text_starts(conf->lines[i].text, CONF_SCRIPT_MARK))
+			buffer_add(scripts, conf->lines[i].text);
+}
+
+/* Configless nodes get a new script only by a reconfigure. */
+static void diff_scripts(struct diff *diff, const struct conf *before, const struct conf *after)
+{
+	AUTO_BUFFER struct buffer old_scripts = {0};
+	AUTO_BUFFER struct buffer new_scripts = {0};
+
+	collect_scripts(before, &old_scripts);
+	collect_scripts(after, &new_scripts);
+	if (!buffer_equal(&old_scripts, &new_scripts))
+		add_difference(diff, "scripts", NULL, NULL)->class = KEY_NODE;
+}
+
 void diff_confs(struct diff *diff, const char *file, const struct conf *before,
 		const struct conf *after)
 {
@@ -236,6 +255,7 @@ void diff_confs(struct diff *diff, const char *file, const struct conf *before,
 	if (is_reordered(comparison.moved_to, old_settings.count))
 		add_difference(diff, file, NULL, NULL);
 	free(comparison.moved_to);
+	diff_scripts(diff, before, after);
 }
 
 static void diff_companion(struct diff *diff, const char *name, const char *old_directory,

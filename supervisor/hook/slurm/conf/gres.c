@@ -293,6 +293,20 @@ bool gres_has_devices(const struct conf *gres, const char *node)
 	return false;
 }
 
+bool gres_has_gpu_cores(const struct conf *gres, const char *node)
+{
+	for (size_t i = 0; i < gres->count; i++) {
+		const struct conf_line *line = &gres->lines[i];
+		const char *detect = conf_line_get(line, "AutoDetect");
+
+		if (applies_to(line, node) &&
+		    (conf_line_get(line, "Cores") != NULL || conf_line_get(line, "CPUs") != NULL ||
+		     (detect != NULL && strcasecmp(detect, "off") != 0)))
+			return true;
+	}
+	return false;
+}
+
 int gres_check_devices(const struct conf *gres, const char *node, struct buffer *error)
 {
 	for (size_t i = 0; i < gres->count; i++) {

@@ -41,5 +41,7 @@ int gres_check(const struct conf *gres, struct buffer *error);
 struct gres_list gres_of_node(const struct conf *gres, const char *node, bool *detected);
 /* Whether gres.conf gives a node a device file, by name or by AutoDetect. */
 bool gres_has_devices(const struct conf *gres, const char *node);
+/* Whether gres.conf says which cores a node's GPUs are near, by name or by AutoDetect. */
+bool gres_has_gpu_cores(const struct conf *gres, const char *node);
 /* Fails if this container lacks one of the node's device files. slurmd would wait 20 s and exit. */
 int gres_check_devices(const struct conf *gres, const char *node, struct buffer *error);

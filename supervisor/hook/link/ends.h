@@ -1,0 +1,10 @@
+/* The two ends of slurm-link. Each runs until SIGTERM ends the process, as there is nothing to
+ * save, and returns only if it cannot start. */
+#pragma once
+
+#include <stdint.h>
+
+#include "lib/base/buffer.h"
+
+void controller_run(uint16_t port, struct buffer *error);
+void node_run(const char *role, uint16_t port, struct buffer *error);
