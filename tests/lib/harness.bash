@@ -67,7 +67,7 @@ show_logs_on_failure() {
 	[[ -z ${BATS_TEST_COMPLETED:-} ]] || return 0
 	for name in $(engine ps -a --filter "label=slurm-init.cluster=$CLUSTER" --format '{{.Names}}' | head -n 12); do # unchecked: only for the report
 		echo "--- $name"
-		engine logs "$name" 2>&1 | sed -nE '/^slurm-init|error|fatal/p' | tail -n 6
+		engine logs "$name" 2>&1 | sed -nE '/^slurm-(init|link|node)|error|fatal/p' | tail -n "${LOG_LINES:-6}"
 	done
 }
 

@@ -98,6 +98,7 @@ is_turned_away() {
 	prints n2 hosts_of_job login -p every -w n2
 	add_conf SlurmctldPort=7817
 	is_held 'would cut off the configless nodes that have no connection to slurm-link: n2'
+	change slurm ctl
 	terminate n2
 	await_clean_exit n2
 	on ctl scontrol delete NodeName=n2
@@ -185,9 +186,10 @@ break_daemon() {
 	for pair in slurmd:slurmd munge:munged; do
 		break_daemon n2 "${pair%:*}" "${pair#*:}"
 		await prints "slurm-init: cannot run jobs: ${pair%:*} keeps failing" node_reason n2
+		prints draining node_state n2
 		await_log n2 "${pair%:*} stays down, but the container is kept"
 		on n2 mv "/usr/sbin/${pair#*:}.away" "/usr/sbin/${pair#*:}"
-		await prints none node_reason n2
+		await_node n2 mixed
 		prints 'RUNNING 0' job_history "$job"
 		on n2 pgrep -x sleep
 	done

@@ -1,4 +1,5 @@
 /* On the controller: having each connected container check the candidate, through slurm-link. */
+#include <json-c/json.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,9 +13,15 @@
 #include "lib/base/clock.h"
 #include "lib/base/dict.h"
 #include "lib/base/files.h"
+#include "lib/base/json.h"
 #include "lib/base/text.h"
 
+/* Beside a generation's files if it takes a restart. */
+#define RESTART_NOTE GENERATION_NOTES "/restart"
+
 enum {
+	FOLLOW_TIMEOUT_MS = 10000,
+	FOLLOW_POLL_MS = 20,
 	ANSWERS_TIMEOUT_MS = 45000, /* for two offers, as another check may come first */
 	SERVICE_TIMEOUT_MS = 3000,
 	RETRY_MS = 100,
@@ -251,6 +258,7 @@ static void note_missing_answers(const struct asking *asking, const char *key, c
 
 void ask_nodes_check(struct review *review)
 {
+	AUTO_FREE char *note = hook_beside(review->hook->candidate, RESTART_NOTE);
 	struct asking asking = {.review = review};
 
 	if (!review->has_now)
@@ -258,9 +266,45 @@ void ask_nodes_check(struct review *review)
 	collect_answers(&asking);
 	hold_for_refusals(&asking);
 	hold_for_stranded_nodes(&asking);
+	if (review->guarded.count > 0)
+		file_write_text(note, "", 0644);
 	note_missing_answers(&asking, "silent", "did not answer");
 	note_missing_answers(&asking, "unasked", "never connected");
 	buffer_free(&asking.answers);
 	dict_free(&asking.by_name);
 	node_info_free(&asking.infos);
+}
+
+static bool any_has_yet_to_follow(const char *source)
+{
+	struct json_object *cluster = status_of_cluster(),
+			   *nodes = json_object_object_get(cluster, "nodes");
+	bool any = false;
+
+	if (json_object_is_type(nodes, json_type_object)) {
+		json_object_object_foreach(nodes, name, node) {
+			const char *state = json_get_text(node, "state", "");
+
+			(void)name;
+			any |= text_equal(json_get_text(node, "mounted", ""), "false") &&
+			       (text_equal(state, "behind") ||
+				(text_equal(state, "current") &&
+				 !text_starts(source, json_get_text(node, "applied", "-"))));
+		}
+	}
+	json_object_put(cluster);
+	return any;
+}
+
+void ask_nodes_await_restart(const struct hook *hook)
+{
+	AUTO_FREE char *note = hook_beside(hook->candidate, RESTART_NOTE);
+	int64_t end_ms = clock_now_ms() + FOLLOW_TIMEOUT_MS;
+	char source[DIGEST_SIZE];
+
+	if (!file_exists(note))
+		return;
+	bundle_source_digest(hook->candidate, source);
+	while (clock_now_ms() < end_ms && any_has_yet_to_follow(source))
+		clock_sleep(FOLLOW_POLL_MS);
 }

@@ -1,5 +1,4 @@
 /* Which settings differ between two configs, and whether that takes a reconfigure or a restart. */
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -14,24 +13,6 @@ bool changes_need_force(const char *name)
 	const struct key *key = keys_find(name);
 
 	return key != NULL && key->guard == GUARD_FORCE;
-}
-
-char *changes_effective(const char *name, const char *value)
-{
-	const struct key *key = keys_find(name);
-	struct buffer out = {0};
-
-	if (value == NULL || strcmp(value, "(null)") == 0)
-		value = key->usual != NULL ? key->usual : "";
-	if (key->plugin != NULL || strcmp(key->name, "ClusterName") == 0)
-		for (value = path_name(value); *value != '\0'; value++)
-			buffer_printf(&out, "%c", tolower((unsigned char)*value));
-	/* scontrol shows a user as "slurm(401)". */
-	else
-		for (; *value != '\0' && *value != '('; value++)
-			if (*value != '/' || (value[1] != '/' && value[1] != '\0'))
-				buffer_append(&out, value, 1);
-	return buffer_take(&out);
 }
 
 bool changes_class(const struct review *review, enum key_class class)
@@ -51,8 +32,8 @@ static void compare_guarded(struct review *review, const struct key *key)
 {
 	struct hook *hook = review->hook;
 	const struct conf *now = &review->now.conf, *next = &review->next.conf;
-	AUTO_FREE char *before = changes_effective(key->name, keys_value(now, key->name));
-	AUTO_FREE char *after = changes_effective(key->name, keys_value(next, key->name));
+	AUTO_FREE char *before = keys_effective(key->name, keys_value(now, key->name));
+	AUTO_FREE char *after = keys_effective(key->name, keys_value(next, key->name));
 	/* Messages use the spelling that the operator does. */
 	const struct conf *setter = keys_line(next, key->name) != NULL ? next : now;
 

@@ -85,9 +85,9 @@ static bool follow_guarded(const struct review *review)
 	for (size_t i = 0; i < review->guarded.count; i++) {
 		const char *key = review->guarded.items[i];
 		AUTO_FREE char *value = running_value(&listing, key);
-		AUTO_FREE char *running = value != NULL ? changes_effective(key, value) : NULL;
+		AUTO_FREE char *running = value != NULL ? keys_effective(key, value) : NULL;
 		AUTO_FREE char *wanted =
-			value != NULL ? changes_effective(key, keys_value(&review->next.conf, key))
+			value != NULL ? keys_effective(key, keys_value(&review->next.conf, key))
 				      : NULL;
 
 		if (value == NULL || strcmp(running, wanted) != 0)

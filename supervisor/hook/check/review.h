@@ -85,8 +85,6 @@ void references_check_accounting(struct review *review);
 /* changes.c: decides the action from the difference, and notes which keys decided. */
 void changes_decide(struct review *review);
 bool changes_class(const struct review *review, enum key_class class);
-/* A guarded key's value as Slurm takes it. The caller frees it. */
-char *changes_effective(const char *name, const char *value);
 bool changes_need_force(const char *name);
 
 /* local.c: what this container must have for the candidate to work in it. */
@@ -99,6 +97,8 @@ void node_fit_check(struct review *review);
 void ask_nodes_to_wait(const struct review *review);
 /* Has each connected container check the candidate. */
 void ask_nodes_check(struct review *review);
+/* In `verify`: after a restart of slurmctld, gives the configless containers time to follow. */
+void ask_nodes_await_restart(const struct hook *hook);
 
 /* trial.c */
 int trial_run(struct review *review);

@@ -9,7 +9,7 @@
 #include "hook/common/init_client.h"
 #include "hook/common/self.h"
 #include "hook/slurm/client/slurm_query.h"
-#include "hook/slurm/conf/diff.h"
+#include "hook/slurm/conf/keys.h"
 #include "lib/base/clock.h"
 #include "lib/base/record.h"
 #include "lib/base/state_file.h"
@@ -34,14 +34,23 @@ static bool needs_restart(const struct buffer *running, const struct buffer *wan
 {
 	AUTO_CONF struct conf before = {0};
 	AUTO_CONF struct conf after = {0};
-	AUTO_DIFF struct diff diff = {0};
 
 	bundle_read_conf(running, &before);
 	bundle_read_conf(wanted, &after);
-	diff_confs(&diff, SLURM_CONF, &before, &after);
-	for (size_t i = 0; i < diff.count; i++)
-		if (diff.items[i].row != NULL && diff.items[i].row->guard != GUARD_NONE)
+	for (const struct key *key = key_sections->keys;
+	     key < key_sections->keys + key_sections->count; key++) {
+		AUTO_FREE char *was =
+			key->guard != GUARD_NONE
+				? keys_effective(key->name, keys_value(&before, key->name))
+				: NULL;
+		AUTO_FREE char *is =
+			key->guard != GUARD_NONE
+				? keys_effective(key->name, keys_value(&after, key->name))
+				: NULL;
+
+		if (!text_equal(was, is))
 			return true;
+	}
 	return false;
 }
 
@@ -147,7 +156,7 @@ static enum remedy choose_remedy(struct standing *standing, struct fetched *fetc
 		report_refusal(standing, fetched);
 	/* A slurmd that works is not stopped a second time for a config that it has failed on. */
 	if ((has_refused(standing, fetched) && fetched->refusal.at_start && restarts && ready) ||
-	    (ready && standing->unsettled) || slurm_may_still_deliver(standing) ||
+	    (ready && standing->unsettled) || (!restarts && slurm_may_still_deliver(standing)) ||
 	    !passes(standing, fetched, wanted, &fetched->good))
 		return REMEDY_NONE;
 	standing->unsettled = true;
@@ -213,7 +222,8 @@ void catch_up_sackd(struct standing *standing)
 	}
 	bundle_read(&cached, FETCHED_CONF_DIR, "login");
 	is_stale = cached.length > 0 && !buffer_equal(&cached, &wanted);
-	standing->unsettled = is_stale && slurm_may_still_deliver(standing);
+	standing->unsettled =
+		is_stale && !needs_restart(&cached, &wanted) && slurm_may_still_deliver(standing);
 	/* A copy that was current after this notice has been replaced by a newer one. */
 	if (standing->unsettled ||
 	    (is_stale && fetched.changed_ms > record_get_number(&standing->notice, "since")))

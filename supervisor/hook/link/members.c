@@ -250,6 +250,10 @@ static struct json_object *describe(const struct members *members, const struct 
 	put_or_null(json, "applied", applied);
 	put_or_null(json, "slurm", record_get(report, "slurm"));
 	put_or_null(json, "reason", reason);
+	json_object_object_add(
+		json, "mounted",
+		member != NULL ? json_object_new_boolean(record_get_number(report, "mounted") != 0)
+			       : NULL);
 	put_or_null(json, "boot", record_get(report, "boot"));
 	put_or_null(json, "slurmState", node != NULL ? node->state : NULL);
 	put_or_null(json, "slurmReason", node != NULL ? node->reason : NULL);

@@ -218,8 +218,10 @@ int wiring_verify(char **argv)
 		       why.data);
 		return EXIT_REFUSED;
 	}
-	if (getenv(ENV_TIMED_OUT) == NULL)
+	if (getenv(ENV_TIMED_OUT) == NULL) {
+		ask_nodes_await_restart(&hook);
 		return EXIT_SUCCESS;
+	}
 	puts("the services have not answered");
 	return EXIT_FAILURE;
 }

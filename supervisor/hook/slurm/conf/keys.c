@@ -1,10 +1,12 @@
 /* Look-ups in the key table. */
 #include "hook/slurm/conf/keys.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "lib/base/files.h"
 #include "lib/base/text.h"
 
 static bool same_name(const char *a, const char *b)
@@ -106,6 +108,24 @@ const char *keys_attribute(const struct conf *conf, const struct conf_line *line
 		if (same_name(conf_line_name(line, record), "DEFAULT"))
 			value = attribute_on(line, name, old_name);
 	return value;
+}
+
+char *keys_effective(const char *name, const char *value)
+{
+	const struct key *key = keys_find(name);
+	struct buffer out = {0};
+
+	if (value == NULL || strcmp(value, "(null)") == 0)
+		value = key->usual != NULL ? key->usual : "";
+	if (key->plugin != NULL || strcmp(key->name, "ClusterName") == 0)
+		for (value = path_name(value); *value != '\0'; value++)
+			buffer_printf(&out, "%c", tolower((unsigned char)*value));
+	/* scontrol shows a user as "slurm(401)". */
+	else
+		for (; *value != '\0' && *value != '('; value++)
+			if (*value != '/' || (value[1] != '/' && value[1] != '\0'))
+				buffer_append(&out, value, 1);
+	return buffer_take(&out);
 }
 
 int64_t keys_number(const char *value)

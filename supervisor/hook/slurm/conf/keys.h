@@ -96,6 +96,8 @@ const char *keys_value(const struct conf *conf, const char *name);
  * that line, or else from the DEFAULT lines above it. NULL if none of them sets it. */
 const char *keys_attribute(const struct conf *conf, const struct conf_line *line, const char *name);
 
+/* A guarded key's value as Slurm takes it. The caller frees it. */
+char *keys_effective(const char *name, const char *value);
 /* A limit's value. It is 0 for NULL, and very large for UNLIMITED and INFINITE. */
 int64_t keys_number(const char *value);
 
