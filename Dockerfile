@@ -93,9 +93,14 @@ RUN echo 'slurm ALL=(root) NOPASSWD: /usr/bin/slurm-init-hook maintenance job *'
 COPY --from=build /out/ /
 CMD ["run", "compute"]
 
-# Both daemons, and the peers that they are measured against.
+FROM build AS simulator
+COPY tests/bench/simulate.c tests/bench/
+RUN make build/c/simulate
+
+# Both daemons, the peers that they are measured against, and simulated nodes.
 FROM runtime AS bench
 RUN add-packages slurmctld slurmd strace supervisor time
+COPY --from=simulator /src/build/c/simulate /usr/local/bin/
 COPY --from=build /out/ /
 
 # The accounting database of the chart and the Compose file.

@@ -115,6 +115,9 @@ $(BUILD)/unit/%: tests/unit/%.c tests/unit/unit.h $(BUILD)/tested.a
 
 unit-programs: $(UNITS)
 
+$(BUILD)/simulate: tests/bench/simulate.c $(BUILD)/tested.a
+	$(CC) $(LANGUAGE) -Wall $(CFLAGS) -o $@ $^ $(LIBRARIES)
+
 # The programs look for share/ beside their own directory.
 unit: $(UNITS)
 	@$(RM) -r $(BUILD)/share/slurm-init/services \

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
-# The soak's cluster and its jobs: the strict controller, c1 with its own copy, and the configless,
-# dynamic n1. They see this directory at /soak, and keep their records in /records.
+# The soak's cluster and its jobs: the strict controller, slurmdbd, c1 with its own copy, and the
+# configless, dynamic n1 and n2. Only n2 is killed and cut off, so it gets none of the usual jobs.
+# They see this directory at /soak, and keep their records in /records.
 # shellcheck disable=SC2034,SC2004 # the other files use these; WANTED is associative
 
 HOSTS=(ctl c1 n1)
@@ -38,6 +39,14 @@ make_state_volume() {
 		--opt o=nr_blocks=8192,uid=401,gid=401,mode=0755 "$CLUSTER-state" >/dev/null
 }
 
+start_accounting() {
+	launch db test-servers -v "$ROOT/tests/servers:/servers:ro" -- /servers/mariadb
+	printf '%s\n' DbdHost=dbd StorageType=accounting_storage/mysql StorageHost=db StorageUser=slurm \
+		StoragePass=db-sesame | put slurmdbd/slurmdbd.conf
+	publish slurmdbd dbd
+	boot dbd controller "${LOCKED_DOWN[@]}" -- run accounting
+}
+
 start_cluster() {
 	local shared=(-v "$HERE:/soak:ro" -v "$WORK/records:/records") host
 	# malloc's cache of freed blocks takes thousands of edits to fill, which would hide a small leak.
@@ -45,12 +54,15 @@ start_cluster() {
 	# shellcheck disable=SC2054 # the commas are mount options
 	local small_run=(--tmpfs /run:rw,mode=0755,size=8m)
 	install -d -m 777 "$WORK/records"
-	touch "$WORK/journal" "$WORK"/records/{forgotten,submitted,runs}
+	touch "$WORK/journal" "$WORK"/records/{forgotten,submitted,runs,faults,sruns}
 	make_state_volume
 	write_config
+	start_accounting
+	settings ctl <<<'munge: {deliveryTime: 2s}'
 	boot c1 compute "${shared[@]}" "${small_run[@]}" -v "$CLUSTER-state:/mnt"
 	boot ctl controller "${shared[@]}" "${LOCKED_DOWN[@]/%mode=0777/mode=0777,size=8m}" -v "$CLUSTER-state:/var/lib/slurm"
 	join n1 "${shared[@]}" "${small_run[@]}"
+	join n2
 	for host in "${HOSTS[@]}"; do connect "$host"; done
 	await in_service
 	for host in c1 n1; do start_job -p long -w "$host" -J long >/dev/null; done
@@ -98,4 +110,28 @@ wind_down() {
 leftovers() { on ctl find /var/lib/slurm/init -name '*+*' \( ! -name '*+draft.*' -o -mmin +5 \) -o -name 'fence-*'; }
 
 judge_jobs() { (cd "$WORK/records" && TZ=UTC awk -f "$HERE/jobs.awk" forgotten submitted runs completions); }
+judge_sruns() { (cd "$WORK/records" && awk -f "$HERE/sruns.awk" faults sruns); }
+
+# Slurm may give a forgotten id out again, and then slurmdbd has only one of the two jobs.
+judge_accounting() {
+	local known
+	known=$(on ctl sacct -n -X -D -P -S now-1days -o JobName) || return
+	prints '' may_find_nothing grep -vxFf <(echo "$known") <(awk '$2 != "refused" && holders[$2]++ == 0 { name[$2] = $1 }
+		END { for (id in name) if (holders[id] == 1) print name[id] }' "$WORK/records/submitted" |
+		grep -xFf <(sed -n 's/.* Name=\(j[0-9]*\) JobState=COMPLETED.*/\1/p' "$WORK/records/completions"))
+}
+
+# A new key is held while any job runs, so this comes last.
+rotate_key() {
+	local host
+	on ctl scancel -n long && await prints '' on ctl squeue -h || return
+	new_munge_key "$FILES/munge/munge.key" || return
+	for host in n1 ctl c1 dbd n2; do change munge "$host" || return; done
+	for host in n1 ctl c1 dbd n2; do await has_new_key "$host" && await_watch "$host" munge applied || return; done
+	await in_service && await prints 'c1 n1 n2' hosts_of_job c1 -N3 && await on ctl sacctmgr -n list cluster || return
+	write_config && publish slurm ctl c1 || return
+	for host in c1 n1 n2 dbd; do await_member "$host" current || return; done
+	add_conf TaskProlog=/opt/nope && publish slurm ctl && await_watch ctl slurm held 'c1, n1, n2 would refuse'
+}
+
 judge_growth() { awk -v "sanitized=${SANITIZER_REPORTS:+1}" -f "$HERE/growth.awk" "$WORK/records/usage"; }

@@ -3,7 +3,7 @@
 # config, and is gone with the next edit.
 
 EDIT_KINDS=(setting setting partition include comment typo number plugin missing-include topology
-	busy-partition busy-node guarded-key)
+	busy-partition busy-node guarded-key missing-script)
 # shellcheck disable=SC2034 # pick_next takes them by name
 EDITS_LEFT=()
 declare -A WANTED
@@ -18,6 +18,8 @@ DebugFlags=NO_CONF_HASH
 MinJobAge=60
 AuthInfo=cred_expire=10
 BatchStartTimeout=5
+AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=dbd
 JobCompType=jobcomp/filetxt
 JobCompLoc=/records/completions
 PartitionName=main Nodes=ALL OverSubscribe=FORCE:500 Default=YES
@@ -52,6 +54,7 @@ make_config_bad() {
 		;;
 	busy-partition) conf '/^PartitionName=long/d' && expect held 'would be killed*partition (long)' ctl ;;
 	busy-node) conf '/^NodeName=c1/s/CPUs=2/CPUs=1/' && expect held 'c1*jobs' ctl ;;
+	missing-script) add_conf "TaskProlog=/no$EDIT" && expect held "would refuse it: *no$EDIT" ctl ;;
 	guarded-key) add_conf SlurmdPort=6900 && expect held SlurmdPort ctl c1 ;;
 	esac
 }

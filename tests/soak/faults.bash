@@ -3,7 +3,7 @@
 # shellcheck disable=SC2153 # HOSTS is from cluster.bash
 
 FAULT_KINDS=(slurmctld slurmd munged launcher s6-supervise s6-svscan container full-run nearly-full-run
-	full-volume nearly-full-volume)
+	full-volume nearly-full-volume node-container network-cut slurmdbd)
 # shellcheck disable=SC2034 # pick_next takes them by name
 FAULTS_LEFT=() HOSTS_LEFT=() MOMENTS_LEFT=()
 declare -A LIFE=([ctl]=1)
@@ -60,9 +60,9 @@ choose_service() {
 	local services
 	pick_next HOSTS_LEFT ctl ctl c1 n1
 	HOST=$PICKED
-	services=("$(daemon_of "$HOST")" "$(daemon_of "$HOST")" munge slurm-node)
+	services=("$(daemon_of "$HOST")" "$(daemon_of "$HOST")" munge slurm-node slurm-link)
 	[[ $HOST != ctl ]] || services[3]=slurm-roster
-	draw 4
+	draw 5
 	SERVICE=${services[DRAWN]}
 }
 
@@ -91,6 +91,32 @@ fill_volume() {
 	publish_edit && judge_without_space ctl && inside ctl free /var/lib/slurm
 }
 
+has_no_job_running() { prints '' on ctl squeue -h -n "$1" -t RUNNING; }
+has_two_sleeps() { prints 2 count_of n2 sleep; }
+
+restart_node() {
+	engine kill "$CLUSTER-n2" >/dev/null && engine wait "$CLUSTER-n2" >/dev/null && await engine start "$CLUSTER-n2"
+}
+
+# n2 has a batch job and an srun when its container is killed. Neither may stay RUNNING.
+kill_node() {
+	on ctl sbatch -Q -J doomed -w n2 --no-requeue -o /dev/null -D / --wrap 'exec sleep 900' &&
+		on c1 sh -c 'srun -J doomed -w n2 -D / sleep 900 >/dev/null 2>&1 &' && await has_two_sleeps &&
+		at_some_moment restart_node && await has_no_job_running doomed && await_node n2 idle && await_member n2 current
+}
+
+# n2 loses the network across an edit. Its job runs on, and it gets the config when it is back.
+cut_node_off() {
+	local job
+	job=$(start_job -w n2 -J kept) && cut_off n2 && publish_edit && draw 12 || return
+	# This sleep is the length of the cut.
+	sleep $((2 + DRAWN))
+	reconnect n2 && ask_verdict ctl >/dev/null && await_member n2 current &&
+		prints 'RUNNING 0' job_history "$job" && on ctl scancel "$job" && await_node n2 idle
+}
+
+kill_slurmdbd() { await_service dbd slurmdbd ready && send KILL dbd "$(pid_of dbd slurmdbd)"; }
+
 inject_fault() {
 	local kind
 	pick_next FAULTS_LEFT "${FAULT_KINDS[@]}"
@@ -104,6 +130,9 @@ inject_fault() {
 	munged) draw 3 && at_some_moment kill_process "${HOSTS[DRAWN]}" munge daemon ;;
 	launcher | s6-*) choose_service && at_some_moment kill_process "$HOST" "$SERVICE" "$kind" ;;
 	container) at_some_moment restart_container "$(engine inspect -f '{{.State.Pid}}' "$CLUSTER-ctl")" ;;
+	node-container) kill_node ;;
+	network-cut) cut_node_off ;;
+	slurmdbd) at_some_moment kill_slurmdbd ;;
 	full-run) fill_run 0 ;;
 	nearly-full-run) draw 24 && fill_run $((4 + 4 * DRAWN)) ;;
 	full-volume) fill_volume 0 ;;

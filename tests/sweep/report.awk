@@ -5,7 +5,7 @@ function edit() { return $2 " " ($3 == "-" ? "" : $3 " ") $4 "=" $7 }
 
 function kind() {
 	if ($9 == "harmed")
-		return $5 == "node" ? "node" : "harm"
+		return "harm"
 	if ($8 == "held" && $9 == "harmless")
 		return edit() in confirmed ? "elsewhere" : "needless"
 	return $8 ~ /^(applied|rejected|held)$/ ? $8 : "harm"
@@ -18,7 +18,7 @@ END {
 	for (i = 1; i <= NR; i++) {
 		$0 = rows[i]
 		count[kind()]++
-		if ($1 == only && kind() ~ /^(harm|needless|node)$/)
+		if ($1 == only && kind() ~ /^(harm|needless)$/)
 			printf "%s: %s %s was %s: %s\n", kind(), $1, edit(), $8, $11 != "" ? $11 : $10
 	}
 	if (only != "")
@@ -29,9 +29,8 @@ END {
 	printf "%5d were rejected\n", count["rejected"]
 	printf "%5d were held, and did harm or were refused by Slurm when forced\n", count["held"]
 	printf "%5d were held, and did harm when forced only in the other layout\n", count["elsewhere"]
-	printf "%5d did harm that only a node can foresee\n", count["node"]
-	printf "%5d did other harm\n", count["harm"]
+	printf "%5d did harm\n", count["harm"]
 	printf "%5d were held, and did no harm when forced\n", count["needless"]
-	printf "%d passed, %d failed\n", NR - wrong - count["node"], wrong
+	printf "%d passed, %d failed\n", NR - wrong, wrong
 	exit wrong > 0
 }

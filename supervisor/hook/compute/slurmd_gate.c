@@ -48,12 +48,12 @@ static char *cache_directory(const struct buffer *bundle)
 	return buffer_take(&path);
 }
 
-/* It is slurm-link that notes which config has worked. */
-static bool link_is_declared(void)
+/* It is slurm-link that notes which config has worked. "" means that it is turned off. */
+static bool link_is(const char *wanted)
 {
 	AUTO_FREE char *state = init_client_status_value("/services/" LINK_SERVICE "/state");
 
-	return *state != '\0';
+	return text_equal(state, wanted);
 }
 
 /* Returns whether the last slurmd has failed on the config that worked before. */
@@ -63,8 +63,10 @@ static bool note_failed_try(struct fetched *state)
 
 	if (state->tried_pid == 0)
 		return false;
-	state->start_failed = true;
 	state->tried_pid = 0;
+	if (!link_is("ready"))
+		return false;
+	state->start_failed = true;
 	if (state->tried.length > 0 && !was_good)
 		fetched_note_refusal(state, &state->tried, "slurmd does not start on it", true);
 	return was_good;
@@ -115,7 +117,7 @@ void slurmd_gate_enter(struct list *command, bool restored)
 	struct buffer bundle = {0};
 	struct fetched state;
 
-	if (program == NULL || !link_is_declared() || link_replace(PROGRAM_LINK, program) < 0)
+	if (program == NULL || link_is("") || link_replace(PROGRAM_LINK, program) < 0)
 		program_exec(command->items);
 	if (restored && cache != NULL) {
 		bundle_read(&bundle, cache, "compute");

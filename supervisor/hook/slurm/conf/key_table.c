@@ -279,7 +279,7 @@ static const struct key cluster_keys[] = {
 	KEY("SlurmdTimeout", DELAYED, CTLD, .usual = "300"),
 	KEY("SlurmdUser", WIRING, ALL, .usual = "root", GUARD(IDLE)),
 	KEY("SlurmSchedLogFile", STATE, CTLD, TRIAL(AUTH)),
-	KEY("SlurmSchedLogLevel", HARMLESS, CTLD, .usual = "0", TRIAL(LOCATION)),
+	KEY("SlurmSchedLogLevel", HARMLESS, CTLD, .usual = "0", TRIAL(AUTH)),
 	KEY("SlurmUser", WIRING, ALL, RESERVED, .usual = "root", GUARD(IDLE), TRIAL(LOCATION)),
 	KEY("SrunEpilog", NODE, CLIENTS, TRIAL(SITE_CODE)),
 	KEY("SrunPortRange", WIRING, CLIENTS),
