@@ -155,6 +155,7 @@ is_turned_away() {
 @test "a killed node whose address another takes goes down, and its job is requeued" {
 	local job address
 	join n2
+	await_member n2 current
 	job=$(run_as_nobody -p every -w n2)
 	address=$(on n2 hostname -I | xargs)
 	discard n2

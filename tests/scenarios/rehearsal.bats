@@ -111,8 +111,8 @@ teardown() {
 	client=(env "SLURM_CONF=$(on ctl cat /run/rehearsing)" LD_PRELOAD=/usr/lib/slurm-init/preload.so SLURM_INIT_TRIAL_CLIENT=0:0)
 	fails_with 'slurm_load_jobs error' on ctl "${client[@]}" squeue
 	fails_with 'Permission denied' as nobody ctl cat "${client[1]#*=}"
-	# The controller's own port is the only one that is open.
-	prints 1 on ctl sh -c 'cat /proc/net/tcp /proc/net/tcp6 | grep -c " 0A "'
+	# Only the ports of slurmctld and slurm-link are open.
+	prints 2 on ctl sh -c 'cat /proc/net/tcp /proc/net/tcp6 | grep -c " 0A "'
 	on ctl rm /run/pause
 	await_watch ctl slurm held 'would be killed'
 }

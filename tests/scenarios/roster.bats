@@ -96,7 +96,7 @@ name_appears() { on "$1" sh -c 'cat /tmp/hosts >/etc/hosts'; }
 	local pending asked
 	pending=$(submit -p wave --begin now+1day --wrap true)
 	asked=$(submit -p every -w x1 --begin now+1day --wrap true)
-	on ctl scontrol update NodeName=x2 State=DOWN Reason='bad fan'
+	on ctl scontrol update NodeName=x2 State=DRAIN Reason='bad fan'
 	# shellcheck disable=SC2046 # names have no spaces
 	engine stop "$CLUSTER"-x{1,2,3} $(seq -f "$CLUSTER-w%g" 50) >/dev/null
 	node x3

@@ -183,6 +183,7 @@ static void serve_call(struct controller *controller, struct local_call *call)
 			 record_text(&call->request, "source"));
 		controller->has_news = true;
 	} else if (text_equal(kind, "nodes")) {
+		members->shared_ms = clock_now_ms();
 		controller->has_news |= members_take_nodes(members, &call->request);
 		members_advance(members, clock_now_ms());
 		members_write_compute(members, clock_now_ms(), &reply);

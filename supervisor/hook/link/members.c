@@ -170,7 +170,8 @@ static int64_t forget_at(const struct members *members, const struct member *mem
 {
 	if (dict_get(&members->nodes_by_name, member->name) != NULL)
 		return NEVER;
-	if (members->shared_nodes.length > 0 &&
+	/* Slurm has dropped it, or it has never registered. */
+	if (members->shared_ms > MAX(member->closed_ms, member->replied_ms) &&
 	    text_equal(record_get(&member->report, "role"), "compute"))
 		return 0;
 	return member->closed_ms != 0 ? member->closed_ms + LINGER_CLOSED_MS

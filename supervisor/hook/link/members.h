@@ -40,6 +40,7 @@ struct members {
 	size_t node_count;
 	struct dict nodes_by_name;
 	struct buffer shared_nodes; /* the request that those came from */
+	int64_t shared_ms;	    /* and when it last came */
 	struct role_bundles live, offered;
 	char source[DIGEST_SIZE];  /* of the live config */
 	char pending[DIGEST_SIZE]; /* the source of the last change that has needed a rehearsal */
