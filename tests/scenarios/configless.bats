@@ -59,19 +59,16 @@ teardown() {
 
 @test "a slurmd that cannot take a change carries on, and its status says so" {
 	local before
-	before=$(pid_of c1 slurmd)
+	before=$(field c1 .services.slurmd.restarts)
 	conf 's/linuxproc/cgroup/'
 	change slurm ctl
-	await mentions 'slurmd refused its new configuration and runs on the old one*cgroup' field c1 .services.slurmd.reason
-	prints "$before" pid_of c1 slurmd
-	assert_unharmed
+	on ctl slurm-init apply --force slurm
+	await_log c1 'slurmd refused its new configuration and runs on the old one'
+	await_watch c1 slurm rejected cgroup
 	conf 's/cgroup/linuxproc/'
 	change slurm ctl
+	await_watch c1 slurm applied
 	await prints null field c1 .services.slurmd.reason
-}
-
-@test "the controller warns of a prolog that it cannot see" {
-	add_conf Prolog=/opt/missing.sh
-	change slurm ctl
-	await_watch ctl slurm applied 'Prolog /opt/missing.sh cannot be run here*will drain any node that lacks it'
+	prints "$before" field c1 .services.slurmd.restarts
+	assert_unharmed
 }

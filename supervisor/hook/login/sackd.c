@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "hook/common/bundle.h"
 #include "hook/common/commands.h"
 #include "hook/common/identity.h"
 #include "hook/common/link_client.h"
@@ -11,6 +12,7 @@
 #include "hook/slurm/client/daemon_info.h"
 #include "lib/base/account.h"
 #include "lib/base/files.h"
+#include "lib/base/state_file.h"
 #include "lib/base/text.h"
 
 #define CACHE "/run/slurm"
@@ -69,18 +71,29 @@ int sackd_start(char **argv)
 	return EXIT_FAILURE;
 }
 
-/* The controller pushes a change once, and forgets a sackd that misses it. While it is
- * connected, slurm-link sees to that. While the controller cannot be asked, the copy counts as
- * current. */
-int sackd_is_current(char **argv)
+/* With a connection to slurm-link the controller's files are here, so no RPC is needed. */
+static bool copy_differs(void)
 {
 	AUTO_BUFFER struct buffer notice = {0};
-	AUTO_FREE char *hash = file_exists(LIVE_CONF) || link_read_notice(&notice)
-				       ? NULL
-				       : controller_setting("HASH_VAL");
+	AUTO_BUFFER struct buffer announced = {0};
+	AUTO_BUFFER struct buffer cached = {0};
+	AUTO_FREE char *hash = NULL;
 
+	if (link_read_notice(&notice) &&
+	    state_file_read(IN_RUN_DIR, SELF_ANNOUNCED_FILE, &announced)) {
+		bundle_read(&cached, FETCHED_CONF_DIR, "login");
+		return !buffer_equal(&cached, &announced);
+	}
+	hash = controller_setting("HASH_VAL");
+	return hash != NULL && text_starts(hash, "Different");
+}
+
+/* The controller pushes a change once, and forgets a sackd that misses it. While the controller
+ * cannot be asked, the copy counts as current. */
+int sackd_is_current(char **argv)
+{
 	(void)argv;
-	if (hash == NULL || !text_starts(hash, "Different"))
+	if (file_exists(LIVE_CONF) || !copy_differs())
 		return EXIT_SUCCESS;
 	puts("its copy of slurm.conf is not the controller's");
 	return EXIT_FAILURE;
