@@ -198,7 +198,7 @@ force() {
 	change slurm ctl
 	await_watch ctl slurm applied 'restart, for'
 	await all_are_current
-	await prints 'c1 c2' hosts_of_job login -N2
+	await prints 'c1 c2 n1' hosts_of_job login -p every -N3
 	discard c2
 	publish munge c2
 	launch c2 compute -e SLURM_CONF_SERVER=ctl

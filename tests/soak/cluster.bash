@@ -115,7 +115,7 @@ judge_sruns() { (cd "$WORK/records" && awk -f "$HERE/sruns.awk" faults sruns); }
 # Slurm may give a forgotten id out again, and then slurmdbd has only one of the two jobs.
 judge_accounting() {
 	local known
-	known=$(on ctl sacct -n -X -D -P -S now-1days -o JobName) || return
+	known=$(on ctl sacct -a -n -X -D -P -S now-1days -o JobName) || return
 	prints '' may_find_nothing grep -vxFf <(echo "$known") <(awk '$2 != "refused" && holders[$2]++ == 0 { name[$2] = $1 }
 		END { for (id in name) if (holders[id] == 1) print name[id] }' "$WORK/records/submitted" |
 		grep -xFf <(sed -n 's/.* Name=\(j[0-9]*\) JobState=COMPLETED.*/\1/p' "$WORK/records/completions"))

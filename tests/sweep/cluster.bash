@@ -97,6 +97,10 @@ find_harm() {
 	[[ $1 != forced ]] || inside takes_a_plain_job || return 0
 	inside works || return 0
 	! is_emptied || return 1
+	if [[ $1-$GUARD == forced-idle ]]; then
+		! inside jobs_can_end
+		return
+	fi
 	[[ $CLASS == delayed ]] || return 1
 	case $1-$LAYOUT in
 	forced-*) ! { stays_intact "$LONGEST_DELAY_S" && inside works; } ;;

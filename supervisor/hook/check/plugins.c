@@ -87,7 +87,7 @@ static const struct plugin_alias *find_alias(const char *kind, const char *plugi
 	return &none;
 }
 
-/* Slurm has "none" built in. The letter case of a name counts. */
+/* Slurm has "none" built in, for all but two kinds. The letter case of a name counts. */
 static int check_name(struct review *review, const struct list *directories, const struct key *key,
 		      const char *name)
 {
@@ -103,7 +103,8 @@ static int check_name(struct review *review, const struct list *directories, con
 			? has_plugin(directories, alias->instead) || has_plugin(directories, plugin)
 			: text_starts(plugin, key->plugin) && has_plugin(directories, plugin);
 
-	if ((strcasecmp(path_name(name), "none") == 0 && strcmp(key->plugin, "auth") != 0) ||
+	if ((strcasecmp(path_name(name), "none") == 0 && strcmp(key->plugin, "auth") != 0 &&
+	     strcmp(key->plugin, "proctrack") != 0) ||
 	    text_equal(alias->instead, "") ||
 	    (known && (whole ? !key->no_whole_name : key->short_name)))
 		return 0;

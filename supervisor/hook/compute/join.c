@@ -18,6 +18,7 @@
 #include "hook/compute/profile.h"
 #include "hook/compute/slurmd_gate.h"
 #include "hook/slurm/client/daemon_info.h"
+#include "hook/slurm/conf/keys.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/record.h"
@@ -148,6 +149,21 @@ static int relabel(const struct joining *joining)
 	return -1;
 }
 
+/* A dynamic node's record keeps the SlurmdPort that was in force when it first joined. */
+static bool port_has_changed(const struct node_info *node)
+{
+	AUTO_CONF struct conf conf = {0};
+	AUTO_BUFFER struct buffer listing = {0};
+	AUTO_FREE char *port = NULL;
+	AUTO_FREE char *given = identity_given_attributes();
+
+	if (endpoint_find_conf(&conf) && conf_get(&conf, "ClusterName") != NULL)
+		port = string_copy(keys_value(&conf, "SlurmdPort"));
+	else if (daemon_info_config(&listing, NULL, NULL) == SLURM_ANSWERED)
+		port = daemon_info_get(&listing, "SlurmdPort");
+	return port != NULL && given == NULL && node->port != 0 && keys_number(port) != node->port;
+}
+
 /* What could not be changed keeps its old digest, so that the next start tries again. */
 static void join_again(struct joining *joining, const struct node_info *node)
 {
@@ -157,7 +173,7 @@ static void join_again(struct joining *joining, const struct node_info *node)
 	node_tag_read(&known, node->instance_id);
 	if (drain_reason_is(node, REASON_JOINING))
 		join_first(joining);
-	if (!text_equal(known.shape, tag->shape)) {
+	if (!text_equal(known.shape, tag->shape) || port_has_changed(node)) {
 		if (reshape(joining, node) == 0)
 			return;
 		string_replace(&tag->shape, known.shape);

@@ -35,7 +35,7 @@
 static char *cache_directory(const struct buffer *bundle)
 {
 	AUTO_CONF struct conf conf = {0};
-	struct buffer path = {0};
+	AUTO_BUFFER struct buffer path = {0};
 
 	bundle_read_conf(bundle, &conf);
 	for (const char *at = keys_value(&conf, "SlurmdSpoolDir"); *at != '\0'; at++) {
@@ -44,8 +44,8 @@ static char *cache_directory(const struct buffer *bundle)
 		else
 			buffer_append(&path, at, 1);
 	}
-	buffer_add(&path, "/conf-cache");
-	return buffer_take(&path);
+	return string_format("%s%s/conf-cache", *buffer_text(&path) == '/' ? "" : "/",
+			     buffer_text(&path));
 }
 
 /* It is slurm-link that notes which config has worked. "" means that it is turned off. */

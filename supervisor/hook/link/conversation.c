@@ -52,6 +52,7 @@ const struct buffer *conversation_next_offer(struct conversation *conversation)
 		    !text_equal(known[i]->digest, record_get(&conversation->notice, "offered")))
 			continue;
 		conversation->checked = id;
+		memcpy(conversation->checked_digest, known[i]->digest, DIGEST_SIZE);
 		return &known[i]->files;
 	}
 	return NULL;
@@ -63,6 +64,14 @@ void conversation_answer(struct conversation *conversation, const char *refusal)
 	buffer_free(&conversation->refusal);
 	if (refusal != NULL)
 		buffer_append(&conversation->refusal, refusal, strnlen(refusal, LINK_REASON_LIMIT));
+}
+
+bool conversation_has_passed_config(const struct conversation *conversation)
+{
+	return conversation->answered == conversation->checked &&
+	       conversation->refusal.length == 0 &&
+	       text_equal(conversation->checked_digest,
+			  record_get(&conversation->notice, "config"));
 }
 
 void conversation_write(const struct conversation *conversation, struct buffer *report)

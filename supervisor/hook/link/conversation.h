@@ -11,7 +11,8 @@ struct conversation {
 		struct buffer files;
 		char digest[DIGEST_SIZE];
 	} announced, offered;
-	int64_t checked;       /* the id of the last offer that a check was started for */
+	int64_t checked; /* the id of the last offer that a check was started for */
+	char checked_digest[DIGEST_SIZE];
 	int64_t answered;      /* and of the last that it has ended for */
 	struct buffer refusal; /* which is empty if it has passed */
 };
@@ -22,6 +23,8 @@ bool conversation_take(struct conversation *conversation, const struct buffer *r
 const struct buffer *conversation_next_offer(struct conversation *conversation);
 /* `refusal` is NULL if the check has passed. */
 void conversation_answer(struct conversation *conversation, const char *refusal);
+/* Whether the last offer has passed here, and is now the controller's config. */
+bool conversation_has_passed_config(const struct conversation *conversation);
 /* Adds the keys of a poll that follow from all this. */
 void conversation_write(const struct conversation *conversation, struct buffer *report);
 void conversation_free(struct conversation *conversation);

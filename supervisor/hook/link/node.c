@@ -56,6 +56,7 @@ struct node {
 	struct buffer sent; /* the open poll, without its serial */
 	int64_t serial, send_at_ms, defer_until_ms;
 	bool connected, was_connected, cut_off;
+	bool passed; /* the controller's config, when it was offered */
 	int64_t since_ms, failing_since_ms;
 	unsigned failures;
 	char *logged_failure;
@@ -77,6 +78,7 @@ static void publish_notice(struct node *node)
 	record_put_number(&record, "since", node->since_ms);
 	record_put(&record, "lost", node->was_connected ? node->logged_failure : NULL);
 	record_put_number(&record, "cut-off", node->cut_off);
+	record_put_number(&record, "passed", node->passed);
 	buffer_append(&record, conversation->notice.data, conversation->notice.length);
 	if (conversation->announced.files.length > 0)
 		state_file_write(IN_RUN_DIR, SELF_ANNOUNCED_FILE, &conversation->announced.files,
@@ -143,13 +145,16 @@ static void take_notice(struct node *node, const struct buffer *reply)
 					      "slurm-reason"};
 	struct conversation *conversation = &node->conversation;
 	struct local_call *call = first_ask(node);
-	bool is_news = !node->connected;
+	bool is_news = !node->connected,
+	     is_new_config = !same_value(reply, &conversation->notice, "config");
 
-	if (!node->connected || !same_value(reply, &conversation->notice, "config"))
+	if (!node->connected || is_new_config)
 		node->since_ms = clock_now_ms();
 	for (size_t i = 0; i < COUNT_OF(watched); i++)
 		is_news |= !same_value(reply, &conversation->notice, watched[i]);
 	conversation_take(conversation, reply);
+	if (is_new_config)
+		node->passed = conversation_has_passed_config(conversation);
 	if (node->logged_failure != NULL)
 		fputs("connected to the controller\n", stderr);
 	string_replace(&node->logged_failure, NULL);

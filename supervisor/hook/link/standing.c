@@ -99,7 +99,10 @@ static void judge(struct standing *standing)
 static void inform_agent(const struct standing *standing)
 {
 	const char *slurm_state = record_text(&standing->notice, "slurm-state");
-	bool unfit = text_equal(standing->state, "refused");
+	/* What the check has missed here it has missed on every node, and they must not all drain.
+	 */
+	bool unfit = text_equal(standing->state, "refused") &&
+		     record_get_number(&standing->notice, "passed") == 0;
 	AUTO_BUFFER struct buffer before = {0};
 	AUTO_BUFFER struct buffer now = {0};
 

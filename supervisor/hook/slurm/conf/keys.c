@@ -117,6 +117,8 @@ char *keys_effective(const char *name, const char *value)
 
 	if (value == NULL || strcmp(value, "(null)") == 0)
 		value = key->usual != NULL ? key->usual : "";
+	if (text_ends(key->name, "User") && strcmp(value, "0") == 0)
+		value = "root";
 	if (key->plugin != NULL || strcmp(key->name, "ClusterName") == 0)
 		for (value = path_name(value); *value != '\0'; value++)
 			buffer_printf(&out, "%c", tolower((unsigned char)*value));
