@@ -126,6 +126,20 @@ is_turned_away() {
 	await_watch ctl slurm held 'c1, c2, n1 would refuse'
 }
 
+@test "a node's group and switches come over its connection, whatever its InstanceId" {
+	settings n2 <<<'{compute: {switchPath: top/left}, s6: {slurmd: {args: [--instance-id=mine]}}}'
+	join n2
+	await mentions 'n2 top/left' on ctl cat /var/lib/slurm/init/roster/topology.conf
+	settings n2 <<<'{compute: {switchPath: top/right}, s6: {slurmd: {args: [--instance-id=mine]}}}'
+	await mentions 'n2 top/right' on ctl cat /var/lib/slurm/init/roster/topology.conf
+	terminate n2
+	await_clean_exit n2
+	on ctl scontrol delete NodeName=n2
+	discard n2
+	await omits n2 on ctl cat /var/lib/slurm/init/roster/topology.conf
+	on ctl slurm-init apply slurm-roster
+}
+
 @test "a node that Slurm holds invalid says so" {
 	settings n2 <<<'compute: {gresGpu: 8}'
 	join n2

@@ -10,9 +10,12 @@
 #include "hook/common/self.h"
 #include "hook/slurm/client/daemon_info.h"
 #include "hook/slurm/client/node_info.h"
+#include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/state_file.h"
 #include "lib/base/text.h"
+
+enum { VERDICT_TIME_MS = 1500, VERDICT_POLL_MS = 10 };
 
 static bool changes_auth(const struct review *review)
 {
@@ -240,14 +243,26 @@ static void follow_listing(const struct review *review, bool listed)
 			 identity_host());
 }
 
-/* The controller may be holding these files for another node, or for a job. */
-static void follow_verdict(const struct review *review, const struct buffer *notice)
+static bool is_pending(const struct buffer *notice, const char *source)
 {
+	return text_equal(record_get(notice, "pending"), source) &&
+	       !text_equal(record_get(notice, "source"), source);
+}
+
+/* The controller may be holding these files for another node, or for a job. If it has only just
+ * begun to check them, its verdict is near. */
+static void follow_verdict(const struct review *review, struct buffer *notice)
+{
+	int64_t end_ms = record_get_number(notice, "written") + VERDICT_TIME_MS;
 	char source[DIGEST_SIZE];
 
 	bundle_source_digest(review->hook->candidate, source);
-	if (text_equal(record_get(notice, "pending"), source) &&
-	    !text_equal(record_get(notice, "source"), source))
+	while (is_pending(notice, source) && clock_now_ms() < end_ms) {
+		clock_sleep(VERDICT_POLL_MS);
+		buffer_free(notice);
+		link_read_notice(notice);
+	}
+	if (is_pending(notice, source))
 		wait_for(review, NULL, "this change");
 }
 

@@ -76,6 +76,7 @@ static void publish_notice(struct node *node)
 	record_put_number(&record, "connected", node->connected);
 	record_put_number(&record, "pid", getpid());
 	record_put_number(&record, "since", node->since_ms);
+	record_put_number(&record, "written", clock_now_ms());
 	record_put(&record, "lost", node->was_connected ? node->logged_failure : NULL);
 	record_put_number(&record, "cut-off", node->cut_off);
 	record_put_number(&record, "passed", node->passed);

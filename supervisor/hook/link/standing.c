@@ -17,6 +17,7 @@
 #include "hook/link/catch_up.h"
 #include "hook/link/protocol.h"
 #include "hook/slurm/client/slurm_query.h"
+#include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/json.h"
 #include "lib/base/paths.h"
@@ -29,7 +30,10 @@
 /* Slurm's view of the node when the service slurm-node was last woken. */
 #define TOLD_FILE SELF_DIRECTORY "told"
 
-enum { SHORT_DIGEST = 8 };
+/* A record: `when` the mounted files were last checked again. */
+#define RETRIED_FILE SELF_DIRECTORY "retried"
+
+enum { SHORT_DIGEST = 8, RETRY_MS = 10000 };
 
 static const char *watch_field(const struct standing *standing, const char *name)
 {
@@ -38,12 +42,30 @@ static const char *watch_field(const struct standing *standing, const char *name
 	return slurm_query_text(standing->status, pointer);
 }
 
-/* What it holds may be what the controller has just applied. */
+/* Whether the mount has the files that the controller runs. */
+static bool has_wanted(const struct standing *standing)
+{
+	const char *wanted = record_text(&standing->notice, "source");
+
+	return *wanted != '\0' &&
+	       strncmp(wanted, watch_field(standing, "wanted"), SHORT_DIGEST) == 0;
+}
+
+/* A hold may have been for the controller, and what caused a rejection may have been put right. */
 static void retry_held_change(struct standing *standing)
 {
+	AUTO_BUFFER struct buffer retried = {0};
 	AUTO_BUFFER struct buffer request = {0};
 	AUTO_BUFFER struct buffer reply = {0};
 
+	/* Each try wakes this service again. */
+	state_file_read(IN_RUN_DIR, RETRIED_FILE, &retried);
+	if (!standing->has_news && clock_now_ms() < record_get_number(&retried, "when") + RETRY_MS)
+		return;
+	buffer_free(&retried);
+	record_put_number(&retried, "when", clock_now_ms());
+	if (state_file_write(IN_RUN_DIR, RETRIED_FILE, &retried, NULL) < 0)
+		return;
 	record_put(&request, "command", "settle");
 	record_put(&request, "name", "slurm");
 	control_call(paths_runtime(), &request, 0, &reply);
@@ -55,23 +77,21 @@ static void judge_mounted(struct standing *standing)
 {
 	const char *wanted = record_text(&standing->notice, "source");
 	char source[DIGEST_SIZE];
-	bool has_wanted;
 
-	if (standing->has_news && standing->connected &&
-	    text_equal(watch_field(standing, "state"), "held"))
+	if (standing->connected && has_wanted(standing) &&
+	    !text_equal(watch_field(standing, "state"), "applied"))
 		retry_held_change(standing);
 	bundle_source_digest(LIVE_CONF_DIR, source);
-	has_wanted = *wanted != '\0' &&
-		     strncmp(wanted, watch_field(standing, "wanted"), SHORT_DIGEST) == 0;
 	standing->unsettled = text_equal(watch_field(standing, "state"), "applying");
 	if (!standing->unsettled)
 		state_file_write_line(IN_RUN_DIR, APPLIED_FILE, source, NULL);
 	if (!standing->unsettled && (*wanted == '\0' || text_equal(source, wanted))) {
 		standing->state = "current";
-	} else if (has_wanted || standing->unsettled) {
+	} else if (has_wanted(standing) || standing->unsettled) {
 		standing->state = text_equal(watch_field(standing, "state"), "rejected") ? "refused"
 											 : "behind";
 		buffer_add(&standing->reason, watch_field(standing, "reason"));
+		standing->again_ms = clock_now_ms() + RETRY_MS;
 	} else {
 		buffer_add(&standing->reason,
 			   "its mounted files are not those that the controller runs");
