@@ -47,10 +47,11 @@ teardown() {
 
 @test "reserved CPUs change on the node only when the controller has changed them" {
 	conf '/^NodeName=c1/s/$/ CpuSpecList=1/'
-	deliver "${CONTROLLER_LAST[@]}"
+	deliver login c2 c1
 	await_watch c1 slurm held "this node's reserved CPUs waits"
-	await_watch ctl slurm held
-	nodes_in_service
+	deliver ctl
+	await_watch c1 slurm applied
+	await nodes_in_service
 }
 
 @test "a script in /config/slurm runs with no execute bit and on a noexec /run" {

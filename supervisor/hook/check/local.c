@@ -97,7 +97,7 @@ static void check_node(struct review *review)
 		check_programs(review, keys[i], "so jobs would fail and the node drain",
 			       rejections);
 	check_programs(review, "TaskEpilog", "so it would fail for every task",
-		       review->received ? &review->hook->warnings : rejections);
+		       &review->hook->warnings);
 	gres_check_devices(&review->next.gres, name, rejections);
 	cgroup_check(review, "");
 	node_fit_check(review);
