@@ -153,8 +153,8 @@ is_turned_away() {
 }
 
 @test "when a killed node returns at once, no job stays running without its processes" {
-	local boot batch interactive
-	boot=$(member n1 .boot)
+	local first_start batch interactive
+	first_start=$(member n1 '.boot')
 	batch=$(run_as_nobody -p every -N2 -w c1,n1)
 	on login sh -c 'srun -J interactive -p every -w n1 sleep 600 >/dev/null 2>&1 &'
 	await on n1 pgrep -x sleep
@@ -163,7 +163,7 @@ is_turned_away() {
 	await prints 'PENDING 1' job_history "$batch"
 	await prints NODE_FAIL job_state "$interactive"
 	await_node n1 idle
-	prints_other_than "$boot" member n1 .boot
+	prints_other_than "$first_start" member n1 '.boot'
 }
 
 @test "a killed node whose address another takes goes down, and its job is requeued" {

@@ -93,6 +93,7 @@ stays_intact() {
 # controller's doing, so an edit that went live is watched in one layout only.
 find_harm() {
 	[[ $1 != @(rejected|held) || $LAYOUT == mounted ]] || { ! is_intact; return; }
+	[[ $1-$GUARD != forced-idle ]] || inside session_ends || return 0
 	[[ $1-$LAYOUT != forced-configless ]] || gets_the_config c2 || return 0
 	[[ $1 != forced ]] || inside takes_a_plain_job || return 0
 	inside works || return 0
@@ -112,7 +113,8 @@ find_harm() {
 restore_cluster() {
 	write_base_config || return
 	[[ $(deliver_edit apply --force) == applied* ]] || return
-	inside resume || return
+	touch "$WORK/records/session-over" && inside resume || return
+	on ctl scancel -n session || return
 	! is_emptied && is_intact && inside works && ! is_emptied && return
 	fill_cluster && inside works && ! is_emptied
 }

@@ -6,6 +6,11 @@ function edit() { return $2 " " ($3 == "-" ? "" : $3 " ") $4 "=" $7 }
 function kind() {
 	if ($9 == "harmed")
 		return "harm"
+	if ($8 == "held" && $9 == "harmless" && $6 == "force")
+		return "migrated"
+	# These holds stay although no harm is seen here: docs/development/sweep.md says why.
+	if ($8 == "held" && $9 == "harmless" && $4 ~ /^(CredType|SwitchType)$/)
+		return "cautious"
 	if ($8 == "held" && $9 == "harmless")
 		return edit() in confirmed ? "elsewhere" : "needless"
 	return $8 ~ /^(applied|rejected|held)$/ ? $8 : "harm"
@@ -29,8 +34,10 @@ END {
 	printf "%5d were rejected\n", count["rejected"]
 	printf "%5d were held, and did harm or were refused by Slurm when forced\n", count["held"]
 	printf "%5d were held, and did harm when forced only in the other layout\n", count["elsewhere"]
+	printf "%5d were held, and renamed or moved the saved state when forced\n", count["migrated"]
+	printf "%5d were held as a precaution, and did no harm when forced\n", count["cautious"]
 	printf "%5d did harm\n", count["harm"]
-	printf "%5d were held, and did no harm when forced\n", count["needless"]
+	printf "%5d others were held, and did no harm when forced\n", count["needless"]
 	printf "%d passed, %d failed\n", NR - wrong, wrong
 	exit wrong > 0
 }

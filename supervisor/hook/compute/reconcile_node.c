@@ -136,7 +136,8 @@ static enum node_status keep_out_of_service(const struct node_info *node, const 
 	AUTO_FREE char *reason = string_format(
 		REASON_UNFIT "%.*s", (int)MIN(strcspn(why->data, "\n"), REASON_LIMIT), why->data);
 
-	if (drain_reason_is_foreign(node) || (drain_reason_is_own(node) && text_starts(node->reason, REASON_UNFIT)))
+	if (drain_reason_is_foreign(node) ||
+	    (drain_reason_is_own(node) && text_starts(node->reason, REASON_UNFIT)))
 		return NODE_STATUS_IN_ORDER;
 	fprintf(stderr, "%s drains, as it cannot run the controller's config\n", node->name);
 	return self_set_state("DRAIN", reason) == 0 ? NODE_STATUS_IN_ORDER
