@@ -103,7 +103,7 @@ static void *be_node(void *name)
 	for (int64_t serial = 1;; clock_sleep(RETRY_MS)) {
 		AUTO_CLOSE int fd = socket(server->ai_family, SOCK_STREAM, 0);
 
-		if (connect(fd, server->ai_addr, server->ai_addrlen) < 0) {
+		if (fd < 0 || connect(fd, server->ai_addr, server->ai_addrlen) < 0) {
 			clock_sleep(10L * RETRY_MS);
 			continue;
 		}

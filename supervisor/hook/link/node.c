@@ -324,10 +324,12 @@ static void take_standing(struct node *node, struct buffer *record, int64_t now_
 	record_get_list(record, "log", &lines);
 	FOR_EACH(const char, line, &lines)
 		fprintf(stderr, "%s\n", line);
-	if (record->length == 0 || record_get(record, "unsettled") != NULL)
-		node->look_at_ms = MIN(node->look_at_ms,
-				       now_ms + clock_backoff(node->unsettled_looks++,
-							      FIRST_LOOK_MS, LONGEST_LOOK_MS));
+	if (record->length == 0 || record_get(record, "unsettled") != NULL) {
+		int64_t wait_ms =
+			clock_backoff(node->unsettled_looks++, FIRST_LOOK_MS, LONGEST_LOOK_MS);
+
+		node->look_at_ms = MIN(node->look_at_ms, now_ms + wait_ms);
+	}
 	if (again != NULL)
 		node->look_at_ms = MIN(node->look_at_ms, record_get_number(record, "again"));
 	if (record->length == 0)

@@ -71,7 +71,7 @@ int program_runner_run(char **argv)
 		fprintf(stderr, "%s: cannot read the script: %m\n", runner);
 		return CHILD_CANNOT_RUN;
 	}
-	while (*argv != NULL && *++argv != NULL)
-		list_add(&command, *argv);
+	for (size_t i = 1; argv[0] != NULL && argv[i] != NULL; i++)
+		list_add(&command, argv[i]);
 	program_exec(command.items);
 }
