@@ -77,7 +77,8 @@ remove_containers() {
 }
 
 cluster_remove() {
-	local filter=(-q --filter "label=slurm-init.cluster=$CLUSTER") found
+	# An empty name would match every cluster.
+	local filter=(-q --filter "label=slurm-init.cluster=${CLUSTER:?}") found
 	mapfile -t found < <(engine ps -a "${filter[@]}")
 	remove_containers "${found[@]}"
 	engine volume ls "${filter[@]}" | xargs -r "$ENGINE" volume rm >/dev/null
