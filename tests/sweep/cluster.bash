@@ -78,6 +78,19 @@ gets_the_config() {
 	return 1
 }
 
+admits_a_newcomer() {
+	local status=0
+	publish munge login
+	launch login login -e SLURM_CONF_SERVER=ctl
+	DEADLINE=20 await on login timeout 5 scontrol ping &>/dev/null || status=$?
+	remove_containers "$CLUSTER-login" >&2
+	((status == 0)) || echo 'a new configless container gets no config'
+	return "$status"
+}
+
+# Such keys can cut off the commands that were started before the edit.
+needs_session() { [[ $GUARD == idle || $CLASS == wiring ]]; }
+
 is_emptied() { [[ -e $WORK/records/emptied ]]; }
 
 # stays_intact SECONDS
@@ -93,10 +106,11 @@ stays_intact() {
 # controller's doing, so an edit that went live is watched in one layout only.
 find_harm() {
 	[[ $1 != @(rejected|held) || $LAYOUT == mounted ]] || { ! is_intact; return; }
-	[[ $1-$GUARD != forced-idle ]] || inside session_ends || return 0
+	[[ $1 != forced ]] || ! needs_session || inside session_ends || return 0
 	[[ $1-$LAYOUT != forced-configless ]] || gets_the_config c2 || return 0
 	[[ $1 != forced ]] || inside takes_a_plain_job || return 0
 	inside works || return 0
+	[[ $1-$LAYOUT != forced-configless ]] || admits_a_newcomer || return 0
 	! is_emptied || return 1
 	if [[ $1-$GUARD == forced-idle ]]; then
 		! inside jobs_can_end
