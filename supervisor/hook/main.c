@@ -54,7 +54,7 @@ static const struct {
 	{"verify-slurm", wiring_verify},
 	{"verify-slurmdbd", slurmdbd_verify},
 	{"verify-sssd", sssd_verify},
-	{"wake-link", node_wake_link},
+	{"wake-link", link_wake_command},
 };
 
 /* When a daemon launches a script, argv[0] does not say which daemon it is. */

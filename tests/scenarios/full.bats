@@ -84,6 +84,15 @@ fill() { on ctl /soak/inside fill "$@"; }
 	same "$(job_state "$job")" CANCELLED
 }
 
+@test "a core dump beside the state, longer than the whole volume, does not count as state to be saved" {
+	on ctl truncate -s 200M /var/lib/slurm/slurmctld/core
+	add_conf KillWait=46
+	change slurm ctl
+	await_watch ctl slurm applied
+	same "$(setting KillWait)" '46 sec'
+	on ctl rm /var/lib/slurm/slurmctld/core
+}
+
 @test "a new munge key, which restarts slurmctld, is held for the same reason" {
 	put init/munge.yaml <<<'munge: {deliveryTime: 0s}'
 	change init ctl

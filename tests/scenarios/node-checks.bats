@@ -22,6 +22,15 @@ teardown() {
 # install_script HOST PATH: one that does nothing.
 install_script() { on "$1" sh -c 'mkdir -p "$(dirname "$1")" && echo "#!/bin/sh" >"$1" && chmod 755 "$1"' sh "$2"; }
 
+# name_task_prolog PATH: one that every node has, in a change that goes live.
+name_task_prolog() {
+	local host
+	for host in c1 c2 n1; do install_script "$host" "$1"; done
+	add_conf "TaskProlog=$1"
+	change slurm ctl
+	await all_are_current
+}
+
 force() {
 	change slurm ctl
 	on ctl slurm-init apply --force slurm
@@ -82,10 +91,7 @@ force() {
 
 @test "a fault that a node has already, or a drained node's refusal, holds nothing" {
 	local host
-	for host in c1 c2 n1; do install_script "$host" /opt/old/task.sh; done
-	add_conf TaskProlog=/opt/old/task.sh
-	change slurm ctl
-	await all_are_current
+	name_task_prolog /opt/old/task.sh
 	on c2 rm /opt/old/task.sh
 	add_conf KillWait=41 TmpFS=/var/tmp
 	change slurm ctl
@@ -133,10 +139,7 @@ force() {
 }
 
 @test "a new container that cannot run the config in force drains itself until it can" {
-	local host
-	for host in c1 c2 n1; do install_script "$host" /opt/new/task.sh; done
-	add_conf TaskProlog=/opt/new/task.sh
-	change slurm ctl
+	name_task_prolog /opt/new/task.sh
 	join n2
 	await_member n2 refused
 	await mentions 'slurm-init: cannot run jobs: *TaskProlog' node_reason n2

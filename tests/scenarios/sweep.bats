@@ -8,6 +8,6 @@ teardown_file() { :; }
 teardown() { :; }
 
 @test "a seeded sample of the keys, changed on a busy cluster, gets no wrong verdict" {
-	run -0 env SEED="${SWEEP_SEED:-1}" SAMPLE=12 JOBS=2 NO_BUILD=1 RESULTS="$BATS_FILE_TMPDIR/results" "$ROOT/tests/sweep/run"
-	[[ ${lines[-1]} =~ ^[1-9][0-9]+\ passed,\ 0\ failed$ ]] || fail "$output"
+	run env SEED="${SWEEP_SEED:-1}" SAMPLE=12 JOBS=2 NO_BUILD=1 RESULTS="$BATS_FILE_TMPDIR/results" "$ROOT/tests/sweep/run"
+	[[ $status == 0 && ${lines[-1]} =~ ^[1-9][0-9]+\ passed,\ 0\ failed$ ]] || fail "$output"
 }

@@ -47,5 +47,5 @@ int history_record(char **argv);
 int received_check(char **argv);
 int slurmd_gate_command(char **argv);
 int node_protect_jobs(char **argv);
-int node_wake_link(char **argv);
+int link_wake_command(char **argv);
 int cluster_status_command(char **argv);

@@ -96,8 +96,7 @@ void fetched_close(struct fetched *state)
 
 void fetched_note_try(struct fetched *state, const struct buffer *bundle)
 {
-	buffer_free(&state->tried);
-	buffer_append(&state->tried, bundle->data, bundle->length);
+	buffer_copy(&state->tried, bundle);
 	state->tried_pid = getpid();
 	state->tried_ms = clock_now_ms();
 }

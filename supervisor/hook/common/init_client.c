@@ -29,14 +29,20 @@ char *init_client_status_value(const char *pointer)
 	return text;
 }
 
+bool init_client_service_is(const char *service, const char *state)
+{
+	AUTO_FREE char *pointer = string_format("/services/%s/state", service);
+	AUTO_FREE char *actual = init_client_status_value(pointer);
+
+	return text_equal(actual, state);
+}
+
 void init_client_signal(const char *service, int signal_number)
 {
 	AUTO_BUFFER struct buffer request = {0};
 	AUTO_BUFFER struct buffer reply = {0};
-	AUTO_FREE char *pointer = string_format("/services/%s/state", service);
-	AUTO_FREE char *state = init_client_status_value(pointer);
 
-	if (!text_equal(state, "ready"))
+	if (!init_client_service_is(service, "ready"))
 		return;
 	record_put(&request, "command", "take-change");
 	record_put(&request, "name", service);

@@ -3,8 +3,10 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 
+#include "hook/common/commands.h"
 #include "hook/common/self.h"
 #include "hook/slurm/client/slurm_query.h"
 #include "lib/base/files.h"
@@ -89,4 +91,12 @@ bool link_query_self(struct node_infos *infos, struct jobs *jobs)
 	if (jobs != NULL)
 		jobs_take_record(jobs, &reply);
 	return infos == NULL || node_info_parse(infos, record_text(&reply, "record"));
+}
+
+/* The `finally` command of a node's slurm watch. */
+int link_wake_command(char **argv)
+{
+	(void)argv;
+	link_wake();
+	return EXIT_SUCCESS;
 }

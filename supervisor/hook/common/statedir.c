@@ -40,12 +40,24 @@ int statedir_check(const struct conf *conf, struct buffer *error)
 	return 0;
 }
 
-/* Each file is there twice, with its .old, so this is space for a state of twice the size. */
+bool statedir_is_state_file(const char *name)
+{
+	return text_ends(name, "_state") || text_ends(name, "_usage") ||
+	       text_starts(name, "last_") || text_starts(name, "priority_") ||
+	       text_equal(name, "clustername");
+}
+
+/* This asks for room to save a state of twice the present size. */
 int statedir_check_space(const struct conf *conf, struct buffer *error)
 {
 	const char *path = statedir_path(conf);
+	AUTO_LIST struct list names = {0};
 
-	if (disk_space_check(path, SPARE_BYTES + disk_space_taken(path, false), error) == 0)
+	directory_list(path, &names);
+	for (size_t i = names.count; i-- > 0;)
+		if (!statedir_is_state_file(names.items[i]))
+			list_remove(&names, i);
+	if (disk_space_check(path, SPARE_BYTES + 2 * disk_space_taken(path, &names), error) == 0)
 		return 0;
 	return buffer_line(error,
 			   "slurmctld might not save its state, and would then forget jobs or "

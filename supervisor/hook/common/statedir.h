@@ -7,6 +7,9 @@
 const char *statedir_path(const struct conf *conf);
 /* Fails if this container could neither write there nor make it. It changes nothing. */
 int statedir_check(const struct conf *conf, struct buffer *error);
+/* Whether slurmctld saves its state in a file of this name. The directory may hold other things
+ * too, such as a JWT key, a log or a core dump. */
+bool statedir_is_state_file(const char *name);
 /* Fails if slurmctld might be unable to save its state there. slurmctld reports no such failure
  * at a reconfigure or a stop, and the next slurmctld then starts on the last save that worked. */
 int statedir_check_space(const struct conf *conf, struct buffer *error);

@@ -214,11 +214,3 @@ int node_agent(char **argv)
 			begin_poll(&agent);
 	}
 }
-
-/* The `finally` command of a node's slurm watch. */
-int node_wake_link(char **argv)
-{
-	(void)argv;
-	link_wake();
-	return EXIT_SUCCESS;
-}

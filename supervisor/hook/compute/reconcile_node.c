@@ -146,9 +146,7 @@ static enum node_status keep_out_of_service(const struct node_info *node, const 
 
 static bool slurmd_is_ready(void)
 {
-	AUTO_FREE char *state = init_client_status_value("/services/slurmd/state");
-
-	return text_equal(state, "ready") || *state == '\0';
+	return init_client_service_is("slurmd", "ready") || init_client_service_is("slurmd", "");
 }
 
 static enum node_status reconcile_registered(const struct node_info *node,
@@ -225,14 +223,14 @@ enum { FIRST_WAIT_MS = 100, LONGEST_WAIT_MS = 5000 }; /* between the polls of `d
 
 static bool may_act(const char *command)
 {
-	AUTO_FREE char *agent = init_client_status_value("/services/" AGENT_SERVICE "/state");
+	bool is_node = !init_client_service_is(AGENT_SERVICE, "");
 
-	if (*agent == '\0')
+	if (!is_node)
 		fprintf(stderr, "slurm-init %s works only in a running compute container\n",
 			command);
 	else if (geteuid() != 0)
 		fprintf(stderr, "permission denied: only root may %s\n", command);
-	return *agent != '\0' && geteuid() == 0;
+	return is_node && geteuid() == 0;
 }
 
 /* The slurm-node service finishes the work, also if the controller answers only later. */

@@ -12,11 +12,10 @@
 /* A slurmd runs on, for example, when a device has gone that it would need to start. */
 static void protect_working_slurmd(struct hook *hook)
 {
-	AUTO_FREE char *state = init_client_status_value("/services/slurmd/state");
 	AUTO_BUFFER struct buffer running = {0};
 	AUTO_BUFFER struct buffer why = {0};
 
-	if (!text_equal(state, "ready"))
+	if (!init_client_service_is("slurmd", "ready"))
 		return;
 	if (fetched_is_in_use()) {
 		AUTO_FETCHED struct fetched fetched = fetched_open();

@@ -48,15 +48,8 @@ static char *cache_directory(const struct buffer *bundle)
 			     buffer_text(&path));
 }
 
-/* It is slurm-link that notes which config has worked. "" means that it is turned off. */
-static bool link_is(const char *wanted)
-{
-	AUTO_FREE char *state = init_client_status_value("/services/" LINK_SERVICE "/state");
-
-	return text_equal(state, wanted);
-}
-
-/* Returns whether the last slurmd has failed on the config that worked before. */
+/* Returns whether the last slurmd has failed on the config that worked before. It is slurm-link
+ * that notes a success, so without that service nothing is known. */
 static bool note_failed_try(struct fetched *state)
 {
 	bool was_good = buffer_equal(&state->tried, &state->good);
@@ -64,7 +57,7 @@ static bool note_failed_try(struct fetched *state)
 	if (state->tried_pid == 0)
 		return false;
 	state->tried_pid = 0;
-	if (!link_is("ready"))
+	if (!init_client_service_is(LINK_SERVICE, "ready"))
 		return false;
 	state->start_failed = true;
 	if (state->tried.length > 0 && !was_good)
@@ -117,7 +110,8 @@ void slurmd_gate_enter(struct list *command, bool restored)
 	struct buffer bundle = {0};
 	struct fetched state;
 
-	if (program == NULL || link_is("") || link_replace(PROGRAM_LINK, program) < 0)
+	if (program == NULL || init_client_service_is(LINK_SERVICE, "") ||
+	    link_replace(PROGRAM_LINK, program) < 0)
 		program_exec(command->items);
 	if (restored && cache != NULL) {
 		bundle_read(&bundle, cache, "compute");

@@ -37,21 +37,7 @@ static bool needs_restart(const struct buffer *running, const struct buffer *wan
 
 	bundle_read_conf(running, &before);
 	bundle_read_conf(wanted, &after);
-	for (const struct key *key = key_sections->keys;
-	     key < key_sections->keys + key_sections->count; key++) {
-		AUTO_FREE char *was =
-			key->guard != GUARD_NONE
-				? keys_effective(key->name, keys_value(&before, key->name))
-				: NULL;
-		AUTO_FREE char *is =
-			key->guard != GUARD_NONE
-				? keys_effective(key->name, keys_value(&after, key->name))
-				: NULL;
-
-		if (!text_equal(was, is))
-			return true;
-	}
-	return false;
+	return keys_guarded_differ(&before, &after);
 }
 
 static void report_refusal(struct standing *standing, const struct fetched *fetched)
@@ -162,8 +148,7 @@ static enum remedy choose_remedy(struct standing *standing, struct fetched *fetc
 	standing->unsettled = true;
 	if (!restarts)
 		return bundle_unpack(wanted, FETCHED_CONF_DIR) == 0 ? REMEDY_RELOAD : REMEDY_NONE;
-	buffer_free(&fetched->next);
-	buffer_append(&fetched->next, wanted->data, wanted->length);
+	buffer_copy(&fetched->next, wanted);
 	return ready ? REMEDY_RESTART : REMEDY_NONE;
 }
 

@@ -159,8 +159,7 @@ static void write_status(struct controller *controller)
 
 	json_write(json, &text);
 	json_object_put(json);
-	if (file_write(LINK_CLUSTER_FILE ".new", text.data, text.length, 0644) == 0)
-		rename(LINK_CLUSTER_FILE ".new", LINK_CLUSTER_FILE);
+	file_replace(LINK_CLUSTER_FILE, &text, 0644);
 	controller->members.changed = false;
 	controller->status_at_ms = clock_now_ms() + STATUS_PAUSE_MS +
 				   (int64_t)controller->members.count / STATUS_MEMBERS_PER_MS;
@@ -290,8 +289,7 @@ static void take_views(struct controller *controller, const struct buffer *recor
 		    member->surveyed != record_get_number(&view, "viewed") +
 						record_get_number(&view, "view-failed"))
 			continue;
-		buffer_free(&member->view);
-		buffer_append(&member->view, view.data, view.length);
+		buffer_copy(&member->view, &view);
 		tell(controller, member, false);
 	}
 }

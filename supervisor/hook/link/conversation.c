@@ -13,8 +13,7 @@ static const char *const notice_keys[] = {LINK_NOTICE,	 "config",	 "source", "pe
 
 static void replace(struct known_bundle *known, const struct buffer *files)
 {
-	buffer_free(&known->files);
-	buffer_append(&known->files, files->data, files->length);
+	buffer_copy(&known->files, files);
 	bundle_digest(files, known->digest);
 }
 

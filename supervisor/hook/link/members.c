@@ -42,8 +42,7 @@ struct member *members_take_report(struct members *members, const struct buffer 
 		   record_get_number(&member->report, "serial")) {
 		return NULL;
 	}
-	buffer_free(&member->report);
-	buffer_append(&member->report, report->data, report->length);
+	buffer_copy(&member->report, report);
 	string_replace(&member->address, address);
 	member->closed_ms = 0;
 	members->changed = true;

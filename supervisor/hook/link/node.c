@@ -259,8 +259,7 @@ static int64_t advance_poll(struct node *node, int64_t now_ms)
 		return NEVER;
 	if (now_ms < node->send_at_ms)
 		return node->send_at_ms;
-	buffer_free(&node->sent);
-	buffer_append(&node->sent, report.data, report.length);
+	buffer_copy(&node->sent, &report);
 	node->serial = MAX(node->serial + 1, now_ms);
 	record_put_number(&report, "serial", node->serial);
 	if ((seal = http_client_seal(&report, &why)) == NULL) {

@@ -177,7 +177,6 @@ static void write_overlay(const struct standing *standing, const char *name, con
 	struct json_object *overlay = json_object_new_object(), *node = json_object_new_object(),
 			   *watches;
 	AUTO_FREE char *path = path_join(paths_runtime(), STATUS_OVERLAY_NAME);
-	AUTO_FREE char *draft = string_format("%s.new", path);
 	AUTO_BUFFER struct buffer text = {0};
 
 	json_put_text(node, "name", name);
@@ -200,8 +199,7 @@ static void write_overlay(const struct standing *standing, const char *name, con
 	}
 	json_write(overlay, &text);
 	json_object_put(overlay);
-	if (file_write(draft, text.data, text.length, 0644) == 0)
-		rename(draft, path);
+	file_replace(path, &text, 0644);
 }
 
 /* A container that has no config yet takes SlurmUser to be the usual one. */

@@ -330,15 +330,14 @@ static int check(void)
 static void reconcile_and_report(struct reconcile *pass, const char *directory)
 {
 	AUTO_FREE char *path = path_join(paths_runtime(), REPORT_FILE);
-	AUTO_FREE char *draft = string_format("%s.new", path);
 
 	reconcile_run(pass, directory);
 	if (pass->problems.length > 0)
 		buffer_line(&pass->report, "%s", pass->problems.data);
 	if (pass->report.length == 0)
 		unlink(path);
-	else if (file_write_text(draft, pass->report.data, 0644) == 0)
-		rename(draft, path);
+	else
+		file_replace(path, &pass->report, 0644);
 }
 
 /* The watch's `run`, so that a change counts as applied only when Slurm has the reservations. */

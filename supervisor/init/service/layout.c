@@ -53,11 +53,10 @@ bool layout_differs(const struct service_spec *a, const struct service_spec *b)
 int layout_write_launch(const struct service_spec *spec, const char *directory)
 {
 	AUTO_FREE char *path = path_join(directory, LAUNCH_FILE);
-	AUTO_FREE char *draft = string_format("%s.new", path);
 	AUTO_BUFFER struct buffer file = {0};
 
 	describe_launch(spec, &file);
-	return file_write(draft, file.data, file.length, 0600) < 0 ? -1 : rename(draft, path);
+	return file_replace(path, &file, 0600);
 }
 
 /* s6-svscan passes over names that start with a dot, and must not find a directory half made. */

@@ -28,6 +28,12 @@ void buffer_append(struct buffer *buffer, const void *bytes, size_t length)
 	buffer->data[buffer->length] = '\0';
 }
 
+void buffer_copy(struct buffer *buffer, const struct buffer *source)
+{
+	buffer_free(buffer);
+	buffer_append(buffer, source->data, source->length);
+}
+
 void buffer_add(struct buffer *buffer, const char *text)
 {
 	buffer_append(buffer, text, strlen(text));

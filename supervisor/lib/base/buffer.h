@@ -16,6 +16,8 @@ struct buffer {
 
 /* What is added to a NULL buffer is dropped: pass NULL for an `error` that nobody will read. */
 void buffer_append(struct buffer *buffer, const void *bytes, size_t length);
+/* Replaces the content with that of another buffer. */
+void buffer_copy(struct buffer *buffer, const struct buffer *source);
 void buffer_add(struct buffer *buffer, const char *text);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)

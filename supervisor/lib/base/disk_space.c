@@ -11,14 +11,12 @@
 
 enum { FEWEST_INODES = 64 };
 
-int64_t disk_space_taken(const char *directory, bool deep)
+int64_t disk_space_taken(const char *directory, const struct list *names)
 {
-	AUTO_LIST struct list names = {0};
 	int64_t bytes = 0;
 
-	(deep ? tree_list : directory_list)(directory, &names);
-	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *path = path_join(directory, names.items[i]);
+	for (size_t i = 0; i < names->count; i++) {
+		AUTO_FREE char *path = path_join(directory, names->items[i]);
 		struct stat status;
 
 		if (lstat(path, &status) == 0 && S_ISREG(status.st_mode))

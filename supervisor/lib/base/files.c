@@ -94,6 +94,14 @@ int file_write_text(const char *path, const char *text, mode_t mode)
 	return file_write(path, text, strlen(text), mode);
 }
 
+int file_replace(const char *path, const struct buffer *content, mode_t mode)
+{
+	AUTO_FREE char *draft = string_format("%s.new", path);
+
+	return file_write(draft, content->data, content->length, mode) < 0 ? -1
+									   : rename(draft, path);
+}
+
 int file_send(const char *directory, const char *name, const char *text)
 {
 	AUTO_FREE char *path = path_join(directory, name);

@@ -19,6 +19,8 @@ int file_write_fd(int fd, const void *bytes, size_t length);
 /* Creates or overwrites, with exactly this mode. */
 int file_write(const char *path, const void *bytes, size_t length, mode_t mode);
 int file_write_text(const char *path, const char *text, mode_t mode);
+/* Replaces in one step, by way of PATH.new. It is for a file that has only one writer. */
+int file_replace(const char *path, const struct buffer *content, mode_t mode);
 /* Writes to a FIFO or a control file that exists, and does not wait for a reader. */
 int file_send(const char *directory, const char *name, const char *text);
 /* Replaces in one step that survives a power cut. */

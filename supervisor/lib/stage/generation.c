@@ -82,7 +82,10 @@ int generation_stage(const char *directory, const char *current, const struct wa
 
 int generation_check_space(const char *directory, struct buffer *error)
 {
-	return disk_space_check(paths_runtime(), CHECK_SPACE + disk_space_taken(directory, true),
+	AUTO_LIST struct list paths = {0};
+
+	tree_list(directory, &paths);
+	return disk_space_check(paths_runtime(), CHECK_SPACE + disk_space_taken(directory, &paths),
 				error);
 }
 

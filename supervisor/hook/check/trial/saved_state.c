@@ -47,14 +47,6 @@ void saved_state_await_fresh(const struct conf *conf)
 	clock_sleep(POLL_MS);
 }
 
-/* StateSaveLocation may hold other things too, such as a JWT key or a site's log. */
-static bool is_state_file(const char *name)
-{
-	return text_ends(name, "_state") || text_ends(name, "_usage") ||
-	       text_starts(name, "last_") || text_starts(name, "priority_") ||
-	       text_equal(name, "clustername");
-}
-
 /* While slurmctld replaces a file, there is a moment in which only NAME.new and NAME.old exist. */
 static int copy_file(const char *from, const char *to)
 {
@@ -80,7 +72,7 @@ int saved_state_copy(const struct conf *conf, const char *directory)
 
 		if (text_starts(names.items[i], "hash.")
 			    ? symlink(from, to) < 0
-			    : is_state_file(names.items[i]) && copy_file(from, to) < 0)
+			    : statedir_is_state_file(names.items[i]) && copy_file(from, to) < 0)
 			return -1;
 	}
 	return 0;

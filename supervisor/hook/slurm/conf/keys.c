@@ -130,6 +130,23 @@ char *keys_effective(const char *name, const char *value)
 	return buffer_take(&out);
 }
 
+static bool differs(const char *name, const struct conf *before, const struct conf *after)
+{
+	AUTO_FREE char *was = keys_effective(name, keys_value(before, name));
+	AUTO_FREE char *is = keys_effective(name, keys_value(after, name));
+
+	return strcmp(was, is) != 0;
+}
+
+bool keys_guarded_differ(const struct conf *before, const struct conf *after)
+{
+	for (size_t i = 0; i < key_sections->count; i++)
+		if (key_sections->keys[i].guard != GUARD_NONE &&
+		    differs(key_sections->keys[i].name, before, after))
+			return true;
+	return false;
+}
+
 int64_t keys_number(const char *value)
 {
 	if (same_name(value, "UNLIMITED") || same_name(value, "INFINITE") || same_name(value, "-1"))

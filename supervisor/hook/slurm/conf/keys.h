@@ -98,6 +98,8 @@ const char *keys_attribute(const struct conf *conf, const struct conf_line *line
 
 /* A guarded key's value as Slurm takes it. The caller frees it. */
 char *keys_effective(const char *name, const char *value);
+/* Whether any guarded key has another value in `after` than in `before`. */
+bool keys_guarded_differ(const struct conf *before, const struct conf *after);
 /* A limit's value. It is 0 for NULL, and very large for UNLIMITED and INFINITE. */
 int64_t keys_number(const char *value);
 
