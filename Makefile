@@ -28,7 +28,7 @@ RUNNERS := prolog epilog prolog-slurmctld epilog-slurmctld task-prolog task-epil
 	primary-on primary-off job-comp
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all help install deb images demo demo-down test test-cgroups test-kubernetes soak sweep fuzz bench \
+.PHONY: all help install deb images demo demo-down test test-cgroups test-kubernetes test-versions soak sweep fuzz bench \
 	unit unit-programs print-language lint format clean
 
 all: $(PROGRAMS) $(BUILD)/preload.so ## build the programs; needs the -dev packages that the Dockerfile names
@@ -96,6 +96,9 @@ test-cgroups: ## run the cgroup scenarios in an emulated machine (slow)
 given = $(if $(filter command line,$(origin $(1))),"$(1)=$($(1))")
 test-kubernetes: ## run the chart on a real kubelet: that of KUBECONFIG=FILE, or an emulated one (slow)
 	@tests/kubernetes/run $(call given,KUBECONFIG) $(call given,IMAGES)
+
+test-versions: ## run clusters that mix this source with the last release, and two Slurm releases (slow)
+	@tests/versions/run $(ONLY)
 
 soak: ## 1,000 edits and every kind of fault, under a stream of jobs (SEED=N EDITS=N)
 	@tests/soak/run

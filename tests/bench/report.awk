@@ -28,7 +28,7 @@ function show(measure, who,    base, figure, ratio, judged) {
 			short(quantile(measure, who, 0.25) / quantile(measure, base, 0.75)),
 			short(quantile(measure, who, 0.75) / quantile(measure, base, 0.25))
 	}
-	if (who == "slurm-init" || (who ~ /^[0-9]+$/ && who != base))
+	if (most[measure] != "" && (who == "slurm-init" || (who ~ /^[0-9]+$/ && who != base)))
 		printf "  target %s: %s", most[measure], figure <= most[measure] ? "met" : "MISSED"
 	print ""
 }

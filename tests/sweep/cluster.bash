@@ -102,6 +102,16 @@ stays_intact() {
 	done
 }
 
+# A node that its line sets aside, as with State=FUTURE, returns only because a reconfigure has its
+# slurmd register. The next slurmctld does not ask it to.
+survives_a_restart() {
+	local harm
+	on ctl slurm-init restart slurmctld >/dev/null && await_ready ctl >&2 || return
+	harm=$(inside works) && return
+	echo "after a restart of slurmctld, $harm"
+	return 1
+}
+
 # find_harm VERDICT VALUE: prints the harm, or fails if there is none. Harm that comes with a delay is the
 # controller's doing, so an edit that went live is watched in one layout only.
 find_harm() {
@@ -116,7 +126,8 @@ find_harm() {
 		! inside jobs_can_end
 		return
 	fi
-	[[ $CLASS == delayed ]] || return 1
+	[[ $1 != forced ]] || survives_a_restart || return 0
+	[[ $CLASS == delayed ]] && ! is_emptied || return 1
 	case $1-$LAYOUT in
 	forced-*) ! { stays_intact "$LONGEST_DELAY_S" && inside works; } ;;
 	applied-configless) [[ $2 != \(* ]] && ! stays_intact "$TIMER_S" ;;

@@ -15,7 +15,7 @@
 /* A node that was cut off must find that out within seconds of its return, and at little cost. The
  * kernel's probes do both: 130 bytes every KEEPALIVE_IDLE_S. */
 enum {
-	KEEPALIVE_IDLE_S = 7,
+	KEEPALIVE_IDLE_S = 8,
 	KEEPALIVE_INTERVAL_S = 1,
 	UNANSWERED_TIMEOUT_MS = 10000,
 	CONNECT_TIMEOUT_MS = 5000,
