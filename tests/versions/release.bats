@@ -66,7 +66,7 @@ cluster_works() {
 	edit_reaches_all TmpFS=/tmp
 	await_watch ctl slurm applied 'not checked by c1, c2, n1, which never connected'
 	cp "$FILES/slurm/slurm.conf" "$WORK/good"
-	for edit in 'TaskProlog=/opt/nope:n2 would refuse' 'MaxJobCount=1:(nobody) would be'; do
+	for edit in 'TaskProlog=/opt/nope:n2 would refuse' 'MaxJobCount=1:jobs 1 (nobody), 2 (nobody) would be killed'; do
 		add_conf "${edit%%:*}"
 		change slurm ctl
 		await_watch ctl slurm held "${edit#*:}"
