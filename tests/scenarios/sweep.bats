@@ -8,6 +8,8 @@ teardown_file() { :; }
 teardown() { :; }
 
 @test "a seeded sample of the keys, changed on a busy cluster, gets no wrong verdict" {
-	run env SEED="${SWEEP_SEED:-1}" SAMPLE=12 JOBS=2 NO_BUILD=1 RESULTS="$BATS_FILE_TMPDIR/results" "$ROOT/tests/sweep/run"
-	[[ $status == 0 && ${lines[-1]} =~ ^[1-9][0-9]+\ passed,\ 0\ failed$ ]] || fail "$output"
+	local report
+	report=$(SEED="${SWEEP_SEED:-1}" SAMPLE=12 JOBS=2 NO_BUILD=1 RESULTS="$BATS_FILE_TMPDIR/results" \
+		"$ROOT/tests/sweep/run" 2>&1) || fail "$report"
+	[[ ${report##*$'\n'} =~ ^[1-9][0-9]+\ passed,\ 0\ failed$ ]] || fail "$report"
 }
