@@ -134,14 +134,46 @@ delete_during_a_run() {
 	no_scripts prolog-slurmctld ctl
 }
 
+@test "a reconfigure during a prolog that outlasts MessageTimeout loses no job, and reaches the nodes after it" {
+	local host jobs=() job
+	for host in c1 n1; do
+		replace_scripts prolog "$host" a
+		jobs+=("$(as nobody n1 sbatch --parsable -o /dev/null -D / -p any -w "$host" --no-requeue --wrap true)")
+		await_trace "$host" 1-a
+	done
+	add_conf TmpFS=/var/tmp
+	change slurm ctl
+	publish slurm c1
+	for host in c1 n1; do
+		await_log "$host" "slurmd puts off its reload until a job's prolog or epilog has ended"
+		on "$host" timeout 30 scontrol show slurmd
+		await prints applying field "$host" .watch.slurm.state
+	done
+	for host in c1 n1; do on "$host" touch /run/go; done
+	for job in "${jobs[@]}"; do await prints COMPLETED job_state "$job"; done
+	for host in c1 n1; do
+		await_watch "$host" slurm applied
+		await prints current field "$host" .node.state
+		await_node "$host" idle
+	done
+	no_scripts prolog c1
+	change prolog n1
+}
+
 @test "the hooks of slurm.conf run as one set too, and fail if their list cannot be read" {
+	local job
 	add_conf 'Prolog=/etc/slurm/1-*.sh' 'Prolog=/etc/slurm/2-*.sh'
 	replace_scripts slurm c1 a
-	submit -w c1 --wrap true
+	job=$(submit -w c1 --no-requeue --wrap true)
 	await_trace c1 1-a
-	replace_scripts slurm c1 b c d
+	rm "$FILES"/slurm/[12]-a.sh
+	scripts slurm b
+	publish slurm c1
+	await on c1 test -e /etc/slurm/1-b.sh
 	on c1 touch /run/go
 	await_trace c1 '1-a library-a 2-a'
+	await prints COMPLETED job_state "$job"
+	await_watch c1 slurm applied
 	await_node c1 idle
 
 	on c1 sh -c 'rm /etc/slurm/slurm-init.hooks && mkdir /etc/slurm/slurm-init.hooks'

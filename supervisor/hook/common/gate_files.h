@@ -15,5 +15,5 @@
 /* slurmctld launches each script by executing that link's target, with this as the first argument.
  */
 #define GATE_SCRIPT_LAUNCHER "slurm_script_launcher"
-/* The link that a configless slurmd takes for itself, in the same way. */
+/* The link that slurmd takes for itself, in the same way. */
 #define SLURMD_GATE_LINK "lib/slurm-init/slurmd"

@@ -285,10 +285,7 @@ int node_start_slurmd(char **argv)
 		list_add(&command, "--instance-type=" MOUNTED_INSTANCE_TYPE);
 	while (*argv != NULL)
 		list_add(&command, *argv++);
-	if (configless)
-		slurmd_gate_enter(&command, joining.restored);
-	link_wake();
-	program_exec(command.items);
+	slurmd_gate_enter(&command, configless, joining.restored);
 }
 
 /* A configless node has at most the config of slurmd's last run. slurmd may be about to get a

@@ -1,9 +1,10 @@
-/* The gate of a configless slurmd. The controller sends a new config straight into slurmd's cache,
- * and slurmd then executes its own argv[0]; if that program fails, it carries on as before. Its
- * argv[0] names this program, which checks the config and then becomes the real slurmd, or puts
- * the old files back and refuses. */
+/* slurmd's gate. To reload, slurmd executes its own argv[0]; if that program fails, it carries on
+ * as before. Its argv[0] names this program, which becomes the real slurmd when that is safe. The
+ * controller sends a new config straight into a configless slurmd's cache, so the gate checks that,
+ * and to refuse it puts the old files back. */
 #include "hook/compute/slurmd_gate.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +18,7 @@
 #include "hook/common/init_client.h"
 #include "hook/common/link_client.h"
 #include "hook/common/self.h"
+#include "hook/compute/late_reload.h"
 #include "hook/slurm/conf/keys.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
@@ -28,7 +30,7 @@
 /* slurmd sets this for its successor, which then fetches nothing. It has that effect at a start
  * too. */
 #define CACHE_VARIABLE "SLURMD_RECONF_CONF_CACHE"
-/* The pid of the slurmd that runs, which its successor inherits. */
+/* The pid of the slurmd that runs, which its successor inherits. Set if the gate checks configs. */
 #define PID_VARIABLE "SLURM_INIT_GATE_PID"
 
 /* slurmd keeps its cache in SlurmdSpoolDir, where %n is the node's name and %h the host's. */
@@ -103,25 +105,30 @@ static void note_try(struct fetched *state, const struct buffer *bundle)
 	setenv(PID_VARIABLE, pid, 1);
 }
 
-void slurmd_gate_enter(struct list *command, bool restored)
+static void note_start(bool restored)
 {
-	char *program = program_find(command->items[0]);
-	char *cache = realpath(FETCHED_CONF_DIR, NULL);
-	struct buffer bundle = {0};
-	struct fetched state;
+	AUTO_FREE char *cache = realpath(FETCHED_CONF_DIR, NULL);
+	AUTO_BUFFER struct buffer bundle = {0};
+	AUTO_FETCHED struct fetched state = fetched_open();
 
-	if (program == NULL || init_client_service_is(LINK_SERVICE, "") ||
-	    link_replace(PROGRAM_LINK, program) < 0)
-		program_exec(command->items);
 	if (restored && cache != NULL) {
 		bundle_read(&bundle, cache, "compute");
 		setenv(CACHE_VARIABLE, cache, 1);
 	}
-	state = fetched_open();
 	buffer_free(&state.next);
 	note_try(&state, &bundle);
-	fetched_close(&state);
+}
+
+void slurmd_gate_enter(struct list *command, bool configless, bool restored)
+{
+	char *program = program_find(command->items[0]);
+	bool has_gate = program != NULL && link_replace(PROGRAM_LINK, program) == 0;
+
+	if (has_gate && configless && !init_client_service_is(LINK_SERVICE, ""))
+		note_start(restored);
 	link_wake();
+	if (!has_gate)
+		program_exec(command->items);
 	command->items[0] = paths_installed(SLURMD_GATE_LINK);
 	become_slurmd(command->items);
 }
@@ -152,18 +159,33 @@ static bool review_reload(const char *cache)
 	return true;
 }
 
+/* This process ends without becoming a slurmd, which must not count as a failure of the config. */
+static void withdraw_try(void)
+{
+	AUTO_FETCHED struct fetched state = fetched_open();
+
+	if (state.tried_pid == getpid())
+		state.tried_pid = 0;
+}
+
 /* slurmd also executes its argv[0] to launch each script. */
 int slurmd_gate_command(char **argv)
 {
 	const char *cache = getenv(CACHE_VARIABLE);
-	bool may_start = true;
+	bool checks = cache != NULL && getenv(PID_VARIABLE) != NULL;
+	bool passes;
 
-	if (cache != NULL && getenv("SLURMD_RECONF_PARENT_FD") != NULL &&
-	    !text_equal(argv[1], GATE_SCRIPT_LAUNCHER)) {
-		may_start = review_reload(cache);
-		link_wake();
-	}
-	if (may_start)
+	if (getenv("SLURMD_RECONF_PARENT_FD") == NULL || text_equal(argv[1], GATE_SCRIPT_LAUNCHER))
 		become_slurmd(argv);
-	return EXIT_FAILURE;
+	passes = !checks || review_reload(cache);
+	if (checks)
+		link_wake();
+	if (!passes)
+		return EXIT_FAILURE;
+	if (!late_reload_await_scripts())
+		become_slurmd(argv);
+	if (checks)
+		withdraw_try();
+	init_client_signal("slurmd", SIGHUP);
+	return EXIT_SUCCESS;
 }

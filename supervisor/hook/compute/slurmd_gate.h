@@ -1,4 +1,4 @@
-/* Which config a configless slurmd starts on. */
+/* Starting slurmd behind its gate, and the config on which a configless one starts. */
 #pragma once
 
 #include "lib/base/list.h"
@@ -7,6 +7,6 @@
  * is the last one that worked, or the next one if slurm-link has asked for a restart on it. Returns
  * false if slurmd had better fetch its config. */
 bool slurmd_gate_restore(void);
-/* Becomes slurmd, such that each reload passes the gate. With `restored` it runs the config that
- * slurmd_gate_restore() has chosen, and else it fetches one. */
-_Noreturn void slurmd_gate_enter(struct list *command, bool restored);
+/* Becomes slurmd, such that each reload passes the gate. With `restored`, a configless one runs the
+ * config that slurmd_gate_restore() has chosen, and else it fetches one. */
+_Noreturn void slurmd_gate_enter(struct list *command, bool configless, bool restored);
