@@ -36,6 +36,21 @@ teardown() {
 	done
 }
 
+@test "a node does not take a change that the controller has turned away, when the correction is late" {
+	add_conf NodeFeaturesPlugins=node_features/helpers
+	deliver ctl c1
+	await_watch ctl slurm rejected helpers.conf
+	await_watch c1 slurm held 'this change waits until the controller runs it'
+	conf /^NodeFeaturesPlugins/d
+	add_conf TmpFS=/var/tmp
+	deliver ctl c2
+	await_watch ctl slurm applied
+	await_member c2 current
+	fails_with 'this change waits until the controller runs it' on c1 slurm-init settle slurm
+	deliver c1 login
+	for host in c1 login; do await_member "$host" current; done
+}
+
 @test "a node whose copy is late is behind" {
 	add_conf KillWait=47
 	deliver ctl c1 login

@@ -140,7 +140,8 @@ restore_cluster() {
 	[[ $(deliver_edit apply --force) == applied* ]] || return
 	touch "$WORK/records/session-over" && inside resume || return
 	on ctl scancel -n session || return
-	! is_emptied && is_intact && inside works && ! is_emptied && return
+	# A job that has run through a forced change of the wiring may no longer reach the controller.
+	[[ $CLASS != wiring ]] && ! is_emptied && is_intact && inside works && ! is_emptied && return
 	fill_cluster && inside works && ! is_emptied
 }
 

@@ -245,8 +245,7 @@ static void follow_listing(const struct review *review, bool listed)
 
 static bool is_pending(const struct buffer *notice, const char *source)
 {
-	return text_equal(record_get(notice, "pending"), source) &&
-	       !text_equal(record_get(notice, "source"), source);
+	return strstr(record_text(notice, "pending"), source) != NULL;
 }
 
 /* The controller may be holding these files for another node, or for a job. If it has only just

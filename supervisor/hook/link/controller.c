@@ -176,11 +176,9 @@ static void serve_call(struct controller *controller, struct local_call *call)
 		call->ticket = 1;
 		return;
 	}
-	if (text_equal(kind, "pending") &&
-	    !text_equal(record_text(&call->request, "source"), members->pending)) {
-		snprintf(members->pending, DIGEST_SIZE, "%s",
-			 record_text(&call->request, "source"));
-		controller->has_news = true;
+	if (text_equal(kind, "pending")) {
+		controller->has_news |=
+			members_note_pending(members, record_text(&call->request, "source"));
 	} else if (text_equal(kind, "nodes")) {
 		members->shared_ms = clock_now_ms();
 		controller->has_news |= members_take_nodes(members, &call->request);
@@ -244,7 +242,7 @@ static void take_running_config(struct controller *controller, const struct buff
 	controller->failed_looks = 0;
 	role_bundles_set(&members->live, &bundle);
 	if (record_get(record, "source") != NULL)
-		snprintf(members->source, DIGEST_SIZE, "%s", record_get(record, "source"));
+		members_note_live(members, record_get(record, "source"));
 	controller->has_news = members->changed = true;
 }
 

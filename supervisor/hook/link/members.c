@@ -2,6 +2,7 @@
 #include "hook/link/members.h"
 
 #include <json-c/json.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +15,7 @@
 enum {
 	MEMBER_LIMIT = 65536,
 	NAME_LIMIT = 255,
+	PENDING_LIMIT = 16,
 	SEEN_LENGTH = 16,
 	SHORT_DIGEST = 8,
 	/* How long a silent container is listed if Slurm has no node of its name. */
@@ -82,13 +84,14 @@ bool members_write_notice(const struct members *members, const struct member *me
 		role_bundles_get(&members->offered, record_get(report, "role"));
 	bool has_view =
 		member->view.length > 0 && member->surveyed == record_get_number(report, "ask");
+	AUTO_FREE char *pending =
+		record_get_number(report, "mounted") ? list_join(&members->pending, " ") : NULL;
 	AUTO_BUFFER struct buffer facts = {0};
 	char digest[DIGEST_SIZE];
 
 	record_put(&facts, "config", live != NULL ? live->digest : NULL);
 	record_put(&facts, "source", members->source);
-	record_put(&facts, "pending",
-		   record_get_number(report, "mounted") ? members->pending : NULL);
+	record_put(&facts, "pending", pending);
 	write_slurm_view(members, member, &facts);
 	if (member->offer.id != 0) {
 		record_put_number(&facts, "offer", member->offer.id);
@@ -278,6 +281,24 @@ struct json_object *members_describe(const struct members *members, int64_t now_
 	return json;
 }
 
+bool members_note_pending(struct members *members, const char *source)
+{
+	if (text_equal(source, members->source) || list_has(&members->pending, source))
+		return false;
+	if (members->pending.count == PENDING_LIMIT)
+		list_remove(&members->pending, 0);
+	list_add(&members->pending, source);
+	return true;
+}
+
+void members_note_live(struct members *members, const char *source)
+{
+	snprintf(members->source, DIGEST_SIZE, "%s", source);
+	for (size_t i = members->pending.count; i-- > 0;)
+		if (text_equal(members->pending.items[i], source))
+			list_remove(&members->pending, i);
+}
+
 void members_free(struct members *members)
 {
 	FOR_EACH(struct member, member, members)
@@ -285,6 +306,7 @@ void members_free(struct members *members)
 	free((void *)members->items);
 	dict_free(&members->by_name);
 	free_nodes(members);
+	list_free(&members->pending);
 	role_bundles_set(&members->live, &(struct buffer){0});
 	role_bundles_set(&members->offered, &(struct buffer){0});
 	*members = (struct members){0};

@@ -5,6 +5,7 @@
 
 #include "hook/link/shared_bundle.h"
 #include "lib/base/dict.h"
+#include "lib/base/list.h"
 
 struct exchange;
 struct json_object;
@@ -42,11 +43,15 @@ struct members {
 	struct buffer shared_nodes; /* the request that those came from */
 	int64_t shared_ms;	    /* and when it last came */
 	struct role_bundles live, offered;
-	char source[DIGEST_SIZE];  /* of the live config */
-	char pending[DIGEST_SIZE]; /* the source of the last change that has needed a rehearsal */
-	bool changed;		   /* the status, since the caller cleared this */
+	char source[DIGEST_SIZE]; /* of the live config */
+	struct list pending; /* the sources of the last rehearsed changes that did not go live */
+	bool changed;	     /* the status, since the caller cleared this */
 };
 
+/* A node's copy of a change can outlast the controller's, so several are remembered. Returns
+ * whether this one is news. */
+bool members_note_pending(struct members *members, const char *source);
+void members_note_live(struct members *members, const char *source);
 /* Takes in a poll. Returns NULL if it is not valid, or is older than the member's last. The caller
  * answers the `poll` that is left from before. */
 struct member *members_take_report(struct members *members, const struct buffer *report,
