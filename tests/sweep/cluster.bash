@@ -103,11 +103,12 @@ stays_intact() {
 }
 
 # A node that its line sets aside, as with State=FUTURE, returns only because a reconfigure has its
-# slurmd register. The next slurmctld does not ask it to.
+# slurmd register. The next slurmctld does not ask it to. No step is tried, as one of a job with GRES
+# waits after a restart on any config.
 survives_a_restart() {
 	local harm
 	on ctl slurm-init restart slurmctld >/dev/null && await_ready ctl >&2 || return
-	harm=$(inside works) && return
+	harm=$(is_intact) && return
 	echo "after a restart of slurmctld, $harm"
 	return 1
 }
