@@ -9,7 +9,7 @@
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
-enum { DEEPEST_ANCESTRY = 4096 };
+enum { DEEPEST_ANCESTRY = 4096, GLIBC_OWN_SIGNAL = 33 };
 
 static bool read_entry(pid_t pid, const char *name, struct buffer *content)
 {
@@ -35,21 +35,25 @@ bool process_read(pid_t pid, struct process *process)
 	return true;
 }
 
+static bool mask_has(const struct buffer *status, const char *mask, int signal_number)
+{
+	const char *line = strstr(status->data, mask);
+
+	return line != NULL &&
+	       (strtoull(line + strlen(mask), NULL, 16) >> (signal_number - 1) & 1) != 0;
+}
+
+/* glibc blocks every signal for a moment while it starts a thread, which protects nothing. Only
+ * then is a signal of its own blocked too. */
 bool process_handles(pid_t pid, int signal_number)
 {
-	static const char *const masks[] = {"\nSigCgt:", "\nSigBlk:", "\nSigIgn:"};
 	AUTO_BUFFER struct buffer status = {0};
 
-	if (!read_entry(pid, "status", &status))
-		return false;
-	for (size_t i = 0; i < COUNT_OF(masks); i++) {
-		const char *line = strstr(status.data, masks[i]);
-
-		if (line != NULL &&
-		    (strtoull(line + strlen(masks[i]), NULL, 16) >> (signal_number - 1) & 1) != 0)
-			return true;
-	}
-	return false;
+	return read_entry(pid, "status", &status) &&
+	       (mask_has(&status, "\nSigCgt:", signal_number) ||
+		mask_has(&status, "\nSigIgn:", signal_number) ||
+		(mask_has(&status, "\nSigBlk:", signal_number) &&
+		 !mask_has(&status, "\nSigBlk:", GLIBC_OWN_SIGNAL)));
 }
 
 pid_t process_newest(void)

@@ -21,6 +21,7 @@ static bool is_noise(const char *message)
 		"Unable to establish controller machine",
 		"Could not establish a configuration source",
 		"Configured MailProg is invalid",
+		"High latency",
 		"Could not open/read/parse",
 		"something wrong with opening/reading",
 		" state file",
