@@ -12,8 +12,8 @@
 static bool is_sandbox_noise(const struct review *review, const char *line)
 {
 	static const char *const phrases[] = {
-		"Connection refused", "PersistInit",	 "DBD_", "rmdir(", "unlink(",
-		"High latency",	      "configured group" /* warnings.c says this better */};
+		"Connection refused", "PersistInit", "DBD_", "rmdir(", "unlink(",
+		"configured group" /* warnings.c says this better */};
 
 	for (size_t i = 0; i < COUNT_OF(phrases); i++)
 		if (strstr(line, phrases[i]) != NULL)
