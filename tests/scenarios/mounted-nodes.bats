@@ -51,6 +51,18 @@ teardown() {
 	for host in c1 login; do await_member "$host" current; done
 }
 
+@test "a running job does not learn of a controller's address that its node has only checked" {
+	local job
+	job=$(as nobody login sbatch --parsable -o /dev/null -D / -w c2 --wrap 'touch /tmp/began; until [ -e /tmp/end ]; do sleep 0.1; done')
+	await on c2 test -e /tmp/began
+	add_conf SlurmctldAddr=nope
+	deliver
+	await_watch ctl slurm rejected 'nope does not resolve'
+	await_watch c2 slurm held "the controller's new address waits"
+	on c2 touch /tmp/end
+	await prints COMPLETED job_state "$job"
+}
+
 @test "a node whose copy is late is behind" {
 	add_conf KillWait=47
 	deliver ctl c1 login

@@ -23,6 +23,7 @@ static const char *const rewritten_keys[] = {
 enum { MOST_MERGED_LINES = 100 };
 
 #define DROP(reason) (1U << TRIAL_DROPS_##reason)
+#define DROP_SPOOL (1U << 31)
 
 static const struct {
 	const char *file, *key;
@@ -41,6 +42,8 @@ static bool is_dropped(unsigned reasons, const char *record, const char *name)
 	for (size_t i = 0; (reasons & DROP(LOCATION)) != 0 && i < COUNT_OF(rewritten_keys); i++)
 		if (strcasecmp(name, rewritten_keys[i]) == 0)
 			return true;
+	if ((reasons & DROP_SPOOL) != 0 && strcasecmp(name, "SlurmdSpoolDir") == 0)
+		return true;
 	return key != NULL && (reasons & (1U << key->trial)) != 0;
 }
 
@@ -266,9 +269,9 @@ int trial_config_write(const struct review *review, const struct config *config,
 	bool drops_accounting = controller && accounting_is_on(&config->conf) &&
 				(options & TRIAL_CONFIG_WITH_ACCOUNTING) == 0;
 	/* The machine that `slurm-init check` runs on need not have the power saving programs. */
-	unsigned reasons = DROP(AUTH) | (controller ? DROP(LOCATION) | DROP(SITE_CODE) : 0) |
-			   (drops_accounting ? DROP(DATABASE) : 0) |
-			   (review->hook->offline ? DROP(POWER) : 0);
+	unsigned reasons =
+		DROP(AUTH) | (controller ? DROP(LOCATION) | DROP(SITE_CODE) : DROP_SPOOL) |
+		(drops_accounting ? DROP(DATABASE) : 0) | (review->hook->offline ? DROP(POWER) : 0);
 	AUTO_BUFFER struct buffer text = {0};
 
 	render(&config->conf, reasons,
@@ -282,6 +285,10 @@ int trial_config_write(const struct review *review, const struct config *config,
 		if (add_lua(config, directory, &text) < 0 ||
 		    write_client_conf(config, directory) < 0)
 			return -1;
+	} else {
+		/* Even `slurmd -G` sends its config's controller address, port and log file to each
+		 * running step whose socket it finds in the spool directory. */
+		buffer_printf(&text, "SlurmdSpoolDir=\"%s\"\n", directory);
 	}
 	return file_write(path, text.data, text.length, 0644);
 }

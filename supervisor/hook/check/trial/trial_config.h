@@ -7,7 +7,7 @@
 #define TRIAL_CLIENT_CONF "client.conf"
 
 enum trial_config_option {
-	TRIAL_CONFIG_SLURMD = 0,     /* only authentication and logging are changed */
+	TRIAL_CONFIG_SLURMD = 0,     /* only authentication, logging and the spool are changed */
 	TRIAL_CONFIG_SLURMCTLD = 1,  /* also the state directory, the port and the site's scripts */
 	TRIAL_CONFIG_WITH_STATE = 2, /* it gets the whole saved state, and must schedule nothing */
 	TRIAL_CONFIG_WITH_ACCOUNTING = 4, /* from the cache in that state; else accounting is off */
