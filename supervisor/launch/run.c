@@ -24,7 +24,7 @@
 #include "lib/base/text.h"
 #include "lib/protocol/s6.h"
 
-enum { SLOW_START_GRACE_MS = 2000, LEFTOVER_POLL_MS = 50 };
+enum { SLOW_START_GRACE_MS = 2000, LEFTOVER_POLL_MS = 50, REPEAT_TERM_MS = 1000 };
 
 /* An sd_notify daemon stops its own helpers, in its own order. Any other service might not,
  * so its whole group is signalled. */
@@ -36,6 +36,14 @@ static void terminate(const struct run *run)
 	kill(target, SIGCONT);
 }
 
+/* slurmctld forgets a TERM that comes while it starts, or while it tries a reload that then fails.
+ * A daemon that is up gets only one, since some take a second as an order to quit at once. */
+static void terminate_repeatedly(struct run *run)
+{
+	terminate(run);
+	run->repeat_term_at_ms = clock_now_ms() + REPEAT_TERM_MS;
+}
+
 void run_stop(struct run *run, enum ending why, int64_t grace_ms)
 {
 	if (run->ending != ENDING_UNKNOWN)
@@ -43,7 +51,10 @@ void run_stop(struct run *run, enum ending why, int64_t grace_ms)
 	run->ending = why;
 	run->kill_at_ms = clock_deadline(clock_now_ms(), grace_ms);
 	child_free(&run->probe);
-	terminate(run);
+	if (run->notifies && !run->ready)
+		terminate_repeatedly(run);
+	else
+		terminate(run);
 }
 
 static void probe_if_started(struct run *run)
@@ -145,8 +156,11 @@ static void reap(struct run *run)
 			return;
 		/* A daemon names its successor and then exits, so read its messages first. */
 		read_notices(run);
-		if (is_failed_successor(run, &ended))
+		if (is_failed_successor(run, &ended)) {
 			reload_concluded(run, ended.si_pid, ended.si_status);
+			if (run->ending != ENDING_UNKNOWN)
+				terminate_repeatedly(run);
+		}
 		waitpid(ended.si_pid, &status, 0);
 		if (ended.si_pid == run->main)
 			main_ended(run, status);
@@ -235,6 +249,11 @@ static void advance(struct run *run, struct poller *poller)
 		poller_wake_at(poller, run->up_deadline_ms);
 		poller_add_child(poller, &run->probe);
 	}
+	if (run->main > 0) {
+		if (now_ms >= run->repeat_term_at_ms)
+			terminate_repeatedly(run);
+		poller_wake_at(poller, run->repeat_term_at_ms);
+	}
 	if (now_ms >= run->kill_at_ms) {
 		if (run->ending == ENDING_ASKED && (run->main > 0 || !run->notifies))
 			run->ending = ENDING_ASKED_AND_KILLED;
@@ -259,6 +278,7 @@ void run_service(struct run *run, const struct buffer *launch, int lock_fd)
 		.up_deadline_ms =
 			clock_deadline(clock_now_ms(), record_get_number(launch, "timeoutUp")),
 		.kill_at_ms = NEVER,
+		.repeat_term_at_ms = NEVER,
 		.probe = CHILD_NONE,
 		.probe_at_ms = NEVER,
 	};

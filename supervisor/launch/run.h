@@ -20,6 +20,7 @@ struct run {
 
 	enum ending ending; /* ENDING_UNKNOWN until the service is stopped or ends */
 	int64_t kill_at_ms;
+	int64_t repeat_term_at_ms;
 
 	struct child probe;
 	bool probing;

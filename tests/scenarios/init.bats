@@ -132,6 +132,24 @@ chain() {
 	contains "$(logs lab)" 'stubborn did not stop in time and was killed'
 }
 
+@test "an sd_notify daemon that forgets a SIGTERM as it starts gets another" {
+	start_lab <<-'END'
+		s6:
+		  forgetful:
+		    type: longrun
+		    ready: {notify: true}
+		    script: |
+		      #!/usr/bin/perl
+		      $| = 1;
+		      $SIG{TERM} = sub { print "got TERM number ", ++$count, "\n"; exit if $count == 2 };
+		      print "loading\n";
+		      sleep while 1;
+	END
+	await_log lab 'forgetful: loading'
+	on lab timeout 30 slurm-init stop forgetful
+	await_log lab 'got TERM number 2'
+}
+
 @test "a critical service that had to be killed makes the exit code 1" {
 	start_lab <<<'s6: {stubborn: {type: longrun, critical: true, timeoutDown: 200, ready: {fd: 3}, script: "trap \"\" TERM; echo >&3; sleep 1002"}}'
 	await_ready lab
