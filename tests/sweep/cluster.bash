@@ -103,8 +103,8 @@ stays_intact() {
 }
 
 # A node that its line sets aside, as with State=FUTURE, returns only because a reconfigure has its
-# slurmd register. The next slurmctld does not ask it to. No step is tried, as one of a job with GRES
-# waits after a restart on any config.
+# slurmd register. The next slurmctld does not ask it to. No step is tried: on any config, one that
+# comes before its node has registered waits for SlurmctldTimeout.
 survives_a_restart() {
 	local harm
 	on ctl slurm-init restart slurmctld >/dev/null && await_ready ctl >&2 || return
@@ -134,6 +134,15 @@ find_harm() {
 	applied-configless) [[ $2 != \(* ]] && ! stays_intact "$TIMER_S" ;;
 	*) return 1 ;;
 	esac
+}
+
+describe_cluster() {
+	local container
+	on ctl timeout 20 sh -c 'squeue -al; scontrol show node' || true
+	for container in ctl "${NODES[@]}"; do
+		echo "== $container"
+		engine logs --timestamps --tail 150 "$CLUSTER-$container" || true
+	done
 }
 
 restore_cluster() {
