@@ -102,7 +102,7 @@ empty_queue() {
 wind_down() {
 	note 'winding down'
 	touch "$WORK/records/stop" || return
-	await test -e "$WORK/records/stopped" && empty_queue && await in_service &&
+	DEADLINE=220 await test -e "$WORK/records/stopped" && empty_queue && await in_service &&
 		await prints up on ctl sh -c 'sinfo -h -o %a | sort -u'
 }
 

@@ -10,7 +10,7 @@ declare -A WANTED
 # What the last good edit left: its number, the setting, and whether these two are there.
 GOOD_EDIT=0 SETTING=100 SPARE=0 INCLUDED=0
 
-# The short times only hurry Slurm's own recovery of a job whose launch has been lost.
+# The short times only hurry Slurm's own recovery of a job whose launch or end has been lost.
 BASE_CONFIG="$(sed -E '/^(NodeName=c2|PartitionName|MinJobAge)/d; s/^SchedulerParameters=.*/&,nohold_on_prolog_fail/' \
 	"$ROOT/tests/fixtures/slurm/slurm.conf")
 SlurmctldParameters=enable_configless
@@ -18,6 +18,7 @@ DebugFlags=NO_CONF_HASH
 MinJobAge=60
 AuthInfo=cred_expire=10
 BatchStartTimeout=5
+KillWait=5
 AccountingStorageType=accounting_storage/slurmdbd
 AccountingStorageHost=dbd
 JobCompType=jobcomp/filetxt
