@@ -52,6 +52,7 @@ no_scripts() {
 }
 
 await_trace() { await prints "$2" on "$1" xargs -a /run/trace; }
+count_delays() { logs n1 | awk '/slurmd puts off its reload/ { count++ } END { print count + 0 }'; }
 live_files() { on "$1" realpath "/run/config/$2"; }
 
 # edits_during_a_run KIND HOST
@@ -158,6 +159,26 @@ delete_during_a_run() {
 	done
 	no_scripts prolog c1
 	change prolog n1
+}
+
+@test "a reconfigure during such an epilog leaves no job completing" {
+	local job delays
+	delays=$(count_delays)
+	replace_scripts epilog n1 a
+	job=$(as nobody n1 sbatch --parsable -o /dev/null -D / -p any -w n1 --wrap true)
+	await_trace n1 1-a
+	conf '/^TmpFS/d'
+	add_conf TmpFS=/run
+	change slurm ctl
+	publish slurm c1
+	await prints_other_than "$delays" count_delays
+	on n1 touch /run/go
+	await_trace n1 '1-a library-a 2-a'
+	await prints COMPLETED job_state "$job"
+	await prints current field n1 .node.state
+	await_watch c1 slurm applied
+	await_node n1 idle
+	no_scripts epilog n1
 }
 
 @test "the hooks of slurm.conf run as one set too, and fail if their list cannot be read" {

@@ -1,10 +1,14 @@
-/* The small helpers in base/: text, lists, records, JSON and interpreters. */
+/* The small helpers in base/: text, lists, records, JSON, interpreters and signal masks. */
 #include "unit.h"
 
 #include <json-c/json.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "lib/base/duration.h"
 #include "lib/base/json.h"
+#include "lib/base/process.h"
 #include "lib/base/record.h"
 #include "lib/base/script.h"
 #include "lib/base/text.h"
@@ -114,6 +118,24 @@ static void first_line_names_the_interpreter(void **state UNUSED)
 	}
 }
 
+/* glibc's wrapper never blocks its own signals, so its brief mask is set with the bare call. */
+static void a_signal_blocked_by_glibc_for_a_moment_has_no_handler(void **state UNUSED)
+{
+	uint64_t every = UINT64_MAX, before;
+	sigset_t all;
+	bool while_glibc_blocks, while_the_program_blocks;
+
+	signal(SIGUSR2, SIG_DFL);
+	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &every, &before, sizeof(every));
+	while_glibc_blocks = process_handles(getpid(), SIGUSR2);
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+	while_the_program_blocks = process_handles(getpid(), SIGUSR2);
+	syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof(before));
+	assert_false(while_glibc_blocks);
+	assert_true(while_the_program_blocks);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -124,6 +146,7 @@ int main(void)
 		TEST(record_keeps_any_text_under_its_exact_key),
 		TEST(json_replaces_bytes_that_are_not_utf8),
 		TEST(first_line_names_the_interpreter),
+		TEST(a_signal_blocked_by_glibc_for_a_moment_has_no_handler),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,7 @@
 #include "hook/common/drain_reason.h"
 #include "hook/slurm/client/daemon_info.h"
 #include "hook/slurm/client/jobs.h"
+#include "hook/slurm/client/parse.h"
 
 static void setting_is_matched_by_its_whole_name(void **state UNUSED)
 {
@@ -88,6 +89,19 @@ static void conf_server_is_read_as_slurm_reads_it(void **state UNUSED)
 	assert_owned(server("["), "localhost:6817");
 }
 
+static void a_busy_machine_is_no_fault_of_the_config(void **state UNUSED)
+{
+	AUTO_CONF struct conf conf = {0};
+	AUTO_BUFFER struct buffer findings = {0};
+
+	parse_translate((const struct conf *[]){&conf, NULL},
+			"slurmctld: error: High latency for 1000 calls to gettimeofday(): 900 "
+			"microseconds\nslurmctld: error: Invalid MaxArraySize\n",
+			&findings);
+	assert_null(strstr(buffer_text(&findings), "latency"));
+	assert_non_null(strstr(buffer_text(&findings), "Invalid MaxArraySize"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -96,6 +110,7 @@ int main(void)
 		TEST(other_output_is_not_an_empty_list),
 		TEST(a_comment_cannot_forge_a_job),
 		TEST(conf_server_is_read_as_slurm_reads_it),
+		TEST(a_busy_machine_is_no_fault_of_the_config),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
