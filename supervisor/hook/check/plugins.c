@@ -5,8 +5,11 @@
 
 #include "hook/check/review.h"
 #include "hook/slurm/conf/keys.h"
+#include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
+
+enum { SRUN_TIMEOUT_MS = 10000 };
 
 /* Names that are not those of a plugin's file. */
 static const struct plugin_alias {
@@ -168,12 +171,39 @@ static struct buffer *findings_for(const struct review *review)
 	return hook->current != NULL ? &hook->rejections : &hook->holds;
 }
 
-/* Each job and each sbatch reads plugstack.conf, and fails if a required plugin is missing. */
+/* srun loads the SPANK plugins before it reads its options. */
+static bool breaks_srun(const struct config *config, struct buffer *output)
+{
+	AUTO_LIST struct list settings = {0};
+
+	list_adopt(&settings, string_format("SLURM_CONF=%s/" SLURM_CONF, config->directory));
+	child_run((const char *[]){"srun", "--version", NULL}, &settings, SRUN_TIMEOUT_MS, output);
+	return strstr(buffer_text(output), "Plug-in initialization failed") != NULL;
+}
+
+/* A plugin may be built for another Slurm, lack a library, or refuse its arguments. */
+static void load_spank_plugins(const struct review *review)
+{
+	AUTO_FREE char *directory = string_format("%s/", review->next.directory);
+	AUTO_BUFFER struct buffer output = {0};
+	AUTO_BUFFER struct buffer before = {0};
+
+	if (!review->has_now || hook_is_role(review->hook, "controller") ||
+	    !breaks_srun(&review->next, &output) || breaks_srun(&review->now, &before))
+		return;
+	buffer_remove(&output, directory);
+	buffer_remove(&output, "srun: error: ");
+	buffer_line(&review->hook->rejections,
+		    "plugstack.conf: its plugins do not load here, so jobs would fail: %.*s",
+		    (int)strcspn(output.data, "\n"), output.data);
+}
+
+/* Each job and each sbatch reads plugstack.conf, and fails without a required plugin. */
 void plugins_check_plugstack(struct review *review)
 {
 	AUTO_FREE char *path = path_join(review->next.directory, "plugstack.conf");
 	AUTO_BUFFER struct buffer text = {0};
-	size_t number = 0;
+	size_t number = 0, findings = findings_for(review)->length;
 	char *rest, *line;
 
 	file_read(path, &text);
@@ -191,4 +221,7 @@ void plugins_check_plugstack(struct review *review)
 				"fail wherever it is missing",
 				number, words.items[1]);
 	}
+	if (findings_for(review)->length == findings &&
+	    (text.length > 0 || conf_get(&review->next.conf, "PlugStackConfig") != NULL))
+		load_spank_plugins(review);
 }

@@ -75,7 +75,7 @@ int roster_render(struct review *review);
 
 /* plugins.c */
 int plugins_check(struct review *review);
-/* Reports the required SPANK plugins that this container lacks. */
+/* Reports the required SPANK plugins that this container lacks, or cannot load. */
 void plugins_check_plugstack(struct review *review);
 
 /* references.c: the nodes that partitions name, and the QOS. */
