@@ -4,12 +4,10 @@
 #include <string.h>
 
 #include "hook/check/review.h"
+#include "hook/slurm/client/parse.h"
 #include "hook/slurm/conf/keys.h"
-#include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-
-enum { SRUN_TIMEOUT_MS = 10000 };
 
 /* Names that are not those of a plugin's file. */
 static const struct plugin_alias {
@@ -171,16 +169,6 @@ static struct buffer *findings_for(const struct review *review)
 	return hook->current != NULL ? &hook->rejections : &hook->holds;
 }
 
-/* srun loads the SPANK plugins before it reads its options. */
-static bool breaks_srun(const struct config *config, struct buffer *output)
-{
-	AUTO_LIST struct list settings = {0};
-
-	list_adopt(&settings, string_format("SLURM_CONF=%s/" SLURM_CONF, config->directory));
-	child_run((const char *[]){"srun", "--version", NULL}, &settings, SRUN_TIMEOUT_MS, output);
-	return strstr(buffer_text(output), "Plug-in initialization failed") != NULL;
-}
-
 /* A plugin may be built for another Slurm, lack a library, or refuse its arguments. */
 static void load_spank_plugins(const struct review *review)
 {
@@ -189,7 +177,8 @@ static void load_spank_plugins(const struct review *review)
 	AUTO_BUFFER struct buffer before = {0};
 
 	if (!review->has_now || hook_is_role(review->hook, "controller") ||
-	    !breaks_srun(&review->next, &output) || breaks_srun(&review->now, &before))
+	    parse_loads_plugstack(review->next.directory, &output) ||
+	    !parse_loads_plugstack(review->now.directory, &before))
 		return;
 	buffer_remove(&output, directory);
 	buffer_remove(&output, "srun: error: ");

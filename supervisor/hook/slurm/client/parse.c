@@ -7,6 +7,7 @@
 
 #include "hook/slurm/client/slurm_query.h"
 #include "hook/slurm/conf/keys.h"
+#include "lib/base/files.h"
 #include "lib/base/text.h"
 
 #define UNKNOWN_KEY "Parsing error at unrecognized key: "
@@ -197,4 +198,13 @@ int parse_with_client(const struct conf *conf, const char *path, struct buffer *
 		conf_say(NULL, error, "scontrol cannot read it: %s",
 			 code == CHILD_TIMED_OUT ? "it timed out" : buffer_text(&output));
 	return -1;
+}
+
+/* srun loads the SPANK plugins before it reads its options. */
+bool parse_loads_plugstack(const char *directory, struct buffer *messages)
+{
+	AUTO_FREE char *path = path_join(directory, SLURM_CONF);
+
+	slurm_query_messages(path, (const char *[]){"srun", "--version", NULL}, messages);
+	return strstr(buffer_text(messages), "Plug-in initialization failed") == NULL;
 }
