@@ -62,7 +62,8 @@ start_cluster() {
 	boot c1 compute "${shared[@]}" "${small_run[@]}" -v "$CLUSTER-state:/mnt"
 	boot ctl controller "${shared[@]}" "${LOCKED_DOWN[@]/%mode=0777/mode=0777,size=8m}" -v "$CLUSTER-state:/var/lib/slurm"
 	join n1 "${shared[@]}" "${small_run[@]}"
-	join n2
+	# With a new MAC at each start, an srun would not reach n2 until its ARP entry had expired.
+	join n2 --mac-address=02:00:00:00:01:02
 	for host in "${HOSTS[@]}"; do connect "$host"; done
 	await in_service
 	for host in c1 n1; do start_job -p long -w "$host" -J long >/dev/null; done
