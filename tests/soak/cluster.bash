@@ -74,10 +74,23 @@ start_cluster() {
 	engine exec -d "$CLUSTER-c1" /soak/inside stream >/dev/null
 }
 
+# When slurmd's launcher is killed, its whole process group is ended. That includes a prolog or epilog
+# that has not yet left the group, and Slurm then rightly drains the node.
+resume_interrupted() {
+	local host
+	for host in c1 n1; do
+		[[ -e $WORK/lost-launcher-$host && $(node_reason "$host") == @(Prolog|Epilog)' error' ]] || continue
+		note "the kill of its launcher has drained $host"
+		on ctl scontrol update "NodeName=$host" State=RESUME || return
+	done
+}
+
 in_service() {
 	local states
+	resume_interrupted || return
 	states=$(on ctl sinfo -h -N -o '%N %T %E' | sort -u | xargs) || return
-	[[ $states =~ ^c1\ (idle|mixed|allocated)-?\ .*\ n1\ (idle|mixed|allocated)-?\  ]] || fail "$states"
+	[[ $states =~ ^c1\ (idle|mixed|allocated)-?\ .*\ n1\ (idle|mixed|allocated)-?\  ]] || fail "$states" || return
+	rm -f "$WORK"/lost-launcher-*
 }
 
 long_jobs() {

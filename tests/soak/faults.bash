@@ -21,6 +21,7 @@ losing_state() {
 # kill_process HOST SERVICE daemon|launcher|s6-supervise|s6-svscan
 kill_process() {
 	note "SIGKILL on $*"
+	[[ "$2 $3" != 'slurmd launcher' ]] || touch "$WORK/lost-launcher-$1"
 	if [[ $2 == slurmctld && $3 == daemon ]]; then
 		losing_state inside "$1" kill_process "$2" "$3"
 	else
