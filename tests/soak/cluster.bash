@@ -80,7 +80,7 @@ resume_interrupted() {
 	local host
 	for host in c1 n1; do
 		[[ -e $WORK/lost-launcher-$host && $(node_reason "$host") == @(Prolog|Epilog)' error' ]] || continue
-		note "the kill of its launcher has drained $host"
+		note "the kill of its launcher has drained $host" || return
 		on ctl scontrol update "NodeName=$host" State=RESUME || return
 	done
 }
