@@ -64,6 +64,8 @@ force() {
 @test "what would break slurmd, its jobs or a client is held" {
 	put slurm/plugstack.conf <<<'required /usr/lib/nope.so'
 	is_held 'c1, c2, login, n1 would refuse it: plugstack.conf:1: the required plugin /usr/lib/nope.so'
+	add_conf TaskProlog=/usr/share
+	is_held 'c1, c2, n1 would refuse it: *TaskProlog /usr/share cannot be run here (Is a directory)'
 	put slurm/plugstack.conf <<<'required /usr/bin/true'
 	is_held 'c1, c2, login, n1 would refuse it: plugstack.conf: its plugins do not load here*/usr/bin/true'
 	echo 'Name=nic File=/dev/nope0' >>"$FILES/slurm/gres.conf"

@@ -1,5 +1,7 @@
 /* What this container itself must have for a config to work in it. */
+#include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "hook/check/cgroup_check.h"
@@ -14,6 +16,17 @@
 
 enum { SLURMD_TIMEOUT_MS = 15000 };
 
+/* access() alone would pass a directory. */
+static int check_executable(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
+		return access(path, X_OK);
+	errno = EISDIR;
+	return -1;
+}
+
 /* A path that is relative or under /etc/slurm is one of the candidate's own files. The controller
  * sends only the relative ones, and they are unpacked where nothing may be executable. A container
  * with its own copy checks the others when that copy arrives. */
@@ -24,10 +37,10 @@ static int check_program(const struct review *review, const char *given)
 					given + (is_live ? strlen(LIVE_CONF_DIR "/") : 0));
 
 	if (!review->received)
-		return access(is_live || *given != '/' ? own : given, X_OK);
+		return check_executable(is_live || *given != '/' ? own : given);
 	if (*given != '/')
 		return access(own, F_OK);
-	return is_live && file_exists(LIVE_CONF) ? 0 : access(given, X_OK);
+	return is_live && file_exists(LIVE_CONF) ? 0 : check_executable(given);
 }
 
 /* Slurm expands a pattern, and takes one that matches nothing. */
