@@ -7,7 +7,8 @@ COPY images/add-packages /usr/local/sbin/
 
 FROM base AS toolchain
 RUN add-packages gcc libc6-dev make pkgconf \
-	libcmocka-dev libcurl4-openssl-dev libjson-c-dev libmd-dev libmicrohttpd-dev libmunge-dev libseccomp-dev libyaml-dev s6
+	libcmocka-dev libcurl4-openssl-dev libjson-c-dev libmd-dev libmicrohttpd-dev libmunge-dev libseccomp-dev libyaml-dev \
+	nettle-dev s6
 
 FROM toolchain AS lint
 RUN add-packages clang-format clang-tidy shellcheck
@@ -47,8 +48,8 @@ FROM base AS runtime
 ARG SSSD_PACKAGES="sssd-ldap libnss-sss libpam-sss"
 RUN groupadd -g 400 munge && useradd -r -u 400 -g 400 -d /nonexistent -s /usr/sbin/nologin munge \
 	&& groupadd -g 401 slurm && useradd -r -u 401 -g 401 -d /nonexistent -s /usr/sbin/nologin slurm \
-	&& add-packages systemd-standalone-sysusers s6 munge slurm-client inotify-tools procps \
-		libcurl4t64 libjson-c5 libmd0 libmicrohttpd12t64 libseccomp2 libyaml-0-2 \
+	&& add-packages systemd-standalone-sysusers s6 munge slurm-client sackd inotify-tools procps \
+		libcurl4t64 libjson-c5 libmd0 libmicrohttpd12t64 libnettle8t64 libseccomp2 libyaml-0-2 \
 		$SSSD_PACKAGES libsasl2-modules ca-certificates \
 	&& rm -rf /etc/munge /etc/slurm /etc/sssd \
 	&& install -d -m 777 /run/config && mkdir /run/config/munge /run/config/slurm /run/config/sssd \
@@ -79,7 +80,6 @@ COPY images/rootfs/etc/ /etc/
 RUN ln -s /run/config/sudo/sudoers /etc/sudoers.d/slurm-init
 
 FROM interactive AS login
-RUN add-packages sackd
 COPY --from=build /out/ /
 CMD ["run", "login"]
 

@@ -20,7 +20,7 @@ INIT := $(call objects,init)
 LAUNCH := $(call objects,launch)
 LINK := $(call objects,hook/link)
 HOOK := $(filter-out $(LINK),$(call objects,hook))
-LIBRARIES := -lyaml -ljson-c -lmd -lmunge -lseccomp
+LIBRARIES := -lyaml -ljson-c -lmd -lmunge -lnettle -lseccomp
 PROGRAMS := $(addprefix $(BUILD)/bin/,slurm-init slurm-init-launch slurm-init-hook slurm-init-link slurm-init-metrics)
 # Those of supervisor/hook/common/named_scripts.c.
 RUNNERS := prolog epilog prolog-slurmctld epilog-slurmctld task-prolog task-epilog health-check reboot \

@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/engine.bash"
 # shellcheck source=images/await.bash
 source "$ROOT/images/await.bash"
 
-CLUSTER_HOSTS=(ctl login c1 c2 c3 lab db dbd rest ldap apt client)
+CLUSTER_HOSTS=(ctl login c1 c2 c3 lab db dbd rest ldap apt client ctl2)
 
 # The strictest way to run a controller, which the demo and most tests use.
 # shellcheck disable=SC2034,SC2054 # for those who source this; the commas are mount options

@@ -5,7 +5,7 @@ s6:
     targets: [controller, compute, login, accounting]
     type: longrun
     env: {SLURM_INIT_LINK_PORT: 6816}
-    depends: [munge]
+    depends: [munge, slurm-auth]
     directories: [/run/slurm-link]
     ready: {fd: 3}
     optional: true

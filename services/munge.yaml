@@ -3,6 +3,8 @@ s6:
     targets: &with-munge [controller, compute, login, accounting]
     type: longrun
     user: munge
+    # A cluster on auth/slurm needs no munge key, and then has no munged.
+    onlyWith: munge
     # --force: munged exits if any directory above its socket is world-writable, as an emptyDir at
     # /run is, and only root could change that. With --force it only warns. The flag also allows a
     # second munged, but the launcher prevents that.
@@ -17,7 +19,7 @@ s6:
       - --seed-file=/run/munge/munged.seed
     directories: [/run/munge]
     ready: {munge: /run/munge/munge.socket.2}
-    watchdog: {interval: 20s, timeout: 5s}
+    watchdog: {interval: 5s, timeout: 5s, failures: 6, confirm: [slurm-init-hook, is-stuck]}
     timeoutDown: 5s
     critical: true
 

@@ -6,7 +6,7 @@ s6:
     type: longrun
     onlyWithEnv: SLURM_CONF_SERVER
     command: [slurm-init-hook, sackd, --systemd]
-    depends: [munge]
+    depends: [munge, slurm-auth]
     needs: [slurm]
     ready: {notify: true}
     watchdog: {interval: 30s, timeout: 20s, failures: 2, exec: [slurm-init-hook, probe-sackd]}

@@ -1,4 +1,9 @@
 # slurm.conf and Slurm's other files. Each container checks and stages its own copy.
+s6:
+  slurm-version:
+    type: oneshot
+    command: [slurm-init-hook, check-release]
+
 watch:
   slurm:
     targets: [controller, compute, login, rest]
@@ -8,6 +13,10 @@ watch:
     files:
       "*.key": {secret: true, user: slurm}
       "*.jwks": {secret: true, user: slurm}
+      # Slurm's TLS plugin wants a daemon's certificate as closely kept as its key.
+      "*_key.pem": {secret: true, user: slurm}
+      "*_cert.pem": {mode: "0600", user: slurm}
+      ca_cert.pem: {mode: "0644"}
       slurmdbd.conf: {secret: true, user: slurm}
     settings: [extra]
     persist: ifPossible

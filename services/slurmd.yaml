@@ -5,13 +5,17 @@ s6:
     main: true
     before: [slurm-init-hook, prepare-slurmd]
     command: [slurm-init-hook, slurmd, --systemd]
-    depends: [munge]
+    depends: [munge, slurm-auth]
     after: [sssd]
     needs: [prolog, epilog]
     # slurmd is ready once it listens, even if it has not registered, and the watchdog asks only
     # this slurmd. A controller that is down must never make a compute container exit.
     ready: {notify: true}
-    watchdog: {interval: 30s, failures: 4, exec: [scontrol, show, slurmd]}
+    watchdog:
+      interval: 10s
+      failures: 8
+      exec: [slurm-init-hook, probe-slurmd]
+      confirm: [slurm-init-hook, is-stuck]
     limits: {nofile: 1048576, memlock: unlimited}
     timeoutDown: 1m
     critical: true

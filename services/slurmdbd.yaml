@@ -4,11 +4,11 @@ s6:
     type: longrun
     main: true
     user: slurm
-    command: [slurmdbd, -D]
+    command: [slurm-init-hook, slurmdbd, -D]
     # slurmdbd looks for slurmdbd.conf in the directory of this file.
     env: {SLURM_CONF: /run/config/slurmdbd/slurm.conf}
     directories: [/run/slurmdbd]
-    depends: [munge]
+    depends: [munge, slurm-auth]
     after: [sssd]
     # The probe also fails when only the database is down, so it cannot serve as a watchdog.
     ready: {exec: [slurm-init-hook, probe-slurmdbd]}

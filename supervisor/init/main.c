@@ -113,6 +113,8 @@ static const struct command commands[] = {
 	{"restart", "SERVICE", "", command_ask, "stop a service, then start it"},
 	{"drain", "", "w", command_hook, "take this compute node out of service"},
 	{"undrain", "", "", command_hook, "put it back into service"},
+	{"restore", "[BACKUP]", "f", command_hook,
+	 "list the backups of Slurm's state, or start on one"},
 	{"schema", "", "", command_schema, "print the JSON Schema of /config/init"},
 };
 

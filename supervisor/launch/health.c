@@ -16,7 +16,16 @@
 #include "lib/protocol/launch.h"
 #include "lib/protocol/s6.h"
 
-enum { LONGEST_PAUSE_MS = 1000, QUIET_START_MS = 1000 };
+/* How many of the watchdog's restarts in a row have not helped for long. */
+#define STRIKES_FILE "strikes"
+
+enum {
+	LONGEST_PAUSE_MS = 1000,
+	QUIET_START_MS = 1000,
+	MUTE_AFTER_MS = 5000,
+	CURED_AFTER_MS = 600000,
+	MOST_STRIKES = 8,
+};
 
 /* libmunge would retry a socket that nobody listens on for two seconds, so during a start we
  * connect first. The watchdog does not: munged logs each such connection, which wakes the init. */
@@ -59,14 +68,21 @@ static int probe_tcp(uint16_t port, struct buffer *error)
 	return buffer_line(error, "nothing listens on port %u", port);
 }
 
-static int probe(const struct buffer *launch, bool for_readiness, struct buffer *error)
+static bool awaits_readiness(const struct run *run)
 {
+	return !run->ready || run->confirming;
+}
+
+static int probe(const struct run *run, struct buffer *error)
+{
+	const struct buffer *launch = run->launch;
+	bool for_readiness = awaits_readiness(run);
 	const char *munge = record_get(launch, "ready.munge");
 	int64_t port = record_get_number(launch, "ready.tcp");
 	AUTO_LIST struct list argv = {0};
 
 	if (!for_readiness)
-		record_get_list(launch, "watchdog.exec", &argv);
+		record_get_list(launch, run->judging ? "watchdog.confirm" : "watchdog.exec", &argv);
 	if (argv.count == 0) {
 		if ((munge != NULL && probe_munge(munge, for_readiness, error) < 0) ||
 		    (port != 0 && probe_tcp((uint16_t)port, error) < 0))
@@ -77,6 +93,7 @@ static int probe(const struct buffer *launch, bool for_readiness, struct buffer 
 		return 0;
 	if (program_assume_identity(launch, error) < 0)
 		return -1;
+	setenv(LAUNCH_MAIN_PID, string_format("%d", run->main), 1);
 	program_exec(argv.items);
 }
 
@@ -87,11 +104,6 @@ static bool probe_is_declared(const struct buffer *launch)
 	       record_get_number(launch, "ready.tcp") != 0;
 }
 
-static bool awaits_readiness(const struct run *run)
-{
-	return !run->ready || run->confirming;
-}
-
 /* The child exits 0 if the service answered, and otherwise says why not. */
 static void probe_start(struct run *run)
 {
@@ -99,9 +111,11 @@ static void probe_start(struct run *run)
 	int result;
 
 	run->probing = true;
+	if (run->ready && run->asked_ms == 0)
+		run->asked_ms = clock_now_ms();
 	if (!child_fork(&run->probe, record_get_number(run->launch, "watchdog.timeout")))
 		return;
-	result = probe(run->launch, awaits_readiness(run), &error);
+	result = probe(run, &error);
 	fputs(buffer_text(&error), stderr);
 	_exit(result == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }
@@ -117,8 +131,14 @@ static void probe_passed(struct run *run, int64_t now_ms)
 	} else if (run->confirming) {
 		s6_event_report(REPORT_RELOADED, 1, 0);
 	}
-	run->confirming = false;
-	run->missed = 0;
+	if (run->mute) {
+		unlink(LAUNCH_TROUBLE);
+		fputs("it answers again\n", stderr);
+	}
+	if (now_ms > run->ready_since_ms + CURED_AFTER_MS)
+		unlink(STRIKES_FILE);
+	run->confirming = run->mute = false;
+	run->missed = run->asked_ms = 0;
 	string_replace(&run->last_failure, NULL);
 	run->probe_at_ms =
 		clock_deadline(now_ms, record_get_number(run->launch, "watchdog.interval"));
@@ -137,6 +157,33 @@ static void log_failure(struct run *run, const char *state)
 	string_replace(&run->last_failure, why);
 }
 
+static int64_t count_strikes(void)
+{
+	AUTO_FREE char *line = file_read_line(STRIKES_FILE);
+	int64_t strikes;
+
+	return text_number(line, &strikes) ? MIN(strikes, MOST_STRIKES) : 0;
+}
+
+static void restart(struct run *run)
+{
+	AUTO_FREE char *line = string_format("%jd\n", (intmax_t)count_strikes() + 1);
+
+	file_write_text(STRIKES_FILE, line, 0644);
+	run_stop(run, ENDING_UNRESPONSIVE, record_get_number(run->launch, "watchdog.timeout"));
+}
+
+/* A service that is spared is judged again after as many failures. */
+static void confirm_ended(struct run *run)
+{
+	run->judging = false;
+	run->missed = 0;
+	if (child_code(&run->probe) == 0)
+		restart(run);
+	else
+		log_failure(run, "not restarted");
+}
+
 static void probe_failed(struct run *run, int64_t now_ms)
 {
 	int64_t waited_ms = now_ms - run->probing_since_ms;
@@ -153,26 +200,33 @@ static void probe_failed(struct run *run, int64_t now_ms)
 	}
 	log_failure(run, "not answering");
 	run->probe_at_ms = clock_deadline(now_ms, interval_ms);
-	if (++run->missed >= record_get_number(run->launch, "watchdog.failures"))
-		run_stop(run, ENDING_UNRESPONSIVE,
-			 record_get_number(run->launch, "watchdog.timeout"));
+	/* Each restart that has not helped doubles the wait for the next. */
+	if (++run->missed >> count_strikes() < record_get_number(run->launch, "watchdog.failures"))
+		return;
+	run->judging = record_get(run->launch, "watchdog.confirm") != NULL;
+	if (run->judging)
+		run->probe_at_ms = now_ms;
+	else
+		restart(run);
 }
 
 void health_confirm(struct run *run)
 {
 	/* A running probe began before the service said that it is ready, so it proves nothing. */
 	child_free(&run->probe);
-	run->probing = false;
+	run->probing = run->judging = false;
 	run->confirming = run->ready;
 	run->probe_at_ms = run->probing_since_ms = clock_now_ms();
 }
 
-int64_t health_advance(struct run *run, int64_t now_ms)
+static int64_t advance_probe(struct run *run, int64_t now_ms)
 {
 	child_enforce(&run->probe, now_ms);
 	if (run->probing && run->probe.pid == 0) {
 		run->probing = false;
-		if (child_code(&run->probe) == 0)
+		if (run->judging)
+			confirm_ended(run);
+		else if (child_code(&run->probe) == 0)
 			probe_passed(run, now_ms);
 		else
 			probe_failed(run, now_ms);
@@ -180,7 +234,7 @@ int64_t health_advance(struct run *run, int64_t now_ms)
 	}
 	if (run->probing)
 		return run->probe.deadline_ms;
-	if (now_ms < run->probe_at_ms)
+	if (now_ms < run->probe_at_ms || run->ending != ENDING_UNKNOWN)
 		return run->probe_at_ms;
 	if (awaits_readiness(run) && !probe_is_declared(run->launch)) {
 		probe_passed(run, now_ms);
@@ -188,4 +242,18 @@ int64_t health_advance(struct run *run, int64_t now_ms)
 	}
 	probe_start(run);
 	return run->probe.deadline_ms;
+}
+
+int64_t health_advance(struct run *run, int64_t now_ms)
+{
+	int64_t due_ms = advance_probe(run, now_ms);
+
+	if (run->asked_ms == 0 || run->mute ||
+	    record_get_number(run->launch, "watchdog.interval") == 0)
+		return due_ms;
+	if (now_ms < run->asked_ms + MUTE_AFTER_MS)
+		return MIN(due_ms, run->asked_ms + MUTE_AFTER_MS);
+	run->mute = true;
+	file_write_text(LAUNCH_TROUBLE, "it does not answer\n", 0644);
+	return due_ms;
 }

@@ -42,6 +42,7 @@ static int run_main(const struct buffer *launch)
 	descriptor_close(&output_fd);
 	lock_fd = group_take_over(launch);
 	unlink(HOLD_FILE);
+	unlink(LAUNCH_TROUBLE);
 	run_service(&run, launch, lock_fd);
 	if (should_hold(&run))
 		file_write_text(HOLD_FILE, "", 0644);

@@ -27,6 +27,9 @@ struct run {
 	int64_t probe_at_ms;
 	int64_t probing_since_ms;
 	int64_t missed;	    /* watchdog probes that have failed in a row */
+	int64_t asked_ms;   /* when the first of the unanswered probes began, or 0 */
+	bool mute;	    /* LAUNCH_TROUBLE says so */
+	bool judging;	    /* the probe that runs is the watchdog's `confirm` */
 	char *last_failure; /* kept so that the same message is logged only once */
 
 	uint32_t pending_signals; /* bit N is signal N */

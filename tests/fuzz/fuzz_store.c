@@ -3,8 +3,8 @@
 
 #include <unistd.h>
 
-#include "init/watch/store.h"
 #include "lib/base/fileset.h"
+#include "lib/stage/store.h"
 
 #define SLOT "store/generations/role/watch"
 
@@ -44,7 +44,7 @@ static void require_same_when_stored_again(void)
 	char first[DIGEST_SIZE], second[DIGEST_SIZE];
 
 	REQUIRE(store_save("role", &base, STORE_LATEST, "watch/1", &error) == 0);
-	REQUIRE(store_load("role", &base, STORE_LATEST, "watch/2", &error) == 1);
+	REQUIRE(store_load("role", base.entry.name, STORE_LATEST, "watch/2", &error) == 1);
 	digest_of("watch/1", first);
 	digest_of("watch/2", second);
 	REQUIRE(strcmp(first, second) == 0);
@@ -58,7 +58,8 @@ static void load(const struct buffer *archive)
 
 	REQUIRE(tree_remove("watch") == 0);
 	put(SLOT, archive->data, archive->length);
-	taken = accepted(store_load("role", &base, STORE_LATEST, "watch/1", &error), &error);
+	taken = accepted(store_load("role", base.entry.name, STORE_LATEST, "watch/1", &error),
+			 &error);
 	directory_list("watch", &made);
 	REQUIRE(made.count == 0 || (made.count == 1 && strcmp(made.items[0], "1") == 0));
 	if (taken)

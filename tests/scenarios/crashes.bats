@@ -284,18 +284,6 @@ poll_and_print_history() {
 	assert_unharmed
 }
 
-@test "a standby refuses to start, and the primary works with one named" {
-	add_conf SlurmctldHost=lab
-	change slurm ctl
-	await_watch ctl slurm applied
-	for mount in munge slurm; do publish "$mount" lab; done
-	launch lab controller
-	await_watch lab slurm rejected 'this host, lab, is a backup of ctl, and slurm-init runs no standby'
-	run -1 on lab pgrep slurmctld
-	discard lab
-	assert_unharmed
-}
-
 @test "with no sandbox the trial is inconclusive, and the other checks and --systemd still work" {
 	cat >"$WORK/no-landlock.json" <<-'END'
 		{"defaultAction": "SCMP_ACT_ALLOW",

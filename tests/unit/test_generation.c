@@ -3,8 +3,8 @@
 
 #include <sys/stat.h>
 
-#include "init/watch/store.h"
 #include "lib/stage/generation.h"
+#include "lib/stage/store.h"
 
 #define STORED "store/generations/login/w"
 
@@ -38,7 +38,8 @@ static void assert_load(int result, const char *why)
 {
 	AUTO_BUFFER struct buffer error = {0};
 
-	assert_int_equal(store_load("login", &base, STORE_LATEST, "back", &error), result);
+	assert_int_equal(store_load("login", base.entry.name, STORE_LATEST, "back", &error),
+			 result);
 	assert_contains(buffer_text(&error), why);
 }
 
@@ -106,11 +107,11 @@ static void stored_generation_comes_back_without_secrets(void **state)
 	assert_int_equal(store_save("login", &base, STORE_LATEST, "g", &error), 0);
 	assert_load(1, "");
 	assert_int_equal(tree_list("back", &paths), 0);
-	assert_list(&paths, "files/sub/a b|source/w/..digest|source/w/sub/a b");
+	assert_list(&paths, "files/sub/a b|notes/stamp|source/w/..digest|source/w/sub/a b");
 	assert_file("back/files/sub/a b", "1\nsha256 x\n");
 	generation_digest("back", "w", digest);
 	assert_string_equal(digest, "d1");
-	store_forget("login", &base, STORE_LATEST);
+	store_forget("login", base.entry.name, STORE_LATEST);
 	assert_load(0, "");
 }
 

@@ -97,8 +97,6 @@ void changes_decide(struct review *review)
 		review->needs_rehearsal |= change->class != KEY_HARMLESS;
 		if (change->row != NULL && change->row->guard != GUARD_NONE)
 			compare_guarded(review, change->row);
-		if (strcmp(change->file, "slurm.key") == 0)
-			list_add(&review->guarded, change->file);
 	}
 	if (review->guarded.count > 0)
 		hook_require(hook, VERDICT_RESTART);

@@ -128,6 +128,8 @@ static void judge_absence(struct hook *hook)
 			    "there is no " SLURM_CONF " in /config/slurm");
 	else if (had_one)
 		hook_require(hook, VERDICT_RESTART);
+	else if (hook->current != NULL && diff_certificates(hook->current, hook->candidate))
+		hook_require(hook, VERDICT_APPLY);
 }
 
 int slurm_check(char **argv)
@@ -140,6 +142,8 @@ int slurm_check(char **argv)
 
 	(void)argv;
 	hook_begin(&hook);
+	if (stored_follow(&hook))
+		return hook_conclude(&hook);
 	sources = hook_sources(hook.candidate, "slurm");
 	layer = hook_sources(hook.candidate, EXTRA_WATCH);
 	main_file = path_join(sources, SLURM_CONF);

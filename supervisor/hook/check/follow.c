@@ -19,7 +19,7 @@ enum { VERDICT_TIME_MS = 1500, VERDICT_POLL_MS = 10 };
 
 static bool changes_auth(const struct review *review)
 {
-	return list_has(&review->guarded, "AuthType") || list_has(&review->guarded, "slurm.key");
+	return list_has(&review->guarded, "AuthType");
 }
 
 /* Asks for the controller's settings if `listing` is given, and else for one node or all. */
@@ -57,7 +57,7 @@ static void wait_for(const struct review *review, const struct conf_line *line, 
 		 what);
 }
 
-/* A controller that has switched to another AuthType or key refuses requests made with the old. */
+/* A controller that has switched to another AuthType refuses requests made with the old. */
 static bool controller_changed_auth(const struct review *review)
 {
 	return changes_auth(review) &&

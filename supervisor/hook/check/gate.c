@@ -90,7 +90,8 @@ static bool partitions_have_changed(const struct review *review)
 }
 
 /* Prints the findings, and returns 0, VERDICT_HOLD or VERDICT_REJECT. */
-static int review_change(const char *running, const char *live, bool starting, bool approved)
+static int review_change(const char *running, const char *live, const char *scratch, bool starting,
+			 bool approved)
 {
 	struct hook hook = {.role = "controller",
 			    .watch = "slurm",
@@ -100,7 +101,7 @@ static int review_change(const char *running, const char *live, bool starting, b
 	struct review review = {.hook = &hook,
 				.sources = live,
 				.path = path_join(live, SLURM_CONF),
-				.scratch = string_copy(GATE_DIRECTORY "/scratch"),
+				.scratch = string_copy(scratch),
 				.in_gate = true,
 				.approved = approved};
 	AUTO_IMPACT struct impact impact = {0};
@@ -133,8 +134,8 @@ static int review_change(const char *running, const char *live, bool starting, b
 }
 
 /* In a child, so that a crash or a hang is only a refusal. */
-static int review_safely(const char *running, const char *live, bool starting, bool approved,
-			 struct buffer *why)
+static int review_safely(const char *running, const char *live, const char *scratch, bool starting,
+			 bool approved, struct buffer *why)
 {
 	AUTO_CHILD struct child child = CHILD_NONE;
 	int64_t began_ms = clock_now_ms();
@@ -144,7 +145,7 @@ static int review_safely(const char *running, const char *live, bool starting, b
 		/* If a sandboxed daemon's orphans kept these, the old slurmctld would wait for
 		 * them. */
 		close_range(STDERR_FILENO + 1, ~0U, 0);
-		_exit(review_change(running, live, starting, approved));
+		_exit(review_change(running, live, scratch, starting, approved));
 	}
 	code = child_wait(&child);
 	buffer_add(why, buffer_text(&child.output));
@@ -156,6 +157,11 @@ static int review_safely(const char *running, const char *live, bool starting, b
 	buffer_line(why, "the last check of the change %s",
 		    code == CHILD_TIMED_OUT ? "did not finish in time" : "crashed");
 	return VERDICT_HOLD;
+}
+
+bool gate_passes(const char *before, const char *after, const char *scratch, struct buffer *why)
+{
+	return review_safely(before, after, scratch, true, false, why) == 0;
 }
 
 static void remove_other_copies(const char *keep, const char *keep_too)
@@ -226,7 +232,8 @@ static int decide(bool starting)
 	approved = read_record_about(APPROVAL, digest, &approval);
 	if (running != NULL && file_exists(running) &&
 	    !(approved && record_get_number(&approval, "forced") != 0))
-		code = review_safely(running, live, starting, approved, &why);
+		code = review_safely(running, live, GATE_DIRECTORY "/scratch", starting, approved,
+				     &why);
 	if (why.length > 0)
 		fprintf(stderr, "%s\n", why.data);
 	if (code != 0 && (approved || !starting)) {

@@ -8,6 +8,7 @@
 #include "hook/check/trial/preload.h"
 #include "hook/check/trial/trial_config.h"
 #include "hook/common/identity.h"
+#include "hook/common/slurm_key.h"
 #include "hook/common/statedir.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
@@ -152,14 +153,36 @@ static void check_controller(struct review *review)
 	statedir_check(conf, moves ? &hook->rejections : &hook->holds);
 }
 
+/* At boot the daemons wait for the keys, whose own watches say what is missing. */
+static void check_keys(const struct review *review)
+{
+	const struct conf *conf = &review->next.conf;
+	const struct conf_line *line = keys_line(conf, "AuthType");
+	struct buffer *holds = &review->hook->holds;
+
+	if (!review->has_now)
+		return;
+	if (slurm_key_is_used_by(conf) && !file_exists(SLURM_KEY_FILE))
+		conf_say(line, holds,
+			 "auth/slurm needs a slurm.key or a slurm.jwks in /config/slurm");
+	if (slurm_key_needs_munge(conf) && !slurm_key_needs_munge(&review->now.conf) &&
+	    !file_exists("/etc/munge/munge.key"))
+		conf_say(line, holds, "munge needs a munge.key in /config/munge");
+	if (!slurm_key_is_used_by(conf) && conf_value_contains(conf, "CredType", "slurm"))
+		conf_say(keys_line(conf, "CredType"), holds,
+			 "cred/slurm needs AuthType=auth/slurm");
+}
+
 void local_check(struct review *review)
 {
 	if (review->hook->offline) {
 		warn_of_node_programs(review);
 		return;
 	}
-	if (!hook_is_role(review->hook, "rest"))
+	if (!hook_is_role(review->hook, "rest")) {
 		plugins_check_plugstack(review);
+		check_keys(review);
+	}
 	if (hook_is_role(review->hook, "compute") || hook_is_role(review->hook, "login"))
 		check_cli_filter(review);
 	if (hook_is_role(review->hook, "compute"))

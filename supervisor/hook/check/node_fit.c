@@ -127,10 +127,11 @@ static void describe_dynamic_node(struct conf *conf, struct nodes *nodes)
 	AUTO_BUFFER struct buffer self = {0};
 	AUTO_FREE char *given = identity_given_attributes();
 	AUTO_FREE char *line = NULL;
+	const char *merged;
 
 	state_file_read(IN_RUN_DIR, SELF_FILE, &self);
-	line = string_format("NodeName=%s %s", self_name(),
-			     text_or(given, record_text(&self, "attributes")));
+	merged = record_text(&self, "attributes");
+	line = string_format("NodeName=%s %s", self_name(), *merged != '\0' ? merged : text_or(given, ""));
 	conf_append(conf, SLURM_CONF, 0, line);
 	nodes_read(nodes, conf, NULL);
 }

@@ -12,19 +12,6 @@
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
-/* A container fetches its first config with munge, whatever AuthType that config names. */
-static void check_authentication(struct review *review)
-{
-	const char *auth = keys_value(&review->next.conf, "AuthType");
-
-	if (!file_exists(LIVE_CONF) && list_has(&review->guarded, "AuthType") &&
-	    !text_same_word(path_name(auth), "munge"))
-		conf_say(conf_find(&review->next.conf, "AuthType"), &review->hook->holds,
-			 "a configless container fetches its config with munge, so %s would cut it "
-			 "off",
-			 auth);
-}
-
 /* A node whose line is removed is meant to leave, and has nothing more to say. */
 static bool is_dismissed(const struct review *review)
 {
@@ -42,7 +29,6 @@ static void judge(struct review *review)
 			      &hook->warnings) < 0)
 		return;
 	changes_decide(review);
-	check_authentication(review);
 	named_scripts_check_interpreters(&review->next.conf, hook->role, &hook->rejections);
 	local_check(review);
 }

@@ -131,5 +131,13 @@ void queue_free(struct review *review);
 /* gate.c: as the check's last step, tells the gate of a change that is to go ahead. */
 void gate_notify(struct review *review);
 
+/* Reviews a change between two directories of rendered files on the saved state, while no slurmctld
+ * is in control. Returns whether it passes. */
+bool gate_passes(const char *before, const char *after, const char *scratch, struct buffer *why);
+
+/* stored.c: on a controller that is not in control, replaces the candidate with the generation that
+ * the one in control has stored. Returns false if this container judges changes itself. */
+bool stored_follow(struct hook *hook);
+
 /* follow.c: on a compute or login node, what has to wait until the controller runs it. */
 void follow_check(struct review *review);

@@ -1,8 +1,12 @@
 /* Adds the roster's partitions and topology to a candidate. What the operator has written wins. */
+#include <string.h>
+
 #include "hook/check/review.h"
 #include "hook/check/switch_tree.h"
+#include "hook/check/topology_yaml.h"
 #include "hook/common/node_tag.h"
 #include "hook/common/settings.h"
+#include "hook/slurm/client/daemon_info.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
@@ -81,13 +85,39 @@ static void notice_rejoins(struct hook *hook)
 		hook_require(hook, VERDICT_APPLY);
 }
 
+/* Slurm reads topology.yaml from 25.05 on, and then ignores topology.conf and TopologyPlugin. */
+static bool uses_yaml(const char *path)
+{
+	AUTO_FREE char *release = file_exists(path) ? daemon_info_release() : NULL;
+
+	return release != NULL && strverscmp(release, "25.05") >= 0;
+}
+
+static int add_to_yaml(struct review *review, const char *path, const struct nodes *nodes,
+		       struct roster *roster)
+{
+	AUTO_BUFFER struct buffer text = {0};
+
+	if (!any_has_path(roster))
+		return 0;
+	notice_rejoins(review->hook);
+	add_static_nodes(nodes, roster);
+	review->draws_topology = true;
+	if (topology_yaml_merge(path, roster, &text, review->hook) < 0)
+		return -1;
+	return hook_write(review->hook, TOPOLOGY_YAML, text.data, 0644);
+}
+
 static int add_topology(struct review *review, const struct nodes *nodes, struct roster *roster)
 {
 	AUTO_FREE char *own = path_join(review->sources, "topology.conf");
 	const char *plugin = conf_get(&review->next.conf, "TopologyPlugin");
 	bool declared = any_has_path(roster);
+	AUTO_FREE char *yaml = path_join(review->sources, TOPOLOGY_YAML);
 	AUTO_BUFFER struct buffer text = {0};
 
+	if (uses_yaml(yaml))
+		return add_to_yaml(review, yaml, nodes, roster);
 	if (file_exists(own) || (plugin != NULL && !text_same_word(path_name(plugin), "tree"))) {
 		if (declared)
 			buffer_line(

@@ -7,14 +7,15 @@
 #include "hook/common/identity.h"
 #include "hook/common/jwt.h"
 #include "hook/common/settings.h"
+#include "hook/common/slurm_key.h"
 #include "hook/common/verify.h"
 #include "hook/slurm/client/accounting.h"
 #include "hook/slurm/client/parse.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 
-#define LIVE_DIR "/run/config/slurmdbd"
-#define MAIN_FILE "slurmdbd.conf"
+#define LIVE_DIR SLURMDBD_CONF_DIR
+#define MAIN_FILE SLURMDBD_CONF
 
 enum { PARSE_TIMEOUT_MS = 10000 };
 
@@ -114,6 +115,8 @@ static void write_live_files(struct hook *hook, struct conf *conf)
 		      "localhost\nAccountingStorageType=accounting_storage/slurmdbd\n"
 		      "AccountingStorageHost=localhost\nAccountingStoragePort=%s\n",
 		      port != NULL ? port : ACCOUNTING_PORT);
+	if (slurm_key_is_used_by(conf))
+		buffer_add(&text, "AuthType=auth/slurm\nCredType=cred/slurm\n");
 	hook_write(hook, "slurm.conf", text.data, 0600);
 	if (conf_get(conf, "SlurmUser") == NULL)
 		conf_append(conf, MAIN_FILE, 0, "SlurmUser=slurm");
@@ -167,6 +170,15 @@ int slurmdbd_check(char **argv)
 		buffer_line(hook.current != NULL ? &hook.rejections : &hook.holds,
 			    "there is no " MAIN_FILE " in /config/slurmdbd");
 	return hook_conclude(&hook);
+}
+
+int slurmdbd_start(char **argv)
+{
+	AUTO_CONF struct conf conf = {0};
+
+	if (conf_read(&conf, LIVE_DIR, MAIN_FILE, NULL) == 0 && slurm_key_is_used_by(&conf))
+		slurm_key_offer_to_daemon();
+	program_exec(argv);
 }
 
 int slurmdbd_ready(char **argv)

@@ -6,10 +6,7 @@
 
 #include "lib/base/files.h"
 
-/* A user's switch cannot have a '+' in its name, so these cannot collide with one. */
-#define TOP "all+switches"
 #define UNPLACED "no+switch"
-#define OWN_NODES "+nodes"
 
 struct tree {
 	struct list paths; /* of every switch, sorted */
@@ -55,7 +52,7 @@ static void add_placement(struct tree *tree, const struct placement *placement)
 static void add_name(const struct tree *tree, const char *path, struct buffer *text)
 {
 	if (*path == '\0')
-		buffer_add(text, TOP);
+		buffer_add(text, SWITCH_TOP);
 	else if (!list_sorted_has(&tree->names, path_name(path)))
 		buffer_add(text, path_name(path));
 	else
@@ -77,13 +74,14 @@ static void find_repeated_names(struct tree *tree)
 
 /* A switch has either nodes or switches, so one with both gets a leaf for its nodes. Returns the
  * index of the next switch's first link. */
-static size_t draw_switch(const struct tree *tree, size_t first, struct buffer *text)
+static size_t draw_switch(const struct tree *tree, size_t first, switch_visitor *visit, void *context)
 {
 	const char *path = tree->links[first].parent;
 	size_t end = first, switch_count = 0;
 	AUTO_BUFFER struct buffer name = {0};
 	AUTO_BUFFER struct buffer nodes = {0};
 	AUTO_BUFFER struct buffer switches = {0};
+	AUTO_FREE char *leaf = NULL;
 
 	add_name(tree, path, &name);
 	for (; end < tree->link_count && strcmp(tree->links[end].parent, path) == 0; end++) {
@@ -96,18 +94,18 @@ static size_t draw_switch(const struct tree *tree, size_t first, struct buffer *
 			buffer_add(&nodes, link->child);
 		switch_count += link->to_switch;
 	}
+	leaf = string_format("%s%s", name.data, switch_count > 0 ? SWITCH_OWN_NODES : "");
 	if (nodes.length > 0)
-		buffer_printf(text, "SwitchName=%s%s Nodes=%s\n", name.data,
-			      switch_count > 0 ? OWN_NODES : "", nodes.data + 1);
+		visit(context, leaf, true, nodes.data + 1);
 	if (nodes.length > 0 && switch_count > 0)
-		buffer_printf(&switches, ",%s" OWN_NODES, name.data);
+		buffer_printf(&switches, ",%s", leaf);
 	if (switch_count > (*path == '\0' ? 1 : 0))
-		buffer_printf(text, "SwitchName=%s Switches=%s\n", name.data, switches.data + 1);
+		visit(context, name.data, false, switches.data + 1);
 	return end;
 }
 
 /* Slurm gives a job only nodes that have a switch in common, so the tree has one top switch. */
-void switch_tree_render(const struct roster *roster, struct buffer *text)
+void switch_tree_draw(const struct roster *roster, switch_visitor *visit, void *context)
 {
 	struct tree tree = {0};
 
@@ -125,7 +123,7 @@ void switch_tree_render(const struct roster *roster, struct buffer *text)
 		qsort(tree.links, tree.link_count, sizeof(struct link), compare_links);
 	find_repeated_names(&tree);
 	for (size_t i = 0; i < tree.link_count;)
-		i = draw_switch(&tree, i, text);
+		i = draw_switch(&tree, i, visit, context);
 	for (size_t i = 0; i < tree.link_count; i++) {
 		free(tree.links[i].parent);
 		free(tree.links[i].child);
@@ -133,4 +131,14 @@ void switch_tree_render(const struct roster *roster, struct buffer *text)
 	free(tree.links);
 	list_free(&tree.paths);
 	list_free(&tree.names);
+}
+
+static void add_line(void *text, const char *name, bool is_leaf, const char *members)
+{
+	buffer_printf(text, "SwitchName=%s %s=%s\n", name, is_leaf ? "Nodes" : "Switches", members);
+}
+
+void switch_tree_render(const struct roster *roster, struct buffer *text)
+{
+	switch_tree_draw(roster, add_line, text);
 }

@@ -32,10 +32,9 @@ static const struct sent_file *find_sent(const char *name)
 	return NULL;
 }
 
-/* Those that services/slurm.yaml marks as secret. */
-static bool is_secret(const char *name)
+bool bundle_is_secret(const char *name)
 {
-	return text_ends(name, ".key") || text_ends(name, ".jwks") ||
+	return text_ends(name, ".key") || text_ends(name, ".jwks") || text_ends(name, "_key.pem") ||
 	       text_equal(path_name(name), "slurmdbd.conf");
 }
 
@@ -60,7 +59,8 @@ static void add_relative_hooks(struct buffer *bundle, const char *directory)
 	conf_get_all(&conf, "Epilog", &names);
 	list_sort_unique(&names);
 	FOR_EACH(const char, name, &names)
-		if (text_is_name(name, NAME_MAX) && !is_secret(name) && find_sent(name) == NULL)
+		if (text_is_name(name, NAME_MAX) && !bundle_is_secret(name) &&
+		    find_sent(name) == NULL)
 			add_file(bundle, directory, name);
 }
 
@@ -157,7 +157,7 @@ void bundle_source_digest(const char *files, char digest[DIGEST_SIZE])
 
 	tree_list(sources, &names);
 	FOR_EACH(const char, name, &names)
-		if (!is_secret(name) && !text_equal(name, DIGEST_FILE))
+		if (!bundle_is_secret(name) && !text_equal(name, DIGEST_FILE))
 			file_read_in(sources, name, &fileset_add(&set, name)->content);
 	fileset_sort(&set);
 	fileset_digest(&set, false, digest);

@@ -5,6 +5,8 @@
 #include "hook/slurm/conf/conf.h"
 #include "lib/base/fileset.h"
 
+/* Whether services/slurm.yaml marks a file of this name as secret. */
+bool bundle_is_secret(const char *name);
 /* Adds the files of a directory that Slurm would send this role. Only compute and login get any. */
 void bundle_read(struct buffer *bundle, const char *directory, const char *role);
 /* Adds the bundle that is among the other keys of a record. */

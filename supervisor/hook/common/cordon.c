@@ -8,6 +8,7 @@
 #include "hook/common/commands.h"
 #include "hook/common/drain_reason.h"
 #include "hook/common/link_client.h"
+#include "hook/common/standby.h"
 #include "hook/slurm/client/partition_info.h"
 #include "lib/base/state_file.h"
 #include "lib/base/text.h"
@@ -209,6 +210,8 @@ int cordon_lift(char **argv)
 	AUTO_BUFFER struct buffer error = {0};
 
 	link_wake();
+	if (!standby_holds_lock())
+		return VERDICT_HOLD;
 	load(&cordon);
 	if (cordon.partition_count + cordon.nodes.count == 0)
 		return EXIT_SUCCESS;

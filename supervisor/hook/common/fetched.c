@@ -140,7 +140,8 @@ void fetched_forget_refusal(struct fetched *state)
 static _Noreturn void become_check(const char *candidate, const char *current)
 {
 	char *argv[] = {paths_installed(HOOK_PROGRAM), (char *)"check-received", NULL};
-	struct list unset = list_of("SLURM_CONF NOTIFY_SOCKET", " ");
+	struct list unset = list_of(
+		"SLURM_CONF NOTIFY_SOCKET SLURM_SACK_JWKS SLURM_SACK_KEY SACK_RECONFIG_FD", " ");
 
 	for (char **variable = environ; *variable != NULL; variable++)
 		if (text_starts(*variable, "SLURMD_"))

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "hook/slurm/client/endpoint.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
@@ -71,27 +72,35 @@ static int check_user(const struct conf *conf, struct buffer *error)
 			name, user->pw_uid, geteuid());
 }
 
+int identity_controller_rank(const struct conf *conf)
+{
+	AUTO_LIST struct list names = {0};
+
+	list_controllers(conf, &names);
+	for (size_t i = 0; i < names.count; i++)
+		if (names_this_host(names.items[i]))
+			return (int)i;
+	return names.count == 0 ? 0 : -1;
+}
+
 int identity_check_controller(const struct conf *conf, struct buffer *error)
 {
 	const struct conf_line *line = conf_find(conf, "SlurmctldHost");
 	AUTO_LIST struct list names = {0};
+	AUTO_FREE char *all = NULL;
 
 	list_controllers(conf, &names);
 	line = line != NULL ? line : conf_find(conf, "ControlMachine");
-	if (names.count == 0 || names_this_host(names.items[0]))
+	all = list_join(&names, " and ");
+	if (names.count > MOST_CONTROLLERS)
+		return conf_say(line, error, "there are more than %d controllers",
+				MOST_CONTROLLERS);
+	if (identity_controller_rank(conf) >= 0)
 		return check_user(conf, error);
-	for (size_t i = 1; i < names.count; i++)
-		if (names_this_host(names.items[i]))
-			return conf_say(
-				line, error,
-				"this host, %s, is a backup of %s, and slurm-init runs no "
-				"standby: one on a stale config kills jobs when it takes over. "
-				"Let the primary be restarted on its volume instead",
-				identity_host(), names.items[0]);
 	return conf_say(
 		line, error,
-		"SlurmctldHost is %s, but this container's hostname is %s; change one of them",
-		names.items[0], identity_host());
+		"SlurmctldHost is %s, but this container's hostname is %s; change one of them", all,
+		identity_host());
 }
 
 /* The user may have given slurmd arguments that say which node it is. */

@@ -3,7 +3,9 @@
 
 #include "hook/slurm/conf/nodes.h"
 
-/* Fails unless this host is the primary controller and this container can run as SlurmUser. */
+/* 0 if this host is the primary, 1 if it is the first backup and so on, and -1 if it is neither. */
+int identity_controller_rank(const struct conf *conf);
+/* Fails unless this host is one of the controllers and this container can run as SlurmUser. */
 int identity_check_controller(const struct conf *conf, struct buffer *error);
 /* The node that this container's slurmd will be, or NULL. */
 const struct slurm_node *identity_node(const struct nodes *nodes);

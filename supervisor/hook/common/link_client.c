@@ -10,8 +10,10 @@
 #include "hook/common/self.h"
 #include "hook/slurm/client/slurm_query.h"
 #include "lib/base/files.h"
+#include "lib/base/paths.h"
 #include "lib/base/sockets.h"
 #include "lib/base/state_file.h"
+#include "lib/protocol/launch.h"
 
 enum { SHARE_TIMEOUT_MS = 3000 };
 
@@ -39,6 +41,22 @@ void link_wake(void)
 
 	if (fd >= 0)
 		file_write_fd(fd, "!", 1);
+}
+
+enum slurm_result link_knock(const char *host, const char *munge_socket)
+{
+	AUTO_FREE char *program = paths_installed("bin/slurm-init-link");
+	AUTO_BUFFER struct buffer launch = {0};
+	AUTO_LIST struct list settings = {0};
+	int code;
+
+	/* The service's own variables have the port. */
+	file_read_in(paths_runtime(), "services/" LINK_SERVICE "/" LAUNCH_FILE, &launch);
+	record_get_list(&launch, "env", &settings);
+	code = child_run((const char *[]){program, "knock", host, munge_socket, NULL}, &settings,
+			 SHARE_TIMEOUT_MS, NULL);
+	return code == SLURM_ANSWERED || code == SLURM_FAILED ? (enum slurm_result)code
+							      : SLURM_NOT_LISTENING;
 }
 
 static const char *describe_state(const struct node_info *node)

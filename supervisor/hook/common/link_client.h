@@ -18,6 +18,10 @@ int link_call(const struct buffer *request, int64_t timeout_ms, struct buffer *r
 /* Has the service look at the daemon and its files again. It never waits. */
 void link_wake(void);
 
+/* Whether the slurm-link on that host takes a credential of the munged at a socket, or with NULL of
+ * the usual one. It is SLURM_FAILED for a refusal, and SLURM_NOT_LISTENING for no answer. */
+enum slurm_result link_knock(const char *host, const char *munge_socket);
+
 /* On the controller: tells the service how Slurm sees each node. `members` gets a section for each
  * compute container that has connected. */
 int link_share_nodes(const struct node_infos *nodes, struct buffer *members);

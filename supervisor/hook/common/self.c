@@ -51,18 +51,16 @@ bool self_finds_controller(struct buffer *why)
 {
 	AUTO_CHILD struct child child = CHILD_NONE;
 	AUTO_CONF struct conf conf = {0};
-	struct endpoint controller;
 	int code;
 
 	/* Slurm's clients may still find the controller through DNS records. */
 	if (!endpoint_find_conf(&conf))
 		return true;
-	controller = endpoint_of_controller(&conf);
 	if (child_fork(&child, LOOK_UP_TIMEOUT_MS))
-		_exit((int)endpoint_probe(&controller));
+		_exit((int)endpoint_probe_controller(&conf, NULL));
 	code = child_wait(&child);
 	if (code != SLURM_ANSWERED)
-		buffer_line(why, "the controller %s %s", controller.host,
+		buffer_line(why, "the controller %s %s", endpoint_of_controller(&conf).host,
 			    code == SLURM_NOT_LISTENING
 				    ? "is not running"
 				    : "cannot be reached, or its name does not resolve");
@@ -88,18 +86,27 @@ static void adopt_announced_port(void)
 	const char *servers = getenv("SLURM_CONF_SERVER");
 	AUTO_BUFFER struct buffer bundle = {0};
 	AUTO_CONF struct conf conf = {0};
-	AUTO_FREE char *moved = NULL;
-	struct endpoint given, announced;
+	AUTO_LIST struct list given = list_of(servers, ", \t\r\n");
+	AUTO_LIST struct list moved = {0};
+	AUTO_FREE char *value = NULL;
+	bool has_moved = false;
 
 	if (servers == NULL || !state_file_read(IN_RUN_DIR, SELF_ANNOUNCED_FILE, &bundle))
 		return;
 	bundle_read_conf(&bundle, &conf);
-	given = endpoint_parse(servers);
-	announced = endpoint_make(given.host, endpoint_of_controller(&conf).port, given.port);
-	moved = endpoint_format(&announced);
-	if (!endpoint_equal(&given, &announced) && endpoint_probe(&announced) == SLURM_ANSWERED &&
-	    endpoint_probe(&given) != SLURM_ANSWERED)
-		setenv("SLURM_CONF_SERVER", moved, 1);
+	FOR_EACH(const char, server, &given) {
+		struct endpoint old = endpoint_parse(server);
+		struct endpoint new =
+			endpoint_make(old.host, endpoint_of_controller(&conf).port, old.port);
+
+		list_adopt(&moved, endpoint_format(&new));
+		has_moved = has_moved || (!endpoint_equal(&old, &new) &&
+					  endpoint_probe(&new) == SLURM_ANSWERED &&
+					  endpoint_probe(&old) != SLURM_ANSWERED);
+	}
+	value = list_join(&moved, ",");
+	if (has_moved)
+		setenv("SLURM_CONF_SERVER", value, 1);
 }
 
 /* Left to themselves, slurmd and sackd would try only every 10 s, and slurmd later every 128. */

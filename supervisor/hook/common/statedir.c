@@ -2,9 +2,11 @@
 #include "hook/common/statedir.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "hook/slurm/client/accounting.h"
@@ -45,6 +47,52 @@ bool statedir_is_state_file(const char *name)
 	return text_ends(name, "_state") || text_ends(name, "_usage") ||
 	       text_starts(name, "last_") || text_starts(name, "priority_") ||
 	       text_equal(name, "clustername");
+}
+
+void statedir_list_saved(const char *state, struct list *names)
+{
+	directory_list(state, names);
+	for (size_t i = names->count; i-- > 0;) {
+		char *name = names->items[i];
+
+		if (text_ends(name, ".old"))
+			*strrchr(name, '.') = '\0';
+		if (!statedir_is_state_file(name) || text_equal(name, "clustername"))
+			list_remove(names, i);
+	}
+	list_sort_unique(names);
+}
+
+bool statedir_is_blank(const char *state, const char *name)
+{
+	AUTO_FREE char *path = path_join(state, name);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	uint64_t head = 0;
+
+	if (fd < 0)
+		return errno == ENOENT;
+	return read(fd, &head, sizeof(head)) != (ssize_t)sizeof(head) ||
+	       (head == 0 && text_ends(name, "_state"));
+}
+
+bool statedir_looks_damaged(const char *state)
+{
+	AUTO_LIST struct list names = {0};
+
+	statedir_list_saved(state, &names);
+	FOR_EACH(const char, name, &names)
+		if (statedir_is_blank(state, name))
+			return true;
+	return false;
+}
+
+bool statedir_is_transient(const char *state)
+{
+	struct statx own, root;
+
+	return statx(AT_FDCWD, state, 0, STATX_MNT_ID, &own) == 0 &&
+	       statx(AT_FDCWD, "/", 0, STATX_MNT_ID, &root) == 0 &&
+	       (own.stx_mask & STATX_MNT_ID) != 0 && own.stx_mnt_id == root.stx_mnt_id;
 }
 
 /* This asks for room to save a state of twice the present size. */

@@ -13,6 +13,7 @@
 #include "hook/common/init_client.h"
 #include "hook/common/link_client.h"
 #include "hook/common/self.h"
+#include "hook/common/slurm_key.h"
 #include "hook/common/statedir.h"
 #include "hook/compute/node_jobs.h"
 #include "hook/compute/profile.h"
@@ -83,7 +84,7 @@ static void identify(struct joining *joining)
 	AUTO_NODES struct nodes nodes = {0};
 	bool mounted = conf_read_live(&conf, NULL) == 0, own = identity_has_own_arguments();
 
-	if (!own && !mounted && getenv("SLURM_CONF_SERVER") != NULL && !daemon_info_needs_sackd()) {
+	if (!own && !mounted && getenv("SLURM_CONF_SERVER") != NULL) {
 		identify_configless(joining);
 		return;
 	}
@@ -186,9 +187,10 @@ static void join_again(struct joining *joining, const struct node_info *node)
 static void join_dynamic(struct joining *joining)
 {
 	const struct node_infos *record = &joining->record;
+	AUTO_FREE char *own = identity_given_attributes();
 
-	profile_describe(&joining->settings, &joining->attributes, &joining->tag);
-	if (!joining->has_asked && !daemon_info_needs_sackd())
+	profile_describe(&joining->settings, own, &joining->attributes, &joining->tag);
+	if (!joining->has_asked)
 		node_tag_read(&joining->tag, record_text(&joining->former, "tag"));
 	else if (record->count == 0)
 		join_first(joining);
@@ -217,17 +219,16 @@ static bool let_controller_start(void)
 }
 
 /* A static node does not wait for the controller. If that is not there yet, the service slurm-node
- * ends the jobs of an earlier container later. */
+ * ends the jobs of an earlier container later. But while a key of auth/slurm is being replaced, a
+ * new node could register, and get a job, before it can read what the controller sends. */
 static void meet_controller(struct joining *joining)
 {
 	bool is_first = joining->former.length == 0;
 
-	if (daemon_info_needs_sackd())
-		return;
 	if (joining->dynamic)
 		ask_controller(joining, !record_get_number(&joining->former, "dynamic"));
 	else if (is_first && !joining->has_asked && let_controller_start())
-		ask_controller(joining, false);
+		ask_controller(joining, slurm_key_is_used());
 	if (is_first && joining->record.count > 0 && !node_jobs_any_step())
 		node_jobs_end_dead(joining->record.items);
 }
@@ -277,14 +278,17 @@ int node_start_slurmd(char **argv)
 		list_split(&command, "-Z -N", " ");
 		list_add(&command, joining.name);
 	}
-	if (joining.attributes.length > 0)
-		list_adopt(&command, string_format("--conf=%s", joining.attributes.data + 1));
 	if (joining.dynamic || *joining.tag.group != '\0' || *joining.tag.switch_path != '\0')
 		list_adopt(&command, string_format("--instance-id=%s", tag));
 	if (file_exists(LIVE_CONF))
 		list_add(&command, "--instance-type=" MOUNTED_INSTANCE_TYPE);
 	while (*argv != NULL)
 		list_add(&command, *argv++);
+	/* slurmd takes the last --conf, and this one has the user's attributes in it. */
+	if (joining.attributes.length > 0)
+		list_adopt(&command, string_format("--conf=%s", joining.attributes.data + 1));
+	if (slurm_key_is_used())
+		slurm_key_offer_to_daemon();
 	slurmd_gate_enter(&command, configless, joining.restored);
 }
 

@@ -7,6 +7,7 @@
 #include "hook/common/commands.h"
 #include "hook/common/init_client.h"
 #include "hook/common/link_client.h"
+#include "hook/common/standby.h"
 #include "hook/slurm/client/slurm_query.h"
 #include "lib/base/clock.h"
 #include "lib/base/json.h"
@@ -56,6 +57,10 @@ int cluster_status_command(char **argv)
 
 	if (!text_equal(role, "controller")) {
 		log_error("status --cluster works only in a running controller container");
+		return EXIT_FAILURE;
+	}
+	if (standby_refuse("status --cluster", &text) < 0) {
+		log_error("%s", text.data);
 		return EXIT_FAILURE;
 	}
 	refresh();

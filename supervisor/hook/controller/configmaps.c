@@ -9,6 +9,7 @@
 #include "hook/common/commands.h"
 #include "hook/common/init_client.h"
 #include "hook/common/scratch.h"
+#include "hook/common/standby.h"
 #include "lib/base/child.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
@@ -27,6 +28,7 @@ enum {
 	DELIVERY_TIMEOUT_MS = 5000, /* then the caller nudges the kubelet again */
 	HOLD_TIMEOUT_MS = 3000,	    /* for a hold that passes by itself, as just after a start */
 	HOLD_POLL_MS = 500,
+	EXIT_STANDBY = 66, /* the caller is to ask another controller */
 };
 
 static struct json_object *at(struct json_object *json, const char *pointer)
@@ -207,14 +209,15 @@ int kube_await_configmaps(char **argv)
 	struct json_object *list = read_items();
 	AUTO_LIST struct list watches = {0};
 	AUTO_BUFFER struct buffer report = {0};
-	bool delivered = await_delivery(list, &watches);
+	bool stands_by = !standby_holds_lock();
+	bool delivered = !stands_by && await_delivery(list, &watches);
 	int64_t deadline_ms = clock_now_ms() + HOLD_TIMEOUT_MS;
 	int code;
 
 	(void)argv;
 	json_object_put(list);
 	if (!delivered)
-		return EXIT_FAILURE;
+		return stands_by ? EXIT_STANDBY : EXIT_FAILURE;
 	list_add(&watches, "slurm-roster");
 	list_sort_unique(&watches);
 	while ((code = gather_verdicts(&watches, &report)) == VERDICT_HOLD &&
@@ -253,8 +256,9 @@ int kube_plan_configmaps(char **argv)
 	AUTO_FREE char *hook = paths_installed(HOOK_PROGRAM);
 	size_t count = 0;
 	AUTO_FREE struct mount *mounts = list_mounts(items, &count);
-	char *root = mounts != NULL ? scratch_make() : NULL;
-	int code = root != NULL ? EXIT_SUCCESS : EXIT_FAILURE;
+	bool stands_by = !standby_holds_lock();
+	char *root = mounts != NULL && !stands_by ? scratch_make() : NULL;
+	int code = root != NULL ? EXIT_SUCCESS : stands_by ? EXIT_STANDBY : EXIT_FAILURE;
 
 	(void)argv;
 	for (size_t i = 0; code == EXIT_SUCCESS && i < count; i++) {

@@ -12,6 +12,7 @@
 #include "hook/common/node_tag.h"
 #include "hook/common/roster.h"
 #include "hook/common/settings.h"
+#include "hook/common/standby.h"
 #include "hook/controller/connected.h"
 #include "hook/controller/duplicate_jobid.h"
 #include "hook/slurm/client/jobs.h"
@@ -289,6 +290,12 @@ int inventory_service(char **argv)
 		bool any;
 
 		clock_sleep(pause_ms);
+		if (!standby_holds_lock()) {
+			/* A takeover starts on the last save, as a start after a kill does. */
+			duplicate_jobid_note_start();
+			pause_ms = PAUSE_MS;
+			continue;
+		}
 		began_ms = clock_now_ms();
 		poll_nodes(&inventory);
 		took_ms = clock_now_ms() - began_ms;

@@ -6,18 +6,26 @@
 
 #include "hook/common/commands.h"
 #include "hook/common/gate_files.h"
+#include "hook/common/identity.h"
+#include "hook/common/init_client.h"
 #include "hook/common/scripts.h"
+#include "hook/common/slurm_key.h"
+#include "hook/common/standby.h"
 #include "hook/common/statedir.h"
 #include "hook/controller/duplicate_jobid.h"
+#include "hook/controller/lock/permission.h"
 #include "hook/controller/upgrade.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/state_file.h"
+#include "lib/base/text.h"
+#include "lib/protocol/launch.h"
 
 #define GATE_USED_FILE "gate-used"
 
-/* A fresh volume is root's. A system directory such as /var/spool stays root's. */
+/* A fresh volume is root's, and so may be a copy of a state. A system directory such as /var/spool
+ * stays root's. */
 static int make_state_directory(const char *path, const struct account *account,
 				struct buffer *error)
 {
@@ -29,7 +37,7 @@ static int make_state_directory(const char *path, const struct account *account,
 	directory_list(path, &names);
 	if (geteuid() == 0 && status.st_uid == 0 &&
 	    (names.count == 0 || (names.count == 1 && list_has(&names, "lost+found")) ||
-	     list_has(&names, "init")) &&
+	     list_has(&names, "init") || list_has(&names, "clustername")) &&
 	    chown(path, account->uid, account->gid) < 0)
 		return buffer_line(error, "cannot give %s to uid %u: %m", path, account->uid);
 	return 0;
@@ -87,10 +95,39 @@ static _Noreturn void enter_gate(char **argv)
 	program_exec(argv);
 }
 
+/* Two slurmctlds on one state would lose jobs, and so would a backup on an older config. */
+static int prepare_state(const struct conf *conf, struct permission permission,
+			 struct buffer *error)
+{
+	AUTO_FREE char *live = realpath(LIVE_CONF_DIR, NULL);
+	AUTO_FREE char *followed = hook_beside(text_or(live, LIVE_CONF_DIR), STANDBY_FOLLOWED_NOTE);
+	AUTO_FREE char *warning = string_format(
+		"the state in %s is on no volume, so all jobs are forgotten when this container is "
+		"replaced; mount a volume at /var/lib/slurm, and keep StateSaveLocation on it",
+		statedir_path(conf));
+	int code;
+
+	/* Another controller has judged these files, and the state has moved on since. */
+	if (file_exists(followed))
+		unlink(GATE_LATEST);
+	if (statedir_is_transient(statedir_path(conf)))
+		init_client_warn("slurmctld", warning);
+	if (!init_client_has_service(LOCK_SERVICE) && identity_controller_rank(conf) > 0) {
+		buffer_line(error, "a backup controller needs the service " LOCK_SERVICE);
+		return LAUNCH_EXIT_PERMANENT;
+	}
+	if (!permission.in_control)
+		return 0;
+	code = upgrade_prepare(conf, error);
+	state_file_write_line(IN_RUN_DIR, STATEDIR_UNPROVEN_FILE, "", NULL);
+	return code;
+}
+
 int slurm_start_controller(char **argv)
 {
 	AUTO_CONF struct conf conf = {0};
 	AUTO_BUFFER struct buffer error = {0};
+	const struct permission permission = permission_await();
 	struct account account;
 	int code = 0;
 
@@ -99,10 +136,12 @@ int slurm_start_controller(char **argv)
 	if (conf_read_live(&conf, &error) == 0 && scripts_add_live_runners(&conf, &error) == 0 &&
 	    account_find(conf_get(&conf, "SlurmUser"), &account, &error) == 0 &&
 	    make_state_directory(statedir_path(&conf), &account, &error) == 0 &&
-	    (code = upgrade_prepare(&conf, &error)) == 0 &&
+	    (code = prepare_state(&conf, permission, &error)) == 0 &&
+	    slurm_key_prepare_daemon(&conf, "/run/slurmctld", &account, &error) == 0 &&
 	    prepare_gate(&account, argv[0], &error) == 0 &&
 	    become_slurm_user(&conf, &account, &error) == 0 && statedir_check(&conf, &error) == 0)
 		enter_gate(argv);
-	fprintf(stderr, "%s\n", buffer_text(&error));
+	if (error.length > 0)
+		fprintf(stderr, "%s\n", error.data);
 	return code != 0 ? code : EXIT_FAILURE;
 }

@@ -1,29 +1,30 @@
 /* What has to happen to the state before slurmctld starts on it. Each step may be cut short and
- * taken again: the file on the volume that marks it as done is written last. Backups are under
- * init/backups on the volume, and nothing here ever deletes one. */
+ * taken again: the file on the volume that marks it as done is written last. */
 #include "hook/controller/upgrade.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "hook/common/backup.h"
+#include "hook/common/commands.h"
 #include "hook/common/statedir.h"
+#include "hook/controller/restore.h"
 #include "hook/slurm/client/accounting.h"
+#include "hook/slurm/client/daemon_info.h"
 #include "lib/base/child.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/state_file.h"
 #include "lib/base/text.h"
-#include "lib/base/volume.h"
+#include "lib/protocol/forward.h"
 #include "lib/protocol/launch.h"
 
-#define START_CLEAN "SLURM_INIT_START_CLEAN"
-#define WAY_OUT_CLEAN                                                                              \
-	"or set " START_CLEAN " to a new word, which moves the state aside and forgets all jobs"
+/* It is the first with `sacctmgr ping`, and the oldest that is tested. */
+#define OLDEST_RELEASE "24.11"
 /* In a state directory: it is a stale copy, left behind by a move. */
 #define MOVED_FILE "moved-by-slurm-init"
 
@@ -97,81 +98,41 @@ static char *release_installed(void)
 	return space != NULL && release_protocol(space + 1) > 0 ? string_copy(space + 1) : NULL;
 }
 
-/* StateSaveLocation may be the volume itself. Of its directories, only hash.* are state. */
-static void list_state(const char *state, struct list *names)
+int release_of_installed(void)
 {
-	directory_list(state, names);
-	for (size_t i = names->count; i-- > 0;) {
-		AUTO_FREE char *as_directory = string_format("%s/%s/", state, names->items[i]);
+	AUTO_FREE char *version = release_installed();
 
-		if (file_exists(as_directory) && !text_starts(names->items[i], "hash."))
-			list_remove(names, i);
-	}
+	return version != NULL ? release_protocol(version) : -1;
 }
 
-/* Copies the state into another directory. */
-static int backup_copy_to(const char *state, const char *directory, struct buffer *error)
+/* A version that cannot be read may be that of a newer release. */
+static int check_age(const char *version, struct buffer *error)
 {
-	AUTO_LIST struct list names = {0};
-	int result = directory_make(directory, 0700);
-
-	list_state(state, &names);
-	for (size_t i = 0; result == 0 && i < names.count; i++) {
-		AUTO_FREE char *from = path_join(state, names.items[i]);
-		AUTO_FREE char *to = path_join(directory, names.items[i]);
-
-		result = tree_copy(from, to);
-	}
-	if (result < 0 || tree_sync(directory) < 0)
-		return buffer_line(error, "cannot copy the state in %s to %s: %m", state,
-				   directory);
-	return 0;
+	if (version == NULL || strverscmp(version, OLDEST_RELEASE) >= 0 || *version == '\0')
+		return 0;
+	buffer_line(error,
+		    "Slurm %s is too old; slurm-init needs Slurm " OLDEST_RELEASE " or later",
+		    version);
+	return LAUNCH_EXIT_PERMANENT;
 }
 
-/* Makes a backup whose name ends in `label`, and logs where it is. */
-static int backup_copy(const char *state, const char *label, struct buffer *error)
+int release_check_command(char **argv)
 {
-	AUTO_FREE char *draft = volume_path("backups/unfinished");
-	AUTO_FREE char *path = NULL;
-	time_t now = time(NULL);
-	char stamp[32];
+	AUTO_FREE char *version = daemon_info_release();
+	AUTO_BUFFER struct buffer error = {0};
+	int code = check_age(version, &error);
 
-	strftime(stamp, sizeof(stamp), "%Y%m%dT%H%M%SZ", gmtime(&now));
-	path = string_format("%s/backups/%s-%s", paths_store(), stamp, label);
-	tree_remove(draft);
-	if (volume_prepare(error) < 0 || backup_copy_to(state, draft, error) < 0) {
-		tree_remove(draft);
-		return -1;
-	}
-	if (rename(draft, path) < 0 || tree_sync(path) < 0)
-		return buffer_line(error, "cannot make %s: %m", path);
-	fprintf(stderr, "the state in %s is backed up in %s\n", state, path);
-	return 0;
-}
-
-/* Makes a backup, and then empties the state directory. */
-static int backup_move(const char *state, const char *label, struct buffer *error)
-{
-	AUTO_LIST struct list names = {0};
-
-	if (backup_copy(state, label, error) < 0)
-		return -1;
-	list_state(state, &names);
-	for (size_t i = 0; i < names.count; i++) {
-		AUTO_FREE char *path = path_join(state, names.items[i]);
-
-		if (tree_remove(path) < 0)
-			return buffer_line(error, "cannot move %s aside: %m", path);
-	}
-	return 0;
+	(void)argv;
+	if (code != 0)
+		fprintf(stderr, "%s\n", error.data);
+	return code;
 }
 
 static bool backup_exists(const char *label)
 {
-	AUTO_FREE char *directory = volume_path("backups");
 	AUTO_LIST struct list names = {0};
 
-	directory_list(directory, &names);
+	backup_list(&names);
 	for (size_t i = 0; i < names.count; i++)
 		if (text_ends(names.items[i], label))
 			return true;
@@ -269,8 +230,8 @@ static int check_distance(int saved, const char *version, struct buffer *error)
 	if (saved > running)
 		buffer_line(error,
 			    "the state was saved by Slurm %s, and %s cannot go back to it; run an "
-			    "image with %s, or restore a backup from %s/backups, " WAY_OUT_CLEAN,
-			    from, version, from, paths_store());
+			    "image with %s, " WAY_OUT_RESTORE ", " WAY_OUT_CLEAN,
+			    from, version, from);
 	else if (running - saved > release_reach(running))
 		buffer_line(
 			error,
@@ -320,7 +281,8 @@ static int guard_release(const struct conf *conf, const char *state, struct buff
 
 	if (version == NULL || (text_equal(version, last) && !converts))
 		return 0;
-	if ((saved > 0 && (code = check_distance(saved, version, error)) != 0) ||
+	if ((code = check_age(version, error)) != 0 ||
+	    (saved > 0 && (code = check_distance(saved, version, error)) != 0) ||
 	    (code = check_database(conf, version, converts, error)) != 0)
 		return code;
 	/* A start that failed before it converted anything has its backup already. */
@@ -330,12 +292,27 @@ static int guard_release(const struct conf *conf, const char *state, struct buff
 	return remember("slurm-version", version, error);
 }
 
+/* Finding the damage takes the check's trial, so it runs as a command of its own. */
+static int repair_state(const char *state)
+{
+	AUTO_FREE char *hook = paths_installed(HOOK_PROGRAM);
+
+	if (!statedir_looks_damaged(state) &&
+	    !state_file_read(IN_RUN_DIR, STATEDIR_UNPROVEN_FILE, NULL))
+		return 0;
+	return program_run((char *[]){hook, (char *)"repair-state", NULL}) == LAUNCH_EXIT_PERMANENT
+		       ? LAUNCH_EXIT_PERMANENT
+		       : 0;
+}
+
 int upgrade_prepare(const struct conf *conf, struct buffer *error)
 {
 	const char *state = statedir_path(conf);
 	int code = follow_move(state, error);
 
 	code = code != 0 ? code : start_clean(state, error);
+	code = code != 0 ? code : restore_if_asked(state, error);
 	code = code != 0 ? code : guard_release(conf, state, error);
-	return code != 0 ? code : follow_rename(conf, state, error);
+	code = code != 0 ? code : follow_rename(conf, state, error);
+	return code != 0 ? code : repair_state(state);
 }

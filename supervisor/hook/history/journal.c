@@ -13,6 +13,7 @@
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
 #include "lib/base/volume.h"
+#include "lib/protocol/lock.h"
 
 enum {
 	MOST_ENTRIES = 50, /* for each watch */
@@ -64,12 +65,13 @@ static void remove_oldest(const char *role, const char *watch)
 
 /* Sidecars share the volume under several uids. What another one made there would lock the watcher
  * out. */
-static bool may_write(void)
+static bool may_write(const char *role)
 {
 	struct stat status;
 
-	return !paths_is_sidecar() ||
-	       (stat(paths_store(), &status) == 0 && status.st_uid == geteuid());
+	return lock_mode(role) == LOCK_HOLDER &&
+	       (!paths_is_sidecar() ||
+		(stat(paths_store(), &status) == 0 && status.st_uid == geteuid()));
 }
 
 void journal_add(const char *role, const char *watch, const char *time_ns,
@@ -80,7 +82,7 @@ void journal_add(const char *role, const char *watch, const char *time_ns,
 	AUTO_BUFFER struct buffer ignored = {0};
 	const char *text = json_object_to_json_string_ext(entry, JSON_C_TO_STRING_NOSLASHESCAPE);
 
-	if (may_write() && volume_prepare(&ignored) == 0 &&
+	if (may_write(role) && volume_prepare(&ignored) == 0 &&
 	    disk_space_check(paths_store(), SPARE_BYTES, &ignored) == 0 &&
 	    directory_make(directory, 0700) == 0 &&
 	    file_write_durably(path, text, strlen(text), 0600) == 0)

@@ -9,12 +9,15 @@
 #include "hook/common/bundle.h"
 #include "hook/common/gate_files.h"
 #include "hook/common/link_client.h"
+#include "hook/common/slurm_key.h"
+#include "hook/common/standby.h"
 #include "hook/link/ends.h"
 #include "hook/link/http_server.h"
 #include "hook/link/local.h"
 #include "hook/link/offer.h"
 #include "hook/link/protocol.h"
 #include "hook/link/survey.h"
+#include "hook/link/visitors.h"
 #include "hook/slurm/client/daemon_info.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
@@ -37,7 +40,9 @@ struct controller {
 	struct members members;
 	struct local local;
 	int64_t started_ms;
-	bool has_news; /* for every member */
+	bool stands_by;		  /* another controller is in control */
+	struct visitors visitors; /* who have come here meanwhile */
+	bool has_news;		  /* for every member */
 	int64_t refresh_at_ms, status_at_ms;
 
 	struct offer offer;
@@ -75,6 +80,16 @@ static void dismiss(struct exchange *exchange, const char *why)
 	http_server_reply(exchange, NULL, &reply, true);
 }
 
+/* The container then tries the next controller. */
+static void send_away(struct exchange *exchange)
+{
+	AUTO_BUFFER struct buffer reply = {0};
+
+	record_put(&reply, "dismissed", "it is not in control");
+	record_put(&reply, LINK_STANDBY, "");
+	http_server_reply(exchange, NULL, &reply, true);
+}
+
 static void note_ask(struct controller *controller, struct member *member)
 {
 	int64_t ask = record_get_number(&member->report, "ask");
@@ -100,6 +115,11 @@ static void *on_request(void *context, struct exchange *exchange, const struct b
 							record_get(&known->report, "boot"));
 	struct member *member = NULL;
 
+	if (controller->stands_by) {
+		visitors_note(&controller->visitors, record_text(body, "name"), clock_now_ms());
+		send_away(exchange);
+		return NULL;
+	}
 	if (text_equal(record_get(body, "kind"), "poll")) {
 		member = members_take_report(&controller->members, body, address);
 	} else if (text_equal(record_get(body, "kind"), "no-munge") && known != NULL &&
@@ -179,6 +199,14 @@ static void serve_call(struct controller *controller, struct local_call *call)
 	if (text_equal(kind, "pending")) {
 		controller->has_news |=
 			members_note_pending(members, record_text(&call->request, "source"));
+	} else if (text_equal(kind, "count")) {
+		record_put_number(
+			&reply, "contacts",
+			(int64_t)(controller->stands_by
+					  ? visitors_count(&controller->visitors, clock_now_ms())
+					  : members_count_present(members, clock_now_ms())));
+	} else if (text_equal(kind, "keys")) {
+		members_write_keys(members, clock_now_ms(), &reply);
 	} else if (text_equal(kind, "nodes")) {
 		members->shared_ms = clock_now_ms();
 		controller->has_news |= members_take_nodes(members, &call->request);
@@ -232,6 +260,8 @@ static void take_running_config(struct controller *controller, const struct buff
 	if (record_get(record, "uid") != NULL)
 		http_server_trust((uid_t)record_get_number(record, "uid"));
 	bundle_extract(record, &bundle);
+	if (controller->stands_by)
+		return;
 	if (bundle.length == 0 || !text_equal(links, controller->looked_at)) {
 		string_replace(&controller->looked_at, NULL);
 		controller->look_at_ms =
@@ -246,7 +276,31 @@ static void take_running_config(struct controller *controller, const struct buff
 	controller->has_news = members->changed = true;
 }
 
-/* Any user may wake the service, which costs two readlink() calls every FIRST_LOOK_MS at most. */
+/* The table of a controller that is not in control is empty. */
+static void follow_lock(struct controller *controller, int64_t now_ms)
+{
+	if (controller->stands_by == !standby_holds_lock())
+		return;
+	controller->stands_by = !controller->stands_by;
+	controller->started_ms = now_ms;
+	string_replace(&controller->looked_at, NULL);
+	FOR_EACH(struct member, member, &controller->members)
+		if (member->poll != NULL)
+			send_away(member->poll);
+	members_free(&controller->members);
+	controller->members.changed = true;
+}
+
+static void follow_key(struct controller *controller)
+{
+	AUTO_BUFFER struct buffer key = {0};
+
+	slurm_key_announce(&key);
+	controller->has_news |= !buffer_equal(&key, &controller->members.key);
+	buffer_copy(&controller->members.key, &key);
+}
+
+/* Any user may wake the service, which costs a few small reads every FIRST_LOOK_MS at most. */
 static void advance_look(struct controller *controller, int64_t now_ms)
 {
 	AUTO_BUFFER struct buffer record = {0};
@@ -260,13 +314,15 @@ static void advance_look(struct controller *controller, int64_t now_ms)
 		return;
 	controller->local.woken = false;
 	controller->look_at_ms = NEVER;
+	follow_lock(controller, now_ms);
+	follow_key(controller);
 	links = describe_links();
 	if (text_equal(links, controller->looked_at))
 		return;
 	string_replace(&controller->looked_at, links);
 	if (local_fork(&controller->look, CHILD_TIMEOUT_MS)) {
 		buffer_free(&record);
-		survey_running_config(&record);
+		survey_running_config(controller->stands_by, &record);
 		local_finish(&record);
 	}
 }
@@ -348,6 +404,7 @@ void controller_run(uint16_t port, struct buffer *error)
 
 	controller.look = controller.survey = CHILD_NONE;
 	controller.started_ms = clock_now_ms();
+	controller.stands_by = !standby_holds_lock();
 	controller.offer.release = daemon_info_release();
 	controller.offer.last_id = (int64_t)time(NULL) << 24;
 	if (http_server_start(port, &handlers, error) < 0)

@@ -9,7 +9,8 @@
 #include "lib/base/text.h"
 
 static const char *const notice_keys[] = {LINK_NOTICE,	 "config",	 "source", "pending",
-					  "slurm-state", "slurm-reason", "offer",  "offered"};
+					  "slurm-state", "slurm-reason", "offer",  "offered",
+					  "key",	 "key-stage",	 "key-old"};
 
 static void replace(struct known_bundle *known, const struct buffer *files)
 {

@@ -95,15 +95,18 @@ void http_client_send(struct transfer *transfer, const char *server, uid_t slurm
 	curl_multi_add_handle(transfers, handle);
 }
 
-static int check_reply(const struct transfer *transfer, struct buffer *why)
+static int check_reply(struct transfer *transfer, struct buffer *why)
 {
 	char sealed[DIGEST_SIZE], digest[DIGEST_SIZE];
 	struct curl_header *seal = NULL;
 	long status = 0;
 
 	curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &status);
-	if (status == HTTP_UNAUTHORIZED)
-		return buffer_line(why, "it does not accept this container's munge credential");
+	transfer->is_unauthorized = status == HTTP_UNAUTHORIZED;
+	if (transfer->is_unauthorized)
+		return buffer_line(why, "it does not accept this container's %s",
+				   seal_is_by_key(transfer->seal) ? "slurm.key"
+								  : "munge credential");
 	if (status != HTTP_OK)
 		return buffer_line(why, "it answers with the HTTP status %ld", status);
 	curl_easy_header(transfer->handle, SEAL_REPLY_HEADER, 0, CURLH_HEADER, -1, &seal);

@@ -20,6 +20,7 @@ struct transfer {
 	struct buffer reply; /* or why there is none */
 	void *handle, *headers;
 	char *seal;
+	bool is_unauthorized; /* the controller has refused the seal */
 	uid_t slurm_user;
 };
 

@@ -245,6 +245,7 @@ void http_server_reply(struct exchange *exchange, struct shared_bundle *bundle,
 	char digest[DIGEST_SIZE];
 
 	seal_digest(bundle != NULL ? &bundle->hashed : NULL, record, exchange->seal, digest);
+	seal_choose(seal_is_by_key(exchange->seal), NULL);
 	seal = seal_make(SEAL_OF_REPLY, digest, NULL);
 	buffer_append(&exchange->reply_record, record->data, record->length);
 	if (bundle != NULL)

@@ -13,14 +13,17 @@
 int main(int argc, char **argv)
 {
 	AUTO_BUFFER struct buffer error = {0};
+	bool knocks = argc >= 3 && text_equal(argv[1], "knock");
 	int64_t port;
 
-	if (argc != 2 || fcntl(LAUNCH_READY_FD, F_SETFD, FD_CLOEXEC) < 0 ||
+	if ((!knocks && (argc != 2 || fcntl(LAUNCH_READY_FD, F_SETFD, FD_CLOEXEC) < 0)) ||
 	    !text_number(getenv("SLURM_INIT_LINK_PORT"), &port) || port == 0 || port > UINT16_MAX) {
 		fprintf(stderr, "%s is a service; set link.enabled and link.port in /config/init\n",
 			argv[0]);
 		return EXIT_USAGE;
 	}
+	if (knocks)
+		return knock_run(argv[2], (uint16_t)port, argv[3]);
 	if (text_equal(argv[1], "controller"))
 		controller_run((uint16_t)port, &error);
 	else

@@ -93,6 +93,7 @@ bool members_write_notice(const struct members *members, const struct member *me
 	record_put(&facts, "source", members->source);
 	record_put(&facts, "pending", pending);
 	write_slurm_view(members, member, &facts);
+	buffer_append(&facts, members->key.data, members->key.length);
 	if (member->offer.id != 0) {
 		record_put_number(&facts, "offer", member->offer.id);
 		record_put(&facts, "offered", member->offer.digest);
@@ -157,6 +158,36 @@ void members_write_compute(const struct members *members, int64_t now_ms, struct
 		record_put(reply, "group", record_get(&member->report, "group"));
 		record_put(reply, "switches", record_get(&member->report, "switches"));
 	}
+}
+
+/* One that is gone matters only if Slurm still counts on it. */
+void members_write_keys(const struct members *members, int64_t now_ms, struct buffer *reply)
+{
+	record_put(reply, "has-nodes", members->shared_nodes.length > 0 ? "" : NULL);
+	for (size_t i = 0; i < members->node_count; i++) {
+		const struct member *member = dict_get(&members->by_name, members->nodes[i].name);
+
+		if (text_equal(members->nodes[i].state, LINK_IN_SERVICE) &&
+		    (member == NULL || !member_is_present(member, now_ms)))
+			record_put(reply, LINK_NODE, members->nodes[i].name);
+	}
+	FOR_EACH(const struct member, member, members) {
+		if (!member_is_present(member, now_ms))
+			continue;
+		record_put(reply, LINK_NODE, member->name);
+		record_put(reply, "role", record_get(&member->report, "role"));
+		record_put(reply, "key", record_get(&member->report, "key"));
+		record_put(reply, "key-stage", record_get(&member->report, "key-stage"));
+	}
+}
+
+size_t members_count_present(const struct members *members, int64_t now_ms)
+{
+	size_t count = 0;
+
+	FOR_EACH(const struct member, member, members)
+		count += member_is_present(member, now_ms);
+	return count;
 }
 
 static void member_free(struct member *member)
@@ -307,6 +338,7 @@ void members_free(struct members *members)
 	dict_free(&members->by_name);
 	free_nodes(members);
 	list_free(&members->pending);
+	buffer_free(&members->key);
 	role_bundles_set(&members->live, &(struct buffer){0});
 	role_bundles_set(&members->offered, &(struct buffer){0});
 	*members = (struct members){0};

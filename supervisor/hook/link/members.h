@@ -45,6 +45,7 @@ struct members {
 	struct role_bundles live, offered;
 	char source[DIGEST_SIZE]; /* of the live config */
 	struct list pending; /* the sources of the last rehearsed changes that did not go live */
+	struct buffer key;   /* what slurm_key_announce() has said */
 	bool changed;	     /* the status, since the caller cleared this */
 };
 
@@ -65,6 +66,9 @@ bool members_write_notice(const struct members *members, const struct member *me
 bool members_take_nodes(struct members *members, const struct buffer *request);
 /* Adds a section for each compute container. */
 void members_write_compute(const struct members *members, int64_t now_ms, struct buffer *reply);
+/* Adds a section for each container that a new key of auth/slurm has to reach. */
+void members_write_keys(const struct members *members, int64_t now_ms, struct buffer *reply);
+size_t members_count_present(const struct members *members, int64_t now_ms);
 /* Notes who has fallen silent, and drops those that are gone for good. Returns when to call again.
  */
 int64_t members_advance(struct members *members, int64_t now_ms);

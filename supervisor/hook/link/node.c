@@ -14,6 +14,7 @@
 #include "hook/link/http_client.h"
 #include "hook/link/local.h"
 #include "hook/link/protocol.h"
+#include "hook/link/seal.h"
 #include "hook/link/standing.h"
 #include "hook/slurm/client/daemon_info.h"
 #include "lib/base/clock.h"
@@ -59,6 +60,7 @@ struct node {
 	bool passed; /* the controller's config, when it was offered */
 	int64_t since_ms, failing_since_ms;
 	unsigned failures;
+	size_t turn; /* counts the controllers that it has given up on */
 	char *logged_failure;
 
 	/* A request that is sealed beforehand, for when munged is no longer there to seal it. */
@@ -109,20 +111,34 @@ static int64_t pause_after_failure(const struct node *node, enum transfer_state 
 	return pause_ms / 2 + (int64_t)arc4random_uniform((uint32_t)pause_ms / 2);
 }
 
+/* The controller whose turn it is to be tried. The caller frees it. */
+static char *choose_controller(const struct node *node, size_t *count)
+{
+	AUTO_LIST struct list hosts = {0};
+
+	record_get_list(&node->standing, "controller", &hosts);
+	*count = hosts.count;
+	return string_copy(hosts.count > 0 ? hosts.items[node->turn % hosts.count] : "");
+}
+
 static void note_failure(struct node *node, enum transfer_state how, const char *why)
 {
-	bool cut_off = node->was_connected && how != TRANSFER_REFUSED;
+	size_t count;
+	AUTO_FREE char *host = choose_controller(node, &count);
+	bool cut_off =
+		node->was_connected && (how != TRANSFER_REFUSED || (count > 1 && node->cut_off));
 	bool is_news = node->connected;
 
 	if (node->failures == 0)
 		node->failing_since_ms = clock_now_ms();
 	node->send_at_ms = clock_now_ms() + pause_after_failure(node, how);
 	node->failures++;
+	node->turn++;
 	node->connected = false;
 	if (clock_now_ms() >= node->failing_since_ms + QUIET_FAILURE_MS &&
 	    (node->logged_failure == NULL || cut_off != node->cut_off)) {
-		fprintf(stderr, "no connection to the controller %s: %s; trying again\n",
-			record_text(&node->standing, "controller"), why);
+		fprintf(stderr, "no connection to the controller %s: %s; trying again\n", host,
+			why);
 		string_replace(&node->logged_failure, why);
 		node->cut_off = cut_off;
 		is_news = true;
@@ -142,8 +158,8 @@ static bool same_value(const struct buffer *a, const struct buffer *b, const cha
 
 static void take_notice(struct node *node, const struct buffer *reply)
 {
-	static const char *const watched[] = {"config", "source", "pending", "slurm-state",
-					      "slurm-reason"};
+	static const char *const watched[] = {"config",	      "source", "pending",  "slurm-state",
+					      "slurm-reason", "key",	"key-stage"};
 	struct conversation *conversation = &node->conversation;
 	struct local_call *call = first_ask(node);
 	bool is_news = !node->connected,
@@ -184,6 +200,8 @@ static void take_reply(struct node *node, struct transfer *transfer)
 		note_failure(node, state, buffer_text(&reply));
 	} else if (record_get(&reply, LINK_NOTICE) != NULL) {
 		take_notice(node, &reply);
+	} else if (record_get(&reply, LINK_STANDBY) != NULL) {
+		note_failure(node, TRANSFER_REFUSED, record_text(&reply, "dismissed"));
 	} else {
 		note_failure(node, state, record_text(&reply, "dismissed"));
 		node->send_at_ms = clock_now_ms() + DISMISSED_RETRY_MS;
@@ -200,8 +218,8 @@ static void write_identity(const struct node *node, const char *kind, struct buf
 static void send_sealed(const struct node *node, struct transfer *transfer,
 			const struct buffer *request, const char *seal)
 {
-	struct endpoint controller =
-		endpoint_make(record_get(&node->standing, "controller"), node->port, node->port);
+	AUTO_FREE char *host = choose_controller(node, &(size_t){0});
+	struct endpoint controller = endpoint_make(host, node->port, node->port);
 	AUTO_FREE char *server = endpoint_format(&controller);
 
 	http_client_send(transfer, server, (uid_t)record_get_number(&node->standing, "uid"),
@@ -222,8 +240,8 @@ static void renew_spare(struct node *node)
 
 static void write_report(const struct node *node, struct buffer *report)
 {
-	static const char *const keys[] = {"host",  "mounted", "group",	 "switches",
-					   "state", "reason",  "applied"};
+	static const char *const keys[] = {"host",   "mounted", "group", "switches", "state",
+					   "reason", "applied", "key",	 "key-stage"};
 	const struct local_call *call = first_ask(node);
 
 	write_identity(node, "poll", report);
@@ -336,6 +354,7 @@ static void take_standing(struct node *node, struct buffer *record, int64_t now_
 	buffer_free(&node->standing);
 	node->standing = *record;
 	*record = (struct buffer){0};
+	seal_choose(record_get_number(&node->standing, "by-key") != 0, NULL);
 }
 
 static void advance_look(struct node *node, int64_t now_ms)

@@ -4,6 +4,8 @@
 #define LINK_PATH "/v1"
 /* In a reply, the first key after the bundle, if there is one. */
 #define LINK_NOTICE "notice"
+/* In a dismissal: another controller is in control. */
+#define LINK_STANDBY "standby"
 
 enum {
 	LINK_REQUEST_LIMIT = 16 << 10,

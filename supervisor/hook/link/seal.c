@@ -1,10 +1,13 @@
-/* Sealing messages with munge credentials. */
+/* Sealing messages, and the scheme that uses munge credentials. */
 #include "hook/link/seal.h"
 
 #include <munge.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "hook/common/slurm_key.h"
+#include "hook/link/key_seal.h"
+#include "lib/base/files.h"
 #include "lib/base/text.h"
 
 #define SCHEME "Munge "
@@ -14,6 +17,31 @@ static const char *const purposes[] = {
 	[SEAL_OF_REQUEST] = "slurm-init request ",
 	[SEAL_OF_REPLY] = "slurm-init reply ",
 };
+
+static struct {
+	bool by_key;
+	const char *munge_socket;
+} chosen;
+
+void seal_choose(bool by_key, const char *munge_socket)
+{
+	chosen.by_key = by_key;
+	chosen.munge_socket = munge_socket;
+}
+
+bool seal_is_by_key(const char *seal)
+{
+	return seal != NULL && text_starts(seal, KEY_SEAL_SCHEME);
+}
+
+static munge_ctx_t open_context(void)
+{
+	munge_ctx_t context = munge_ctx_create();
+
+	if (chosen.munge_socket != NULL)
+		munge_ctx_set(context, MUNGE_OPT_SOCKET, chosen.munge_socket);
+	return context;
+}
 
 void seal_digest(const SHA2_CTX *begun, const struct buffer *body, const char *request_seal,
 		 char digest[DIGEST_SIZE])
@@ -34,9 +62,13 @@ char *seal_make(enum seal_direction direction, const char *digest, struct buffer
 {
 	AUTO_FREE char *payload = string_format("%s%s", purposes[direction], digest);
 	AUTO_FREE char *credential = NULL;
-	munge_ctx_t context = munge_ctx_create();
-	munge_err_t result = munge_ctx_set(context, MUNGE_OPT_TTL, SEAL_LIFETIME_S);
+	munge_ctx_t context;
+	munge_err_t result;
 
+	if (chosen.by_key)
+		return key_seal_make(purposes[direction], digest, error);
+	context = open_context();
+	result = munge_ctx_set(context, MUNGE_OPT_TTL, SEAL_LIFETIME_S);
 	if (result == EMUNGE_SUCCESS)
 		result = munge_encode(&credential, context, payload, (int)strlen(payload));
 	munge_ctx_destroy(context);
@@ -51,13 +83,22 @@ int seal_open(enum seal_direction direction, const char *seal, uid_t slurm_user,
 {
 	size_t purpose_length = strlen(purposes[direction]);
 	AUTO_FREE void *payload = NULL;
+	munge_ctx_t context;
 	munge_err_t result;
 	int length = 0;
 	uid_t uid;
 
+	if (seal_is_by_key(seal))
+		return key_seal_open(purposes[direction], seal, digest, error);
 	if (seal == NULL || !text_starts(seal, SCHEME))
 		return buffer_line(error, "it has no munge credential");
-	result = munge_decode(seal + strlen(SCHEME), NULL, &payload, &length, &uid, NULL);
+	/* libmunge would keep the whole service waiting for a munged that is turned off. */
+	if (file_exists(SLURM_KEY_FILE) && !file_exists("/etc/munge/munge.key"))
+		return buffer_line(error,
+				   "it has a munge credential, and there is no munge key here");
+	context = open_context();
+	result = munge_decode(seal + strlen(SCHEME), context, &payload, &length, &uid, NULL);
+	munge_ctx_destroy(context);
 	if (result != EMUNGE_SUCCESS)
 		return buffer_line(error, "its munge credential is refused: %s",
 				   munge_strerror(result));

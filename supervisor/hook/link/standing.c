@@ -14,8 +14,10 @@
 #include "hook/common/link_client.h"
 #include "hook/common/node_settings.h"
 #include "hook/common/self.h"
+#include "hook/common/slurm_key.h"
 #include "hook/link/catch_up.h"
 #include "hook/link/protocol.h"
+#include "hook/slurm/client/accounting.h"
 #include "hook/slurm/client/slurm_query.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
@@ -202,18 +204,37 @@ static void write_overlay(const struct standing *standing, const char *name, con
 	file_replace(path, &text, 0644);
 }
 
+/* slurmdbd needs no slurm.conf, but it must hear when a key of auth/slurm is replaced. */
+static void ask_database_for_controllers(struct standing *standing, struct buffer *record)
+{
+	AUTO_LIST struct list hosts = {0};
+
+	accounting_list_controllers(&hosts);
+	record_put_list(record, "controller", &hosts);
+	if (!standing->connected)
+		standing->again_ms = clock_now_ms() + RETRY_MS;
+}
+
 /* A container that has no config yet takes SlurmUser to be the usual one. */
-static void describe_controller(struct buffer *record)
+static void describe_controller(struct standing *standing, struct buffer *record)
 {
 	AUTO_CONF struct conf conf = {0};
+	bool by_key = slurm_key_is_used();
+	struct controllers controllers;
 	const struct passwd *user;
 
-	if (!endpoint_find_conf(&conf))
+	record_put_number(record, "by-key", by_key);
+	if (!endpoint_find_conf(&conf)) {
+		if (by_key && text_equal(standing->role, "accounting"))
+			ask_database_for_controllers(standing, record);
 		return;
+	}
+	controllers = endpoint_list_controllers(&conf);
 	user = getpwnam(conf_get(&conf, "ClusterName") == NULL
 				? "slurm"
 				: text_or(conf_get(&conf, "SlurmUser"), "root"));
-	record_put(record, "controller", endpoint_of_controller(&conf).host);
+	for (size_t i = 0; i < controllers.count; i++)
+		record_put(record, "controller", controllers.items[i].host);
 	record_put_number(record, "uid", user != NULL ? user->pw_uid : 0);
 }
 
@@ -236,6 +257,8 @@ void standing_find(const char *role, bool has_news, struct buffer *record)
 	AUTO_FREE char *applied = NULL;
 
 	standing.connected = link_read_notice(&standing.notice);
+	if (standing.connected)
+		slurm_key_follow(&standing.notice);
 	judge(&standing);
 	applied = file_read_line_in(paths_runtime(), APPLIED_FILE);
 	write_overlay(&standing, name, text_or(applied, ""));
@@ -243,7 +266,8 @@ void standing_find(const char *role, bool has_news, struct buffer *record)
 		inform_agent(&standing);
 		describe_node(record);
 	}
-	describe_controller(record);
+	describe_controller(&standing, record);
+	slurm_key_describe(record);
 	record_put(record, "name", name);
 	record_put_number(record, "mounted", file_exists(LIVE_CONF));
 	record_put(record, "state", standing.state);

@@ -67,7 +67,7 @@ static void add_source(const char *directory, const struct conf *conf, struct bu
 	record_put(record, "source", diff.count == 0 ? source : NULL);
 }
 
-void survey_running_config(struct buffer *record)
+void survey_running_config(bool stands_by, struct buffer *record)
 {
 	AUTO_LIST struct list directories = {0};
 	AUTO_CONF struct conf live = {0};
@@ -76,7 +76,8 @@ void survey_running_config(struct buffer *record)
 	conf_read_live(&live, NULL);
 	user = getpwnam(text_or(conf_get(&live, "SlurmUser"), "root"));
 	record_put_number(record, "uid", user != NULL ? user->pw_uid : 0);
-	list_candidates(&directories);
+	if (!stands_by)
+		list_candidates(&directories);
 	FOR_EACH(const char, directory, &directories) {
 		AUTO_CONF struct conf conf = {0};
 

@@ -9,6 +9,7 @@
 #include "hook/common/identity.h"
 #include "hook/common/link_client.h"
 #include "hook/common/self.h"
+#include "hook/common/slurm_key.h"
 #include "hook/slurm/client/daemon_info.h"
 #include "lib/base/account.h"
 #include "lib/base/files.h"
@@ -53,9 +54,10 @@ int sackd_start(char **argv)
 	AUTO_FREE char *user = NULL;
 	struct account account;
 
-	if (!daemon_info_needs_sackd())
-		self_await_controller(&infos, identity_host());
-	user = daemon_info_needs_sackd() ? string_copy("slurm") : controller_setting("SlurmUser");
+	self_await_controller(&infos, identity_host());
+	user = controller_setting("SlurmUser");
+	if (slurm_key_is_used())
+		slurm_key_offer_to_daemon();
 	if (user != NULL)
 		user[strcspn(user, "(")] = '\0';
 	if (user == NULL)

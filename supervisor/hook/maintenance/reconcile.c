@@ -9,6 +9,7 @@
 
 #include "hook/common/commands.h"
 #include "hook/common/hook.h"
+#include "hook/common/standby.h"
 #include "hook/maintenance/date.h"
 #include "hook/maintenance/early_jobs.h"
 #include "hook/maintenance/maintenance_job.h"
@@ -347,6 +348,8 @@ static int apply(void)
 	struct hook hook;
 
 	hook_begin(&hook);
+	if (!standby_holds_lock())
+		return EXIT_SUCCESS;
 	reconcile_and_report(&pass, hook.candidate);
 	fputs(buffer_text(&pass.problems), stdout);
 	return pass.problems.length > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -374,6 +377,8 @@ static int keep(void)
 
 	if (directory == NULL || *directory == '\0')
 		return EXIT_SUCCESS;
+	if (!standby_holds_lock())
+		return VERDICT_HOLD;
 	state_file_read(IN_RUN_DIR, KEEPER_FILE, &last);
 	wait_ms = record_get_number(&last, "due") - clock_now_ms();
 	if (text_equal(record_get(&last, "files"), directory) && wait_ms > 0 &&

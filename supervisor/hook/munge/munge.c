@@ -7,8 +7,11 @@
 #include "hook/common/commands.h"
 #include "hook/common/cordon.h"
 #include "hook/common/hook.h"
+#include "hook/common/link_client.h"
 #include "hook/common/self.h"
 #include "hook/common/settings.h"
+#include "hook/common/slurm_key.h"
+#include "hook/common/standby.h"
 #include "hook/common/statedir.h"
 #include "hook/slurm/client/daemon_info.h"
 #include "hook/slurm/client/jobs.h"
@@ -121,6 +124,20 @@ static enum slurm_result ping(const struct conf *conf, const struct endpoint *co
 		       : result;
 }
 
+/* A controller refuses a newer Slurm's ping just as it refuses a wrong key. Its slurm-link does
+ * not, so that has the last word. slurmdbd is upgraded first, so for it a refusal alone proves
+ * nothing. */
+static enum slurm_result try_key(const struct hook *hook, const struct conf *conf,
+				 const struct endpoint *controller, const char *socket_path)
+{
+	enum slurm_result result = ping(conf, controller, socket_path);
+	enum slurm_result knocked =
+		result == SLURM_FAILED ? link_knock(controller->host, socket_path) : result;
+
+	return knocked == SLURM_NOT_LISTENING && !hook_is_role(hook, "accounting") ? result
+										   : knocked;
+}
+
 /* Starts a second munged on the new key, for this one ping. */
 static enum slurm_result ping_with_candidate(const struct hook *hook, const struct conf *conf,
 					     const struct endpoint *controller, const char *scratch)
@@ -143,13 +160,13 @@ static enum slurm_result ping_with_candidate(const struct hook *hook, const stru
 	if (listening < 0)
 		return SLURM_TIMED_OUT;
 	descriptor_close(&listening);
-	return ping(conf, controller, socket_path);
+	return try_key(hook, conf, controller, socket_path);
 }
 
 /* While the old key works there is no need to try the new one, which the controller would log. */
 static void judge(struct hook *hook, const struct conf *conf, const char *scratch)
 {
-	struct endpoint controller = endpoint_of_controller(conf);
+	struct endpoint controller = endpoint_of_active_controller(conf);
 	bool listens = endpoint_probe(&controller) == SLURM_ANSWERED;
 
 	if (hook->current == NULL) {
@@ -161,7 +178,7 @@ static void judge(struct hook *hook, const struct conf *conf, const char *scratc
 				"the controller does not accept this munge key. Either it is the "
 				"wrong one, or it is a new one that the controller holds back "
 				"until no job runs");
-	} else if (!listens || ping(conf, &controller, NULL) == SLURM_ANSWERED ||
+	} else if (!listens || try_key(hook, conf, &controller, NULL) == SLURM_ANSWERED ||
 		   ping_with_candidate(hook, conf, &controller, scratch) != SLURM_ANSWERED) {
 		buffer_line(&hook->holds,
 			    "the new munge key waits until the controller has switched to it");
@@ -179,7 +196,8 @@ static void follow_rotation(struct hook *hook)
 	if (!endpoint_find_conf(&conf))
 		return;
 	auth = conf_get(&conf, "AuthType");
-	if ((auth == NULL || strstr(auth, "munge") != NULL) && directory_make(scratch, 0711) == 0)
+	if ((auth == NULL || strstr(auth, "munge") != NULL) && !slurm_key_is_used() &&
+	    directory_make(scratch, 0711) == 0)
 		judge(hook, &conf, scratch);
 	tree_remove(scratch);
 }
@@ -189,10 +207,25 @@ static void take_new_key(struct hook *hook)
 	hook_require(hook, VERDICT_APPLY);
 	if (hook->offline)
 		return;
-	if (!hook_is_role(hook, "controller"))
+	if (!hook_is_role(hook, "controller") || (hook->current != NULL && !standby_holds_lock()))
 		follow_rotation(hook);
 	else if (hook->current != NULL)
 		lead_rotation(hook);
+}
+
+/* With auth/slurm, the service munge is off while it has no key. */
+static void judge_absence(struct hook *hook)
+{
+	AUTO_CONF struct conf conf = {0};
+	bool has_slurm_key = slurm_key_find_conf(&conf);
+
+	if (has_slurm_key && !slurm_key_needs_munge(&conf)) {
+		hook_turn_off(hook, "the cluster uses auth/slurm");
+		return;
+	}
+	buffer_line(hook->current != NULL ? &hook->rejections : &hook->holds,
+		    "there is no " KEY_FILE " in /config/munge; mount the cluster's key there%s",
+		    has_slurm_key ? ", or set CredType=cred/slurm beside AuthType=auth/slurm" : "");
 }
 
 int munge_check(char **argv)
@@ -204,17 +237,15 @@ int munge_check(char **argv)
 	(void)argv;
 	hook_begin(&hook);
 	if (file_read_in(hook.candidate, KEY_FILE, &key) < 0)
-		buffer_line(hook.current != NULL ? &hook.rejections : &hook.holds,
-			    "there is no " KEY_FILE
-			    " in /config/munge; mount the cluster's key there");
+		judge_absence(&hook);
 	else if (key.length == 0)
 		buffer_line(&hook.rejections, KEY_FILE " is empty; munge needs %d bytes or more",
 			    SHORTEST_KEY);
 	else if (key.length < SHORTEST_KEY)
 		buffer_line(&hook.rejections,
 			    KEY_FILE " is too short; munge needs %d bytes or more", SHORTEST_KEY);
-	else if (hook.current == NULL || file_read_in(hook.current, KEY_FILE, &old_key) < 0 ||
-		 !buffer_equal(&key, &old_key))
+	else if (hook.current == NULL || (file_read_in(hook.current, KEY_FILE, &old_key) == 0 &&
+					  !buffer_equal(&key, &old_key)))
 		take_new_key(&hook);
 	return hook_conclude(&hook);
 }

@@ -44,7 +44,7 @@ static bool is_there_but_empty(const struct review *review, const struct watch_s
 	AUTO_FREE char *path =
 		watch->from.count > 0 ? paths_rebase(watch->from.items[0], review->root) : NULL;
 
-	return path != NULL && watch->into == NULL && file_exists(path);
+	return path != NULL && watch->into == NULL && watch->only.count == 0 && file_exists(path);
 }
 
 /* A layer is judged on top of its base, whose generation it then replaces. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "hook/common/init_client.h"
+#include "hook/common/standby.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
@@ -51,6 +52,8 @@ int live_ask(struct live *live, struct buffer *error)
 					   ? "permission denied: only root, or the uid that the "
 					     "init runs as, may plan"
 					   : buffer_text(&reply));
+	if (standby_refuse("plan", error) < 0)
+		return -1;
 	paths_sidecars(&sidecars);
 	for (size_t i = 0; i < sidecars.count; i++) {
 		buffer_free(&reply);

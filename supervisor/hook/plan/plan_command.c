@@ -141,7 +141,7 @@ static void plan_watch(struct plan *plan, const struct watch_spec *base,
 		code = VERDICT_REJECT;
 	else if (current == NULL || differs(&snapshot, name, current))
 		code = judge(plan, base, layer, &snapshot);
-	else if (given)
+	else if (given && (layer->only.count == 0 || snapshot.set.count > 0))
 		code = VERDICT_NO_ACTION;
 	else
 		return;

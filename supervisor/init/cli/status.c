@@ -41,6 +41,7 @@ static void print_services(struct json_object *services)
 										       : "-"),
 		       json_get_text(service, "restarts", "-"));
 		print_remark(service, "reason");
+		print_remark(service, "note");
 	}
 }
 

@@ -97,7 +97,7 @@ static void keep_our_watches(struct spec *spec, const struct list *only, struct 
 
 /* Keeps the named services, and the watches that go with them or with the word "watcher". The
  * other services that these need stay too, marked as remote. */
-static int sidecar_select(struct spec *spec, const struct list *only, struct buffer *error)
+static int sidecar_select(struct spec *spec, struct list *only, struct buffer *error)
 {
 	AUTO_LIST struct list needed = {0};
 
@@ -105,6 +105,9 @@ static int sidecar_select(struct spec *spec, const struct list *only, struct buf
 		return 0;
 	if (check_names(spec, only, error) < 0)
 		return -1;
+	FOR_EACH(const struct service_spec, service, &spec->services)
+		if (service->part_of != NULL && list_has(only, service->part_of))
+			list_add(only, service->entry.name);
 	FOR_EACH(struct service_spec, service, &spec->services)
 		if (list_has(only, service->entry.name))
 			note_needs(spec, service, only, &needed);
@@ -150,6 +153,22 @@ static void add_service(struct init *init, struct service_spec *spec)
 	init->scanner.rescan_at_ms = 0;
 	if (init->declared)
 		log_info("%s is new", name);
+}
+
+/* If an edit brings a service whose failure would end the container, now or at its next start, the
+ * edit is rolled back instead. */
+static void await_unproven(const struct init *init, struct list *awaited)
+{
+	FOR_EACH(struct service, service, &init->services) {
+		const struct service_spec *spec = service->spec;
+
+		if (spec->built_in || spec->remote || service->ever_ready ||
+		    !service->life.wanted ||
+		    !(spec->critical || (service->life.oneshot && !spec->optional)))
+			continue;
+		service_start(service, false);
+		list_add_once(awaited, service_name(service));
+	}
 }
 
 static void change_service(struct init *init, struct service *service, struct list *awaited)
@@ -210,6 +229,7 @@ bool declare_advance(struct init *init)
 	AUTO_FREE char *generation = NULL;
 	AUTO_FREE char *files = NULL;
 	AUTO_BUFFER struct buffer error = {0};
+	AUTO_LIST struct list only = {0};
 	struct spec spec = {0};
 	int result;
 
@@ -218,14 +238,16 @@ bool declare_advance(struct init *init)
 	generation = watch_generation(watch, watch->rollout.current);
 	files = generation_files(generation);
 	result = spec_load(&spec, init->role, files, &error);
-	if (result == 0 && (result = sidecar_select(&spec, &init->only, &error)) < 0 &&
-	    !init->declared) {
+	list_extend(&only, &init->only);
+	if (result == 0 && (result = sidecar_select(&spec, &only, &error)) < 0 && !init->declared) {
 		log_error("%s", error.data);
 		init_stop(init, EXIT_USAGE);
 	}
 	if (result == 0) {
 		log_new_notices(init, &spec.notices);
 		declare_services(init, &spec.services, &watch->asked);
+		if (watch->rollout.previous != 0)
+			await_unproven(init, &watch->asked);
 		watches_declare(&init->watches, &spec.watches);
 		init->declared = true;
 	}

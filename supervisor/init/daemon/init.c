@@ -125,7 +125,7 @@ static int scanner_ended(struct scanner *scanner, const struct services *service
 	output_finish(&scanner->output);
 	scanner->pid = 0;
 	if (WIFEXITED(status) && WEXITSTATUS(status) != 0) {
-		log_error("s6-svscan ended with %s; is s6 installed?", how);
+		log_error("s6-svscan ended with %s; slurm-init needs s6 2.12 or later", how);
 		return -1;
 	}
 	log_warn("s6-svscan ended with %s; starting it, and the services, again", how);

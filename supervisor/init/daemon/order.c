@@ -162,7 +162,7 @@ static const struct watch *awaited_watch(const struct init *init)
 	const struct watch *found = NULL;
 
 	FOR_EACH(const struct watch, watch, &init->watches) {
-		if (watch->base->rollout.in_use && (init->declared || !watch->spec->declarations))
+		if (watch->spec->declarations ? init->declared : watch->base->rollout.in_use)
 			continue;
 		if (watch->reason != NULL)
 			return watch;
@@ -183,6 +183,13 @@ char *order_unready(const struct init *init)
 				     watch_state_name(watch->state),
 				     watch->reason != NULL ? ": " : "",
 				     watch->reason != NULL ? watch->reason : "");
+	FOR_EACH(const struct service, service, &init->services) {
+		AUTO_FREE char *trouble =
+			counts_for_readiness(service) ? service_trouble(service) : NULL;
+
+		if (trouble != NULL)
+			return string_format("%s: %s", service_name(service), trouble);
+	}
 	FOR_EACH(const struct service, service, &init->services)
 		if (counts_for_readiness(service) && !service_is_up(service))
 			return string_format("%s is %s", service_name(service),
@@ -226,6 +233,14 @@ static int64_t kept_until(struct service *service, int64_t now_ms)
 	return MAX(call->deadline_ms, now_ms + 1);
 }
 
+/* Whether the declarations in force are an edit that is not yet confirmed. */
+static bool can_roll_back(const struct init *init)
+{
+	const struct watch *watch = watches_find(&init->watches, SPEC_INIT_WATCH);
+
+	return watch != NULL && watch->rollout.live != LIVE_CONFIRMED && watch->rollout.previous != 0;
+}
+
 static int64_t judge_service(struct init *init, struct service *service, int64_t now_ms)
 {
 	const struct service_spec *spec = service->spec;
@@ -234,7 +249,7 @@ static int64_t judge_service(struct init *init, struct service *service, int64_t
 				 : lifecycle_budget_end(&service->life, spec->budget_ms);
 
 	if (service->life.state == STATE_FAILED && service->from_boot && !service->ever_ready &&
-	    !spec->optional) {
+	    !spec->optional && !can_roll_back(init)) {
 		log_error("ending the container: the oneshot %s", service->reason);
 		init_stop(init, EXIT_FAILURE);
 	}

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "init/daemon/order.h"
+#include "lib/base/files.h"
 #include "lib/base/json.h"
 #include "lib/base/log.h"
 #include "lib/base/text.h"
@@ -18,6 +19,8 @@ static struct json_object *describe_service(const struct init *init, const struc
 {
 	struct json_object *json = json_object_new_object();
 	AUTO_FREE char *obstacle = order_obstacle(init, service);
+	AUTO_FREE char *trouble = service_trouble(service);
+	AUTO_FREE char *note = file_read_line_in(service->directory, LAUNCH_NOTE);
 
 	json_put_text(
 		json, "state",
@@ -29,7 +32,8 @@ static struct json_object *describe_service(const struct init *init, const struc
 	json_object_object_add(json, "restarts", json_object_new_int64(service->life.restarts));
 	if (service->spec->remote)
 		json_object_object_add(json, "remote", json_object_new_boolean(true));
-	json_put_text(json, "reason", obstacle != NULL ? obstacle : service->reason);
+	json_put_text(json, "reason", text_or(obstacle, text_or(trouble, service->reason)));
+	json_put_text(json, "note", note);
 	return json;
 }
 

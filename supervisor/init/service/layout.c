@@ -36,6 +36,7 @@ static void describe_launch(const struct service_spec *spec, struct buffer *file
 	record_put_number(file, "watchdog.timeout", spec->watchdog.timeout_ms);
 	record_put_number(file, "watchdog.failures", spec->watchdog.failures);
 	record_put_list(file, "watchdog.exec", &spec->watchdog.exec);
+	record_put_list(file, "watchdog.confirm", &spec->watchdog.confirm);
 	record_put_number(file, "timeoutUp", spec->timeout_up_ms);
 	record_put_number(file, "timeoutDown", spec->timeout_down_ms);
 }

@@ -48,8 +48,10 @@ static bool remote_is_ready(const struct service *service, int64_t waited_ms)
 	if (code != CONTROL_ABSENT)
 		return code == EXIT_SUCCESS;
 	/* munged may run without slurm-init, and an optional service may not run at all. */
-	munge = spec->ready.munge != NULL ? socket_connect(spec->ready.munge, SOCK_STREAM) : -1;
-	return munge >= 0 || (spec->only_with != NULL && waited_ms > OPTIONAL_TIMEOUT_MS);
+	if (spec->ready.munge == NULL)
+		return spec->only_with != NULL && waited_ms > OPTIONAL_TIMEOUT_MS;
+	munge = socket_connect(spec->ready.munge, SOCK_STREAM);
+	return munge >= 0;
 }
 
 static void remote_await(struct service *service)
@@ -197,6 +199,11 @@ bool service_is_up(const struct service *service)
 	       service->life.wanted && !service->life.restart;
 }
 
+char *service_trouble(const struct service *service)
+{
+	return service->pid > 0 ? file_read_line_in(service->directory, LAUNCH_TROUBLE) : NULL;
+}
+
 static bool exited_with_error(const struct service *service)
 {
 	return service->ending == ENDING_EXITED && WIFEXITED(service->exit_status) &&
@@ -266,8 +273,10 @@ static void report_failure(struct service *service, int64_t now_ms)
 	else
 		log_warn("%s %s; starting it again", service_name(service), what);
 	service->refuses_for_now = WEXITSTATUS(service->exit_status) == LAUNCH_EXIT_NOT_NOW;
-	record_answer(service, !service->was_ready && exited_with_error(service) ? ANSWER_REFUSED
-										 : ANSWER_FAILED);
+	record_answer(service,
+		      service->life.oneshot || (!service->was_ready && exited_with_error(service))
+			      ? ANSWER_REFUSED
+			      : ANSWER_FAILED);
 }
 
 static void note_success(struct service *service)

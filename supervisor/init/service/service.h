@@ -66,6 +66,8 @@ void services_add(struct services *services, struct service *service);
 void services_remove(struct services *services, size_t index);
 /* Ready, or a oneshot that is done, and not about to be restarted. */
 bool service_is_up(const struct service *service);
+/* Why it cannot do its work although it runs, which the caller frees, or NULL. */
+char *service_trouble(const struct service *service);
 /* Whether its last run ended in a way that a retry cannot cure. */
 bool service_failed_for_good(const struct service *service);
 

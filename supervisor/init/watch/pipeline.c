@@ -400,9 +400,11 @@ bool pipeline_advance(struct watches *set, struct watch *base, int64_t now_ms)
 		const char *reason;
 		enum answer answer = action_answer(set, base, &reason);
 
-		/* Once a service has been slow to answer, a newer change does not wait for it. */
+		/* A newer change waits neither for a oneshot nor for a service that has been slow.
+		 */
 		if (answer == ANSWER_PENDING && now_ms < rollout->action_due_ms &&
-		    (rollout->action_attempts == 0 || !has_newer_change(set, base, NULL)))
+		    ((rollout->action_attempts == 0 && !base->spec->declarations) ||
+		     !has_newer_change(set, base, NULL)))
 			return false;
 		pipeline_send(set, base, events[answer], reason);
 		return true;

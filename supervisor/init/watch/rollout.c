@@ -125,6 +125,14 @@ static enum rollout_command after_review(struct rollout *rollout, const struct r
 	return in->event == ON_HOLD && rollout->current == 0 ? DO_WAIT : outcomes[in->event];
 }
 
+/* Declarations whose oneshots are still running may yet turn out to be bad. */
+unsigned rollout_fallback(const struct rollout *rollout, const struct watch_spec *spec)
+{
+	return spec->declarations && rollout->live == LIVE_NEW && rollout->previous != 0
+		       ? rollout->previous
+		       : rollout->current;
+}
+
 static enum rollout_command after_commit(struct rollout *rollout, const struct rollout_input *in)
 {
 	enum action action = in->same_files && !in->request.push ? ACTION_NONE : rollout->verdict;
@@ -132,6 +140,7 @@ static enum rollout_command after_commit(struct rollout *rollout, const struct r
 	rollout->finish_due_ms = 0;
 	if (in->event != ON_SUCCESS)
 		return DO_WAIT;
+	rollout->previous = rollout_fallback(rollout, in->spec);
 	if (rollout->live != LIVE_CONFIRMED)
 		action = MAX(MAX(action, rollout->action), ACTION_USUAL);
 	/* Pushing the same files again is worth a reload, but not a restart. */
@@ -142,7 +151,6 @@ static enum rollout_command after_commit(struct rollout *rollout, const struct r
 		rollout->live = in->request.force ? LIVE_FORCED : LIVE_RETRIED;
 	else
 		rollout->live = LIVE_NEW;
-	rollout->previous = rollout->current;
 	rollout->current = rollout->last;
 	rollout->first_files = in->first_files;
 	rollout->action = action;

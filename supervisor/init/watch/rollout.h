@@ -125,5 +125,7 @@ struct rollout_input {
 };
 
 enum rollout_command rollout_decide(struct rollout *rollout, const struct rollout_input *in);
+/* The generation to go back to if the services refuse the one that is committed next. */
+unsigned rollout_fallback(const struct rollout *rollout, const struct watch_spec *spec);
 /* When to send the next ON_TICK or ON_TIMEOUT. */
 int64_t rollout_deadline(const struct rollout *rollout);

@@ -5,12 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "init/watch/store.h"
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
 #include "lib/protocol/check.h"
+#include "lib/protocol/lock.h"
 #include "lib/stage/generation.h"
+#include "lib/stage/store.h"
 
 enum { KILL_GRACE_MS = 1000 };
 
@@ -95,6 +96,12 @@ static void add_secrets(const struct watch *member, const char *generation)
 	}
 }
 
+/* Of several containers on one volume, only the one that holds its lock writes there. */
+static bool may_store(const struct watches *set, const struct watch *base)
+{
+	return base->spec->persist != PERSIST_NEVER && lock_mode(set->role) == LOCK_HOLDER;
+}
+
 static int restore(const struct watches *set, const struct watch *base, enum store_slot slot,
 		   struct buffer *error)
 {
@@ -103,7 +110,7 @@ static int restore(const struct watches *set, const struct watch *base, enum sto
 	AUTO_FREE char *redacted = path_join(generation, GENERATION_REDACTED);
 	AUTO_FREE char *files = generation_files(generation);
 	AUTO_FILESET struct fileset copies = {0};
-	int found = store_load(set->role, base->spec, slot, generation, error);
+	int found = store_load(set->role, watch_name(base), slot, generation, error);
 
 	if (found <= 0)
 		return found;
@@ -126,7 +133,8 @@ void worker_restore(const struct watches *set, struct watch *base)
 	if (restore(set, base, STORE_LATEST, &error) > 0) {
 		record_put_number(&record, "latest", 1);
 		record_put_number(&record, "fallback",
-				  restore(set, base, STORE_FALLBACK, &error) > 0);
+				  may_store(set, base) &&
+					  restore(set, base, STORE_FALLBACK, &error) > 0);
 	}
 	finish(EXIT_SUCCESS, &record, &error);
 }
@@ -239,13 +247,13 @@ static int persist(const struct watches *set, const struct watch *base, const ch
 		   struct buffer *error)
 {
 	const struct rollout *rollout = &base->rollout;
-	AUTO_FREE char *current = watch_generation(base, rollout->current);
+	AUTO_FREE char *fallback = watch_generation(base, rollout_fallback(rollout, base->spec));
 	bool may_roll_back = rollout->in_use && rollout->state == ROLLOUT_COMMITTING &&
 			     rollout->verdict != ACTION_NONE;
 
-	if (base->spec->persist == PERSIST_NEVER)
+	if (!may_store(set, base))
 		return 0;
-	if (may_roll_back && store_save(set->role, base->spec, STORE_FALLBACK, current, error) < 0)
+	if (may_roll_back && store_save(set->role, base->spec, STORE_FALLBACK, fallback, error) < 0)
 		return -1;
 	return store_save(set->role, base->spec, STORE_LATEST, generation, error);
 }
@@ -268,7 +276,7 @@ void worker_commit(const struct watches *set, struct watch *base, unsigned numbe
 		    base->rollout.state == ROLLOUT_COMMITTING)
 			finish(EXIT_FAILURE, &record, &error);
 		/* Booting on the mount is safer than on a stored generation that is out of date. */
-		store_forget(set->role, base->spec, STORE_LATEST);
+		store_forget(set->role, watch_name(base), STORE_LATEST);
 		buffer_add(&error, "; after a restart, it will boot on the mount");
 		record_put(&record, "warning",
 			   generation_has_files(generation) ? error.data : NULL);
@@ -293,8 +301,8 @@ void worker_run_command(const struct watches *set, struct watch *base)
 
 	if (!start(&base->worker, spec->timeout_ms, false))
 		return;
-	if (finishing && spec->persist != PERSIST_NEVER) {
-		store_forget(set->role, spec, STORE_FALLBACK);
+	if (finishing && may_store(set, base)) {
+		store_forget(set->role, watch_name(base), STORE_FALLBACK);
 		store_sweep(set->role);
 	}
 	if (command->count == 0)

@@ -30,6 +30,7 @@ bool process_read(pid_t pid, struct process *process)
 	if (open == NULL || rest == NULL || strlen(rest) < 4)
 		return false;
 	snprintf(process->name, sizeof(process->name), "%.*s", (int)(rest - open - 1), open + 1);
+	process->state = rest[2];
 	process->parent = (pid_t)strtol(rest + 4, &rest, 10);
 	process->group = (pid_t)strtol(rest, &rest, 10);
 	return true;

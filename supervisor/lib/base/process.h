@@ -6,6 +6,7 @@
 
 struct process {
 	char name[17];
+	char state; /* as ps shows it */
 	pid_t parent;
 	pid_t group;
 };

@@ -10,6 +10,8 @@ struct forwarded forward_parse(char **argv)
 	for (argv++; *argv != NULL && !text_equal(*argv, "--"); argv++) {
 		if (text_equal(*argv, "--json"))
 			parsed.json = true;
+		else if (text_equal(*argv, "--force"))
+			parsed.force = true;
 		else if (text_equal(*argv, "--role") && argv[1] != NULL)
 			parsed.role = *++argv;
 		else if (text_equal(*argv, "--against") && argv[1] != NULL)

@@ -12,7 +12,7 @@ enum { EXIT_USAGE = 2 };
 
 /* The strings are argv's, and NULL if not given. */
 struct forwarded {
-	bool json;
+	bool json, force;
 	const char *role, *against;
 	const char *operand, *second_operand;
 };

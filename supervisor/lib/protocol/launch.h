@@ -11,6 +11,13 @@
 #define LAUNCH_OUTPUT "output" /* a FIFO that the init reads */
 /* The run's process group, or 0. It is written in place, so that a full disk cannot lose it. */
 #define LAUNCH_GROUP "group"
+/* A line that says why the service cannot do its work. The container is not ready while it exists.
+ * The launcher or the service writes it, and each run begins without one. */
+#define LAUNCH_TROUBLE "trouble"
+/* A line for the service's status. */
+#define LAUNCH_NOTE "note"
+/* The probes of a service have its main process in this variable. */
+#define LAUNCH_MAIN_PID "MAINPID"
 #define LAUNCH_READY_FD 3
 
 /* Queued with the signal to reload with as its value. REPORT_RELOADED or _REFUSED answers it. */

@@ -24,6 +24,8 @@ static const struct field watchdog_fields[] = {
 	{"failures", FIELD_NUMBER, WATCHDOG(failures),
 	 .help = "Failures in a row that restart it."},
 	{"exec", FIELD_COMMAND, WATCHDOG(exec), .help = "The probe, if not the one for readiness."},
+	{"confirm", FIELD_COMMAND, WATCHDOG(confirm),
+	 .help = "A command that must succeed before a restart."},
 };
 static const struct table watchdog_table = TABLE_OF(struct watchdog_spec, watchdog_fields, NULL);
 
@@ -59,6 +61,7 @@ static const struct field service_fields[] = {
 	 .help = "It is on while this watch has files."},
 	{"onlyWithEnv", FIELD_LINE, SERVICE(only_with_env),
 	 .help = "It is left out unless the container has this variable."},
+	{"partOf", FIELD_LINE, SERVICE(part_of), .help = "The service whose sidecar runs it too."},
 	{"targets", FIELD_NAMES, SERVICE(targets), .help = "The roles that run it; default all."},
 	{"enabled", FIELD_BOOL, SERVICE(enabled), .help = "false leaves it out."},
 	{"optional", FIELD_BOOL, SERVICE(optional), .help = "The container is ready without it."},
@@ -92,6 +95,7 @@ static const struct table file_table = TABLE_OF(struct file_spec, file_fields, N
 static const char *const persist_choices[] = {"never", "ifPossible", "always", NULL};
 static const struct field watch_fields[] = {
 	{"from", FIELD_LIST, WATCH(from), .help = "Directories to watch and merge."},
+	{"only", FIELD_NAMES, WATCH(only), .help = "The names of the only files to take."},
 	{"to", FIELD_PATH, WATCH(to), .help = "Where the checked copy appears."},
 	{"into", FIELD_LINE, WATCH(into), .help = "The watch that this one is a layer of."},
 	{"settings", FIELD_NAMES, WATCH(settings), .help = "Settings to give to the check."},

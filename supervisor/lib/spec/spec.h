@@ -18,7 +18,7 @@ struct watchdog_spec {
 	int64_t interval_ms;
 	int64_t timeout_ms;
 	int64_t failures;
-	struct list exec;
+	struct list exec, confirm;
 };
 
 struct service_spec {
@@ -34,7 +34,7 @@ struct service_spec {
 	int64_t timeout_up_ms, timeout_down_ms;
 
 	struct list depends, after, needs;
-	char *only_with, *only_with_env;
+	char *only_with, *only_with_env, *part_of;
 	struct list targets;
 	bool enabled, optional, critical, main, stops_first;
 	int64_t budget_ms;
@@ -59,7 +59,7 @@ enum persist { PERSIST_NEVER, PERSIST_IF_POSSIBLE, PERSIST_ALWAYS };
 
 struct watch_spec {
 	struct entry entry;
-	struct list from;
+	struct list from, only;
 	char *to;
 	char *into;
 	struct list settings;

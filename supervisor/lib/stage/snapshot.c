@@ -28,6 +28,7 @@ enum {
 struct reading {
 	struct snapshot *snapshot;
 	const struct snapshot_events *events;
+	const struct list *only;
 	const char *mount; /* with its links resolved */
 	bool atomic;	   /* inside a kubelet's ..data */
 	size_t entries, bytes;
@@ -215,7 +216,8 @@ static enum snapshot_result read_directory(struct reading *reading, const char *
 		AUTO_FREE char *path = path_join(directory, names.items[i]);
 		AUTO_FREE char *below = path_join(relative, names.items[i]);
 
-		if (reading->atomic || !snapshot_ignores(names.items[i]))
+		if ((reading->atomic || !snapshot_ignores(names.items[i])) &&
+		    (reading->only->count == 0 || list_has(reading->only, below)))
 			result = read_entry(reading, path, below, descriptor, depth);
 	}
 	return result;
@@ -295,7 +297,7 @@ static enum snapshot_result merge_duplicates(struct snapshot *snapshot)
 enum snapshot_result snapshot_take(struct snapshot *snapshot, const struct watch_spec *watch,
 				   const char *config_root, const struct snapshot_events *events)
 {
-	struct reading reading = {.snapshot = snapshot, .events = events};
+	struct reading reading = {.snapshot = snapshot, .events = events, .only = &watch->only};
 	enum snapshot_result result = SNAPSHOT_TAKEN;
 	bool secret = false;
 

@@ -43,6 +43,15 @@ bool accounting_list_qos(const struct conf *conf, const char *conf_path, struct 
 	return true;
 }
 
+void accounting_list_controllers(struct list *hosts)
+{
+	const char *argv[] = {"sacctmgr", "-nP", "show", "clusters", "format=controlhost", NULL};
+	AUTO_BUFFER struct buffer output = {0};
+
+	slurm_query(SLURMDBD_CONF_DIR "/" SLURM_CONF, argv, &output, NULL);
+	list_split(hosts, buffer_text(&output), "\n");
+}
+
 /* sacctmgr has one exit code for every failure, so only its words tell the cause. */
 enum accounting_release accounting_check_release(const struct conf *conf, const char *conf_path)
 {

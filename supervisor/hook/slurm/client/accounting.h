@@ -15,6 +15,9 @@ bool accounting_ping(const char *conf_path);
  * be asked. */
 bool accounting_list_qos(const struct conf *conf, const char *conf_path, struct list *names);
 
+/* In an accounting container: adds the address of each controller that has registered. */
+void accounting_list_controllers(struct list *hosts);
+
 enum accounting_release { ACCOUNTING_UNREACHABLE, ACCOUNTING_COMPATIBLE, ACCOUNTING_TOO_OLD };
 
 /* Whether slurmdbd understands the Slurm release that is installed here. */

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "lib/base/clock.h"
-#include "lib/base/files.h"
 #include "lib/base/text.h"
 
 enum { QUICK_TIMEOUT_MS = 3000 };
@@ -33,18 +32,33 @@ char *daemon_info_get(const struct buffer *listing, const char *key)
 	return NULL;
 }
 
+/* Adds the lines that a client needs to be let in, for a config that it reads from memory. */
+static void add_access_settings(const struct conf *conf, struct buffer *text)
+{
+	static const char *const keys[] = {
+		"ClusterName", "AuthType",  "CredType", "AuthInfo",
+		"HashPlugin",  "PluginDir", "TLSType",	"CommunicationParameters"};
+	const char *tls = conf_get(conf, "TLSParameters");
+
+	for (size_t i = 0; i < COUNT_OF(keys); i++)
+		if (conf_get(conf, keys[i]) != NULL)
+			buffer_printf(text, "%s=%s\n", keys[i], conf_get(conf, keys[i]));
+	if (conf_get(conf, "TLSType") != NULL)
+		buffer_printf(text, "TLSParameters=%s%s\n",
+			      conf_has_option(conf, "TLSParameters", "ca_cert_file")
+				      ? ""
+				      : "ca_cert_file=" LIVE_CONF_DIR "/ca_cert.pem,",
+			      text_or(tls, ""));
+}
+
 /* `scontrol show slurmd` asks the slurmd of its own host, so the node is given this host's name. */
 void daemon_info_start_slurmd(struct slurm_query *query, const struct conf *conf,
 			      const struct endpoint *slurmd, const char *local_host)
 {
-	static const char *const keys[] = {"ClusterName", "AuthType", "AuthInfo", "PluginDir",
-					   "CommunicationParameters"};
 	AUTO_FREE char *name = string_format("SLURMD_NODENAME=%s", local_host);
 	AUTO_BUFFER struct buffer text = {0};
 
-	for (size_t i = 0; i < COUNT_OF(keys); i++)
-		if (conf_get(conf, keys[i]) != NULL)
-			buffer_printf(&text, "%s=%s\n", keys[i], conf_get(conf, keys[i]));
+	add_access_settings(conf, &text);
 	buffer_printf(&text, "SlurmctldHost=localhost\nMessageTimeout=2\nSlurmdPort=%s\n",
 		      slurmd->port);
 	buffer_printf(&text, "NodeName=%s NodeAddr=%s\n", local_host, slurmd->host);
@@ -92,12 +106,33 @@ char *daemon_info_release(void)
 	return string_copy_part(number, strcspn(number, " \n"));
 }
 
-bool daemon_info_needs_sackd(void)
+/* A backup answers a ping, and refuses every other question. */
+bool daemon_info_controller_answers(const struct conf *conf, const struct endpoint *controller,
+				    bool in_control, struct buffer *error)
 {
-	AUTO_CONF struct conf conf = {0};
+	const char *ping[] = {"scontrol", "ping", NULL};
+	const char *question[] = {"scontrol", "show", "licenses", NULL};
+	AUTO_BUFFER struct buffer text = {0};
+	struct slurm_query query;
 
-	if (conf_read_live(&conf, NULL) < 0)
-		return file_exists(LIVE_CONF_DIR "/slurm.key") ||
-		       file_exists(LIVE_CONF_DIR "/slurm.jwks");
-	return text_same_word(path_name(text_or(conf_get(&conf, "AuthType"), "")), "slurm");
+	add_access_settings(conf, &text);
+	buffer_printf(&text, "SlurmctldHost=%s\nSlurmctldPort=%s\nSlurmUser=%s\n", controller->host,
+		      controller->port, text_or(conf_get(conf, "SlurmUser"), "root"));
+	slurm_query_start(&query, text.data, in_control ? question : ping, NULL,
+			  slurm_query_time_left_ms());
+	return slurm_query_finish(&query, NULL, error) == SLURM_ANSWERED;
+}
+
+bool daemon_info_order_takeover(size_t number, struct buffer *error)
+{
+	AUTO_FREE char *text = string_format("%zu", number);
+
+	return slurm_query(LIVE_CONF, (const char *[]){"scontrol", "takeover", text, NULL}, NULL,
+			   error) == SLURM_ANSWERED;
+}
+
+bool daemon_info_ping_live(struct buffer *error)
+{
+	return slurm_query(NULL, (const char *[]){"scontrol", "ping", NULL}, NULL, error) ==
+	       SLURM_ANSWERED;
 }

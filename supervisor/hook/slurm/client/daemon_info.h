@@ -27,5 +27,11 @@ bool daemon_info_reaches_controller(const char *conf_path, struct buffer *error)
  */
 char *daemon_info_release(void);
 
-/* Whether auth/slurm is in use, with which no client works until slurmd or sackd runs here. */
-bool daemon_info_needs_sackd(void);
+/* Asks one controller of several whether it runs or, with `in_control`, whether it is in control.
+ * `conf` says how to authenticate. */
+bool daemon_info_controller_answers(const struct conf *conf, const struct endpoint *controller,
+				    bool in_control, struct buffer *error);
+/* Tells the backup with this number, which counts from 1, to take control. */
+bool daemon_info_order_takeover(size_t number, struct buffer *error);
+/* Pings the controller on the live config, for as long as a client would. */
+bool daemon_info_ping_live(struct buffer *error);

@@ -238,3 +238,25 @@ enum requeue_result jobs_requeue(const char *id, struct buffer *error)
 		       ? REQUEUE_NOT_ALLOWED
 		       : REQUEUE_FAILED;
 }
+
+struct step_managers {
+	struct list *ids;
+	int64_t started_by_s;
+};
+
+static void add_step_manager(struct json_object *job, void *context)
+{
+	const struct step_managers *found = context;
+	const char *state = slurm_query_text(job, "/job_state");
+
+	if (strstr(slurm_query_text(job, "/flags"), "STEPMGR_ENABLED") != NULL &&
+	    (strstr(state, "RUNNING") != NULL || strstr(state, "SUSPENDED") != NULL) &&
+	    slurm_query_number(job, "/start_time") <= found->started_by_s)
+		list_add(found->ids, slurm_query_text(job, "/job_id"));
+}
+
+enum slurm_result jobs_query_step_managers(struct list *ids, int64_t started_by_s)
+{
+	return slurm_query_records(LIVE_CONF, "jobs", NULL, add_step_manager,
+				   &(struct step_managers){ids, started_by_s}, NULL);
+}

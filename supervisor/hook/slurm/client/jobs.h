@@ -61,6 +61,8 @@ bool jobs_query_two(struct jobs *first, const char *first_path, struct jobs *sec
 		    const char *second_path, struct buffer *error);
 /* Adds the number of each job that has not ended, and sorts. */
 enum slurm_result jobs_query_numbers(struct job_numbers *numbers, const char *conf_path);
+/* Adds the ids of the running jobs that manage their own steps, and had started by that time. */
+enum slurm_result jobs_query_step_managers(struct list *ids, int64_t started_by_s);
 /* Reads `text`, in which each field ends with the separator. */
 void jobs_parse(struct jobs *jobs, const char *separator);
 /* These carry jobs from one container to another. Each job is a section of the record, and its

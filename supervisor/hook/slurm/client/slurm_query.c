@@ -10,6 +10,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/text.h"
+#include "lib/protocol/lock.h"
 
 enum { TIMEOUT_MS = 15000, ERROR_LIMIT = 1000 };
 
@@ -71,9 +72,43 @@ static bool fork_client(struct slurm_query *query, const char *program, int64_t 
 	return true;
 }
 
+/* A config in memory cannot name the certificates that lie beside the real one. */
+static bool read_for_changing(const char *conf_path, struct buffer *text)
+{
+	return preload_library == NULL && conf_path != NULL && file_read(conf_path, text) == 0 &&
+	       strcasestr(buffer_text(text), "TLSType") == NULL;
+}
+
+/* A client tries the controllers in order, and waits seconds for each one that is lost. So in the
+ * container that is in control, it is sent straight to that container's slurmctld. */
+static bool add_own_address(const char *conf_path, struct buffer *text)
+{
+	AUTO_BUFFER struct buffer lock = {0};
+
+	if (!lock_read_mode(&lock) || record_get(&lock, LOCK_OWN_ADDRESS) == NULL ||
+	    (text->length == 0 && !read_for_changing(conf_path, text)))
+		return false;
+	buffer_printf(text, "\nSlurmctldAddr=%s\n", record_get(&lock, LOCK_OWN_ADDRESS));
+	return true;
+}
+
+/* The others are about the config itself, or need the files beside it. */
+static bool only_asks_controller(const char *const *argv)
+{
+	return text_equal(argv[0], "squeue") ||
+	       (text_equal(argv[0], "scontrol") && !text_equal(argv[1], "show") &&
+		!text_equal(argv[1], "ping") && !text_equal(argv[1], "takeover"));
+}
+
 void slurm_query_start_on_path(struct slurm_query *query, const char *conf_path,
 			       const char *const *argv)
 {
+	AUTO_BUFFER struct buffer text = {0};
+
+	if (only_asks_controller(argv) && add_own_address(conf_path, &text)) {
+		slurm_query_start(query, text.data, argv, NULL, TIMEOUT_MS);
+		return;
+	}
 	if (!fork_client(query, argv[0], TIMEOUT_MS))
 		return;
 	if (conf_path != NULL)
@@ -168,19 +203,22 @@ bool slurm_query_parse_records(const char *json, const char *kind,
 	return valid;
 }
 
-/* To print partitions as JSON, scontrol first asks slurmdbd for its TRES, which it then does not
- * use. So it gets a slurm.conf with no accounting, and answers while the database is down. */
+/* To print partitions or jobs as JSON, scontrol first asks slurmdbd for its TRES, which it then
+ * does not use. So it gets a slurm.conf with no accounting, and answers while the database is down.
+ */
 static void start_listing(struct slurm_query *query, const char *conf_path, const char *kind,
 			  const char *const *argv)
 {
 	AUTO_BUFFER struct buffer text = {0};
 
-	if (strcmp(kind, "partitions") != 0 || preload_library != NULL || conf_path == NULL ||
-	    file_read(conf_path, &text) < 0 || strcasestr(buffer_text(&text), "slurmdbd") == NULL) {
+	if (strcmp(kind, "nodes") == 0 || strcmp(kind, "reservations") == 0 ||
+	    !read_for_changing(conf_path, &text) ||
+	    strcasestr(buffer_text(&text), "slurmdbd") == NULL) {
 		slurm_query_start_on_path(query, conf_path, argv);
 		return;
 	}
 	buffer_add(&text, "\nAccountingStorageType=accounting_storage/none\n");
+	add_own_address(conf_path, &text);
 	slurm_query_start(query, text.data, argv, NULL, TIMEOUT_MS);
 }
 

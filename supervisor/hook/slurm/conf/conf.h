@@ -10,6 +10,9 @@
 /* Where slurmd and sackd keep what a configless controller sends them. */
 #define FETCHED_CONF_DIR "/run/slurm/conf"
 
+#define SLURMDBD_CONF "slurmdbd.conf"
+#define SLURMDBD_CONF_DIR "/run/config/slurmdbd"
+
 /* Begins a comment that carries a script to configless nodes. */
 #define CONF_SCRIPT_MARK "# slurm-init script: "
 

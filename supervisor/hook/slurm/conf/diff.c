@@ -285,12 +285,14 @@ static bool bytes_differ(const char *name, const char *old_directory, const char
 }
 
 /* Other files need no reconfigure: an included file is already merged into its parent, and a script
- * is read when it is run. */
+ * is read when it is run. The keys of auth/slurm have a watch of their own. */
 static bool is_read_by_daemons(const char *name)
 {
+	if (text_equal(name, "slurm.key") || text_equal(name, "slurm.jwks"))
+		return false;
 	return text_starts(name, "plugstack.conf") || text_ends(name, ".lua") ||
 	       text_ends(name, ".key") || text_ends(name, ".jwks") || text_ends(name, ".yaml") ||
-	       text_starts(name, "jwt/");
+	       text_ends(name, ".pem") || text_starts(name, "jwt/");
 }
 
 void diff_other_files(struct diff *diff, const char *before, const char *after)
@@ -308,6 +310,17 @@ void diff_other_files(struct diff *diff, const char *before, const char *after)
 		else if (is_read_by_daemons(name) && bytes_differ(name, before, after))
 			add_difference(diff, name, NULL, NULL);
 	}
+}
+
+bool diff_certificates(const char *before, const char *after)
+{
+	AUTO_DIFF struct diff diff = {0};
+
+	diff_other_files(&diff, before, after);
+	for (size_t i = 0; i < diff.count; i++)
+		if (text_ends(diff.items[i].file, ".pem"))
+			return true;
+	return false;
 }
 
 char *diff_name(const struct difference *difference)

@@ -35,6 +35,8 @@ void diff_confs(struct diff *diff, const char *file, const struct conf *before,
 		const struct conf *after);
 /* Adds those of every file but slurm.conf that a daemon loads from these two directories. */
 void diff_other_files(struct diff *diff, const char *before, const char *after);
+/* Whether a TLS certificate or key differs between these two directories. */
+bool diff_certificates(const char *before, const char *after);
 /* A name for messages, such as "MinJobAge", "PartitionName=batch MaxTime" or "cgroup.conf
  * ConstrainCores". The caller frees it. */
 char *diff_name(const struct difference *difference);

@@ -1,5 +1,5 @@
 /* The last good generation of a watch, as one file, so that one rename replaces it. */
-#include "init/watch/store.h"
+#include "lib/stage/store.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,14 +14,23 @@
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
 #include "lib/base/volume.h"
-#include "lib/protocol/check.h"
 
 enum { ABANDONED_AFTER_S = 60 };
 
-static char *slot_path(const char *role, const struct watch_spec *base, enum store_slot slot)
+char *store_path(const char *role, const char *watch, enum store_slot slot)
 {
-	return string_format("%s/generations/%s/%s%s", paths_store(), role, base->entry.name,
+	return string_format("%s/generations/%s/%s%s", paths_store(), role, watch,
 			     slot == STORE_FALLBACK ? "+fallback" : "");
+}
+
+/* The archive ends with its checksum and a newline. */
+static void note_stamp(const char *generation, const struct buffer *archive)
+{
+	AUTO_FREE char *path = path_join(generation, STORE_STAMP_NOTE);
+	AUTO_FREE char *notes = path_parent(path);
+
+	directory_make(notes, 0755);
+	file_write(path, archive->data + archive->length - DIGEST_SIZE, DIGEST_SIZE, 0644);
 }
 
 /* path is "files/NAME", "notes/NAME" or "source/LAYER/NAME". */
@@ -47,7 +56,7 @@ static int pack(const struct watch_spec *base, const char *generation, struct bu
 	for (size_t i = 0; i < all.count; i++) {
 		const struct file *file = &all.files[i];
 
-		if (is_secret(base, file))
+		if (is_secret(base, file) || text_equal(file->path, STORE_STAMP_NOTE))
 			continue;
 		buffer_append(&fileset_add(&kept, file->path)->content, file->content.data,
 			      file->content.length);
@@ -64,7 +73,7 @@ static int pack(const struct watch_spec *base, const char *generation, struct bu
 int store_save(const char *role, const struct watch_spec *base, enum store_slot slot,
 	       const char *generation, struct buffer *error)
 {
-	AUTO_FREE char *path = slot_path(role, base, slot);
+	AUTO_FREE char *path = store_path(role, base->entry.name, slot);
 	AUTO_FREE char *parent = path_parent(path);
 	AUTO_BUFFER struct buffer archive = {0};
 
@@ -77,6 +86,7 @@ int store_save(const char *role, const struct watch_spec *base, enum store_slot 
 	if (directory_make(parent, 0755) < 0 ||
 	    file_write_durably(path, archive.data, archive.length, 0600) < 0)
 		return buffer_line(error, "cannot write %s as uid %u: %m", path, geteuid());
+	note_stamp(generation, &archive);
 	return 0;
 }
 
@@ -110,10 +120,10 @@ static bool unpack(const struct buffer *archive, struct fileset *set)
 	return strcmp(at, trailer) == 0;
 }
 
-int store_load(const char *role, const struct watch_spec *base, enum store_slot slot,
-	       const char *generation, struct buffer *error)
+int store_load(const char *role, const char *watch, enum store_slot slot, const char *generation,
+	       struct buffer *error)
 {
-	AUTO_FREE char *path = slot_path(role, base, slot);
+	AUTO_FREE char *path = store_path(role, watch, slot);
 	AUTO_FREE char *aside = string_format("%s+damaged", path);
 	AUTO_FREE char *files = path_join(generation, GENERATION_FILES);
 	AUTO_FREE char *sources = path_join(generation, GENERATION_SOURCE);
@@ -134,12 +144,13 @@ int store_load(const char *role, const struct watch_spec *base, enum store_slot 
 	if (directory_make(sources, 0700) < 0 || directory_make(files, 0755) < 0 ||
 	    fileset_write(&set, generation) < 0)
 		return buffer_line(error, "cannot unpack %s: %m", path);
+	note_stamp(generation, &archive);
 	return 1;
 }
 
-void store_forget(const char *role, const struct watch_spec *base, enum store_slot slot)
+void store_forget(const char *role, const char *watch, enum store_slot slot)
 {
-	AUTO_FREE char *path = slot_path(role, base, slot);
+	AUTO_FREE char *path = store_path(role, watch, slot);
 	AUTO_FREE char *parent = path_parent(path);
 
 	if (unlink(path) == 0)

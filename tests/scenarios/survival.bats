@@ -1,0 +1,152 @@
+#!/usr/bin/env bats
+# A lone controller under jobs: a second container on its volume, a slow or crowded daemon, damaged
+# state, and a restore.
+
+load ../lib/link
+load ../lib/servers
+
+setup_file() {
+	open_cluster
+	settings ctl <<<'s6: {slurmctld: &quick {watchdog: {interval: 500ms, timeout: 1s, failures: 2}}, munge: *quick}'
+	boot_busy_cluster
+	run_as_nobody -w c1 >/dev/null
+	queue_as_nobody -L matlab:1 >/dev/null
+	remember_queue
+}
+
+on_volume() {
+	engine run --rm --network none -v "$(cluster_volume state):/var/lib/slurm" -w /var/lib/slurm \
+		--entrypoint "$1" "$(image controller)" "${@:2}"
+}
+
+queue_is_kept() { await prints "$(<"$WORK/queue")" queue; }
+warnings() { field ctl '.services.slurmctld.note'; }
+
+# damage COMMAND: run it in StateSaveLocation while the controller is stopped.
+damage() {
+	engine stop "$CLUSTER-ctl"
+	on_volume sh -ec "cd slurmctld; for name in job node; do cp -p \${name}_state \${name}_state.old; done; $1"
+	engine start "$CLUSTER-ctl"
+}
+
+@test "a second container with the controller's hostname and volume waits, and says for whom" {
+	publish munge twin
+	publish slurm twin
+	launch twin controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume state):/var/lib/slurm" --hostname ctl
+	await fails_with "whose lock is held by ctl ($(cluster_subnet).10, started" on twin slurm-init ready
+	add_conf KillWait=42
+	publish slurm twin
+	goes_live
+	prints 0 count_of twin slurmctld
+	queue_is_kept
+}
+
+@test "SIGKILL releases the lock, and the container that has waited runs the same jobs" {
+	halt ctl
+	await_service twin slurmctld ready
+	discard twin
+	publish slurm ctl
+	engine start "$CLUSTER-ctl"
+	await_ready ctl
+	queue_is_kept
+}
+
+@test "a slurmctld that is slow to load is not ready meanwhile, and is not killed" {
+	local starts
+	starts=$(field ctl .services.slurmctld.restarts)
+	# Only the real daemon, which has the live config, is slow: it works for as long as the flag is there.
+	put slurm/job_submit.lua <<-'END'
+		while true do
+			local flag = io.open("/run/slow")
+			if flag == nil then break end
+			flag:close()
+		end
+		function slurm_job_submit() return slurm.SUCCESS end
+		function slurm_job_modify() return slurm.SUCCESS end
+	END
+	add_conf JobSubmitPlugins=lua
+	goes_live
+	on ctl touch /run/slow
+	on ctl sh -c 'scontrol reconfigure >/dev/null 2>&1 &'
+	await fails_with 'slurmctld' on ctl slurm-init ready
+	await_log ctl 'not restarted: it is loading a config'
+	on ctl rm /run/slow
+	await_ready ctl
+	prints "$starts" field ctl .services.slurmctld.restarts
+	restore_busy_config
+}
+
+@test "idle connections to slurmctld or munged restart neither" {
+	local controller munged
+	controller=$(pid_of ctl slurmctld)
+	munged=$(pid_of ctl munge)
+	# shellcheck disable=SC2016 # for perl
+	on ctl timeout 25 perl -MIO::Socket -e '
+		for (1 .. 600) { push @held, IO::Socket::INET->new(PeerAddr => "ctl:6817", Timeout => 1) }
+		for (1 .. 10) { push @held, IO::Socket::UNIX->new("/run/munge/munge.socket.2") for 1 .. 40; sleep 1 }' || (($? == 124))
+	await_log ctl 'not restarted: '
+	await_ready ctl
+	prints "$controller" pid_of ctl slurmctld
+	prints "$munged" pid_of ctl munge
+	queue_is_kept
+}
+
+@test "a truncated job_state is set aside, the save before it is used, and the status says so" {
+	damage 'truncate -s 200 job_state'
+	await_ready ctl
+	mentions 'job_state was damaged and is set aside*job_state.old*may be lost' warnings
+	prints 200 on ctl sh -c 'stat -c %s /var/lib/slurm/init/backups/*-damaged/job_state'
+	queue_is_kept
+}
+
+@test "so are an empty job_state and a damaged node_state, together" {
+	damage ': >job_state; truncate -s 60 node_state'
+	await_ready ctl
+	mentions 'job_state was damaged' warnings
+	mentions 'node_state was damaged' warnings
+	queue_is_kept
+	await runs_a_job n1
+}
+
+@test "with no good save of the jobs it refuses to start, and one variable restores a backup" {
+	engine stop "$CLUSTER-ctl"
+	on_volume sh -ec 'cp -r slurmctld init/backups/nightly; chown -R 401 init/backups/nightly'
+	damage 'truncate -s 200 job_state job_state.old'
+	await has_ended ctl
+	mentions 'job_state is damaged, and so is every other save*SLURM_INIT_RESTORE' logs ctl
+	discard ctl
+	boot_controller -e SLURM_INIT_RESTORE=nightly
+	mentions 'restored from the backup nightly' warnings
+	queue_is_kept
+}
+
+@test "restore is one command, also for a root controller and a backup that only root can read" {
+	engine stop "$CLUSTER-ctl"
+	on_volume sh -ec 'cp -r slurmctld init/backups/weekly; chmod 700 init/backups/weekly'
+	discard ctl
+	boot ctl controller -v "$(cluster_volume state):/var/lib/slurm"
+	queue_as_nobody >/dev/null
+	mentions weekly on ctl slurm-init restore
+	fails_with 'there is no backup monthly; the backups are' on ctl slurm-init restore monthly
+	fails_with 'use --force' on ctl slurm-init restore weekly
+	on ctl slurm-init restore --force weekly
+	queue_is_kept
+	mentions before-restore on ctl slurm-init restore
+}
+
+@test "a controller with no volume warns that its jobs would be lost" {
+	conf 's/^SlurmctldHost=.*/SlurmctldHost=lab/'
+	boot lab controller
+	mentions 'is on no volume' field lab .services.slurmctld.note
+	discard lab
+}
+
+@test "a Slurm that is too old is refused at start, by name and version" {
+	mkdir -p "$WORK/old"
+	printf '#!/bin/sh\necho slurm-wlm 24.05.4\n' >"$WORK/old/scontrol"
+	chmod +x "$WORK/old/scontrol"
+	publish munge c3
+	launch c3 compute -e SLURM_CONF_SERVER=ctl -v "$WORK/old:/usr/local/sbin:ro"
+	await has_ended c3
+	mentions 'Slurm 24.05.4 is too old; slurm-init needs Slurm 24.11 or later' logs c3
+}
