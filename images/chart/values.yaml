@@ -63,6 +63,9 @@ syncer:
   nodesetUpdateJobPreemption:
     enabled: false
 
+auth:
+  type: munge  # or slurm, for auth/slurm, whose key can be replaced while jobs run
+  existingSecret: null  # for that: with slurm.key or slurm.jwks
 munge:
   existingSecret: null  # with munge.key
   args: [--num-threads, "10"]
@@ -82,7 +85,9 @@ metrics:
   prometheusRule: {enabled: false, labels: {}}
 
 controller:
+  replicas: 1  # 2 adds a standby, and needs existingClaim
   stateVolume:
+    existingClaim: null  # ReadWriteMany, for a standby
     size: 32Gi
     storageClassName: null
   watch:
@@ -148,7 +153,7 @@ compute:
 
 accounting:
   enabled: false
-  external:  # a slurmdbd elsewhere, with the same munge key
+  external:  # a slurmdbd elsewhere, with the same key
     enabled: false
     host: null
     port: null

@@ -11,9 +11,11 @@ launch_controller() {
 	launch "$1" controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume state):/var/lib/slurm"
 }
 
+# boot_standby_cluster [LINE...]: with these in slurm.conf.
+# shellcheck disable=SC2120 # some callers give none
 boot_standby_cluster() {
 	local host
-	printf '%s\n' SlurmctldHost=ctl2 SlurmctldTimeout=20 >"$WORK/more.conf"
+	printf '%s\n' SlurmctldHost=ctl2 SlurmctldTimeout=20 "$@" >"$WORK/more.conf"
 	busy_config
 	launch_controller ctl
 	launch_controller ctl2

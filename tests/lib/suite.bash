@@ -19,6 +19,3 @@ find_sssd() {
 }
 
 needs_sssd() { [[ -n $HAS_SSSD ]] || skip "Debian $SUITE has no sssd package"; }
-
-# known_limits VERSION: the descriptions in tests/known-limits, one to a line.
-known_limits() { sed -n "s/^${1%.*} \+[^ ]* \+//p" "$ROOT/tests/known-limits"; }

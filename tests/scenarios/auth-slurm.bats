@@ -44,6 +44,7 @@ setup_file() {
 	printf '%s\n' AuthType=auth/slurm DbdHost=dbd StorageType=accounting_storage/mysql StorageHost=db \
 		StorageUser=slurm StoragePass=db-sesame "${JWT[@]}" | put slurmdbd/slurmdbd.conf
 	publish slurm "${MOUNTED[@]}" rest
+	rm "$WORK/rest/slurm/slurm.key" "$WORK/rest/slurm/..data/slurm.key"
 	publish jwt ctl dbd
 	publish slurmdbd dbd
 	key_to dbd
@@ -77,7 +78,7 @@ start_steps() {
 	: >"$WORK/failures"
 	until [[ -e $WORK/enough ]]; do
 		on login timeout 60 srun -D / -p every -w c2 true || echo "a new job failed at $SECONDS s"
-		on c1 timeout 60 srun -D / --overlap --jobid "$job" true || echo "a step failed at $SECONDS s"
+		as nobody c1 timeout 60 srun -D / --overlap --jobid "$job" true || echo "a step failed at $SECONDS s"
 		echo >>"$WORK/rounds"
 		sleep 1
 	done >>"$WORK/failures" 2>&1 3>&- &
@@ -133,7 +134,7 @@ teardown() {
 	await_stage ctl 'the new key is added'
 	await mentions 'the switch to the new key waits for*c2' field ctl '.services["slurm-auth"].note'
 	launch_configless n2 compute
-	DEADLINE=60 await runs_a_job n2
+	DEADLINE=60 await prints n2 hosts_of_job ctl -p every -w n2
 	await has_lasted 30 "$first"
 	await_stage ctl 'the new key is added'
 	publish slurm lab

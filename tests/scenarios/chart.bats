@@ -56,6 +56,19 @@ verdict() {
 	} | jq -s '{items: .}' | engine exec -i "$CLUSTER-slurm-controller-0" slurm-init-hook await-configmaps
 }
 
+# create_pod NAME: no kubelet runs it, so `kubectl exec` is sent to the container of that name.
+create_pod() {
+	get statefulset/slurm-controller ".spec.template * {apiVersion: \"v1\", kind: \"Pod\", metadata: {name: \"$1\"}} |
+		.spec.volumes |= (. + [{name: \"state\", emptyDir: {}}] | unique_by(.name))" | kubectl create -f -
+	install -D -m 755 /dev/stdin "$WORK/shims/kubectl" <<-END
+		#!/bin/bash
+		[[ \$1 == exec ]] || exec $(command -v kubectl) "\$@"
+		exec $ENGINE exec -i "$CLUSTER-\$3" "\${@:7}"
+	END
+}
+
+dry_run() { helm template slurm "$CHART" "$@" | PATH=$WORK/shims:$PATH "$ROOT/images/kube/kubectl-slurm_sync" --dry-run -f - slurm; }
+
 @test "the chart lints, and its schema and templates name what is wrong with a value" {
 	helm lint --strict "$CHART"
 	helm lint --strict "$CHART" "${EVERYTHING[@]}"
@@ -68,6 +81,8 @@ verdict() {
 	refuses 'compute.nodes.cpu.definitions={cpu}' 'name each other'
 	refuses slurmConfig.slurmCtld.procTrackType=proctrack/cgroup 'privileged: true, which the group cpu lacks'
 	refuses accounting.enabled=true,mysql.external.enabled=true 'mysql.external needs a host'
+	refuses controller.replicas=2 'needs controller.stateVolume.existingClaim'
+	refuses auth.type=none /auth/type
 }
 
 @test "the API server takes all that the chart renders, hooks too" {
@@ -161,15 +176,7 @@ verdict() {
 	launch slurm-cpu-0 compute -e "SLURM_CONF_SERVER=$ctl" -e SLURM_INIT_NODE_GROUP=cpu
 	await_ready slurm-cpu-0
 	job=$(on "$ctl" sbatch --parsable -o /dev/null -D / --wrap 'sleep 3600')
-	# No kubelet runs this pod, so `kubectl exec` is sent to the container.
-	get statefulset/slurm-controller ".spec.template * {apiVersion: \"v1\", kind: \"Pod\", metadata: {name: \"$ctl\"}} |
-		.spec.volumes += [{name: \"state\", emptyDir: {}}]" | kubectl create -f -
-	install -D -m 755 /dev/stdin "$WORK/shims/kubectl" <<-END
-		#!/bin/bash
-		[[ \$1 == exec ]] || exec $(command -v kubectl) "\$@"
-		exec $ENGINE exec -i $CLUSTER-$ctl "\${@:7}"
-	END
-	dry_run() { helm template slurm "$CHART" "$@" | PATH=$WORK/shims:$PATH "$ROOT/images/kube/kubectl-slurm_sync" --dry-run -f - slurm; }
+	create_pod "$ctl"
 	mentions 'slurm: accepted, action: reload*KillWait' dry_run --set slurmConfig.killWait=7
 	fails_with "slurm: held*job $job (*) would be" dry_run --set compute.partitions=null
 	mentions 'KillWait *= 30 sec' on "$ctl" scontrol show config
@@ -191,4 +198,35 @@ verdict() {
 	run -1 on "$ctl" slurm-init settle
 	run -0 on "$ctl" slurm-init settle init
 	same "$(on "$ctl" squeue -h -j "$job" -o %T)" RUNNING
+}
+
+@test "with a standby and auth/slurm the config runs a job, and the plugin asks the controller in control" {
+	local values=(--set 'auth.type=slurm,controller.replicas=2,controller.stateVolume.existingClaim=shared,slurmConfig.slurmCtld.timeout=20')
+	local pod servers job
+	discard slurm-controller-0 slurm-cpu-0
+	CLUSTER_HOSTS=(slurm-controller-0 slurm-cpu-0 slurm-controller-1)
+	helm uninstall slurm
+	upgrade "${values[@]}"
+	omits munge get statefulsets '.items[].spec.template.spec.volumes'
+	prints 'shared null' get statefulset/slurm-controller '"\(.spec.template.spec.volumes[].persistentVolumeClaim.claimName // empty) \(.spec.volumeClaimTemplates)"'
+	prints slurm-controller-1 get service/slurm-controller-1 '.spec.selector["statefulset.kubernetes.io/pod-name"]'
+	"$ROOT/images/kube/make-secrets" auth=slurm-auth
+	get secret/slurm-auth '.data["slurm.key"]' | base64 -d | put slurm.d/key/slurm.key
+	for pod in "${CLUSTER_HOSTS[@]}"; do publish slurm.d/key "$pod"; done
+	for pod in slurm-controller-{0,1}; do
+		mount_maps "$pod"
+		launch "$pod" controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume shared):/var/lib/slurm"
+	done
+	mount_map slurm-init init slurm-cpu-0
+	servers=$(get statefulset/slurm-cpu '.spec.template.spec.containers[0].env[] | select(.name == "SLURM_CONF_SERVER").value')
+	launch slurm-cpu-0 compute -e "SLURM_CONF_SERVER=$servers" -e SLURM_INIT_NODE_GROUP=cpu
+	await_ready slurm-cpu-0
+	await_ready slurm-controller-1
+	job=$(on slurm-cpu-0 sbatch --parsable -o /dev/null -D / --wrap 'sleep 3600')
+	await on slurm-cpu-0 pgrep -x sleep
+	engine stop "$CLUSTER-slurm-controller-0"
+	DEADLINE=60 await prints 'in control' field slurm-controller-1 '.services["slurm-lock"].note'
+	create_pod slurm-controller-1
+	mentions 'slurm: accepted, action: reload*KillWait' dry_run "${values[@]}" --set slurmConfig.killWait=7
+	prints RUNNING on slurm-cpu-0 squeue -h -j "$job" -o %T
 }

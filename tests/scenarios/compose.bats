@@ -20,7 +20,7 @@ write_override() {
 	echo "networks: {default: {$label}}"
 	echo services:
 	echo "  keys: {$label}"
-	for name in ctl login compute database dbd rest; do echo "  $name: {$label, $reports, dns: [${1:-}]}"; done
+	for name in ctl ctl2 login compute database dbd rest; do echo "  $name: {$label, $reports, dns: [${1:-}]}"; done
 	echo volumes:
 	for name in munge-key jwt-key database-password state database shared; do echo "  $name: {$label}"; done
 } >"$WORK/override.yaml"
@@ -128,6 +128,20 @@ up_again() { compose up -d --no-recreate "$@"; }
 	await prints COMPLETED on login-1 sacct -n -P -X -j "$job" -o State
 	await prints "$job" recorded_id "$job"
 	same "$(job_state "$running")" 'RUNNING 0'
+}
+
+@test "a standby is added under a running job, and takes over when the controller is killed" {
+	local running
+	running=$(on login-1 squeue -h -t R -o %i)
+	sed -i 's/^#Slurmctld/Slurmctld/' "$CONFIG_DIR/slurm/slurm.conf"
+	await_watch ctl-1 slurm applied SlurmctldHost
+	COMPOSE_PROFILES=rest,accounting,standby up_again
+	DEADLINE=60 await_ready ctl2-1
+	engine kill "$CLUSTER-ctl-1"
+	DEADLINE=60 await prints 'in control' field ctl2-1 '.services["slurm-lock"].note'
+	same "$(job_state "$running")" 'RUNNING 0'
+	await on login-1 timeout 30 srun true
+	engine start "$CLUSTER-ctl-1"
 }
 
 @test "the keys are still those of the first up" {

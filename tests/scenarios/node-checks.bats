@@ -200,7 +200,7 @@ force() {
 	remember_queue
 	add_conf AuthType=auth/slurm CredType=cred/slurm
 	head -c 1024 /dev/urandom | put slurm/slurm.key
-	is_held 'c1, c2, login, n1 would refuse it: *fetches its config with munge'
+	is_held 'c1, c2, login, n1 would refuse it: *auth/slurm needs a slurm.key'
 	add_conf SlurmctldPort=7817 SlurmdPort=7818
 	change slurm ctl
 	await_watch ctl slurm applied 'restart, for'

@@ -169,8 +169,9 @@ nginx_answers() { mentions nginx on apt curl -fsS http://lab/; }
 	local job
 	job=$(on c1 pgrep -x sleep)
 	edit <<<'s6: {late: {type: oneshot, script: "exit 1"}}'
-	await_service c1 late failed
-	on c1 slurm-init ready
+	await_watch c1 init rejected 'late'
+	await_ready c1
+	prints null field c1 .services.late
 	edit <<<'s6: {slurmd: {args: [--no-such-option]}}'
 	await_watch c1 init rejected 'slurmd ended with exit code 1'
 	await_ready c1

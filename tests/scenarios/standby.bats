@@ -6,7 +6,8 @@ load ../lib/servers
 
 setup_file() {
 	open_cluster
-	boot_standby_cluster
+	# Each client waits this long for a primary that has gone.
+	boot_standby_cluster TCPTimeout=1
 	run_as_nobody -w c1 >/dev/null
 	run_as_nobody -p every -w n1 >/dev/null
 	queue_as_nobody -L matlab:1 >/dev/null
@@ -17,6 +18,13 @@ work() {
 	on "$1" timeout 20 squeue -h -S i -O JobID,State,RestartCnt,NodeList,Partition || return
 	on c1 pgrep -x sleep || return
 	on n1 pgrep -x sleep
+}
+
+# slurmctld saves its jobs up to 5 s after a change. What it has not saved, no controller can know.
+await_save() {
+	on "$1" touch /run/before-save
+	on "$1" scontrol update JobId=3 Comment="$RANDOM"
+	await on "$1" test /var/lib/slurm/slurmctld/job_state -nt /run/before-save
 }
 
 # works_under HOST: it is in control, no job has changed, and a new one runs on every node.
@@ -35,7 +43,7 @@ primary_returns() {
 @test "the standby is ready, names the primary, and leaves the judging to it" {
 	mentions 'standing by for ctl (' lock_note ctl2
 	mentions 'Slurmctld(backup) at ctl2 is UP' on c1 scontrol ping
-	fails_with 'ctl is in control' on ctl2 slurm-init plan /config
+	fails_with 'run plan on ctl' on ctl2 slurm-init plan /config
 }
 
 @test "the standby follows an edit that only the primary has mounted, and keeps its jobs when the primary is killed" {
@@ -44,8 +52,8 @@ primary_returns() {
 	await_watch ctl slurm applied
 	await mentions PartitionName=late on ctl2 cat /etc/slurm/slurm.conf
 	await_ready ctl2
-	run_as_nobody -p late -w c2 -J late-job >/dev/null
-	await on ctl grep -q late-job /var/lib/slurm/slurmctld/job_state
+	run_as_nobody -p late -w c2 >/dev/null
+	await_save ctl
 	work ctl >"$WORK/work"
 	halt ctl
 	works_under ctl2
@@ -82,17 +90,21 @@ primary_returns() {
 	await_standing_by ctl2
 }
 
-@test "a primary that hangs with the lock loses it, and kills its slurmctld when it wakes" {
-	on ctl pkill -STOP -f 'keep-lock|slurmctld --systemd'
+@test "a primary whose host is lost keeps its lock until that is broken, and kills its slurmctld when it wakes" {
+	await_save ctl
+	on ctl sh -c 'kill -STOP -1'
+	cut_off ctl
 	works_under ctl2
 	mentions 'breaking the lock of ctl' logs ctl2
-	on ctl pkill -CONT -f 'keep-lock'
+	reconnect ctl
+	on ctl sh -c 'kill -CONT -1'
 	await_log ctl 'killed slurmctld'
 	works_under ctl
 	await_standing_by ctl2
 }
 
 @test "no job is lost if the primary is killed in the middle of a change" {
+	await_save ctl
 	add_conf KillWait=41 'PartitionName=later Nodes=c[1-2]'
 	publish slurm ctl ctl2
 	await on ctl grep -q KillWait=41 /etc/slurm/slurm.conf

@@ -33,6 +33,7 @@ damage() {
 	publish munge twin
 	publish slurm twin
 	launch twin controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume state):/var/lib/slurm" --hostname ctl
+	move_name twin ctl 127.0.0.1
 	await fails_with "whose lock is held by ctl ($(cluster_subnet).10, started" on twin slurm-init ready
 	add_conf KillWait=42
 	publish slurm twin
@@ -105,7 +106,14 @@ damage() {
 	mentions 'job_state was damaged' warnings
 	mentions 'node_state was damaged' warnings
 	queue_is_kept
-	await runs_a_job n1
+	await prints n1 hosts_of_job ctl -p every -w n1
+}
+
+@test "a file with no good save that holds no jobs is given up, and the status says so" {
+	damage 'truncate -s 25 resv_state; rm -f resv_state.old'
+	await_ready ctl
+	mentions 'resv_state was damaged*all that it held is lost' warnings
+	queue_is_kept
 }
 
 @test "with no good save of the jobs it refuses to start, and one variable restores a backup" {
@@ -120,11 +128,19 @@ damage() {
 	queue_is_kept
 }
 
+@test "state that the controller may not read keeps it from starting, and a root controller takes it over" {
+	damage 'chown root job_state job_state.old'
+	await_log ctl 'cannot read /var/lib/slurm/slurmctld/job_state as uid 401'
+	discard ctl
+	boot ctl controller -v "$(cluster_volume state):/var/lib/slurm"
+	queue_is_kept
+}
+
 @test "restore is one command, also for a root controller and a backup that only root can read" {
 	engine stop "$CLUSTER-ctl"
 	on_volume sh -ec 'cp -r slurmctld init/backups/weekly; chmod 700 init/backups/weekly'
-	discard ctl
-	boot ctl controller -v "$(cluster_volume state):/var/lib/slurm"
+	engine start "$CLUSTER-ctl"
+	await_ready ctl
 	queue_as_nobody >/dev/null
 	mentions weekly on ctl slurm-init restore
 	fails_with 'there is no backup monthly; the backups are' on ctl slurm-init restore monthly
@@ -132,6 +148,15 @@ damage() {
 	on ctl slurm-init restore --force weekly
 	queue_is_kept
 	mentions before-restore on ctl slurm-init restore
+}
+
+@test "a oneshot that is added live and fails is rejected, and the next start goes without it" {
+	settings ctl <<<'s6: {broken: {type: oneshot, script: "echo no such disk; exit 3"}}'
+	await_watch ctl init rejected 'broken*no such disk'
+	engine restart "$CLUSTER-ctl"
+	await_ready ctl
+	await_watch ctl init rejected 'broken*no such disk'
+	queue_is_kept
 }
 
 @test "a controller with no volume warns that its jobs would be lost" {

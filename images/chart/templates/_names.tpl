@@ -29,7 +29,9 @@ imagePullPolicy: {{ $root.Values.global.imagePullPolicy }}
 
 {{/* The Secrets by kind, and under "made" the KIND=NAME of those that the chart has to make. */}}
 {{- define "slurm.secrets" -}}
-{{- $v := .Values }}{{ $given := dict "munge" $v.munge.existingSecret "jwt" $v.jwt.existingSecret }}
+{{- $v := .Values }}{{ $given := dict "jwt" $v.jwt.existingSecret }}
+{{- if include "slurm.usesSlurmKey" . }}{{ $_ := set $given "auth" $v.auth.existingSecret }}
+{{- else }}{{ $_ := set $given "munge" $v.munge.existingSecret }}{{ end }}
 {{- if $v.login.enabled }}{{ $_ := set $given "ssh" $v.login.sshKeys.existingSecret }}{{ end }}
 {{- if include "slurm.runsSlurmdbd" . }}{{ $_ := set $given "mysql" $v.mysql.auth.existingSecret }}{{ end }}
 {{- $names := dict "made" list }}
@@ -38,6 +40,16 @@ imagePullPolicy: {{ $root.Values.global.imagePullPolicy }}
 {{- if not $name }}{{ $_ := set $names "made" (append $names.made (printf "%s=%s" $kind (get $names $kind))) }}{{ end }}
 {{- end }}
 {{- toJson $names }}
+{{- end }}
+
+{{/* The values of an earlier release, which --reuse-values passes on, have no `auth`. */}}
+{{- define "slurm.usesSlurmKey" -}}
+{{- if eq ((.Values.auth | default dict).type | default "munge") "slurm" }}true{{ end }}
+{{- end }}
+
+{{/* The controllers' pods, primary first, with commas between them. */}}
+{{- define "slurm.controllers" -}}
+{{- range until (.Values.controller.replicas | default 1 | int) }}{{ if . }},{{ end }}{{ $.Release.Name }}-controller-{{ . }}{{ end }}
 {{- end }}
 
 {{- define "slurm.runsSlurmdbd" -}}

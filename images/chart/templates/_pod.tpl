@@ -35,7 +35,7 @@ here may depend on a setting that lives in a ConfigMap, or a change to it would 
   args, env, ports      the container's
   uid                   if it runs locked down; else it is root, with the runtime's usual capabilities
   mounts                [{path, and one of a volume's sources}]
-  claim                 {path, size, class}
+  claim                 {path, size, class}, or {path, existing}
   initContainers, updateStrategy, replicas
 */}}
 {{- define "slurm.statefulSet" -}}
@@ -57,7 +57,10 @@ here may depend on a setting that lives in a ConfigMap, or a change to it would 
 {{- $volumes = append $volumes (set (omit . "path") "name" $name) }}
 {{- $volumeMounts = append $volumeMounts (dict "name" $name "mountPath" .path "readOnly" (hasPrefix "/config/" .path)) }}
 {{- end }}{{ end }}
-{{- with .claim }}{{ $volumeMounts = append $volumeMounts (dict "name" "state" "mountPath" .path) }}{{ end }}
+{{- with .claim }}
+{{- $volumeMounts = append $volumeMounts (dict "name" "state" "mountPath" .path) }}
+{{- with .existing }}{{ $volumes = append $volumes (dict "name" "state" "persistentVolumeClaim" (dict "claimName" .)) }}{{ end }}
+{{- end }}
 {{- $env := .env | default list }}
 {{- if ne $root.Values.logFormat "text" }}{{ $env = append $env (dict "name" "SLURM_INIT_LOG_FORMAT" "value" $root.Values.logFormat) }}{{ end }}
 {{- $dns := deepCopy ($v.dnsConfig | default dict) }}
@@ -109,7 +112,7 @@ spec:
           volumeMounts: {{- toYaml $volumeMounts | nindent 12 }}
         {{- with $v.containers }}{{ toYaml . | nindent 8 }}{{ end }}
       volumes: {{- toYaml $volumes | nindent 8 }}
-  {{- with .claim }}
+  {{- with .claim }}{{ if not .existing }}
   volumeClaimTemplates:
     - apiVersion: v1
       kind: PersistentVolumeClaim
@@ -120,16 +123,18 @@ spec:
         {{- if kindIs "string" .class }}
         storageClassName: {{ .class | quote }}
         {{- end }}
-  {{- end }}
+  {{- end }}{{ end }}
 {{- end }}
 
-{{/* What every container with munge and the user database mounts, under "mounts". A Secret's files
+{{/* What every container with the cluster's key and the user database mounts, under "mounts". A Secret's files
 are 0644 unless told, and the pod's users could then read them. */}}
 {{- define "slurm.commonMounts" -}}
 {{- $root := index . 0 }}{{ $mode := index . 1 | ternary 0444 0400 }}{{ $name := $root.Release.Name }}
+{{- $secrets := include "slurm.secrets" $root | fromJson }}
 {{- $mounts := list (dict "path" "/config/init" "configMap" (dict "name" (printf "%s-init" $name)))
   (dict "path" "/config/init.d/directory" "secret" (dict "secretName" (printf "%s-directory" $name) "defaultMode" $mode))
-  (dict "path" "/config/munge" "secret" (dict "secretName" (include "slurm.secrets" $root | fromJson).munge "defaultMode" $mode)) }}
+  (dict "path" ($secrets.auth | empty | ternary "/config/munge" "/config/slurm.d/key")
+    "secret" (dict "secretName" ($secrets.auth | default $secrets.munge) "defaultMode" $mode)) }}
 {{- range (include "slurm.directories" $root | fromJson).secrets }}
 {{- $mounts = append $mounts (dict "path" (printf "/config/sssd/%s" .) "secret" (dict "secretName" . "defaultMode" $mode)) }}
 {{- end }}
@@ -137,17 +142,19 @@ are 0644 unless told, and the pod's users could then read them. */}}
 {{- end }}
 
 {{/*
-[root, part, port, more ports...]: a Service with the name of the part's one pod. In that pod the name is its own
+[root, part, index, port, more ports...]: a Service with the name of one pod. In that pod the name is its own
 address, and elsewhere one that outlasts the pod, so no cache or hairpin route is involved.
 */}}
 {{- define "slurm.podService" -}}
-{{- $root := index . 0 }}
+{{- $root := index . 0 }}{{ $pod := printf "%s-%s-%d" $root.Release.Name (index . 1) (index . 2) }}
 ---
 apiVersion: v1
 kind: Service
-metadata: {{- include "slurm.metadata" (list $root (printf "%s-%s-0" $root.Release.Name (index . 1)) dict) | nindent 2 }}
+metadata: {{- include "slurm.metadata" (list $root $pod dict) | nindent 2 }}
 spec:
   publishNotReadyAddresses: true
-  selector: {{- include "slurm.selector" (list $root (index . 1)) | nindent 4 }}
-  ports: {{ concat (list (dict "name" (index . 1) "port" (index . 2))) (slice . 3) | toJson }}
+  selector:
+    {{- include "slurm.selector" (list $root (index . 1)) | nindent 4 }}
+    statefulset.kubernetes.io/pod-name: {{ quote $pod }}
+  ports: {{ concat (list (dict "name" (index . 1) "port" (index . 3))) (slice . 4) | toJson }}
 {{- end }}

@@ -1,7 +1,13 @@
 {{- define "slurm.conf" -}}
 {{- $name := .Release.Name }}{{ $c := .Values.slurmConfig }}{{ $accounting := .Values.accounting -}}
 ClusterName={{ .Values.clusterName | default $name }}
-SlurmctldHost={{ $name }}-controller-0
+{{- range include "slurm.controllers" . | splitList "," }}
+SlurmctldHost={{ . }}
+{{- end }}
+{{- if include "slurm.usesSlurmKey" . }}
+AuthType=auth/slurm
+CredType=cred/slurm
+{{- end }}
 SlurmUser=slurm
 StateSaveLocation=/var/lib/slurm/slurmctld
 SlurmctldParameters={{ prepend $c.slurmCtld.additionalParameters "enable_configless" | uniq | join "," }}

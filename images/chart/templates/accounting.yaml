@@ -20,7 +20,7 @@
 {{- include "slurm.statefulSet" (dict "root" . "name" "accounting" "values" $v "shared" true
   "container" "slurmdbd" "target" "controller" "args" (list "run" "accounting") "uid" ($locked | ternary 401 0)
   "ports" (list (dict "name" "slurmdbd" "containerPort" 6819)) "mounts" $mounts "initContainers" (list $convert)) }}
-{{- include "slurm.podService" (list . "accounting" 6819) }}
+{{- include "slurm.podService" (list . "accounting" 0 6819) }}
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -28,6 +28,9 @@ metadata: {{- include "slurm.metadata" (list . (printf "%s-slurmdbd" $name) dict
 data:
   slurmdbd.conf: |
     DbdHost={{ $name }}-accounting-0
+    {{- if include "slurm.usesSlurmKey" . }}
+    AuthType=auth/slurm
+    {{- end }}
     StorageType=accounting_storage/mysql
     StorageHost={{ $mysql.external.enabled | ternary $mysql.external.host (printf "%s-database-0" $name) }}
     StoragePort={{ $mysql.external.enabled | ternary $mysql.external.port 3306 | int }}
@@ -45,6 +48,6 @@ data:
     (dict "name" "MARIADB_PASSWORD_FILE" "value" "/secret/mysql/mysql-password"))
   "ports" (list (dict "name" "mysql" "containerPort" 3306))
   "claim" (dict "path" "/var/lib/mysql" "size" $primary.persistence.size "class" $primary.persistence.storageClass)) }}
-{{- include "slurm.podService" (list . "database" 3306) }}
+{{- include "slurm.podService" (list . "database" 0 3306) }}
 {{- end }}
 {{- end }}

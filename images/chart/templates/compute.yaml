@@ -11,7 +11,7 @@
 {{- end }}
 {{- include "slurm.statefulSet" (dict "root" $ "name" $name "values" $group "shared" true
   "container" "slurmd" "target" "compute" "args" (list "run" "compute") "mounts" $mounts
-  "env" (list (dict "name" "SLURM_CONF_SERVER" "value" (printf "%s-controller-0" $.Release.Name))
+  "env" (list (dict "name" "SLURM_CONF_SERVER" "value" (include "slurm.controllers" $))
     (dict "name" "SLURM_INIT_NODE_GROUP" "value" $name))
   "ports" (list (dict "name" "slurmd" "containerPort" 6818))
   "updateStrategy" (dict "type" "RollingUpdate" "rollingUpdate" (dict "maxUnavailable" $group.maxUnavailable))) }}

@@ -1,4 +1,14 @@
-{{- $name := .Release.Name }}{{ $v := .Values.controller }}
+{{- $name := .Release.Name }}{{ $v := deepCopy .Values.controller }}
+{{- $replicas := $v.replicas | default 1 | int }}
+{{- if gt $replicas 1 }}
+{{- if not $v.stateVolume.existingClaim }}
+{{- fail "controller.replicas: 2 needs controller.stateVolume.existingClaim, a ReadWriteMany claim that both pods share" }}
+{{- end }}
+{{- /* A standby on the primary's host would be lost with it. */}}
+{{- $_ := set $v "topologySpreadConstraints" ($v.topologySpreadConstraints | default (list (dict "maxSkew" 1
+  "topologyKey" "kubernetes.io/hostname" "whenUnsatisfiable" "DoNotSchedule"
+  "labelSelector" (dict "matchLabels" (include "slurm.selector" (list . "controller") | fromYaml))))) }}
+{{- end }}
 {{- /* sssd needs root. */}}
 {{- $locked := not (include "slurm.directories" . | fromJson).enabled }}
 {{- $mounts := concat (include "slurm.commonMounts" (list . $locked) | fromJson).mounts (list
@@ -12,5 +22,8 @@
 {{- include "slurm.statefulSet" (dict "root" . "name" "controller" "values" $v "shared" true
   "container" "slurmctld" "target" "controller" "args" (list "run" "controller") "uid" ($locked | ternary 401 0)
   "ports" (list (dict "name" "slurmctld" "containerPort" 6817)) "mounts" $mounts
-  "claim" (dict "path" "/var/lib/slurm" "size" $v.stateVolume.size "class" $v.stateVolume.storageClassName)) }}
-{{- include "slurm.podService" (list . "controller" 6817 (dict "name" "link" "port" ((.Values.link | default dict).port | default 6816 | int))) }}
+  "claim" (dict "path" "/var/lib/slurm" "size" $v.stateVolume.size "class" $v.stateVolume.storageClassName
+    "existing" $v.stateVolume.existingClaim)) }}
+{{- range until $replicas }}
+{{- include "slurm.podService" (list $ "controller" . 6817 (dict "name" "link" "port" (($.Values.link | default dict).port | default 6816 | int))) }}
+{{- end }}

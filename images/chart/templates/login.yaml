@@ -13,7 +13,7 @@
 {{- end }}
 {{- include "slurm.statefulSet" (dict "root" . "name" "login" "values" $v "shared" true
   "container" "sshd" "target" "login" "args" (list "run" "login") "mounts" $mounts
-  "env" (list (dict "name" "SLURM_CONF_SERVER" "value" (printf "%s-controller-0" $name)))
+  "env" (list (dict "name" "SLURM_CONF_SERVER" "value" (include "slurm.controllers" .)))
   "ports" (list (dict "name" "ssh" "containerPort" 22))) }}
 ---
 apiVersion: v1

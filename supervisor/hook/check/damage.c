@@ -31,6 +31,15 @@ struct repair {
 	struct list repaired; /* each file's name, and then its other save or "" */
 };
 
+/* From Slurm 25.05 on, slurmctld dies of a missing state file unless it takes this for its first
+ * start. It writes the file again. */
+static void allow_missing_files(const char *state)
+{
+	AUTO_FREE char *path = path_join(state, "clustername");
+
+	unlink(path);
+}
+
 /* Slurm's complaint about the copy, which the caller frees, or NULL if it has none. */
 static char *find_complaint(const struct repair *repair)
 {
@@ -39,6 +48,7 @@ static char *find_complaint(const struct repair *repair)
 	AUTO_TRIAL_DAEMON struct trial_daemon daemon = TRIAL_DAEMON_NONE;
 	const char *fatal;
 
+	allow_missing_files(repair->copy);
 	trial_daemon_start(&daemon, &repair->review, &repair->review.next,
 			   accounting_is_on(conf) && file_exists(cache)
 				   ? TRIAL_CONFIG_WITH_STATE | TRIAL_CONFIG_WITH_ACCOUNTING
@@ -156,6 +166,8 @@ static int apply(const struct repair *repair, const char *name, const char *save
 			  : string_format("%s was damaged and is set aside in %s/backups; it "
 					  "has no other save, so all that it held is lost",
 					  name, paths_store());
+	if (*save == '\0')
+		allow_missing_files(repair->state);
 	if (*save != '\0' ? rename(from, path) < 0
 			  : tree_remove(former) < 0 || tree_remove(path) < 0) {
 		fprintf(stderr, "cannot replace %s: %m\n", path);

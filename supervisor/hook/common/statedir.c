@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,6 +85,43 @@ bool statedir_looks_damaged(const char *state)
 		if (statedir_is_blank(state, name))
 			return true;
 	return false;
+}
+
+static struct account state_owner;
+
+static int give_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+	(void)type, (void)walk;
+	return status->st_uid == state_owner.uid ? 0 : lchown(path, state_owner.uid, state_owner.gid);
+}
+
+static bool belongs_to_state(const char *name)
+{
+	AUTO_FREE char *stem = string_copy_part(name, strcspn(name, "."));
+
+	return statedir_is_state_file(stem) || text_starts(name, "hash.") || text_equal(name, "dbd.messages");
+}
+
+int statedir_make_readable(const struct conf *conf, struct buffer *error)
+{
+	AUTO_LIST struct list names = {0};
+
+	if (account_find(conf_get(conf, "SlurmUser"), &state_owner, error) < 0)
+		return -1;
+	directory_list(statedir_path(conf), &names);
+	FOR_EACH(const char, name, &names) {
+		AUTO_FREE char *path = path_join(statedir_path(conf), name);
+		struct stat status;
+
+		if (!belongs_to_state(name) || lstat(path, &status) < 0)
+			continue;
+		if (geteuid() != 0 && access(path, R_OK) < 0)
+			return buffer_line(error, "cannot read %s as uid %u: %m; give the state to that uid", path, geteuid());
+		if (geteuid() == 0 && state_owner.uid != 0 && status.st_uid != state_owner.uid &&
+		    nftw(path, give_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) != 0)
+			return buffer_line(error, "cannot give %s to uid %u: %m", path, state_owner.uid);
+	}
+	return 0;
 }
 
 bool statedir_is_transient(const char *state)

@@ -26,6 +26,9 @@ void statedir_list_saved(const char *state, struct list *names);
 bool statedir_is_blank(const char *state, const char *name);
 /* Whether that is so for any of them. slurmctld would pass over such a file in silence. */
 bool statedir_looks_damaged(const char *state);
+/* slurmctld takes a state that it may not read for none, and kills every job. So as root this gives
+ * the state's files to SlurmUser, and as anyone else it fails if one cannot be read. */
+int statedir_make_readable(const struct conf *conf, struct buffer *error);
 /* Whether the directory would be lost with the container. */
 bool statedir_is_transient(const char *state);
 /* Fails if slurmctld might be unable to save its state there. slurmctld reports no such failure

@@ -312,6 +312,7 @@ int upgrade_prepare(const struct conf *conf, struct buffer *error)
 
 	code = code != 0 ? code : start_clean(state, error);
 	code = code != 0 ? code : restore_if_asked(state, error);
+	code = code != 0 ? code : -statedir_make_readable(conf, error);
 	code = code != 0 ? code : guard_release(conf, state, error);
 	code = code != 0 ? code : follow_rename(conf, state, error);
 	return code != 0 ? code : repair_state(state);

@@ -34,6 +34,8 @@
 
 /* A record: `when` the mounted files were last checked again. */
 #define RETRIED_FILE SELF_DIRECTORY "retried"
+/* A record: each `controller` that slurmdbd last knew of. */
+#define CONTROLLERS_FILE SELF_DIRECTORY "controllers"
 
 enum { SHORT_DIGEST = 8, RETRY_MS = 10000 };
 
@@ -208,9 +210,16 @@ static void write_overlay(const struct standing *standing, const char *name, con
 static void ask_database_for_controllers(struct standing *standing, struct buffer *record)
 {
 	AUTO_LIST struct list hosts = {0};
+	AUTO_BUFFER struct buffer known = {0};
 
 	accounting_list_controllers(&hosts);
-	record_put_list(record, "controller", &hosts);
+	record_put_list(&known, "controller", &hosts);
+	/* After a restart, slurmdbd knows of no controller until that next has something to say. */
+	if (hosts.count > 0)
+		state_file_write(IN_RUN_DIR, CONTROLLERS_FILE, &known, NULL);
+	else
+		state_file_read(IN_RUN_DIR, CONTROLLERS_FILE, &known);
+	buffer_append(record, known.data, known.length);
 	if (!standing->connected)
 		standing->again_ms = clock_now_ms() + RETRY_MS;
 }
