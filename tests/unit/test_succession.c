@@ -7,8 +7,12 @@ enum { TIMEOUT_MS = 50000 };
 
 static struct claimant standby_after(int64_t unchanged_ms)
 {
-	return (struct claimant){.rank = 1, .has_backups = true, .is_fit = true, .timeout_ms = TIMEOUT_MS,
-				 .was_seen_held = true, .unchanged_ms = unchanged_ms};
+	return (struct claimant){.rank = 1,
+				 .has_backups = true,
+				 .is_fit = true,
+				 .timeout_ms = TIMEOUT_MS,
+				 .was_seen_held = true,
+				 .unchanged_ms = unchanged_ms};
 }
 
 static void timeout_leaves_time_to_take_over(void **state UNUSED)
@@ -65,7 +69,10 @@ static void control_goes_only_to_a_fit_controller(void **state UNUSED)
 
 static void a_slurmctld_that_only_loads_keeps_control(void **state UNUSED)
 {
-	struct handover handover = {.other_rank = 1, .timeout_ms = TIMEOUT_MS, .other_is_fit = true, .down_ms = TIMEOUT_MS};
+	struct handover handover = {.other_rank = 1,
+				    .timeout_ms = TIMEOUT_MS,
+				    .other_is_fit = true,
+				    .down_ms = TIMEOUT_MS};
 
 	assert_int_equal(succession_yield(&handover), YIELD_NOT);
 	handover.is_failing = true;

@@ -131,7 +131,8 @@ static void describe_dynamic_node(struct conf *conf, struct nodes *nodes)
 
 	state_file_read(IN_RUN_DIR, SELF_FILE, &self);
 	merged = record_text(&self, "attributes");
-	line = string_format("NodeName=%s %s", self_name(), *merged != '\0' ? merged : text_or(given, ""));
+	line = string_format("NodeName=%s %s", self_name(),
+			     *merged != '\0' ? merged : text_or(given, ""));
 	conf_append(conf, SLURM_CONF, 0, line);
 	nodes_read(nodes, conf, NULL);
 }

@@ -75,8 +75,8 @@ static void render_others(struct review *review)
 
 		if (keys_is_companion(name))
 			render_companion(review, name);
-		else if (text_ends(name, ".lua") || text_ends(name, ".sh") || text_ends(name, ".yaml") ||
-			 text_starts(name, "plugstack.conf"))
+		else if (text_ends(name, ".lua") || text_ends(name, ".sh") ||
+			 text_ends(name, ".yaml") || text_starts(name, "plugstack.conf"))
 			render_plain(review, name);
 	}
 }

@@ -74,7 +74,8 @@ static void find_repeated_names(struct tree *tree)
 
 /* A switch has either nodes or switches, so one with both gets a leaf for its nodes. Returns the
  * index of the next switch's first link. */
-static size_t draw_switch(const struct tree *tree, size_t first, switch_visitor *visit, void *context)
+static size_t draw_switch(const struct tree *tree, size_t first, switch_visitor *visit,
+			  void *context)
 {
 	const char *path = tree->links[first].parent;
 	size_t end = first, switch_count = 0;

@@ -1,6 +1,6 @@
-/* Adds the nodes' switch paths to a site's topology.yaml: to its default tree, or else its first, or
- * else as a new topology. What the site has placed stays where it is. The result is JSON, which is
- * YAML too. */
+/* Adds the nodes' switch paths to a site's topology.yaml: to its default tree, or else its first,
+ * or else as a new topology. What the site has placed stays where it is. The result is JSON, which
+ * is YAML too. */
 #include "hook/check/topology_yaml.h"
 
 #include <json-c/json.h>
@@ -42,7 +42,8 @@ static struct json_object *choose_tree(const struct json_object *topologies)
 static struct json_object *find_switch(const struct json_object *switches, const char *name)
 {
 	for (size_t i = 0; i < json_length(switches); i++)
-		if (text_equal(json_get_text(json_object_array_get_idx(switches, i), "switch", ""), name))
+		if (text_equal(json_get_text(json_object_array_get_idx(switches, i), "switch", ""),
+			       name))
 			return json_object_array_get_idx(switches, i);
 	return NULL;
 }
@@ -70,7 +71,8 @@ static void add_switch(void *switches, const char *name, bool is_leaf, const cha
 
 	add_members(switches, name, is_leaf ? "nodes" : "children", members);
 	entry = find_switch(switches, name);
-	if (*json_get_text(entry, "nodes", "") == '\0' || *json_get_text(entry, "children", "") == '\0')
+	if (*json_get_text(entry, "nodes", "") == '\0' ||
+	    *json_get_text(entry, "children", "") == '\0')
 		return;
 	add_members(switches, leaf, "nodes", json_get_text(entry, "nodes", ""));
 	json_object_object_del(entry, "nodes");
@@ -88,7 +90,9 @@ static void add_below_top(void *switches, const char *name, bool is_leaf, const 
 static bool has_node(const struct json_object *switches, const char *node)
 {
 	for (size_t i = 0; i < json_length(switches); i++)
-		if (hostlist_contains(json_get_text(json_object_array_get_idx(switches, i), "nodes", ""), node))
+		if (hostlist_contains(
+			    json_get_text(json_object_array_get_idx(switches, i), "nodes", ""),
+			    node))
 			return true;
 	return false;
 }
@@ -116,7 +120,8 @@ static void add_to_tree(struct json_object *switches, const struct roster *roste
 		const struct placement *placement = &roster->placements[i];
 
 		if (*placement->switch_path != '\0' && !has_node(switches, placement->node))
-			roster_place(&unplaced, placement->node, trim_path(switches, placement->switch_path), "");
+			roster_place(&unplaced, placement->node,
+				     trim_path(switches, placement->switch_path), "");
 	}
 	switch_tree_draw(&unplaced, add_below_top, switches);
 }
@@ -145,15 +150,16 @@ int topology_yaml_merge(const char *path, const struct roster *roster, struct bu
 	if (yaml_docs_parse(&docs, TOPOLOGY_YAML, &given, &hook->rejections) < 0)
 		return -1;
 	if (docs.documents.count != 1 || docs.documents.members->value->kind != YAML_LIST)
-		return buffer_line(&hook->rejections, TOPOLOGY_YAML ":1: expected one list of topologies");
+		return buffer_line(&hook->rejections,
+				   TOPOLOGY_YAML ":1: expected one list of topologies");
 	topologies = yaml_to_json(docs.documents.members->value);
 	switches = choose_tree(topologies);
 	if (switches != NULL) {
 		add_to_tree(switches, roster);
 	} else {
 		add_own_tree(topologies, roster);
-		buffer_line(&hook->notes,
-			    TOPOLOGY_YAML " has no tree, so the nodes' switch paths are in a new one; a "
+		buffer_line(&hook->notes, TOPOLOGY_YAML
+			    " has no tree, so the nodes' switch paths are in a new one; a "
 			    "partition selects it with Topology=" OWN_TOPOLOGY);
 	}
 	json_write(topologies, text);

@@ -92,14 +92,16 @@ static struct account state_owner;
 static int give_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
 {
 	(void)type, (void)walk;
-	return status->st_uid == state_owner.uid ? 0 : lchown(path, state_owner.uid, state_owner.gid);
+	return status->st_uid == state_owner.uid ? 0
+						 : lchown(path, state_owner.uid, state_owner.gid);
 }
 
 static bool belongs_to_state(const char *name)
 {
 	AUTO_FREE char *stem = string_copy_part(name, strcspn(name, "."));
 
-	return statedir_is_state_file(stem) || text_starts(name, "hash.") || text_equal(name, "dbd.messages");
+	return statedir_is_state_file(stem) || text_starts(name, "hash.") ||
+	       text_equal(name, "dbd.messages");
 }
 
 int statedir_make_readable(const struct conf *conf, struct buffer *error)
@@ -116,10 +118,13 @@ int statedir_make_readable(const struct conf *conf, struct buffer *error)
 		if (!belongs_to_state(name) || lstat(path, &status) < 0)
 			continue;
 		if (geteuid() != 0 && access(path, R_OK) < 0)
-			return buffer_line(error, "cannot read %s as uid %u: %m; give the state to that uid", path, geteuid());
+			return buffer_line(
+				error, "cannot read %s as uid %u: %m; give the state to that uid",
+				path, geteuid());
 		if (geteuid() == 0 && state_owner.uid != 0 && status.st_uid != state_owner.uid &&
 		    nftw(path, give_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT) != 0)
-			return buffer_line(error, "cannot give %s to uid %u: %m", path, state_owner.uid);
+			return buffer_line(error, "cannot give %s to uid %u: %m", path,
+					   state_owner.uid);
 	}
 	return 0;
 }

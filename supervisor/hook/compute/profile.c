@@ -217,7 +217,8 @@ static const char *subject_of(const char *key)
 {
 	AUTO_LIST struct list cpu_keys =
 		list_of("Boards CoresPerSocket CoreSpecCount CPUs CpuSpecList Procs Sockets "
-			"SocketsPerBoard ThreadsPerCore", " ");
+			"SocketsPerBoard ThreadsPerCore",
+			" ");
 
 	FOR_EACH(const char, cpu_key, &cpu_keys)
 		if (text_same_word(key, cpu_key))
@@ -253,7 +254,8 @@ static struct list take_labels(struct node_settings *settings, const char *own)
 		AUTO_FREE char *key = key_of(attribute);
 		const char *value = attribute + strlen(key);
 
-		if (*value != '\0' && (text_same_word(key, "Feature") || text_same_word(key, "Features")))
+		if (*value != '\0' &&
+		    (text_same_word(key, "Feature") || text_same_word(key, "Features")))
 			list_split(&settings->features, value + 1, ",\"");
 		else if (*value != '\0' && text_same_word(key, "Weight"))
 			string_replace(&settings->weight, value + 1);

@@ -238,7 +238,8 @@ static bool can_roll_back(const struct init *init)
 {
 	const struct watch *watch = watches_find(&init->watches, SPEC_INIT_WATCH);
 
-	return watch != NULL && watch->rollout.live != LIVE_CONFIRMED && watch->rollout.previous != 0;
+	return watch != NULL && watch->rollout.live != LIVE_CONFIRMED &&
+	       watch->rollout.previous != 0;
 }
 
 static int64_t judge_service(struct init *init, struct service *service, int64_t now_ms)
