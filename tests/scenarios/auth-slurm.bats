@@ -1,12 +1,13 @@
 #!/usr/bin/env bats
-# auth/slurm with no munge key, in every role and layout: a locked-down controller and slurmdbd, REST,
-# c1 and lab with the config mounted, and configless c2, n1 and login. Then its key is replaced under jobs.
+# auth/slurm with no munge key, in every role and layout: two locked-down controllers and slurmdbd,
+# REST, c1 and lab with the config mounted, and configless c2, n1 and login. Then its key is replaced
+# under jobs.
 
-load ../lib/link
+load ../lib/standby
 load ../lib/servers
 
 JWT=('AuthAltTypes=auth/jwt' 'AuthAltParameters=jwt_key=/config/jwt/jwt_hs256.key')
-MOUNTED=(ctl c1 lab)
+MOUNTED=(ctl ctl2 c1 lab)
 KEY_ONLY=(c2 n1 login dbd)
 
 # key_to HOST...: the key alone, as a configless container or slurmdbd mounts it.
@@ -29,7 +30,7 @@ new_key() {
 
 launch_configless() {
 	key_to "$1"
-	launch "$1" "$2" -e SLURM_CONF_SERVER=ctl
+	launch "$1" "$2" -e SLURM_CONF_SERVER=ctl,ctl2
 }
 
 setup_file() {
@@ -37,7 +38,7 @@ setup_file() {
 	start_client
 	serve db /servers/mariadb
 	busy_config
-	add_conf AuthType=auth/slurm CredType=cred/slurm "${JWT[@]}" \
+	add_conf AuthType=auth/slurm CredType=cred/slurm SlurmctldHost=ctl2 SlurmctldTimeout=30 "${JWT[@]}" \
 		AccountingStorageType=accounting_storage/slurmdbd AccountingStorageHost=dbd
 	new_key slurm.key
 	put jwt/jwt_hs256.key <<<"jwt-sesame-$RANDOM-0123456789abcdef"
@@ -45,18 +46,18 @@ setup_file() {
 		StorageUser=slurm StoragePass=db-sesame "${JWT[@]}" | put slurmdbd/slurmdbd.conf
 	publish slurm "${MOUNTED[@]}" rest
 	rm "$WORK/rest/slurm/slurm.key" "$WORK/rest/slurm/..data/slurm.key"
-	publish jwt ctl dbd
+	publish jwt ctl ctl2 dbd
 	publish slurmdbd dbd
 	key_to dbd
 	launch dbd controller "${LOCKED_DOWN[@]}" -- run accounting
-	launch ctl controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume state):/var/lib/slurm"
+	for host in ctl ctl2; do launch "$host" controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume state):/var/lib/slurm"; done
 	launch rest controller -- run rest
 	launch c1 compute
 	launch lab login
 	launch_configless c2 compute
 	launch_configless n1 compute
 	launch_configless login login
-	for host in dbd ctl rest c1 c2 n1; do DEADLINE=120 await_ready "$host"; done
+	for host in dbd ctl ctl2 rest c1 c2 n1; do DEADLINE=120 await_ready "$host"; done
 	await nodes_in_service
 	run_as_nobody -w c1 >/dev/null
 	run_as_nobody -p every -w n1 >/dev/null
@@ -137,7 +138,7 @@ teardown() {
 	DEADLINE=60 await prints n2 hosts_of_job ctl -p every -w n2
 	await has_lasted 30 "$first"
 	await_stage ctl 'the new key is added'
-	publish slurm lab
+	publish slurm lab ctl2
 	key_to c2 login dbd
 	for host in "${MOUNTED[@]}" "${KEY_ONLY[@]}" n2; do
 		await_stage "$host" 'only the mounted key'
@@ -151,7 +152,7 @@ teardown() {
 	start_steps
 	new_key slurm.jwks
 	key_to "${KEY_ONLY[@]}" n2
-	publish slurm c1 lab
+	publish slurm c1 lab ctl2
 	await_stage n1 'the new key is added'
 	publish slurm ctl
 	for host in ctl c1 n1 dbd login; do await_stage "$host" 'only the mounted key'; done
@@ -172,11 +173,29 @@ teardown() {
 	await_watch ctl slurm-key applied
 }
 
-@test "a controller that runs as root takes over the same cluster" {
+@test "the standby takes over with the newest key" {
+	await_standing_by ctl2
+	on ctl scontrol takeover
+	await_control ctl2
+	await prints "$(<"$WORK/queue")" queue
+	await runs_everywhere login
+	on ctl slurm-init restart slurmctld
+	await_control ctl
+}
+
+@test "a controller that is replaced midway, by one that runs as root, finishes the change" {
+	engine stop "$CLUSTER-ctl2"
+	new_key slurm.key
+	publish slurm ctl
+	await mentions 'the switch to the new key waits' field ctl '.services["slurm-auth"].note'
 	engine stop "$CLUSTER-ctl"
 	remove_containers "$CLUSTER-ctl"
 	launch ctl controller -v "$(cluster_volume state):/var/lib/slurm"
 	await_ready ctl
+	await runs_everywhere login
+	key_to "${KEY_ONLY[@]}" n2
+	publish slurm c1 lab
+	for host in ctl c1 n1; do await_stage "$host" 'only the mounted key'; done
 	await prints "$(<"$WORK/queue")" queue
 	await runs_everywhere login
 }

@@ -67,6 +67,13 @@ create_pod() {
 	END
 }
 
+# A job that is submitted just before the reconfigure for the node's partition waits for the next full pass.
+start_chart_job() {
+	await mentions cpu on slurm-cpu-0 sinfo -h -p cpu -o %P
+	on slurm-cpu-0 sbatch --parsable -o /dev/null -D / --wrap 'sleep 3600'
+	await on slurm-cpu-0 pgrep -x sleep
+}
+
 dry_run() { helm template slurm "$CHART" "$@" | PATH=$WORK/shims:$PATH "$ROOT/images/kube/kubectl-slurm_sync" --dry-run -f - slurm; }
 
 @test "the chart lints, and its schema and templates name what is wrong with a value" {
@@ -175,7 +182,7 @@ dry_run() { helm template slurm "$CHART" "$@" | PATH=$WORK/shims:$PATH "$ROOT/im
 	launch "$ctl" controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume state):/var/lib/slurm"
 	launch slurm-cpu-0 compute -e "SLURM_CONF_SERVER=$ctl" -e SLURM_INIT_NODE_GROUP=cpu
 	await_ready slurm-cpu-0
-	job=$(on "$ctl" sbatch --parsable -o /dev/null -D / --wrap 'sleep 3600')
+	job=$(start_chart_job)
 	create_pod "$ctl"
 	mentions 'slurm: accepted, action: reload*KillWait' dry_run --set slurmConfig.killWait=7
 	fails_with "slurm: held*job $job (*) would be" dry_run --set compute.partitions=null
@@ -222,8 +229,7 @@ dry_run() { helm template slurm "$CHART" "$@" | PATH=$WORK/shims:$PATH "$ROOT/im
 	launch slurm-cpu-0 compute -e "SLURM_CONF_SERVER=$servers" -e SLURM_INIT_NODE_GROUP=cpu
 	await_ready slurm-cpu-0
 	await_ready slurm-controller-1
-	job=$(on slurm-cpu-0 sbatch --parsable -o /dev/null -D / --wrap 'sleep 3600')
-	await on slurm-cpu-0 pgrep -x sleep
+	job=$(start_chart_job)
 	engine stop "$CLUSTER-slurm-controller-0"
 	DEADLINE=60 await prints 'in control' field slurm-controller-1 '.services["slurm-lock"].note'
 	create_pod slurm-controller-1

@@ -92,6 +92,22 @@ damage() {
 	queue_is_kept
 }
 
+@test "a stuck slurmd or munged makes its node unready and is restarted, and the job runs on" {
+	local job daemon frozen
+	job=$(on c1 pgrep -x sleep)
+	settings c1 <<<'s6: {slurmd: &quick {watchdog: {interval: 500ms, timeout: 2s, failures: 4}}, munge: *quick}'
+	await prints 2 field c1 .watch.init.applies
+	for daemon in slurmd munge; do
+		await_ready c1
+		frozen=$(pid_of c1 "$daemon")
+		send STOP c1 "$frozen"
+		await fails_with 'it does not answer' on c1 slurm-init ready
+		await_restart c1 "$daemon" "$frozen"
+	done
+	prints "$job" on c1 pgrep -x sleep
+	queue_is_kept
+}
+
 @test "a truncated job_state is set aside, the save before it is used, and the status says so" {
 	damage 'truncate -s 200 job_state'
 	await_ready ctl

@@ -37,6 +37,7 @@ enum {
 	/* So that containers that are reconnecting are counted, and old credentials are used up. */
 	SWITCH_PAUSE_S = 5,
 	DROP_PAUSE_S = 10,
+	QUICK_POLLS_S = 60,
 	JOB_POLL_S = 30,
 };
 
@@ -160,7 +161,7 @@ static void lead(const struct buffer *own)
 	if (late.count == 0 && waited_s < (stage == STAGE_ADDED ? SWITCH_PAUSE_S : DROP_PAUSE_S))
 		return;
 	if (late.count == 0 && stage == STAGE_SWITCHED) {
-		if (waited_s > JOB_POLL_S * 2 && waited_s % JOB_POLL_S > SWITCH_PAUSE_S)
+		if (waited_s > QUICK_POLLS_S && waited_s % JOB_POLL_S > SWITCH_PAUSE_S)
 			return;
 		list_late_jobs(since_s, &late);
 	}

@@ -12,7 +12,8 @@
 #include "lib/base/dict.h"
 #include "lib/base/text.h"
 
-enum { TIME, NONCE, DIGEST, FIRST_MAC, MOST_MACS = 32 };
+enum { TIME, NONCE, DIGEST, FIRST_MAC };
+enum { MOST_MACS = 32 };
 
 static char *covered_text(const char *purpose, char *const *words)
 {
