@@ -98,13 +98,13 @@ topology() { on ctl scontrol show topology "$@"; }
 @test "the newer Slurm's old names for plugins are accepted, and a new NamespaceType is held under jobs" {
 	for line in JobContainerType=job_container/tmpfs TopologyPlugin=topology/default; do
 		busy_config
-		add_conf "$line"
+		add_conf "$line" PrologFlags=Contain
 		put slurm/job_container.conf <<<BasePath=/tmp
 		publish slurm lab
 		mentions 'slurm: accepted' engine run --rm --network none -v "$WORK/lab:/config:ro" "$(newer image controller)" check
 	done
 	busy_config
-	add_conf NamespaceType=namespace/tmpfs
+	add_conf NamespaceType=namespace/tmpfs PrologFlags=Contain
 	put slurm/job_container.conf <<<BasePath=/tmp
 	is_held NamespaceType
 }

@@ -81,7 +81,7 @@ cluster_works() {
 	await_ready c2
 	await_service login sackd ready
 	await nodes_in_service
-	edit_goes_live MinJobAge=301
+	edit_goes_live WaitTime=1
 	prints "$(newer slurm_version)" member c2 .slurm
 	cluster_works
 }

@@ -453,12 +453,13 @@ int conf_say(const struct conf_line *line, struct buffer *findings, const char *
 {
 	va_list arguments;
 
-	if (line != NULL) {
+	/* A line that slurm-init has added has no number. */
+	if (line != NULL && line->number > 0)
 		buffer_line(findings, "%s:%zu: ", line->file, line->number);
+	else
+		buffer_line(findings, "%s: ", line != NULL ? line->file : SLURM_CONF);
+	if (line != NULL)
 		((struct conf_line *)line)->reported_in = findings;
-	} else {
-		buffer_line(findings, "slurm.conf: ");
-	}
 	va_start(arguments, format);
 	buffer_vprintf(findings, format, arguments);
 	va_end(arguments);
