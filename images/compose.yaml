@@ -32,7 +32,7 @@ x-locked-down: &locked-down
 
 x-configless: &configless
   <<: *service
-  environment: {SLURM_CONF_SERVER: "ctl,ctl2"}
+  environment: {SLURM_CONF_SERVER: ctl}
   working_dir: /shared
   volumes: [*init, *munge, *shared]
   # This makes the nodes stop first: a node needs the controller to requeue its jobs.
@@ -52,17 +52,12 @@ services:
       - jwt-key:/keys/jwt
       - database-password:/keys/database
 
-  ctl: &ctl
+  ctl:
     <<: *locked-down
     hostname: ctl
     volumes: [*init, *slurm, *munge, *jwt, "state:/var/lib/slurm"]
     # slurmctld has 2 min to save its state.
     stop_grace_period: 130s
-
-  ctl2:
-    <<: *ctl
-    profiles: [standby]
-    hostname: ctl2
 
   login:
     <<: *configless

@@ -20,12 +20,14 @@ write_override() {
 	echo "networks: {default: {$label}}"
 	echo services:
 	echo "  keys: {$label}"
-	for name in ctl ctl2 login compute database dbd rest; do echo "  $name: {$label, $reports, dns: [${1:-}]}"; done
+	for name in ctl ${STANDBY:+ctl2} login compute database dbd rest; do echo "  $name: {$label, $reports, dns: [${1:-}]}"; done
 	echo volumes:
 	for name in munge-key jwt-key database-password state database shared; do echo "  $name: {$label}"; done
 } >"$WORK/override.yaml"
 
-compose() { docker-compose -p "$CLUSTER" -f "$ROOT/images/compose.yaml" -f "$WORK/override.yaml" "$@"; }
+compose() {
+	docker-compose -p "$CLUSTER" -f "$ROOT/images/compose.yaml" ${STANDBY:+-f "$STANDBY"} -f "$WORK/override.yaml" "$@"
+}
 
 # podman would list the host's resolver after the network's own, whose address is known only once
 # the network is made.
@@ -130,20 +132,28 @@ up_again() { compose up -d --no-recreate "$@"; }
 	same "$(job_state "$running")" 'RUNNING 0'
 }
 
-@test "a standby is added under a running job, and takes over when the controller is killed" {
-	local running
-	running=$(on login-1 squeue -h -t R -o %i)
-	sed -i 's/^#Slurmctld/Slurmctld/' "$CONFIG_DIR/slurm/slurm.conf"
-	await_watch ctl-1 slurm applied SlurmctldHost
-	COMPOSE_PROFILES=rest,accounting,standby up_again
-	DEADLINE=60 await_ready ctl2-1
-	engine kill "$CLUSTER-ctl-1"
-	DEADLINE=60 await prints 'in control' field ctl2-1 '.services["slurm-lock"].note'
-	same "$(job_state "$running")" 'RUNNING 0'
-	await on login-1 timeout 30 srun true
-	engine start "$CLUSTER-ctl-1"
-}
-
 @test "the keys are still those of the first up" {
 	same "$(keys)" "$(<"$WORK/keys")"
+}
+
+@test "with compose.standby.yaml, a job outlives the controller and the standby starts new ones" {
+	local running
+	on login-1 scancel --me
+	COMPOSE_PROFILES=rest,accounting compose down
+	export STANDBY=$ROOT/images/compose.standby.yaml SUBNET=10.87.$((RANDOM % 256))
+	write_override "$([[ $ENGINE == docker ]] || echo "$SUBNET.1")"
+	sed -i 's/^#Slurmctld/Slurmctld/' "$CONFIG_DIR/slurm/slurm.conf"
+	COMPOSE_PROFILES=accounting compose up -d
+	DEADLINE=90 await mentions 'standing by for' field ctl2-1 '.services["slurm-lock"].note'
+	await_ready ctl2-1
+	await prints 2 idle_nodes
+	running=$(submit --wrap 'touch /shared/again; sleep 600')
+	await on login-1 test -e /shared/again
+	on ctl-1 touch /run/launched
+	on ctl-1 scontrol update "JobId=$running" Comment=saved
+	await on ctl-1 test /var/lib/slurm/slurmctld/job_state -nt /run/launched
+	compose kill ctl
+	DEADLINE=60 await prints 'in control' field ctl2-1 '.services["slurm-lock"].note'
+	await prints 'RUNNING 0' job_state "$running"
+	await on login-1 timeout 30 srun true
 }

@@ -44,7 +44,7 @@ teardown_file() {
 	await prints 'waiting for munge' field ctl .services.slurmctld.reason
 	[[ -z $HAS_SSSD ]] || POD=ctl sidecar sssd sssd
 	POD=ctl sidecar munge munge --user 400:400 --cap-drop ALL
-	await mentions 'waiting for watch:' field ctl .services.slurmctld.reason
+	await mentions 'waiting for watch:' field ctl '.services["slurm-lock"].reason'
 	run -1 on ctl slurm-init ready
 	POD=ctl sidecar watcher watcher --user 401:401 --cap-drop ALL
 	for host in ctl munge ${HAS_SSSD:+sssd} watcher; do await_ready "$host"; done

@@ -52,6 +52,11 @@ damage() {
 	queue_is_kept
 }
 
+@test "a standby whose name does not resolve is held" {
+	add_conf SlurmctldHost=nowhere
+	is_held "the backup controller's name nowhere does not resolve"
+}
+
 @test "a slurmctld that is slow to load is not ready meanwhile, and is not killed" {
 	local starts
 	starts=$(field ctl .services.slurmctld.restarts)

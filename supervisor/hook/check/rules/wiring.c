@@ -1,5 +1,6 @@
 /* Whether clients and nodes would still reach the controller, and the controller its nodes. Where
  * it can be, that is tried with a real connection. */
+#include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,6 +52,35 @@ static void check_controller_address(struct review *review)
 		conf_say(first_wiring_line(review), &review->hook->holds,
 			 "%s is a loopback address, so no other host would reach the controller",
 			 after.host);
+}
+
+static bool is_listed(const struct controllers *controllers, const char *host)
+{
+	for (size_t i = 0; i < controllers->count; i++)
+		if (text_equal(controllers->items[i].host, host))
+			return true;
+	return false;
+}
+
+/* A client looks up every controller for each request, also while the primary answers. */
+static void check_backup_names(struct review *review)
+{
+	const struct controllers before = endpoint_list_controllers(&review->now.conf);
+	const struct controllers after = endpoint_list_controllers(&review->next.conf);
+	struct addrinfo *found;
+
+	for (size_t i = 1; i < after.count; i++) {
+		const char *host = after.items[i].host;
+
+		if (is_listed(&before, host))
+			continue;
+		if (getaddrinfo(host, NULL, NULL, &found) == 0)
+			freeaddrinfo(found);
+		else
+			conf_say(first_wiring_line(review), &review->hook->holds,
+				 "the backup controller's name %s does not resolve, so every client would "
+				 "stall on it; make it resolve, or give its address in brackets", host);
+	}
 }
 
 /* Slurm takes this for SO_LINGER too. One ping is no proof, as only some answers are lost. */
@@ -181,6 +211,7 @@ void wiring_check(struct review *review)
 		return;
 	live_path = path_join(review->now.directory, SLURM_CONF);
 	check_controller_address(review);
+	check_backup_names(review);
 	check_configless(review, live_path);
 	check_keep_alive(review);
 	/* A guarded key changes the wiring by a restart, so until then the new one cannot work. */
