@@ -7,7 +7,8 @@
 #define SECOND "fedcba9876543210fedcba9876543210"
 /* FIRST, in base64. */
 #define ENCODED "MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY"
-#define ENTRY "{\"alg\": \"HS256\", \"kty\": \"oct\", \"kid\": \"one\", \"k\": \"" ENCODED "\"}"
+#define MEMBERS "\"alg\": \"HS256\", \"kty\": \"oct\", \"kid\": \"one\", \"k\": \"" ENCODED "\""
+#define ENTRY "{" MEMBERS "}"
 
 static void read_key(struct keyring *ring, const char *key)
 {
@@ -34,6 +35,16 @@ static void an_error_quotes_no_key(void **state UNUSED)
 	assert_int_equal(keyring_read(&ring, "keys", &error), -1);
 	assert_contains(error.data, "slurm.jwks");
 	assert_null(strstr(error.data, ENCODED));
+}
+
+static void an_expiry_that_is_no_number_is_refused(void **state UNUSED)
+{
+	AUTO_KEYRING struct keyring ring = {0};
+	AUTO_BUFFER struct buffer error = {0};
+
+	put("keys/slurm.jwks", "{\"keys\": [{\"exp\": \"2030-01-01\", " MEMBERS "}]}");
+	assert_int_equal(keyring_read(&ring, "keys", &error), -1);
+	assert_contains(error.data, "seconds since 1970");
 }
 
 static void rendered_keys_come_back_with_the_signing_one_first(void **state UNUSED)
@@ -76,6 +87,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST_IN_SCRATCH(a_jwks_wins_over_a_key_however_it_was_saved),
 		TEST_IN_SCRATCH(an_error_quotes_no_key),
+		TEST_IN_SCRATCH(an_expiry_that_is_no_number_is_refused),
 		TEST_IN_SCRATCH(rendered_keys_come_back_with_the_signing_one_first),
 		TEST_IN_SCRATCH(only_the_same_key_decrypts_an_unaltered_text),
 	};

@@ -111,6 +111,7 @@ static int parse_key(struct keyring *ring, struct json_object *json, size_t numb
 	const char *id = json_get_text(json, "kid", "");
 	AUTO_BUFFER struct buffer bytes = {0};
 	struct ring_key *key = NULL;
+	int64_t expires_s;
 
 	if (*id == '\0' || find_id(ring, id) != NULL)
 		return buffer_line(error, "%s needs a \"kid\" of its own", what);
@@ -119,6 +120,8 @@ static int parse_key(struct keyring *ring, struct json_object *json, size_t numb
 		return buffer_line(error, "%s needs \"kty\": \"oct\" and \"alg\": \"HS256\"", what);
 	if (!decode(json_get_text(json, "k", "?"), &bytes))
 		return buffer_line(error, "%s needs a \"k\" in base64", what);
+	if (!text_number(json_get_text(json, "exp", "0"), &expires_s))
+		return buffer_line(error, "%s needs its \"exp\" in seconds since 1970", what);
 	if (check_length(what, &bytes, error) < 0)
 		return -1;
 	for (size_t i = 0; i < ring->count; i++)
@@ -128,7 +131,7 @@ static int parse_key(struct keyring *ring, struct json_object *json, size_t numb
 	if (key == NULL) {
 		key = ARRAY_PUSH(ring->items, ring->count);
 		buffer_copy(&key->bytes, &bytes);
-		key->expires_s = strtoll(json_get_text(json, "exp", "0"), NULL, 10);
+		key->expires_s = expires_s;
 	}
 	if (!text_starts(id, OWN_ID_PREFIX))
 		key->id = string_copy(id);
