@@ -95,11 +95,26 @@ image() { echo "localhost/slurm-init/$1:${IMAGE_TAG:-latest}"; }
 
 engine_has_image() { engine image inspect "$1" >/dev/null 2>&1; }
 
-# engine_build DIRECTORY OPTION...
+# Testing's Release file expires after a week, and a package cache may serve an older one. If this
+# host's apt is set to accept that, this prints the path of a file with the same setting.
+apt_expiry_setting() {
+	local file=$ROOT/build/apt-expiry.conf
+	! on_default_suite || return 0
+	[[ $(apt-config shell check Acquire::Check-Valid-Until/b 2>/dev/null) == "check='false'" ]] || return 0
+	mkdir -p "$ROOT/build"
+	[[ -s $file ]] || echo 'Acquire::Check-Valid-Until "false";' >"$file"
+	echo "$file"
+}
+
+# engine_build DIRECTORY OPTION...: with that setting as a mount, so that no image has it. Docker cannot
+# mount a file into a build.
 engine_build() {
+	local setting
 	if [[ $ENGINE == docker ]]; then
 		docker build "${@:2}" "$1"
 	else
-		buildah bud --layers --isolation chroot --format docker "${@:2}" "$1"
+		setting=$(apt_expiry_setting)
+		buildah bud --layers --isolation chroot --format docker \
+			${setting:+--volume "$setting:/etc/apt/apt.conf.d/99build-host:ro"} "${@:2}" "$1"
 	fi
 }
