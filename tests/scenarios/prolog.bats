@@ -52,7 +52,10 @@ no_scripts() {
 }
 
 await_trace() { await prints "$2" on "$1" xargs -a /run/trace; }
-count_delays() { logs n1 | awk '/slurmd puts off its reload/ { count++ } END { print count + 0 }'; }
+# Slurm 26.05 waits for a script by itself, and answers nothing meanwhile.
+is_deaf_while_it_waits() { [[ $(slurm_version) != 24.* ]]; }
+sign_of_delay() { if is_deaf_while_it_waits; then echo 'slurmd: not answering'; else echo 'slurmd puts off its reload'; fi; }
+count_delays() { logs n1 | awk -v sign="$(sign_of_delay)" 'index($0, sign) { count++ } END { print count + 0 }'; }
 live_files() { on "$1" realpath "/run/config/$2"; }
 
 # edits_during_a_run KIND HOST
@@ -146,8 +149,8 @@ delete_during_a_run() {
 	change slurm ctl
 	publish slurm c1
 	for host in c1 n1; do
-		await_log "$host" "slurmd puts off its reload until a job's prolog or epilog has ended"
-		on "$host" timeout 30 scontrol show slurmd
+		await_log "$host" "$(sign_of_delay)"
+		is_deaf_while_it_waits || on "$host" timeout 30 scontrol show slurmd
 		await prints applying field "$host" .watch.slurm.state
 	done
 	for host in c1 n1; do on "$host" touch /run/go; done

@@ -7,6 +7,7 @@
 #include "hook/common/bundle.h"
 #include "hook/common/fetched.h"
 #include "hook/common/init_client.h"
+#include "hook/common/job_scripts.h"
 #include "hook/common/self.h"
 #include "hook/slurm/client/slurm_query.h"
 #include "hook/slurm/conf/keys.h"
@@ -184,6 +185,11 @@ void catch_up_slurmd(struct standing *standing)
 	enum remedy remedy = judge_slurmd(standing);
 
 	if (remedy == REMEDY_NONE)
+		return;
+	/* No reload ends before such a script, and in Slurm 26.05 each one that waits takes a
+	 * thread. */
+	if (job_scripts_are_running(
+		    (pid_t)slurm_query_number(standing->status, "/services/slurmd/pid")))
 		return;
 	record_put(&standing->log, "log",
 		   remedy == REMEDY_RESTART

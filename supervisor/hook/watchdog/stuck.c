@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "hook/common/commands.h"
+#include "hook/common/job_scripts.h"
 #include "hook/watchdog/process_sockets.h"
 #include "lib/base/account.h"
 #include "lib/base/clock.h"
@@ -146,6 +147,8 @@ static const char *find_excuse(pid_t pid)
 		return NULL;
 	if (process_any(is_successor, &pid))
 		return "it is loading a config";
+	if (job_scripts_are_running(pid))
+		return "it is running a job's prolog or epilog";
 	if (is_taking_over())
 		return "the controller is taking over";
 	if (geteuid() == 0)
