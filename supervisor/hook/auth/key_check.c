@@ -12,6 +12,9 @@
 #include "lib/base/state_file.h"
 #include "lib/base/text.h"
 
+/* The generated file lists each key twice, and the old keys too. */
+enum { MOST_MOUNTED_KEYS = 64 };
+
 struct plan {
 	struct keyring new, old;
 	char name[KEYRING_MAC_SIZE]; /* of the new one */
@@ -130,6 +133,8 @@ int key_check(char **argv)
 	if (keyring_read(&plan.new, hook.candidate, &fault) == 0 && plan.new.count > 0 &&
 	    plan.new.items->expires_s != 0 && plan.new.items->expires_s < time(NULL))
 		buffer_line(&fault, "slurm.jwks: the key that would sign has expired");
+	if (plan.new.count > MOST_MOUNTED_KEYS)
+		buffer_line(&fault, "slurm.jwks has more than %d keys", MOST_MOUNTED_KEYS);
 	if (fault.length > 0 || plan.new.count == 0) {
 		judge_unusable(&hook, &fault);
 	} else {

@@ -17,7 +17,12 @@
 
 #define OWN_ID_PREFIX "slurm-init-"
 
-enum { SHORTEST_KEY = 16, LONGEST_KEY = 16384, MOST_KEYS = 64, NONCE = CHACHA_POLY1305_NONCE_SIZE };
+enum {
+	SHORTEST_KEY = 16,
+	LONGEST_KEY = 16384,
+	MOST_KEYS = 1024,
+	NONCE = CHACHA_POLY1305_NONCE_SIZE
+};
 
 static void hmac(const struct buffer *key, const void *bytes, size_t length,
 		 uint8_t digest[SHA256_DIGEST_SIZE])
@@ -104,6 +109,15 @@ static int check_length(const char *what, const struct buffer *bytes, struct buf
 			   LONGEST_KEY);
 }
 
+static bool is_utf8(const char *text)
+{
+	struct json_object *clean = json_new_text(text);
+	bool same = text_equal(json_object_get_string(clean), text);
+
+	json_object_put(clean);
+	return same;
+}
+
 static int parse_key(struct keyring *ring, struct json_object *json, size_t number,
 		     struct buffer *error)
 {
@@ -113,8 +127,8 @@ static int parse_key(struct keyring *ring, struct json_object *json, size_t numb
 	struct ring_key *key = NULL;
 	int64_t expires_s;
 
-	if (*id == '\0' || find_id(ring, id) != NULL)
-		return buffer_line(error, "%s needs a \"kid\" of its own", what);
+	if (*id == '\0' || !is_utf8(id) || find_id(ring, id) != NULL)
+		return buffer_line(error, "%s needs a \"kid\" of its own, in UTF-8", what);
 	if (strcasecmp(json_get_text(json, "kty", ""), "oct") != 0 ||
 	    strcasecmp(json_get_text(json, "alg", ""), "HS256") != 0)
 		return buffer_line(error, "%s needs \"kty\": \"oct\" and \"alg\": \"HS256\"", what);
@@ -147,9 +161,7 @@ int keyring_parse(struct keyring *ring, const struct buffer *text, struct buffer
 	int result = 0;
 
 	if (count == 0 || count > MOST_KEYS)
-		result = buffer_line(error,
-				     "slurm.jwks must be JSON with a list named keys, of 1 to %d",
-				     MOST_KEYS);
+		result = buffer_line(error, "slurm.jwks must be JSON with a list named keys");
 	for (size_t i = 0; result == 0 && i < 2 * count; i++) {
 		struct json_object *key = json_object_array_get_idx(keys, i % count);
 		bool is_default = strcasecmp(json_get_text(key, "use", ""), "default") == 0;
