@@ -55,6 +55,22 @@ restore_busy_config() {
 	prints n1 as nobody c1 timeout 30 srun -D / -p every -w n1 hostname
 }
 
+job_processes() { on c1 pgrep -x sleep && on n1 pgrep -x sleep; }
+
+# A running job on a static and on a dynamic node, and a pending one.
+start_lasting_jobs() {
+	run_as_nobody -w c1 >/dev/null
+	run_as_nobody -p every -w n1 >/dev/null
+	queue_as_nobody -L matlab:1 >/dev/null
+	remember_queue
+	job_processes >"$WORK/processes"
+}
+
+lasting_jobs_are_unharmed() {
+	await prints "$(<"$WORK/queue")" queue || return
+	prints "$(<"$WORK/processes")" job_processes
+}
+
 # is_held GLOB: deliver the edit, see it held for that reason, and begin the next edit afresh.
 is_held() {
 	change slurm ctl || return

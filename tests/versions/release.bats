@@ -19,14 +19,8 @@ setup_file() {
 	released launch login login -e SLURM_CONF_SERVER=ctl
 	released join n1
 	await nodes_in_service
-	run_as_nobody -w c1 >/dev/null
-	run_as_nobody -p every -w n1 >/dev/null
-	queue_as_nobody -L matlab:1 >/dev/null
-	remember_queue
-	job_processes >"$WORK/processes"
+	start_lasting_jobs
 }
-
-job_processes() { on c1 pgrep -x sleep && on n1 pgrep -x sleep; }
 
 # edit_reaches_all LINE
 edit_reaches_all() {
@@ -38,8 +32,7 @@ edit_reaches_all() {
 }
 
 cluster_works() {
-	await prints "$(<"$WORK/queue")" queue
-	prints "$(<"$WORK/processes")" job_processes
+	lasting_jobs_are_unharmed
 	prints 'c1 c2 n1 n2' hosts_of_job login -p every -N4
 	await mentions 'n1 top/left*n2 top/right' on ctl cat /var/lib/slurm/init/roster/topology.conf
 }

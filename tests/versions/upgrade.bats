@@ -21,14 +21,9 @@ setup_file() {
 	boot_linked_cluster
 	submit_as_nobody --wrap true >"$WORK/finished"
 	await is_accounted "$(<"$WORK/finished")"
-	run_as_nobody -w c1 >/dev/null
-	run_as_nobody -p every -w n1 >/dev/null
-	queue_as_nobody -L matlab:1 >/dev/null
-	remember_queue
-	job_processes >"$WORK/processes"
+	start_lasting_jobs
 }
 
-job_processes() { on c1 pgrep -x sleep && on n1 pgrep -x sleep; }
 is_accounted() { prints COMPLETED on ctl sacct -n -P -X -j "$1" -o State; }
 
 stop_and_remove() {
@@ -46,8 +41,7 @@ edit_goes_live() {
 
 cluster_works() {
 	local job
-	await prints "$(<"$WORK/queue")" queue
-	prints "$(<"$WORK/processes")" job_processes
+	lasting_jobs_are_unharmed
 	job=$(submit_as_nobody -w c2 --wrap true)
 	DEADLINE=90 await is_accounted "$job"
 	is_accounted "$(<"$WORK/finished")"
