@@ -9,11 +9,14 @@ tap_check_runner() {
 	fi
 }
 
-# tap_conclude FILE...: name what was skipped or failed, print the counts, and succeed if nothing
-# failed. The default suite has all that the tests need, so there a skipped test counts as failed.
+# tap_conclude FILE...: name what was skipped, and what failed and how, print the counts, and succeed if
+# nothing failed. The default suite has all that the tests need, so there a skipped test counts as failed.
 tap_conclude() {
 	awk -v "may_skip=$(on_default_suite || echo 1)" '
+		/^# --- / { left = 0 }
+		/^#/ && left-- > 0 { failures[failed] = failures[failed] "\n" substr($0, 1, 300) }
 		!/^(not )?ok/ { next }
+		{ left = /^not/ ? 12 : 0 }
 		{ file = FILENAME; sub(/.*\//, "", file); sub(/\.?tap$/, "", file) }
 		{ title = $0; sub(/^(not )?ok *[0-9]* *-? */, file == "" ? "" : file ": ", title) }
 		/^ok/ && tolower($0) !~ /# skip/ { passed++; next }
