@@ -173,9 +173,26 @@ teardown() {
 	await_watch ctl slurm-key applied
 }
 
+@test "a container that never gets the new key holds the change up, until each stage is forced" {
+	new_key slurm.key
+	key_to "${KEY_ONLY[@]}" n2
+	publish slurm ctl ctl2 c1
+	await mentions 'the switch to the new key waits for lab;' field ctl '.services["slurm-auth"].note'
+	on ctl slurm-init apply --force slurm-key
+	await mentions 'dropping the old key waits for lab;' field ctl '.services["slurm-auth"].note'
+	on ctl slurm-init apply --force slurm-key
+	for host in ctl ctl2 c1 "${KEY_ONLY[@]}" n2; do await_stage "$host" 'only the mounted key'; done
+	await prints "$(<"$WORK/queue")" queue
+	await runs_everywhere login
+	publish slurm lab
+	await_stage lab 'only the mounted key'
+	await runs_everywhere lab
+}
+
 @test "the standby takes over with the newest key" {
 	await_standing_by ctl2
-	on ctl scontrol takeover
+	# A standby restarts its slurmctld for each change, and that refuses a takeover while it starts.
+	await on ctl scontrol takeover
 	await_control ctl2
 	await prints "$(<"$WORK/queue")" queue
 	await runs_everywhere login

@@ -55,7 +55,9 @@ teardown_file() {
 	[[ ! -e $WORK/api.pid ]] || kill "$(<"$WORK/api.pid")"
 }
 
-idle_nodes() { on login-1 sinfo -h -p main -t idle -o %D; }
+# `-t idle` would count a drained node, as one that has stopped can be: under ReturnToService=2, a late answer
+# from its slurmd undoes its DOWN.
+idle_nodes() { on login-1 sinfo -h -N -p main -o %T | may_find_nothing grep -c ^idle; }
 setting() { on login-1 scontrol show config | sed -n "s/^$1 *= //p"; }
 keys() { on ctl-1 sha256sum /config/munge/munge.key /config/jwt/jwt_hs256.key; }
 submit() { on login-1 sbatch --parsable "$@"; }

@@ -238,6 +238,9 @@ policy() {
 	runs_a_job n3
 }
 
+# It fails if slurmd reloads in between.
+slurmd_command() { on "$1" ps -o args= -p "$(pid_of "$1" slurmd)"; }
+
 @test "a dynamic node becomes static under a job, and dynamic again only when forced" {
 	local job
 	await prints n3 on ctl sinfo -h -p fan -o %N
@@ -248,7 +251,7 @@ policy() {
 	await_watch n3 slurm applied
 	await on ctl grep -q '^PartitionName=fan Nodes=[^ ]*,n3 ' /etc/slurm/slurm.conf
 	await prints n3 on ctl sinfo -h -p fan -o %N
-	omits -Z on n3 ps -o args= -p "$(pid_of n3 slurmd)"
+	await omits -Z slurmd_command n3
 	same "$(job_history "$job")" 'RUNNING 0'
 	on ctl scancel "$job"
 	await_node n3 idle
@@ -259,7 +262,7 @@ policy() {
 	await_watch ctl slurm applied
 	await_watch n3 slurm held 'no longer lists this node, n3'
 	on n3 slurm-init apply --force slurm
-	contains "$(on n3 ps -o args= -p "$(pid_of n3 slurmd)")" -Z
+	await mentions -Z slurmd_command n3
 	await prints n3 on ctl sinfo -h -p fan -o %N
 	await_node n3 idle
 	runs_a_job n3

@@ -13,8 +13,7 @@ setup_file() {
 	join n1
 	await_node c1 idle
 	await_node n1 idle
-	SLURM_VERSION=$(slurm_version)
-	export SLURM_VERSION
+	find_slurm
 }
 
 teardown() {
@@ -55,8 +54,8 @@ no_scripts() {
 
 await_trace() { await prints "$2" on "$1" xargs -a /run/trace; }
 # Slurm 26.05 waits for a script by itself, and answers nothing meanwhile.
-is_deaf_while_it_waits() { ((${SLURM_VERSION%%.*} > 24)); }
-sign_of_delay() { if is_deaf_while_it_waits; then echo 'slurmd: not answering'; else echo 'slurmd puts off its reload'; fi; }
+is_deaf_while_it_waits() { "$(by_release false true)"; }
+sign_of_delay() { by_release "slurmd puts off its reload until a job's prolog or epilog has ended" 'slurmd: not answering'; }
 count_delays() { logs n1 | awk -v sign="$(sign_of_delay)" 'index($0, sign) { count++ } END { print count + 0 }'; }
 live_files() { on "$1" realpath "/run/config/$2"; }
 

@@ -5,6 +5,7 @@ load ../lib/nodes
 
 setup_file() {
 	open_cluster
+	find_slurm
 	conf 's/^MaxNodeCount=16/MaxNodeCount=56/'
 	add_conf SlurmctldParameters=enable_configless 'PartitionName=every Nodes=ALL'
 }
@@ -65,7 +66,7 @@ name_appears() { on "$1" sh -c 'cat /tmp/hosts >/etc/hosts'; }
 	for number in $(seq 50); do on "w$number" sh -c "echo $address late >>/etc/hosts"; done
 	DEADLINE=120 await prints 50 on ctl sinfo -h -p wave -t idle -o %D
 	await on ctl slurm-init apply slurm-roster
-	await mentions 'SwitchName=rack1 Nodes=w*26*50*SwitchName=spine2 Nodes=w?1-50? Switches=rack0,rack1' topology
+	await mentions "SwitchName=rack1 Nodes=$(by_release 'w26,*w50' 'w?26-50?')*SwitchName=spine2 Nodes=w?1-50? Switches=rack0,rack1" topology
 	echo "# $(($(reconfigures) - before)) reconfigures" >&3
 	(($(reconfigures) > before && $(reconfigures) - before <= 4))
 	same "$(on login timeout 60 srun -p wave -N50 hostname | sort -u | wc -l)" 50
@@ -128,8 +129,8 @@ name_appears() { on "$1" sh -c 'cat /tmp/hosts >/etc/hosts'; }
 	conf '/^TopologyPlugin/d'
 	change slurm ctl
 	controller_settings <<<'compute: {generateTopology: false, autoPartition: {enabled: false}}'
-	await_watch ctl slurm-roster held 'would be killed*partition*gpu'
+	await_watch ctl slurm-roster held "would be killed*$(by_release 'Invalid partition (gpu)' 'on defunct partition gpu')"
 	cancel_all_jobs
-	await prints_other_than topology/tree setting TopologyPlugin
+	await prints "$(by_release topology/default topology/flat)" setting TopologyPlugin
 	prints '' partition_nodes gpu
 }

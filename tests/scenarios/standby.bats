@@ -42,7 +42,7 @@ primary_returns() {
 
 @test "the standby is ready, names the primary, and leaves the judging to it" {
 	mentions 'standing by for ctl (' lock_note ctl2
-	mentions 'Slurmctld(backup) at ctl2 is UP' on c1 scontrol ping
+	await mentions 'Slurmctld(backup) at ctl2 is UP' on c1 scontrol ping
 	fails_with 'run plan on ctl' on ctl2 slurm-init plan /config
 }
 
@@ -115,7 +115,7 @@ primary_returns() {
 }
 
 @test "scontrol takeover moves control, until the primary is told to take it back" {
-	on ctl scontrol takeover
+	await on ctl scontrol takeover
 	works_under ctl2
 	await fails_with 'control was handed to ctl2' on ctl slurm-init ready
 	on ctl slurm-init restart slurmctld

@@ -53,7 +53,7 @@ make_config_bad() {
 		echo "SwitchName=s Nods$EDIT=c1" >"$FILES/slurm/topology.conf"
 		expect rejected "Nods$EDIT" ctl
 		;;
-	busy-partition) conf '/^PartitionName=long/d' && expect held 'would be killed*partition*long' ctl ;;
+	busy-partition) conf '/^PartitionName=long/d' && expect held "would be killed*$(by_release 'partition (long)' 'defunct partition long')" ctl ;;
 	busy-node) conf '/^NodeName=c1/s/CPUs=2/CPUs=1/' && expect held 'job*would be killed' ctl ;;
 	missing-script) add_conf "TaskProlog=/no$EDIT" && expect held "would refuse it: *no$EDIT" ctl ;;
 	guarded-key) add_conf SlurmdPort=6900 && expect held SlurmdPort ctl c1 ;;

@@ -103,7 +103,9 @@ restart_node() {
 kill_node() {
 	on ctl sbatch -Q -J doomed -w n2 --no-requeue -o /dev/null -D / --wrap 'exec sleep 900' &&
 		on c1 sh -c 'srun -J doomed -w n2 -D / sleep 900 >/dev/null 2>&1 &' && await has_two_sleeps &&
-		at_some_moment restart_node && await has_no_job_running doomed && await_node n2 idle && await_member n2 current
+		at_some_moment restart_node && await has_no_job_running doomed && await_node n2 idle && await_member n2 current || return
+	# This saves the state. A slurmctld that forgets the end of an srun shows it as running until its time limit.
+	on ctl scontrol reconfigure
 }
 
 # n2 loses the network across an edit. Its job runs on, and it gets the config when it is back.
