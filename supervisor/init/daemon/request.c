@@ -30,6 +30,9 @@ static struct json_object *describe_service(const struct init *init, const struc
 	json_object_object_add(json, "pid",
 			       service->pid > 0 ? json_object_new_int(service->pid) : NULL);
 	json_object_object_add(json, "restarts", json_object_new_int64(service->life.restarts));
+	if (service->own_exit_code >= 0)
+		json_object_object_add(json, "exitCode",
+				       json_object_new_int(service->own_exit_code));
 	if (service->spec->remote)
 		json_object_object_add(json, "remote", json_object_new_boolean(true));
 	json_put_text(json, "reason", text_or(obstacle, text_or(trouble, service->reason)));

@@ -150,7 +150,7 @@ struct service *service_new(struct service_spec *spec, const char *scan_director
 	service->spec = spec;
 	service->directory = path_join(scan_directory, spec->entry.name);
 	service->output = (struct output){.fd = -1, .source = path_name(service->directory)};
-	service->events_fd = -1;
+	service->events_fd = service->own_exit_code = -1;
 	service->call = CHILD_NONE;
 	service->declared_ms = clock_now_ms();
 	service->life =
@@ -265,6 +265,9 @@ static void report_failure(struct service *service, int64_t now_ms)
 	int64_t delay_ms = service->life.state == STATE_BACKOFF ? service->life.due_ms - now_ms : 0;
 
 	record_reason(service, what);
+	service->own_exit_code = service->ending == ENDING_EXITED && WIFEXITED(service->exit_status)
+					 ? WEXITSTATUS(service->exit_status)
+					 : -1;
 	if (service->life.state == STATE_FAILED)
 		log_error("%s %s", service_name(service), what);
 	else if (delay_ms > 0)
@@ -283,6 +286,7 @@ static void note_success(struct service *service)
 {
 	log_info("%s is %s", service_name(service), lifecycle_state_name(service->life.state));
 	service->was_ready = service->ever_ready = true;
+	service->own_exit_code = -1;
 	string_replace(&service->reason, NULL);
 	record_answer(service, ANSWER_YES);
 	if (service->queued_signal != 0 && service_is_up(service))

@@ -28,9 +28,10 @@ struct service {
 	enum ending ending;
 	bool ending_reported; /* by the launcher, before s6 has reported the service down */
 	int exit_status;
-	bool held;	 /* s6 leaves the next start to the init */
-	bool was_ready;	 /* in this run */
-	bool ever_ready; /* in any run */
+	int own_exit_code; /* of a run that ended by itself, until the next is ready; else -1 */
+	bool held;	   /* s6 leaves the next start to the init */
+	bool was_ready;	   /* in this run */
+	bool ever_ready;   /* in any run */
 	bool reloading;
 	int queued_signal; /* an unanswered reload, to send again when it is next ready */
 	enum answer answer;

@@ -86,8 +86,7 @@ void situation_read_daemon(struct situation *situation)
 		return;
 	situation->pid = (pid_t)slurm_query_number(status, "/services/slurmctld/pid");
 	situation->exited_cleanly =
-		text_starts(slurm_query_text(status, "/services/slurmctld/reason"),
-			    "slurmctld ended with exit code 0");
+		text_equal(slurm_query_text(status, "/services/slurmctld/exitCode"), "0");
 	if (situation->pid <= 0)
 		situation->daemon = text_equal(state, "stopped") || text_equal(state, "waiting")
 					    ? DAEMON_STOPPED
