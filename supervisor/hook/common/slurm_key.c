@@ -1,6 +1,7 @@
 /* auth/slurm in this container. */
 #include "hook/common/slurm_key.h"
 
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -34,10 +35,12 @@ bool slurm_key_needs_munge(const struct conf *conf)
 
 static bool is_mounted(void)
 {
-	AUTO_FREE char *key = path_join(paths_config(), "slurm/slurm.key");
-	AUTO_FREE char *keys = path_join(paths_config(), "slurm/slurm.jwks");
+	AUTO_FREE char *pattern = path_join(paths_config(), "slurm{,.d/*}/slurm.{key,jwks}");
+	glob_t found = {0};
+	bool matches = glob(pattern, GLOB_BRACE, NULL, &found) == 0;
 
-	return file_exists(SLURM_KEY_FILE) || file_exists(key) || file_exists(keys);
+	globfree(&found);
+	return matches || file_exists(SLURM_KEY_FILE);
 }
 
 static bool read_or_empty(struct conf *conf, const char *directory)
