@@ -28,7 +28,8 @@ struct repair {
 	const char *state;
 	char *copy;
 	struct list names;
-	struct list repaired; /* each file's name, and then its other save or "" */
+	struct list damaged; /* some of those names */
+	struct list saves;   /* for each of them, the other save to use, or "" */
 };
 
 /* From Slurm 25.05 on, slurmctld dies of a missing state file unless it takes this for its first
@@ -91,25 +92,25 @@ static void choose_save(struct repair *repair, const char *name)
 
 	put_in_copy(repair, name, NULL);
 	without = find_complaint(repair);
-	list_add(&repair->repaired, name);
+	list_add(&repair->damaged, name);
 	for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
 		AUTO_FREE char *save = string_format("%s%s", name, suffixes[i]);
 
 		if (!statedir_is_blank(repair->state, save) &&
 		    !changes_complaint(repair, name, save, without)) {
-			list_add(&repair->repaired, save);
+			list_add(&repair->saves, save);
 			return;
 		}
 	}
 	put_in_copy(repair, name, NULL);
-	list_add(&repair->repaired, "");
+	list_add(&repair->saves, "");
 }
 
 /* The file that a complaint is about is the one without which the complaint is another. */
 static const char *find_culprit(const struct repair *repair, const char *complaint)
 {
 	FOR_EACH(const char, name, &repair->names) {
-		if (list_has(&repair->repaired, name) || statedir_is_blank(repair->state, name))
+		if (list_has(&repair->damaged, name) || statedir_is_blank(repair->state, name))
 			continue;
 		if (changes_complaint(repair, name, NULL, complaint))
 			return name;
@@ -180,12 +181,12 @@ static int apply(const struct repair *repair, const char *name, const char *save
 /* With no saved jobs, slurmctld would kill all that run. That is for an admin to decide. */
 static int conclude(const struct repair *repair)
 {
-	const struct list *repaired = &repair->repaired;
+	const struct list *damaged = &repair->damaged, *saves = &repair->saves;
 	AUTO_BUFFER struct buffer error = {0};
 	int code = EXIT_SUCCESS;
 
-	for (size_t i = 0; i < repaired->count; i += 2) {
-		if (text_equal(repaired->items[i], JOBS_FILE) && *repaired->items[i + 1] == '\0') {
+	for (size_t i = 0; i < damaged->count; i++) {
+		if (text_equal(damaged->items[i], JOBS_FILE) && *saves->items[i] == '\0') {
 			fprintf(stderr,
 				"%s/" JOBS_FILE
 				" is damaged, and so is every other save of it; put a "
@@ -194,12 +195,12 @@ static int conclude(const struct repair *repair)
 			return LAUNCH_EXIT_PERMANENT;
 		}
 	}
-	if (repaired->count > 0 && backup_copy(repair->state, "damaged", &error) < 0) {
+	if (damaged->count > 0 && backup_copy(repair->state, "damaged", &error) < 0) {
 		fprintf(stderr, "the state is damaged, and cannot be set aside: %s\n", error.data);
 		return LAUNCH_EXIT_PERMANENT;
 	}
-	for (size_t i = 0; i < repaired->count; i += 2)
-		code |= apply(repair, repaired->items[i], repaired->items[i + 1]);
+	for (size_t i = 0; i < damaged->count; i++)
+		code |= apply(repair, damaged->items[i], saves->items[i]);
 	return code;
 }
 

@@ -14,9 +14,6 @@
 #include "lib/base/child.h"
 #include "lib/base/files.h"
 
-#define LIVE_DIR SLURMDBD_CONF_DIR
-#define MAIN_FILE SLURMDBD_CONF
-
 enum { PARSE_TIMEOUT_MS = 10000 };
 
 static int probe(struct buffer *error)
@@ -24,11 +21,12 @@ static int probe(struct buffer *error)
 	AUTO_CONF struct conf conf = {0};
 	struct endpoint slurmdbd;
 
-	if (conf_read(&conf, LIVE_DIR, MAIN_FILE, error) < 0)
+	if (conf_read(&conf, SLURMDBD_CONF_DIR, SLURMDBD_CONF, error) < 0)
 		return -1;
 	slurmdbd = endpoint_make(NULL, conf_get(&conf, "DbdPort"), ACCOUNTING_PORT);
 	/* slurmdbd listens only once it has its database. */
-	if (endpoint_probe(&slurmdbd) != SLURM_ANSWERED || !accounting_ping(LIVE_DIR "/slurm.conf"))
+	if (endpoint_probe(&slurmdbd) != SLURM_ANSWERED ||
+	    !accounting_ping(SLURMDBD_CONF_DIR "/slurm.conf"))
 		return buffer_line(error, "slurmdbd does not answer, or has no database");
 	return 0;
 }
@@ -69,7 +67,7 @@ static int ask_slurmdbd(struct hook *hook, const struct conf *conf)
 {
 	const char *argv[] = {"slurmdbd", "-V", NULL};
 	AUTO_FREE char *scratch = hook_beside(hook->candidate, "scratch");
-	AUTO_FREE char *path = path_join(scratch, MAIN_FILE);
+	AUTO_FREE char *path = path_join(scratch, SLURMDBD_CONF);
 	AUTO_LIST struct list settings = {0};
 	AUTO_BUFFER struct buffer text = {0};
 	AUTO_BUFFER struct buffer output = {0};
@@ -80,7 +78,7 @@ static int ask_slurmdbd(struct hook *hook, const struct conf *conf)
 		buffer_printf(&text, "ArchiveDir=%s\n", scratch);
 	list_adopt(&settings, string_format("SLURM_CONF=%s/slurm.conf", scratch));
 	if (directory_make(scratch, 0700) < 0 || file_write(path, text.data, text.length, 0600) < 0)
-		buffer_line(&hook->rejections, "cannot write " MAIN_FILE ": %m");
+		buffer_line(&hook->rejections, "cannot write " SLURMDBD_CONF ": %m");
 	else
 		code = child_run(argv, &settings, PARSE_TIMEOUT_MS, &output);
 	tree_remove(scratch);
@@ -90,7 +88,7 @@ static int ask_slurmdbd(struct hook *hook, const struct conf *conf)
 			&hook->rejections);
 	return hook->rejections.length > 0
 		       ? -1
-		       : buffer_line(&hook->rejections, "slurmdbd cannot read " MAIN_FILE);
+		       : buffer_line(&hook->rejections, "slurmdbd cannot read " SLURMDBD_CONF);
 }
 
 static void check_host(struct hook *hook, const struct conf *conf)
@@ -119,12 +117,12 @@ static void write_live_files(struct hook *hook, struct conf *conf)
 		buffer_add(&text, "AuthType=auth/slurm\nCredType=cred/slurm\n");
 	hook_write(hook, "slurm.conf", text.data, 0600);
 	if (conf_get(conf, "SlurmUser") == NULL)
-		conf_append(conf, MAIN_FILE, 0, "SlurmUser=slurm");
+		conf_append(conf, SLURMDBD_CONF, 0, "SlurmUser=slurm");
 	if (conf_get(conf, "PidFile") == NULL)
-		conf_append(conf, MAIN_FILE, 0, "PidFile=/run/slurmdbd/slurmdbd.pid");
+		conf_append(conf, SLURMDBD_CONF, 0, "PidFile=/run/slurmdbd/slurmdbd.pid");
 	buffer_truncate(&text, 0);
 	conf_render(conf, &text);
-	hook_write(hook, MAIN_FILE, text.data, 0600);
+	hook_write(hook, SLURMDBD_CONF, text.data, 0600);
 }
 
 static void judge(struct hook *hook, const char *sources)
@@ -134,21 +132,21 @@ static void judge(struct hook *hook, const char *sources)
 	AUTO_CONF struct conf conf = {0};
 	const char *user;
 
-	if (conf_read(&conf, sources, MAIN_FILE, &hook->rejections) < 0)
+	if (conf_read(&conf, sources, SLURMDBD_CONF, &hook->rejections) < 0)
 		return;
 	conf_append(&conf, "slurmdbdExtraConfig", 1, extra != NULL ? extra : "");
 	/* It does not start unless it can write there, which by default is /tmp. */
 	if (conf_get(&conf, "ArchiveDir") == NULL && access("/tmp", W_OK) < 0)
-		conf_append(&conf, MAIN_FILE, 0, "ArchiveDir=/run");
-	if (check_lines(&conf, &hook->rejections) < 0 || jwt_render(hook, &conf, LIVE_DIR) < 0 ||
-	    ask_slurmdbd(hook, &conf) < 0)
+		conf_append(&conf, SLURMDBD_CONF, 0, "ArchiveDir=/run");
+	if (check_lines(&conf, &hook->rejections) < 0 ||
+	    jwt_render(hook, &conf, SLURMDBD_CONF_DIR) < 0 || ask_slurmdbd(hook, &conf) < 0)
 		return;
 	user = conf_get(&conf, "SlurmUser");
 	if (user != NULL && strcmp(user, "slurm") != 0)
 		conf_say(conf_find(&conf, "SlurmUser"), &hook->rejections,
 			 "slurmdbd runs as slurm here; set SlurmUser=slurm");
 	check_host(hook, &conf);
-	jwt_require_key(hook, &conf, LIVE_DIR);
+	jwt_require_key(hook, &conf, SLURMDBD_CONF_DIR);
 	write_live_files(hook, &conf);
 	verify_prepare(hook, probe);
 }
@@ -163,12 +161,12 @@ int slurmdbd_check(char **argv)
 	hook_begin(&hook);
 	hook_require(&hook, VERDICT_APPLY);
 	sources = hook_sources(hook.candidate, "slurmdbd");
-	path = path_join(sources, MAIN_FILE);
+	path = path_join(sources, SLURMDBD_CONF);
 	if (file_exists(path))
 		judge(&hook, sources);
 	else if (!hook.offline)
 		buffer_line(hook.current != NULL ? &hook.rejections : &hook.holds,
-			    "there is no " MAIN_FILE " in /config/slurmdbd");
+			    "there is no " SLURMDBD_CONF " in /config/slurmdbd");
 	return hook_conclude(&hook);
 }
 
@@ -176,7 +174,8 @@ int slurmdbd_start(char **argv)
 {
 	AUTO_CONF struct conf conf = {0};
 
-	if (conf_read(&conf, LIVE_DIR, MAIN_FILE, NULL) == 0 && slurm_key_is_used_by(&conf))
+	if (conf_read(&conf, SLURMDBD_CONF_DIR, SLURMDBD_CONF, NULL) == 0 &&
+	    slurm_key_is_used_by(&conf))
 		slurm_key_offer_to_daemon();
 	program_exec(argv);
 }

@@ -28,7 +28,6 @@ enum {
 	DELIVERY_TIMEOUT_MS = 5000, /* then the caller nudges the kubelet again */
 	HOLD_TIMEOUT_MS = 3000,	    /* for a hold that passes by itself, as just after a start */
 	HOLD_POLL_MS = 500,
-	EXIT_STANDBY = 66, /* the caller is to ask another controller */
 };
 
 static struct json_object *at(struct json_object *json, const char *pointer)
@@ -209,15 +208,14 @@ int kube_await_configmaps(char **argv)
 	struct json_object *list = read_items();
 	AUTO_LIST struct list watches = {0};
 	AUTO_BUFFER struct buffer report = {0};
-	bool stands_by = !standby_holds_lock();
-	bool delivered = !stands_by && await_delivery(list, &watches);
+	bool delivered = standby_holds_lock() && await_delivery(list, &watches);
 	int64_t deadline_ms = clock_now_ms() + HOLD_TIMEOUT_MS;
 	int code;
 
 	(void)argv;
 	json_object_put(list);
 	if (!delivered)
-		return stands_by ? EXIT_STANDBY : EXIT_FAILURE;
+		return EXIT_FAILURE;
 	list_add(&watches, "slurm-roster");
 	list_sort_unique(&watches);
 	while ((code = gather_verdicts(&watches, &report)) == VERDICT_HOLD &&
@@ -256,9 +254,8 @@ int kube_plan_configmaps(char **argv)
 	AUTO_FREE char *hook = paths_installed(HOOK_PROGRAM);
 	size_t count = 0;
 	AUTO_FREE struct mount *mounts = list_mounts(items, &count);
-	bool stands_by = !standby_holds_lock();
-	char *root = mounts != NULL && !stands_by ? scratch_make() : NULL;
-	int code = root != NULL ? EXIT_SUCCESS : stands_by ? EXIT_STANDBY : EXIT_FAILURE;
+	char *root = mounts != NULL && standby_holds_lock() ? scratch_make() : NULL;
+	int code = root != NULL ? EXIT_SUCCESS : EXIT_FAILURE;
 
 	(void)argv;
 	for (size_t i = 0; code == EXIT_SUCCESS && i < count; i++) {

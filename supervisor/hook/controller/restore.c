@@ -39,8 +39,8 @@ static int check_backup(const char *name, struct buffer *error)
 	AUTO_FREE char *path = backup_path(name);
 	AUTO_LIST struct list names = {0};
 	AUTO_FREE char *known = NULL;
-	AUTO_FREE char *release = release_name(release_of_state(path));
-	int installed = release_of_installed();
+	int saved = release_of_state(path), installed = release_of_installed();
+	AUTO_FREE char *release = release_name(saved);
 
 	backup_list(&names);
 	known = list_join(&names, ", ");
@@ -50,9 +50,9 @@ static int check_backup(const char *name, struct buffer *error)
 				   known);
 	if (access(path, R_OK | X_OK) < 0)
 		return buffer_line(error, "cannot read %s as uid %u: %m", path, geteuid());
-	if (release_of_state(path) == 0)
+	if (saved == 0)
 		return buffer_line(error, "the backup %s has no saved jobs or nodes", name);
-	if (installed > 0 && release_of_state(path) > installed)
+	if (installed > 0 && saved > installed)
 		return buffer_line(error,
 				   "the backup %s was saved by Slurm %s, which is newer than "
 				   "this container's",

@@ -79,8 +79,8 @@ static void check_backup_names(struct review *review)
 		else
 			conf_say(first_wiring_line(review), &review->hook->holds,
 				 "the backup controller's name %s does not resolve, so every "
-				 "client would "
-				 "stall on it; make it resolve, or give its address in brackets",
+				 "client would stall on it; make it resolve, or give its address "
+				 "in brackets",
 				 host);
 	}
 }

@@ -20,7 +20,6 @@ struct seat {
 	char *container;	   /* random, and the same for as long as the container lasts */
 	char *who;		   /* for people */
 	struct lock_file host_lock, lock;
-	int64_t beats;
 	struct buffer trouble, note; /* for the status; each turn writes them anew */
 	struct task restart;
 	pid_t restarted_pid;

@@ -107,7 +107,7 @@ void job_probe_preemptees(const char *conf_path, const struct list *options, str
 
 	add_command(&argv, "--test-only", options);
 	if (slurm_query_messages(conf_path, (const char *const *)argv.items, &messages) != 0 ||
-	    (found = strstr(buffer_text(&messages), PREEMPTS)) == NULL)
+	    messages.length == 0 || (found = strstr(messages.data, PREEMPTS)) == NULL)
 		return;
 	found[strcspn(found, "\n")] = '\0';
 	list_split(numbers, found + strlen(PREEMPTS), ",");
