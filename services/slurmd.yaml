@@ -13,9 +13,10 @@ s6:
     ready: {notify: true}
     watchdog:
       interval: 10s
-      failures: 8
+      failures: 4
       exec: [slurm-init-hook, probe-slurmd]
-      confirm: [slurm-init-hook, is-stuck]
+      # slurmd has no long computation, but 26.05 spins while its reload is stuck.
+      confirm: [slurm-init-hook, is-stuck, --ignore-cpu]
     limits: {nofile: 1048576, memlock: unlimited}
     timeoutDown: 1m
     critical: true

@@ -23,6 +23,7 @@ enum {
 	LONGEST_PAUSE_MS = 1000,
 	QUIET_START_MS = 1000,
 	MUTE_AFTER_MS = 5000,
+	LEAST_CONFIRM_MS = 10000,
 	CURED_AFTER_MS = 600000,
 	MOST_STRIKES = 8,
 };
@@ -107,13 +108,16 @@ static bool probe_is_declared(const struct buffer *launch)
 /* The child exits 0 if the service answered, and otherwise says why not. */
 static void probe_start(struct run *run)
 {
+	int64_t timeout_ms = record_get_number(run->launch, "watchdog.timeout");
 	struct buffer error = {0};
 	int result;
 
 	run->probing = true;
 	if (run->ready && run->asked_ms == 0)
 		run->asked_ms = clock_now_ms();
-	if (!child_fork(&run->probe, record_get_number(run->launch, "watchdog.timeout")))
+	if (!child_fork(&run->probe, run->judging && timeout_ms > 0
+					     ? MAX(timeout_ms, LEAST_CONFIRM_MS)
+					     : timeout_ms))
 		return;
 	result = probe(run, &error);
 	fputs(buffer_text(&error), stderr);

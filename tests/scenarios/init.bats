@@ -162,7 +162,37 @@ chain() {
 	await_log lab 'flaky ended with exit code 3; next start in 800 ms'
 	in_order lab 'starting it again' 'in 100 ms' 'in 200 ms' 'in 400 ms' 'in 800 ms'
 	contains "$(field lab .services.flaky.reason)" 'exit code 3*boom'
+	prints 3 field lab .services.flaky.exitCode
 	on lab slurm-init live
+}
+
+@test "the watchdog spares a service that its confirm excuses, and each restart doubles the wait for the next" {
+	start_lab <<-'END'
+		s6:
+		  mute:
+		    type: longrun
+		    script: echo >>/tmp/probes; exec sleep infinity
+		    watchdog:
+		      interval: 50ms
+		      failures: 2
+		      exec: [sh, -c, 'test ! -e /tmp/ill || printf x >>/tmp/probes; false']
+		      confirm: [sh, -c, 'test -e /tmp/ill || { echo it is busy; false; }']
+	END
+	await_log lab 'not restarted: it is busy'
+	prints 0 field lab .services.mute.restarts
+	on lab touch /tmp/ill
+	await prints 'xxxx xxxxxxxx xxxxxxxxxxxxxxxx' on lab sh -c 'sed -n 3,5p /tmp/probes | xargs'
+}
+
+@test "an s6 that is too old is refused at start, by name and version" {
+	mkdir -p "$WORK/old"
+	# As s6 2.11 answers an option that came with 2.12.
+	printf '#!/bin/sh\necho "s6-svscan: usage: s6-svscan [ -c maxservices ] [ dir ]" >&2\nexit 100\n' >"$WORK/old/s6-svscan"
+	chmod +x "$WORK/old/s6-svscan"
+	start_lab -v "$WORK/old:/usr/local/sbin:ro" </dev/null
+	await has_ended lab
+	prints 1 exit_code lab
+	mentions 'slurm-init needs s6 2.12 or later' logs lab
 }
 
 @test "a critical service that stays down ends the container with its name and last output" {

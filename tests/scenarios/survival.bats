@@ -90,7 +90,7 @@ damage() {
 	on ctl timeout 25 perl -MIO::Socket -e '
 		for (1 .. 600) { push @held, IO::Socket::INET->new(PeerAddr => "ctl:6817", Timeout => 1) }
 		for (1 .. 10) { push @held, IO::Socket::UNIX->new("/run/munge/munge.socket.2") for 1 .. 40; sleep 1 }' || (($? == 124))
-	await_log ctl 'not restarted: '
+	await_log ctl 'slurmctld: not restarted: clients hold many connections to it'
 	await_ready ctl
 	prints "$controller" pid_of ctl slurmctld
 	prints "$munged" pid_of ctl munge
@@ -111,6 +111,62 @@ damage() {
 	done
 	prints "$job" on c1 pgrep -x sleep
 	queue_is_kept
+}
+
+# restart_slurmd_after HOST FAILURES: of a probe that takes 2 s to fail.
+restart_slurmd_after() {
+	local before
+	before=$(applies "$1" init)
+	settings "$1" <<<"s6: {slurmd: {watchdog: {interval: 100ms, timeout: 2s, failures: $2}}}"
+	await prints $((before + 1)) applies "$1" init
+}
+
+# slurmd 26.05 would wait for the job, deaf, and after twice MessageTimeout it spins.
+@test "an edit reaches a node on which a job is slow to end, and the other jobs run on" {
+	local job
+	restart_slurmd_after c1 5
+	add_conf KillWait=600 MessageTimeout=3
+	change slurm ctl
+	await_member c1 current
+	job=$(submit_as_nobody -w c1 --wrap 'trap "" TERM; exec tail -f /dev/null')
+	await on c1 pgrep -x tail
+	on ctl scancel "$job"
+	await prints COMPLETING job_state "$job"
+	add_conf TmpFS=/var/tmp
+	change slurm ctl
+	await_watch ctl slurm applied
+	await mentions TmpFS=/var/tmp fetched_conf c1
+	await_member c1 current
+	await_ready c1
+	on c1 pkill -KILL -x tail
+	DEADLINE=90 queue_is_kept
+	restore_busy_config
+}
+
+@test "a node whose slurmd is mute for longer than SlurmdTimeout keeps its jobs, and its drain" {
+	local host job
+	job=$(run_as_nobody -p every -w n1)
+	job_processes >"$WORK/processes"
+	for host in c1 n1; do restart_slurmd_after "$host" 100; done
+	add_conf SlurmdTimeout=20 MessageTimeout=3
+	change slurm ctl
+	await_watch ctl slurm applied
+	for host in c1 c2 n1; do await_member "$host" current; done
+	on ctl scontrol update NodeName=c1 State=DRAIN Reason='bad fan'
+	for host in c1 n1; do send STOP "$host" "$(pid_of "$host" slurmd)"; done
+	await_log n1 "the controller is told to keep this node's jobs"
+	# c2 has no job to keep, and falls silent last. So once it is down, the others would be too.
+	send STOP c2 "$(pid_of c2 slurmd)"
+	DEADLINE=90 await mentions down node_state c2
+	for host in c1 c2 n1; do send CONT "$host" "$(pid_of "$host" slurmd)"; done
+	prints 'RUNNING 0' job_history "$job"
+	await_node c1 draining
+	prints 'bad fan' node_reason c1
+	prints "$(<"$WORK/processes")" job_processes
+	on ctl scancel "$job"
+	on ctl scontrol update NodeName=c1 State=RESUME
+	restore_busy_config
+	await nodes_in_service
 }
 
 @test "a truncated job_state is set aside, the save before it is used, and the status says so" {

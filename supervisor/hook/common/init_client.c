@@ -4,6 +4,8 @@
 #include <json-c/json.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 
 #include "lib/base/files.h"
 #include "lib/base/paths.h"
@@ -113,6 +115,14 @@ bool init_client_tell(const char *service, const char *file, const char *line)
 	else
 		tree_remove(path);
 	return true;
+}
+
+int64_t init_client_trouble_age_s(const char *service)
+{
+	AUTO_FREE char *path = service_path(service, LAUNCH_TROUBLE);
+	struct stat status;
+
+	return stat(path, &status) == 0 ? time(NULL) - status.st_mtime : 0;
 }
 
 void init_client_warn(const char *service, const char *warning)

@@ -1,6 +1,8 @@
 /* Asking this container's init, through its control socket. */
 #pragma once
 
+#include <stdint.h>
+
 #include "lib/base/buffer.h"
 
 struct json_object;
@@ -28,5 +30,7 @@ bool init_client_has_service(const char *service);
 /* Sets a service's LAUNCH_TROUBLE or LAUNCH_NOTE, or with NULL clears it. Returns whether that is
  * news. */
 bool init_client_tell(const char *service, const char *file, const char *line);
+/* For how long a service has had its LAUNCH_TROUBLE, or 0. */
+int64_t init_client_trouble_age_s(const char *service);
 /* Logs a warning, and adds it to the service's note for as long as the container lasts. */
 void init_client_warn(const char *service, const char *warning);

@@ -1,6 +1,8 @@
 /* The Slurm node that this container is, and asking the controller about it. */
 #pragma once
 
+#include <signal.h>
+
 #include "hook/slurm/client/node_info.h"
 
 /* State files IN_RUN_DIR. Each is a record with the keys named. */
@@ -24,6 +26,8 @@
 #define SELF_UNFIT_FILE SELF_DIRECTORY "unfit"
 
 #define AGENT_SERVICE "slurm-node"
+/* Has that service restart the controller's SlurmdTimeout for this node. */
+#define AGENT_POSTPONE_SIGNAL SIGUSR1
 
 /* The node name of this container's slurmd. It is never freed. */
 const char *self_name(void);

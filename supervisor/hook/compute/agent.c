@@ -40,7 +40,8 @@ struct agent {
 	int64_t retry_at_ms, poll_at_ms;
 	pid_t poller; /* the child that polls now, or 0 */
 	bool poll_again;
-	pid_t slurmd; /* it changes with each reload */
+	bool postpones; /* the next poll is to restart SlurmdTimeout */
+	pid_t slurmd;	/* it changes with each reload */
 	int64_t reload_recent_until_ms;
 };
 
@@ -113,7 +114,7 @@ static void begin_poll(struct agent *agent)
 	bool retry_registration =
 		agent->outcome == NODE_STATUS_UNREGISTERED && clock_now_ms() >= agent->retry_at_ms;
 	struct buffer why = {0};
-	bool reloaded = recently_reloaded(agent);
+	bool reloaded = recently_reloaded(agent), postpones = agent->postpones;
 	enum node_status outcome;
 
 	if (!reloaded && agent->outcome == NODE_STATUS_IN_ORDER && agent->poll_at_ms != 0 &&
@@ -125,11 +126,14 @@ static void begin_poll(struct agent *agent)
 		agent->retry_at_ms =
 			clock_now_ms() +
 			clock_backoff(++agent->retries, FIRST_RETRY_MS, LONGEST_RETRY_MS);
+	agent->postpones = false;
 	agent->poller = fork();
 	agent->poll_at_ms = agent->poller > 0 ? NEVER : clock_now_ms() + LONGEST_POLL_MS;
 	if (agent->poller != 0)
 		return;
 	signals_reset();
+	if (postpones)
+		reconcile_node_postpone_timeout();
 	outcome = reconcile_node(retry_registration, &why);
 	if (reloaded && outcome == NODE_STATUS_IN_ORDER)
 		report_lost_job(agent->slurmd);
@@ -192,9 +196,11 @@ int node_agent(char **argv)
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGTERM);
 	sigaddset(&signals, SIGHUP);
+	sigaddset(&signals, AGENT_POSTPONE_SIGNAL);
 	sigaddset(&signals, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
 	signal(SIGHUP, never_called);
+	signal(AGENT_POSTPONE_SIGNAL, never_called);
 	fcntl(READY_FD, F_SETFD, FD_CLOEXEC);
 	if (!self_is_dynamic())
 		announce_ready(&agent);
@@ -205,7 +211,8 @@ int node_agent(char **argv)
 
 		if (number == SIGTERM)
 			return stop(&agent);
-		if (number == SIGHUP) {
+		agent.postpones |= number == AGENT_POSTPONE_SIGNAL;
+		if (number == SIGHUP || number == AGENT_POSTPONE_SIGNAL) {
 			agent.poll_again = agent.poller > 0;
 			agent.poll_at_ms = agent.poller > 0 ? NEVER : 0;
 		}

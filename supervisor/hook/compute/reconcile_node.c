@@ -23,6 +23,7 @@
 #include "lib/base/text.h"
 
 enum { REASON_LIMIT = 200 };
+enum { FIRST_WAIT_MS = 100, LONGEST_WAIT_MS = 5000 }; /* between two requests to the controller */
 
 static bool drain_is_requested(void)
 {
@@ -219,7 +220,27 @@ enum node_status reconcile_node(bool retry_registration, struct buffer *why)
 	return NODE_STATUS_UNREGISTERED;
 }
 
-enum { FIRST_WAIT_MS = 100, LONGEST_WAIT_MS = 5000 }; /* between the polls of `drain --wait` */
+/* UNDRAIN is the only request that has this effect without a change to the jobs. It has it even
+ * where it fails halfway. It also marks the node as not responding, so no job starts there before
+ * a drain is put back. A record from slurm-link might lack a drain that is only just made. */
+void reconcile_node_postpone_timeout(void)
+{
+	AUTO_CLOSE int lock = take_lock();
+	AUTO_NODE_INFOS struct node_infos infos = {0};
+	AUTO_FREE char *reason = NULL;
+
+	if (self_query_node(&infos, self_name(), NULL) != SLURM_ANSWERED || infos.count == 0 ||
+	    !node_info_is(infos.items, NODE_HAS_JOBS))
+		return;
+	reason = drain_reason_given(infos.items);
+	node_info_set_state(NULL, self_name(), "UNDRAIN", NULL, NULL);
+	for (unsigned tries = 0; node_info_is(infos.items, NODE_DRAIN) &&
+				 self_set_state("DRAIN", *reason != '\0' ? reason : "drained") < 0;
+	     tries++)
+		clock_sleep(clock_backoff(tries, FIRST_WAIT_MS, LONGEST_WAIT_MS));
+	fputs("slurmd does not answer, so the controller is told to keep this node's jobs\n",
+	      stderr);
+}
 
 static bool may_act(const char *command)
 {

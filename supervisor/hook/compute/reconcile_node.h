@@ -15,6 +15,8 @@ enum node_status {
 /* With `retry_registration`, a slurmd that has not registered is made to try again. If the node is
  * not registered or the controller is unreachable, `why` may say more. */
 enum node_status reconcile_node(bool retry_registration, struct buffer *why);
+/* If the node has jobs, has the controller count its SlurmdTimeout from now. */
+void reconcile_node_postpone_timeout(void);
 /* Records that the node is to drain, unless that is recorded already. */
 int reconcile_node_request_drain(struct buffer *error);
 /* Drains the node unless it is out of service. */

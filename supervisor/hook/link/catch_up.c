@@ -186,9 +186,10 @@ void catch_up_slurmd(struct standing *standing)
 
 	if (remedy == REMEDY_NONE)
 		return;
-	/* No reload ends before such a script, and in Slurm 26.05 each one that waits takes a
-	 * thread. */
-	if (job_scripts_are_running(
+	/* No reload ends before such a script, or while slurmd is mute. In Slurm 26.05 each one
+	 * that waits takes a thread. */
+	if ((remedy == REMEDY_RELOAD && init_client_trouble_age_s("slurmd") > 0) ||
+	    job_scripts_are_running(
 		    (pid_t)slurm_query_number(standing->status, "/services/slurmd/pid")))
 		return;
 	record_put(&standing->log, "log",

@@ -17,6 +17,7 @@
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/process.h"
+#include "lib/base/text.h"
 #include "lib/protocol/lock.h"
 
 enum {
@@ -111,7 +112,7 @@ static bool has_closed_any(const struct process_sockets *before,
 	return false;
 }
 
-static const char *watch_for_life(pid_t pid)
+static const char *watch_for_life(pid_t pid, bool counts_cpu)
 {
 	static struct process_sockets before, after;
 	const struct activity first = read_activity(pid);
@@ -125,8 +126,8 @@ static const char *watch_for_life(pid_t pid)
 	process_sockets_read(&after, pid);
 	if (first.waits_for_disk || last.waits_for_disk)
 		return "it is waiting for a disk or a file server";
-	if ((last.ticks - first.ticks) * 100 * 1000 >=
-	    sysconf(_SC_CLK_TCK) * SAMPLE_MS * WORKING_PERCENT)
+	if (counts_cpu && (last.ticks - first.ticks) * 100 * 1000 >=
+				  sysconf(_SC_CLK_TCK) * SAMPLE_MS * WORKING_PERCENT)
 		return "it is working";
 	if (after.clients >= CROWD)
 		return "clients hold many connections to it";
@@ -135,7 +136,7 @@ static const char *watch_for_life(pid_t pid)
 	return NULL;
 }
 
-static const char *find_excuse(pid_t pid)
+static const char *find_excuse(pid_t pid, bool counts_cpu)
 {
 	AUTO_FREE char *path = string_format("/proc/%d", pid);
 	struct process daemon;
@@ -153,14 +154,14 @@ static const char *find_excuse(pid_t pid)
 		return "the controller is taking over";
 	if (geteuid() == 0)
 		account_become(&(struct account){owner.st_uid, owner.st_gid}, NULL);
-	return watch_for_life(pid);
+	return watch_for_life(pid, counts_cpu);
 }
 
 int watchdog_is_stuck(char **argv)
 {
-	const char *excuse = find_excuse(process_sockets_main_pid());
+	const char *excuse =
+		find_excuse(process_sockets_main_pid(), !text_equal(argv[1], "--ignore-cpu"));
 
-	(void)argv;
 	if (excuse != NULL)
 		puts(excuse);
 	return excuse != NULL ? EXIT_FAILURE : EXIT_SUCCESS;
