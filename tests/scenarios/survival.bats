@@ -241,6 +241,10 @@ restart_slurmd_after() {
 	boot lab controller
 	mentions 'is on no volume' field lab .services.slurmctld.note
 	discard lab
+	boot lab controller "${LOCKED_DOWN[@]}" --tmpfs /var/lib/slurm:rw,mode=0777
+	mentions 'is on no volume' field lab .services.slurmctld.note
+	discard lab
+	omits 'is on no volume' logs ctl
 }
 
 @test "a Slurm that is too old is refused at start, by name and version" {

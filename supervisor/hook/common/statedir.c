@@ -4,10 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "hook/slurm/client/accounting.h"
@@ -132,7 +134,10 @@ int statedir_make_readable(const struct conf *conf, struct buffer *error)
 bool statedir_is_transient(const char *state)
 {
 	struct statx own, root;
+	struct statfs system;
 
+	if (statfs(state, &system) == 0 && system.f_type == TMPFS_MAGIC)
+		return true;
 	return statx(AT_FDCWD, state, 0, STATX_MNT_ID, &own) == 0 &&
 	       statx(AT_FDCWD, "/", 0, STATX_MNT_ID, &root) == 0 &&
 	       (own.stx_mask & STATX_MNT_ID) != 0 && own.stx_mnt_id == root.stx_mnt_id;

@@ -29,7 +29,7 @@ bool statedir_looks_damaged(const char *state);
 /* slurmctld takes a state that it may not read for none, and kills every job. So as root this gives
  * the state's files to SlurmUser, and as anyone else it fails if one cannot be read. */
 int statedir_make_readable(const struct conf *conf, struct buffer *error);
-/* Whether the directory would be lost with the container. */
+/* Whether the directory would be lost with the container, or is in memory. */
 bool statedir_is_transient(const char *state);
 /* Fails if slurmctld might be unable to save its state there. slurmctld reports no such failure
  * at a reconfigure or a stop, and the next slurmctld then starts on the last save that worked. */

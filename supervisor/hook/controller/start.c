@@ -102,8 +102,9 @@ static int prepare_state(const struct conf *conf, struct permission permission,
 	AUTO_FREE char *live = realpath(LIVE_CONF_DIR, NULL);
 	AUTO_FREE char *followed = hook_beside(text_or(live, LIVE_CONF_DIR), STANDBY_FOLLOWED_NOTE);
 	AUTO_FREE char *warning = string_format(
-		"the state in %s is on no volume, so all jobs are forgotten when this container is "
-		"replaced; mount a volume at /var/lib/slurm, and keep StateSaveLocation on it",
+		"the state in %s is on no volume that lasts, so all jobs are forgotten when this "
+		"container is replaced; mount one at /var/lib/slurm, and keep StateSaveLocation on "
+		"it",
 		statedir_path(conf));
 	int code;
 
