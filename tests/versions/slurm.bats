@@ -109,6 +109,11 @@ topology() { on ctl scontrol show topology "$@"; }
 	is_held NamespaceType
 }
 
+@test "SlurmdHttpAuthParameters is held, since the newer slurmd would end for want of a plugin" {
+	add_conf SlurmdHttpAuthParameters=jwks=/etc/hosts
+	is_held 'n2 would refuse it: slurm.conf:*needs the plugin auth/jwt'
+}
+
 @test "an edit to the first of two PowerAction lines is a change" {
 	for host in before after; do
 		busy_config

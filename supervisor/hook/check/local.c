@@ -60,6 +60,44 @@ static void check_programs(const struct review *review, const char *key, const c
 	}
 }
 
+/* Whether the setting names a JWT key, and every such file is here. */
+static bool has_jwt_keys(const struct review *review, const char *setting)
+{
+	static const char *const options[] = {"jwt_key", "jwks"};
+	size_t named = 0, found = 0;
+
+	for (size_t i = 0; i < COUNT_OF(options); i++) {
+		AUTO_FREE char *path = conf_get_option(&review->next.conf, setting, options[i]);
+
+		named += path != NULL;
+		found += path != NULL && file_exists(path);
+	}
+	return named > 0 && found == named;
+}
+
+/* slurmd loads all this only after it has reported a good start, and `slurmd -G` never does. */
+static void check_http_auth(const struct review *review)
+{
+	static const char *const settings[] = {"SlurmdHttpAuthParameters", "AuthAltParameters"};
+	const struct conf *conf = &review->next.conf;
+	const struct conf_line *line = keys_line(conf, settings[0]);
+
+	if (*text_or(conf_get(conf, settings[0]), "") == '\0')
+		return;
+	if (!plugins_has(conf, "auth/jwt")) {
+		conf_say(line, &review->hook->rejections,
+			 "%s needs the plugin auth/jwt, which is not here, so slurmd would end",
+			 settings[0]);
+		return;
+	}
+	for (size_t i = 0; i < COUNT_OF(settings); i++)
+		if (!has_jwt_keys(review, settings[i]))
+			conf_say(line, &review->hook->rejections,
+				 "with %s, slurmd would end unless %s has a jwt_key or jwks that "
+				 "is here",
+				 settings[0], settings[i]);
+}
+
 static int run_slurmd(const struct review *review, const struct config *config, const char *name,
 		      const char *node, struct buffer *output)
 {
@@ -114,6 +152,7 @@ static void check_node(struct review *review)
 		       &review->hook->warnings);
 	gres_check_devices(&review->next.gres, name, rejections);
 	cgroup_check(review, "");
+	check_http_auth(review);
 	node_fit_check(review);
 	if (rejections->length == 0 && (!review->has_now || review->needs_rehearsal))
 		ask_slurmd(review, name);

@@ -70,6 +70,14 @@ static bool has_plugin(const struct list *directories, const char *plugin)
 	return has_file(directories, name);
 }
 
+bool plugins_has(const struct conf *conf, const char *plugin)
+{
+	AUTO_LIST struct list directories = {0};
+
+	list_directories(conf, &directories);
+	return has_plugin(&directories, plugin);
+}
+
 static bool is_installed(const struct conf *conf, const char *name)
 {
 	AUTO_LIST struct list directories = {0};

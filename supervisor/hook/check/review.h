@@ -77,6 +77,8 @@ int roster_render(struct review *review);
 int plugins_check(struct review *review);
 /* Reports the required SPANK plugins that this container lacks, or cannot load. */
 void plugins_check_plugstack(struct review *review);
+/* Whether a plugin such as "auth/jwt" is installed here. */
+bool plugins_has(const struct conf *conf, const char *plugin);
 
 /* references.c: the nodes that partitions name, and the QOS. */
 int references_check_nodes(struct review *review);
