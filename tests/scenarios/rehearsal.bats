@@ -6,6 +6,7 @@ load ../lib/busy
 
 setup_file() {
 	open_cluster
+	find_slurm
 	boot_busy_cluster
 	LICENSED=$(run_as_nobody -w c1 -L matlab)
 	WIDE=$(run_as_nobody -p batch -N1 -w 'c[1-2]')
@@ -31,13 +32,16 @@ teardown() {
 	is_held "jobs $LICENSED (nobody), $WIDE (nobody) would be killed and requeued: Slurm says: *DOWN node c1"
 	conf 's/^NodeName=c1.*/& State=DOWN/'
 	is_held "$LICENSED (nobody)*would be killed"
-	conf 's/^NodeName=c1.*/& State=FUTURE/'
-	is_held "$LICENSED (nobody)*killed"
 	conf 's/^MaxNodeCount=.*/MaxNodeCount=2/'
 	is_held "dynamic nodes would be dropped from the cluster: n1*job $DYNAMIC (nobody) would be killed"
 }
 
-@test "so is one that takes away what a job or a reservation has asked for" {
+@test "State=FUTURE on a busy node is held on Slurm 24.11, and goes live where the node keeps its state" {
+	conf 's/^NodeName=c1.*/& State=FUTURE/'
+	"$(by_release is_held goes_live)" "$(by_release "$LICENSED (nobody)*killed" NodeName=c1)"
+}
+
+@test "an edit that takes away what a job or a reservation has asked for is held" {
 	conf '/^Licenses/d'
 	is_held "job $LICENSED (nobody) would lose a license"
 	conf '/^NodeName=c2/d; s/c\[1-2\]/c1/'

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "hook/check/affected_jobs.h"
+#include "hook/slurm/client/daemon_info.h"
 #include "hook/slurm/conf/hostlist.h"
 #include "lib/base/text.h"
 
@@ -155,6 +156,16 @@ static void hold_for_guarded(const struct review *review, const struct jobs *job
 			   "could be lost", what);
 }
 
+/* From Slurm 25.05 on, a node whose line says State=FUTURE keeps the state that it has. */
+static bool sets_future_nodes_aside(void)
+{
+	static char *release;
+
+	if (release == NULL)
+		release = daemon_info_release();
+	return strverscmp(release, "25.05") < 0;
+}
+
 /* slurmctld acts on these changes only when the node registers or fails to, which a rehearsal does
  * not wait for. */
 static bool shows_at_registration(const struct review *review, const char *name)
@@ -164,7 +175,8 @@ static bool shows_at_registration(const struct review *review, const char *name)
 	const char *state = keys_attribute(&review->next.conf, after->line, "State");
 
 	return !gres_equal(&before->gres, &after->gres) || gres_conf_recounts(review, name) ||
-	       (!before->dormant && text_same_word(text_or(state, ""), "FUTURE"));
+	       (!before->dormant && text_same_word(text_or(state, ""), "FUTURE") &&
+		sets_future_nodes_aside());
 }
 
 /* What stands in for the rehearsal where there is no sandbox. */
