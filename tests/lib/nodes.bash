@@ -33,6 +33,12 @@ replace() {
 	join "$@"
 }
 
+# break_daemon HOST SERVICE PROGRAM
+break_daemon() {
+	on "$1" mv "/usr/sbin/$3" "/usr/sbin/$3.away"
+	send KILL "$1" "$(pid_of "$1" "$2")"
+}
+
 # move_name HOST NAME ADDRESS: make NAME resolve to a new address on that host, as DNS would.
 move_name() {
 	local file

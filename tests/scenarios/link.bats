@@ -186,12 +186,6 @@ is_turned_away() {
 	discard n3
 }
 
-# break_daemon HOST SERVICE PROGRAM
-break_daemon() {
-	on "$1" mv "/usr/sbin/$3" "/usr/sbin/$3.away"
-	send KILL "$1" "$(pid_of "$1" "$2")"
-}
-
 @test "while a job runs, a slurmd or munged that stays down drains the node and keeps the container" {
 	local job pair
 	settings n2 <<<'s6: {slurmd: {budget: 1s}, munge: {budget: 1s}}'

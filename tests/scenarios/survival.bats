@@ -143,11 +143,16 @@ restart_slurmd_after() {
 	restore_busy_config
 }
 
-@test "a node whose slurmd is mute for longer than SlurmdTimeout keeps its jobs, and its drain" {
-	local host job
+@test "a node whose slurmd is mute or keeps failing for longer than SlurmdTimeout keeps its jobs, and its drain" {
+	local host job stranded
+	settings n2 <<<'s6: {slurmd: {budget: 1s}}'
+	join n2
 	job=$(run_as_nobody -p every -w n1)
+	stranded=$(run_as_nobody -p every -w n2)
 	job_processes >"$WORK/processes"
 	for host in c1 n1; do restart_slurmd_after "$host" 100; done
+	break_daemon n2 slurmd slurmd
+	await_log n2 'slurmd stays down, but the container is kept'
 	add_conf SlurmdTimeout=20 MessageTimeout=3
 	change slurm ctl
 	await_watch ctl slurm applied
@@ -160,10 +165,18 @@ restart_slurmd_after() {
 	DEADLINE=90 await mentions down node_state c2
 	for host in c1 c2 n1; do send CONT "$host" "$(pid_of "$host" slurmd)"; done
 	prints 'RUNNING 0' job_history "$job"
+	prints 'RUNNING 0' job_history "$stranded"
+	on n2 mv /usr/sbin/slurmd.away /usr/sbin/slurmd
+	on n2 slurm-init restart slurmd
+	await_node n2 mixed
+	on n2 pgrep -x sleep
 	await_node c1 draining
 	prints 'bad fan' node_reason c1
 	prints "$(<"$WORK/processes")" job_processes
-	on ctl scancel "$job"
+	on ctl scancel "$job" "$stranded"
+	await_node n2 idle
+	discard n2
+	on ctl scontrol delete NodeName=n2
 	on ctl scontrol update NodeName=c1 State=RESUME
 	restore_busy_config
 	await nodes_in_service
