@@ -9,6 +9,12 @@ s6:
     onlyWith: slurm-key
     command: [slurm-init-hook, sackd-for-clients]
     ready: {notify: true}
+    watchdog:
+      interval: 5s
+      timeout: 5s
+      failures: 4
+      exec: [slurm-init-hook, probe-slurm-auth]
+      confirm: [slurm-init-hook, is-stuck]
     timeoutDown: 2s
 
 watch:

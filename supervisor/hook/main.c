@@ -44,6 +44,7 @@ static const struct {
 	{"prepare-sshd", sshd_prepare},
 	{"prepare-sssd", sssd_prepare},
 	{"probe-sackd", sackd_is_current},
+	{"probe-slurm-auth", sackd_probe_for_clients},
 	{"probe-slurmctld", watchdog_probe_slurmctld},
 	{"probe-slurmd", watchdog_probe_slurmd},
 	{"probe-slurmdbd", slurmdbd_ready},

@@ -80,6 +80,7 @@ static int probe(const struct run *run, struct buffer *error)
 	bool for_readiness = awaits_readiness(run);
 	const char *munge = record_get(launch, "ready.munge");
 	int64_t port = record_get_number(launch, "ready.tcp");
+	int64_t reloading_s = (clock_now_ms() - run->reload_asked_ms) / 1000;
 	AUTO_LIST struct list argv = {0};
 
 	if (!for_readiness)
@@ -95,6 +96,8 @@ static int probe(const struct run *run, struct buffer *error)
 	if (program_assume_identity(launch, error) < 0)
 		return -1;
 	setenv(LAUNCH_MAIN_PID, string_format("%d", run->main), 1);
+	if (run->reload_signal != 0)
+		setenv(LAUNCH_RELOADING, string_format("%jd", (intmax_t)reloading_s), 1);
 	program_exec(argv.items);
 }
 

@@ -18,6 +18,8 @@ void reload_forward(struct run *run, int signal_number)
 
 void reload_request(struct run *run, int signal_number)
 {
+	if (run->reload_signal == 0)
+		run->reload_asked_ms = clock_now_ms();
 	run->reload_signal = signal_number;
 	run->newest_pid_at_reload = process_newest();
 	run->confirming = false;
@@ -38,6 +40,7 @@ void reload_concluded(struct run *run, pid_t reader, int exit_code)
 	if (run->reload_signal == 0) {
 		s6_event_report(exit_code == 0 ? REPORT_RELOADED : REPORT_REFUSED, 0, exit_code);
 	} else if (predates_request(run, reader)) {
+		run->reload_asked_ms = clock_now_ms();
 		reload_forward(run, run->reload_signal);
 	} else {
 		run->reload_signal = 0;

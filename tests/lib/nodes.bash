@@ -33,6 +33,17 @@ replace() {
 	join "$@"
 }
 
+# keep_silent HOST ADDRESS COUNT: a perl on the host holds that many connections to a port or a socket, and sends nothing.
+keep_silent() {
+	# shellcheck disable=SC2016 # for perl
+	on "$1" perl -MIO::Socket -e '
+		($address, $count) = @ARGV;
+		push @held, ($address =~ m(^/) ? "IO::Socket::UNIX" : "IO::Socket::INET")->new($address) || die $! for 1 .. $count;
+		exit if fork;
+		close $_ for STDIN, STDOUT, STDERR;
+		sleep' "$2" "$3"
+}
+
 # break_daemon HOST SERVICE PROGRAM
 break_daemon() {
 	on "$1" mv "/usr/sbin/$3" "/usr/sbin/$3.away"

@@ -189,6 +189,27 @@ teardown() {
 	await runs_everywhere lab
 }
 
+@test "a sackd that is frozen, or that a silent client keeps from reloading, is restarted and takes the new key" {
+	local frozen
+	for host in lab c1; do
+		settings "$host" <<<'s6: {slurm-auth: {watchdog: {interval: 500ms, timeout: 2s, failures: 2}}}'
+		await prints 2 field "$host" .watch.init.applies
+		await_ready "$host"
+	done
+	frozen=$(pid_of c1 slurm-auth)
+	send STOP c1 "$frozen"
+	keep_silent lab /run/slurm/sack.socket 1
+	new_key slurm.key
+	key_to "${KEY_ONLY[@]}" n2
+	publish slurm "${MOUNTED[@]}"
+	await_stage ctl 'the new key'
+	for host in "${MOUNTED[@]}" "${KEY_ONLY[@]}" n2; do await_stage "$host" 'only the mounted key'; done
+	on lab pkill -x perl
+	prints_other_than "$frozen" pid_of c1 slurm-auth
+	await prints "$(<"$WORK/queue")" queue
+	await runs_everywhere lab
+}
+
 @test "the standby takes over with the newest key" {
 	await_standing_by ctl2
 	# A standby restarts its slurmctld for each change, and that refuses a takeover while it starts.

@@ -97,6 +97,23 @@ damage() {
 	queue_is_kept
 }
 
+@test "a silent client keeps a change from neither slurmctld nor slurmd" {
+	local address
+	settings c2 <<<'s6: {slurmd: {watchdog: {interval: 500ms, timeout: 2s}}}'
+	await prints 2 field c2 .watch.init.applies
+	await_ready c2
+	for address in ctl:6817 c2:6818; do keep_silent n1 "$address" 12; done
+	add_conf TmpFS=/var/spool
+	change slurm ctl
+	DEADLINE=90 await_watch ctl slurm applied
+	DEADLINE=60 await_member c2 current
+	mentions /var/spool on ctl scontrol show config
+	on n1 pkill -x perl
+	await_ready c2
+	queue_is_kept
+	restore_busy_config
+}
+
 @test "a stuck slurmd or munged makes its node unready and is restarted, and the job runs on" {
 	local job daemon frozen
 	job=$(on c1 pgrep -x sleep)
@@ -150,7 +167,7 @@ restart_slurmd_after() {
 	job=$(run_as_nobody -p every -w n1)
 	stranded=$(run_as_nobody -p every -w n2)
 	job_processes >"$WORK/processes"
-	for host in c1 n1; do restart_slurmd_after "$host" 100; done
+	for host in c1 c2 n1; do restart_slurmd_after "$host" 100; done
 	break_daemon n2 slurmd slurmd
 	await_log n2 'slurmd stays down, but the container is kept'
 	add_conf SlurmdTimeout=20 MessageTimeout=3

@@ -18,6 +18,7 @@ int node_start_slurmd(char **argv);
 int node_undrain(char **argv);
 int inventory_service(char **argv);
 int sackd_is_current(char **argv);
+int sackd_probe_for_clients(char **argv);
 int sackd_start(char **argv);
 int slurm_check(char **argv);
 int prolog_check(char **argv);

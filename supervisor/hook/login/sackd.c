@@ -8,6 +8,7 @@
 #include "hook/common/commands.h"
 #include "hook/common/identity.h"
 #include "hook/common/link_client.h"
+#include "hook/common/reloading.h"
 #include "hook/common/self.h"
 #include "hook/common/slurm_key.h"
 #include "hook/slurm/client/daemon_info.h"
@@ -95,8 +96,11 @@ static bool copy_differs(void)
 int sackd_is_current(char **argv)
 {
 	(void)argv;
-	if (file_exists(LIVE_CONF) || !copy_differs())
+	if (reloading_has_stalled())
+		puts(RELOADING_STALLED);
+	else if (!file_exists(LIVE_CONF) && copy_differs())
+		puts("its copy of slurm.conf is not the controller's");
+	else
 		return EXIT_SUCCESS;
-	puts("its copy of slurm.conf is not the controller's");
 	return EXIT_FAILURE;
 }

@@ -7,6 +7,7 @@
 #include "hook/common/identity.h"
 #include "hook/common/init_client.h"
 #include "hook/common/job_scripts.h"
+#include "hook/common/reloading.h"
 #include "hook/common/self.h"
 #include "hook/common/standby.h"
 #include "hook/common/statedir.h"
@@ -60,8 +61,7 @@ static void ask_for_more_time(const struct conf *conf)
 	int64_t mute_s = init_client_trouble_age_s("slurmd");
 
 	if (timeout_s > 0 && mute_s > timeout_s / 5 &&
-	    (mute_s < LONGEST_POSTPONEMENT_S ||
-	     job_scripts_are_running(process_sockets_main_pid())))
+	    (mute_s < LONGEST_POSTPONEMENT_S || job_scripts_are_running(reloading_main_pid())))
 		init_client_signal(AGENT_SERVICE, AGENT_POSTPONE_SIGNAL);
 }
 
@@ -73,13 +73,15 @@ static int probe_node(struct buffer *error)
 	struct slurm_query query;
 
 	endpoint_find_conf(&conf);
-	process_sockets_read(&sockets, process_sockets_main_pid());
+	process_sockets_read(&sockets, reloading_main_pid());
 	if (!sockets.listens)
 		sockets.listener = endpoint_make(NULL, conf_get(&conf, "SlurmdPort"), "6818");
 	daemon_info_start_slurmd(&query, &conf, &sockets.listener, identity_host());
 	if (poll(&(struct pollfd){query.child.fd, POLLIN, 0}, 1, SLOW_ANSWER_MS) == 0)
 		ask_for_more_time(&conf);
-	return slurm_query_finish(&query, NULL, error) == SLURM_ANSWERED ? 0 : -1;
+	if (slurm_query_finish(&query, NULL, error) != SLURM_ANSWERED)
+		return -1;
+	return reloading_has_stalled() ? buffer_line(error, RELOADING_STALLED) : 0;
 }
 
 int watchdog_probe_slurmd(char **argv)

@@ -8,7 +8,6 @@
 
 #include "lib/base/files.h"
 #include "lib/base/text.h"
-#include "lib/protocol/launch.h"
 
 #define SOCKET_PREFIX "socket:["
 
@@ -77,11 +76,4 @@ void process_sockets_read(struct process_sockets *sockets, pid_t pid)
 		read_table(sockets, "/proc/net/tcp", states[i]);
 		read_table(sockets, "/proc/net/tcp6", states[i]);
 	}
-}
-
-pid_t process_sockets_main_pid(void)
-{
-	int64_t pid;
-
-	return text_number(getenv(LAUNCH_MAIN_PID), &pid) ? (pid_t)pid : 0;
 }

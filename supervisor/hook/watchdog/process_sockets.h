@@ -15,5 +15,3 @@ struct process_sockets {
 
 /* Only the process's own user may look. */
 void process_sockets_read(struct process_sockets *sockets, pid_t pid);
-/* The main process of the service that is being probed, or 0. */
-pid_t process_sockets_main_pid(void);

@@ -12,6 +12,7 @@
 
 #include "hook/common/commands.h"
 #include "hook/common/job_scripts.h"
+#include "hook/common/reloading.h"
 #include "hook/watchdog/process_sockets.h"
 #include "lib/base/account.h"
 #include "lib/base/clock.h"
@@ -60,21 +61,6 @@ static struct activity read_activity(pid_t pid)
 	activity.ticks = 0;
 	add_thread(&activity, "/proc", number);
 	return activity;
-}
-
-static bool is_frozen(const struct process *process)
-{
-	return process->state == 'T';
-}
-
-/* Slurm's daemons reload by starting a successor, which the launcher adopts, and wait for it. */
-static bool is_successor(pid_t pid, const void *context)
-{
-	struct process daemon, other;
-
-	return pid != *(const pid_t *)context && process_read(*(const pid_t *)context, &daemon) &&
-	       process_read(pid, &other) && other.group == daemon.group &&
-	       other.parent == daemon.parent && other.state != 'Z' && !is_frozen(&other);
 }
 
 static bool is_taking_over(void)
@@ -129,6 +115,9 @@ static const char *watch_for_life(pid_t pid, bool counts_cpu)
 	if (counts_cpu && (last.ticks - first.ticks) * 100 * 1000 >=
 				  sysconf(_SC_CLK_TCK) * SAMPLE_MS * WORKING_PERCENT)
 		return "it is working";
+	/* Clients may be just what keeps it from reloading. */
+	if (reloading_has_stalled())
+		return NULL;
 	if (after.clients >= CROWD)
 		return "clients hold many connections to it";
 	if (has_closed_any(&before, &after) || poll(&(struct pollfd){test, POLLIN, 0}, 1, 0) > 0)
@@ -144,9 +133,9 @@ static const char *find_excuse(pid_t pid, bool counts_cpu)
 
 	if (!process_read(pid, &daemon) || stat(path, &owner) < 0)
 		return "it has just ended";
-	if (is_frozen(&daemon))
+	if (daemon.state == 'T')
 		return NULL;
-	if (process_any(is_successor, &pid))
+	if (reloading_has_successor(pid))
 		return "it is loading a config";
 	if (job_scripts_are_running(pid))
 		return "it is running a job's prolog or epilog";
@@ -160,7 +149,7 @@ static const char *find_excuse(pid_t pid, bool counts_cpu)
 int watchdog_is_stuck(char **argv)
 {
 	const char *excuse =
-		find_excuse(process_sockets_main_pid(), !text_equal(argv[1], "--ignore-cpu"));
+		find_excuse(reloading_main_pid(), !text_equal(argv[1], "--ignore-cpu"));
 
 	if (excuse != NULL)
 		puts(excuse);

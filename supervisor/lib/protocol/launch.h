@@ -18,6 +18,8 @@
 #define LAUNCH_NOTE "note"
 /* The probes of a service have its main process in this variable. */
 #define LAUNCH_MAIN_PID "MAINPID"
+/* They have in this one for how many seconds it has owed the answer to a reload, if it does. */
+#define LAUNCH_RELOADING "SLURM_INIT_RELOADING"
 #define LAUNCH_READY_FD 3
 
 /* Queued with the signal to reload with as its value. REPORT_RELOADED or _REFUSED answers it. */
