@@ -153,7 +153,8 @@ restart_slurmd_after() {
 	change slurm ctl
 	await_watch ctl slurm applied
 	await mentions TmpFS=/var/tmp fetched_conf c1
-	await_member c1 current
+	# An earlier restart by the watchdog has doubled its patience.
+	DEADLINE=90 await_member c1 current
 	await_ready c1
 	on c1 pkill -KILL -x tail
 	DEADLINE=90 queue_is_kept

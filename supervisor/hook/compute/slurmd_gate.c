@@ -145,6 +145,9 @@ static bool review_reload(const char *cache)
 	    state.tried_pid == strtol(text_or(getenv(PID_VARIABLE), ""), NULL, 10))
 		fetched_note_success(&state);
 	bundle_read(&bundle, cache, "compute");
+	/* This reload shows whether slurmd runs on it, so no start has to. */
+	if (buffer_equal(&bundle, &state.next))
+		buffer_free(&state.next);
 	if (state.good.length > 0 && !buffer_equal(&bundle, &state.good) &&
 	    fetched_check_once(&bundle, &state.good, &why) < 0) {
 		fprintf(stderr, "%s\n", why.data);

@@ -147,9 +147,10 @@ static enum remedy choose_remedy(struct standing *standing, struct fetched *fetc
 	    !passes(standing, fetched, wanted, &fetched->good))
 		return REMEDY_NONE;
 	standing->unsettled = true;
+	/* A reload that never begins ends in a restart too, by the watchdog. */
+	buffer_copy(&fetched->next, wanted);
 	if (!restarts)
 		return bundle_unpack(wanted, FETCHED_CONF_DIR) == 0 ? REMEDY_RELOAD : REMEDY_NONE;
-	buffer_copy(&fetched->next, wanted);
 	return ready ? REMEDY_RESTART : REMEDY_NONE;
 }
 
