@@ -7,6 +7,8 @@ load ../lib/busy
 setup_file() {
 	open_cluster
 	find_slurm
+	# A test counts the connections that c1 accepts, and each probe of its slurmd would be one.
+	settings c1 <<<'s6: {slurmd: {watchdog: {interval: 1h}}}'
 	boot_busy_cluster
 	LICENSED=$(run_as_nobody -w c1 -L matlab)
 	WIDE=$(run_as_nobody -p batch -N1 -w 'c[1-2]')

@@ -156,8 +156,7 @@ static void hold_for_guarded(const struct review *review, const struct jobs *job
 			   "could be lost", what);
 }
 
-/* From Slurm 25.05 on, a node whose line says State=FUTURE keeps the state that it has. */
-static bool sets_future_nodes_aside(void)
+bool impact_future_sets_aside(void)
 {
 	static char *release;
 
@@ -176,7 +175,7 @@ static bool shows_at_registration(const struct review *review, const char *name)
 
 	return !gres_equal(&before->gres, &after->gres) || gres_conf_recounts(review, name) ||
 	       (!before->dormant && text_same_word(text_or(state, ""), "FUTURE") &&
-		sets_future_nodes_aside());
+		impact_future_sets_aside());
 }
 
 /* What stands in for the rehearsal where there is no sandbox. */

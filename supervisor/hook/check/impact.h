@@ -22,3 +22,5 @@ bool impact_any(const struct impact *impact);
 void impact_apply_rules(const struct impact *impact, struct review *review,
 			const struct jobs *jobs);
 void impact_free(struct impact *impact);
+/* Whether State=FUTURE takes a node out of use. From Slurm 25.05 on, it keeps the state it has. */
+bool impact_future_sets_aside(void);

@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "hook/check/impact.h"
 #include "hook/check/trial/preload.h"
 #include "hook/common/identity.h"
 #include "hook/common/statedir.h"
@@ -59,17 +60,31 @@ static bool is_down(const struct conf *conf, const char *partition)
 	return false;
 }
 
+/* Whether the config has a line for just these nodes, and that does not say FUTURE. */
+static bool are_present(const struct conf *conf, const char *nodes)
+{
+	for (size_t i = 0; i < conf->count; i++)
+		if (text_equal(conf_line_name(&conf->lines[i], "NodeName"), nodes))
+			return !text_same_word(
+				text_or(keys_attribute(conf, &conf->lines[i], "State"), ""),
+				"FUTURE");
+	return false;
+}
+
 /* In a rehearsal no node registers, so each is idle from the start. Pending jobs are tested by
  * submitting them again, so a partition must take submissions exactly if it would start jobs. */
 static struct pair rehearsal_state(const struct conf *now, const struct conf_line *line,
 				   struct pair pair)
 {
 	const char *partition = conf_line_name(line, "PartitionName");
+	const char *nodes = conf_line_name(line, "NodeName");
 
 	if (strcasecmp(pair.key, "State") != 0)
 		return pair;
-	if (conf_line_name(line, "NodeName") != NULL &&
-	    (strcasecmp(pair.value, "UNKNOWN") == 0 || strcasecmp(pair.value, "CLOUD") == 0))
+	if (nodes != NULL &&
+	    (strcasecmp(pair.value, "UNKNOWN") == 0 || strcasecmp(pair.value, "CLOUD") == 0 ||
+	     (strcasecmp(pair.value, "FUTURE") == 0 && are_present(now, nodes) &&
+	      !impact_future_sets_aside())))
 		pair.value = (char *)"IDLE";
 	else if (partition != NULL && strcasecmp(pair.value, "DRAIN") == 0)
 		pair.value = (char *)"UP";
