@@ -8,6 +8,7 @@ load ../lib/harness
 serve_api() {
 	need aardvark-dns
 	export DOCKER_HOST=unix://$WORK/api.sock DOCKER_CONFIG=$WORK/docker
+	install -D /dev/stdin "$DOCKER_CONFIG/config.json" <<<'{}'
 	AARDVARK_NO_PROXY=1 podman system service --time 600 "$DOCKER_HOST" >"$WORK/api.log" 2>&1 3>&- &
 	echo $! >"$WORK/api.pid"
 	await test -S "$WORK/api.sock"
@@ -29,11 +30,24 @@ compose() {
 	docker-compose -p "$CLUSTER" -f "$ROOT/images/compose.yaml" ${STANDBY:+-f "$STANDBY"} -f "$WORK/override.yaml" "$@"
 }
 
+# podman's bridge takes the lowest MAC address of its ports. When that changes, the containers lose the gateway, which
+# is their resolver, for up to a minute. So the address is fixed, and a container that stays keeps the bridge in being.
+steady_the_gateway() {
+	local beside_bridge=()
+	need iproute2
+	((EUID == 0)) || beside_bridge=(podman unshare --rootless-netns)
+	AARDVARK_NO_PROXY=1 engine run -d --name "$CLUSTER-anchor" --label "slurm-init.cluster=$CLUSTER" \
+		--network "${CLUSTER}_default" --entrypoint sleep "$(image login)" infinity >/dev/null 3>&-
+	"${beside_bridge[@]}" ip link set "$(engine network inspect -f '{{.NetworkInterface}}' "${CLUSTER}_default")" \
+		address 02:00:00:00:00:01
+}
+
 # podman would list the host's resolver after the network's own, whose address is known only once
 # the network is made.
 keep_dns_inside() {
 	[[ $ENGINE == podman ]] || return 0
 	compose create ctl
+	steady_the_gateway
 	write_override "$(engine network inspect -f '{{(index .Subnets 0).Gateway}}' "${CLUSTER}_default")"
 }
 
@@ -55,8 +69,7 @@ teardown_file() {
 	[[ ! -e $WORK/api.pid ]] || kill "$(<"$WORK/api.pid")"
 }
 
-# `-t idle` would count a drained node, as one that has stopped can be: under ReturnToService=2, a late answer
-# from its slurmd undoes its DOWN.
+# `-t idle` would also count a node that is idle and drained.
 idle_nodes() { on login-1 sinfo -h -N -p main -o %T | may_find_nothing grep -c ^idle; }
 setting() { on login-1 scontrol show config | sed -n "s/^$1 *= //p"; }
 keys() { on ctl-1 sha256sum /config/munge/munge.key /config/jwt/jwt_hs256.key; }
@@ -141,9 +154,15 @@ up_again() { compose up -d --no-recreate "$@"; }
 @test "with compose.standby.yaml, a job outlives the controller and the standby starts new ones" {
 	local running
 	on login-1 scancel --me
+	await prints '' on login-1 squeue -h
+	# A stopping node waits only 3 s for the controller. One that got no answer would count as idle below.
+	compose stop compute
+	on login-1 scontrol delete "NodeName=$(on login-1 sinfo -h -p main -o %N)"
+	[[ $ENGINE == docker ]] || remove_containers "$CLUSTER-anchor"
 	COMPOSE_PROFILES=rest,accounting compose down
 	export STANDBY=$ROOT/images/compose.standby.yaml SUBNET=10.87.$((RANDOM % 256))
-	write_override "$([[ $ENGINE == docker ]] || echo "$SUBNET.1")"
+	write_override
+	keep_dns_inside
 	sed -i 's/^#Slurmctld/Slurmctld/' "$CONFIG_DIR/slurm/slurm.conf"
 	COMPOSE_PROFILES=accounting compose up -d
 	DEADLINE=90 await mentions 'standing by for' field ctl2-1 '.services["slurm-lock"].note'

@@ -98,8 +98,9 @@ name_appears() { on "$1" sh -c 'cat /tmp/hosts >/etc/hosts'; }
 	pending=$(submit -p wave --begin now+1day --wrap true)
 	asked=$(submit -p every -w x1 --begin now+1day --wrap true)
 	on ctl scontrol update NodeName=x2 State=DRAIN Reason='bad fan'
-	# shellcheck disable=SC2046 # names have no spaces
-	engine stop "$CLUSTER"-x{1,2,3} $(seq -f "$CLUSTER-w%g" 50) >/dev/null
+	# With this many, podman's `stop` can fail on a container that it is already cleaning up.
+	engine kill -s TERM "$CLUSTER"-{x{1..3},w{1..50}} >/dev/null
+	for host in x{1..3} w{1..50}; do await has_ended "$host"; done
 	node x3
 	controller_settings <<<$'controller: {watch: {topologyFileInterval: 1}}\ncompute: {removeAfter: 1s}'
 	await prints 'c1 c2 n1 x1 x2' node_names
