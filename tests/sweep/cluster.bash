@@ -130,7 +130,7 @@ find_harm() {
 	[[ $1 != forced ]] || survives_a_restart || return 0
 	[[ $CLASS == delayed ]] && ! is_emptied || return 1
 	case $1-$LAYOUT in
-	forced-*) ! { inside misses_pings && stays_intact "$LONGEST_DELAY_S" && inside works; } ;;
+	forced-*) ! { stays_intact "$LONGEST_DELAY_S" && inside works; } ;;
 	applied-configless) [[ $2 != \(* ]] && ! stays_intact "$TIMER_S" ;;
 	*) return 1 ;;
 	esac
