@@ -35,7 +35,7 @@ struct run {
 	uint32_t pending_signals; /* bit N is signal N */
 	int64_t send_anyway_at_ms;
 	int reload_signal;	 /* 0 unless the init awaits an answer */
-	int64_t reload_asked_ms; /* when it began to */
+	int64_t reload_asked_ms; /* when that reload was asked for */
 	pid_t newest_pid_at_reload;
 	bool confirming; /* the service has reloaded, and no probe has passed since */
 };

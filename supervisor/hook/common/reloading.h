@@ -10,7 +10,7 @@ pid_t reloading_main_pid(void);
 bool reloading_has_successor(pid_t daemon);
 /* Whether the service that is being probed was told to reload some seconds ago, and has not begun.
  * It may answer all the same: Slurm 24.11 waits for every client to leave, however long one is
- * silent, and before 24.11.6 it can miss that the last one has left. */
+ * silent. */
 bool reloading_has_stalled(void);
 
 #define RELOADING_STALLED "it has not begun its reload"
