@@ -1,4 +1,4 @@
-# Targets: controller, login, compute, database, kube. The others build, test and lint the source.
+# Targets: controller, login, compute, compute-gpu, database, kube. The others build, test and lint the source.
 ARG BASE_IMAGE=debian:trixie-slim
 
 FROM ${BASE_IMAGE} AS base
@@ -20,6 +20,7 @@ COPY supervisor supervisor
 RUN make -j"$(nproc)"
 COPY services services
 COPY images/shell images/shell
+COPY images/chart/files/oci.conf images/chart/files/
 COPY docs/man docs/man
 # The images have no bash-completion package, which would load the file by its name.
 RUN make install PREFIX=/usr DESTDIR=/out && install -D -m 644 -t /out/etc /etc/bash.bashrc \
@@ -42,19 +43,13 @@ CMD ["make", "-s", "unit"]
 
 # The users are made first, so that the packages keep these uids. Naming systemd-standalone-sysusers
 # keeps systemd out.
-# The links in /etc let a read-only root take new config. They lead to empty directories, which any uid may
-# replace, because neither dpkg nor crun can work through a link that leads nowhere.
 FROM base AS runtime
 ARG SSSD_PACKAGES="sssd-ldap libnss-sss libpam-sss"
 RUN groupadd -g 400 munge && useradd -r -u 400 -g 400 -d /nonexistent -s /usr/sbin/nologin munge \
 	&& groupadd -g 401 slurm && useradd -r -u 401 -g 401 -d /nonexistent -s /usr/sbin/nologin slurm \
 	&& add-packages systemd-standalone-sysusers s6 munge slurm-client sackd inotify-tools procps \
-		libcurl4t64 libjson-c5 libmd0 libmicrohttpd12t64 libnettle8t64 libseccomp2 libyaml-0-2 \
-		$SSSD_PACKAGES libsasl2-modules ca-certificates \
-	&& rm -rf /etc/munge /etc/slurm /etc/sssd \
-	&& install -d -m 777 /run/config && mkdir /run/config/munge /run/config/slurm /run/config/sssd \
-	&& ln -s /run/config/* /etc/ \
-	&& install -d /config && install -d -o slurm -g slurm /var/lib/slurm
+		libcurl4t64 libjson-c5 libmd0 libmicrohttpd12t64 libnettle8t64 libnss-extrausers libseccomp2 libyaml-0-2 \
+		$SSSD_PACKAGES libsasl2-modules ca-certificates
 ENTRYPOINT ["slurm-init"]
 
 # slapd, MariaDB, an ssh client, a package repository, an old slurmdbd and promtool, for the scenarios.
@@ -72,26 +67,31 @@ FROM runtime AS controller
 RUN groupadd -g 402 slurmrestd && useradd -r -u 402 -g 402 -d /nonexistent -s /usr/sbin/nologin slurmrestd \
 	&& add-packages slurmctld slurmdbd slurmrestd slurm-wlm-jwt-plugin
 COPY --from=build /out/ /
+# runc before 1.1.8 gives a tmpfs the mode of the directory that it covers, whatever its options say.
+RUN rm -rf /etc/munge /etc/slurm /etc/sssd && slurm-init setup && chmod 1777 /run
 CMD ["run", "controller"]
 
 FROM runtime AS interactive
 RUN add-packages openssh-server sudo
-COPY images/rootfs/etc/ /etc/
-RUN ln -s /run/config/sudo/sudoers /etc/sudoers.d/slurm-init
 
 FROM interactive AS login
 COPY --from=build /out/ /
+RUN rm -rf /etc/munge /etc/slurm /etc/sssd && slurm-init setup
 CMD ["run", "login"]
 
-FROM interactive AS compute
-RUN add-packages slurmd libpam-slurm \
-	&& echo 'account required pam_slurm.so' >>/etc/pam.d/slurm-init-access
-# For maintenance jobs from a controller that is not root. This gives the user slurm nothing new:
-# slurmd already runs whatever that user asks.
-RUN echo 'slurm ALL=(root) NOPASSWD: /usr/bin/slurm-init-hook maintenance job *' \
-	| install -m 440 /dev/stdin /etc/sudoers.d/slurm-init-maintenance
-COPY --from=build /out/ /
+FROM interactive AS node
+RUN add-packages slurmd libpam-slurm-adopt crun
 CMD ["run", "compute"]
+
+FROM node AS compute
+COPY --from=build /out/ /
+RUN rm -rf /etc/munge /etc/slurm /etc/sssd && slurm-init setup
+
+FROM node AS compute-gpu
+COPY images/add-gpu-plugins /usr/local/sbin/
+RUN add-gpu-plugins
+COPY --from=build /out/ /
+RUN rm -rf /etc/munge /etc/slurm /etc/sssd && slurm-init setup
 
 FROM build AS simulator
 COPY tests/bench/simulate.c tests/bench/
@@ -102,6 +102,7 @@ FROM runtime AS bench
 RUN add-packages slurmctld slurmd strace supervisor time
 COPY --from=simulator /src/build/c/simulate /usr/local/bin/
 COPY --from=build /out/ /
+RUN rm -rf /etc/munge /etc/slurm /etc/sssd && slurm-init setup
 
 # The accounting database of the chart and the Compose file.
 FROM base AS database

@@ -4,7 +4,7 @@ PATCH := 1
 PREFIX ?= /usr/local
 BUILD ?= build/c
 ROLES := controller login compute
-IMAGES := $(ROLES) database kube
+IMAGES := $(ROLES) compute-gpu database kube
 
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wswitch-enum -Wvla -Wundef \
@@ -28,7 +28,7 @@ RUNNERS := prolog epilog prolog-slurmctld epilog-slurmctld task-prolog task-epil
 	primary-on primary-off job-comp
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all help install deb images demo demo-down test test-cgroups test-kubernetes test-versions soak sweep fuzz bench \
+.PHONY: all help install deb bundle images demo demo-down test test-cgroups test-jobs test-kubernetes test-versions test-sites test-docker soak sweep fuzz bench \
 	unit unit-programs print-language lint format clean
 
 all: $(PROGRAMS) $(BUILD)/preload.so ## build the programs; needs the -dev packages that the Dockerfile names
@@ -44,7 +44,7 @@ $(BUILD)/lib.a: $(LIB)
 $(BUILD)/hook.a: $(HOOK)
 $(BUILD)/tested.a: $(INIT) $(LAUNCH) $(HOOK) $(LINK) $(LIB)
 $(BUILD)/%.a:
-	$(RM) $@ && $(AR) qcsP --thin $@ $^
+	$(RM) $@ && $(AR) qcsPT $@ $^
 
 $(BUILD)/bin/slurm-init: $(BUILD)/supervisor/init/main.o $(INIT)
 $(BUILD)/bin/slurm-init-launch: $(BUILD)/supervisor/launch/main.o $(LAUNCH)
@@ -55,15 +55,16 @@ $(BUILD)/bin/slurm-init-metrics: $(BUILD)/supervisor/metrics/main.o $(call objec
 $(BUILD)/bin/slurm-init-metrics: LIBRARIES += -lmicrohttpd
 $(PROGRAMS): $(BUILD)/lib.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LINKING) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %/hook.a,$^) $(BUILD)/lib.a $(LIBRARIES)
+	$(CC) $(CFLAGS) $(LINKING) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %/hook.a,$^) $(BUILD)/lib.a $(LIBRARIES) $(LDLIBS)
 
 $(BUILD)/preload.so: supervisor/hook/check/trial/preload.c
-	$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) -O2 -shared -Wl,-z,relro,-z,now -o $@ $< -lmunge
+	$(CC) $(LANGUAGE) $(WARNINGS) $(HARDENING) $(CPPFLAGS) -O2 -shared -Wl,-z,relro,-z,now,--as-needed -o $@ $< $(LDLIBS)
 
 install: all ## install under DESTDIR and PREFIX
 	install -D -s -t $(DESTDIR)$(PREFIX)/bin $(PROGRAMS)
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/slurm-init/services services/*.yaml
 	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/slurm-init services/schema.json
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/slurm-init/examples services/examples/* images/chart/files/oci.conf
 	install -D -s -m 644 -t $(DESTDIR)$(PREFIX)/lib/slurm-init $(BUILD)/preload.so
 	install -D -t $(DESTDIR)$(PREFIX)/bin images/shell/bin/*
 	install -D -m 644 images/shell/completion.bash \
@@ -76,7 +77,10 @@ install: all ## install under DESTDIR and PREFIX
 deb: ## build the package for Debian 13, into build/
 	@images/package/export build
 
-images: ## build localhost/slurm-init/{controller,login,compute,database,kube} (SUITE=forky for Debian testing)
+bundle: ## build the tarball and the image that add slurm-init to any image, into build/
+	@images/bundle/export build
+
+images: ## build localhost/slurm-init/{controller,login,compute,compute-gpu,database,kube} (SUITE=forky for Debian testing)
 	@images/build $(IMAGES)
 
 demo: ## start the example cluster and show a change go live
@@ -91,6 +95,15 @@ test: ## run the unit tests, and the scenarios on real containers (ONLY=name for
 
 test-cgroups: ## run the cgroup scenarios in an emulated machine (slow)
 	@tests/machine/run cgroups
+
+test-jobs: ## run GPU placement, ssh into a job and containers in jobs, in an emulated machine (slow)
+	@tests/machine/run jobs
+
+test-docker: ## run the demo and the Compose file on Docker, in an emulated machine (slow)
+	@tests/machine/run docker
+
+test-sites: ## add the bundle to other distributions' images and another build of Slurm (slow)
+	@tests/sites/run
 
 # A KUBECONFIG that is merely in the environment names no cluster to test on.
 given = $(if $(filter command line,$(origin $(1))),"$(1)=$($(1))")

@@ -5,6 +5,7 @@ name: slurm
 x-mounts:
   - &init ${CONFIG_DIR:-./compose}/init:/config/init:ro
   - &slurm ${CONFIG_DIR:-./compose}/slurm:/config/slurm:ro
+  - &users ${CONFIG_DIR:-./compose}/users:/config/users:ro
   - &munge munge-key:/config/munge:ro
   - &jwt jwt-key:/config/jwt:ro
   - &shared shared:/shared
@@ -34,7 +35,7 @@ x-configless: &configless
   <<: *service
   environment: {SLURM_CONF_SERVER: ctl}
   working_dir: /shared
-  volumes: [*init, *munge, *shared]
+  volumes: [*init, *users, *munge, *shared]
   # This makes the nodes stop first: a node needs the controller to requeue its jobs.
   depends_on:
     <<: *after-keys
@@ -51,11 +52,12 @@ services:
       - munge-key:/keys/munge
       - jwt-key:/keys/jwt
       - database-password:/keys/database
+      - *shared
 
   ctl:
     <<: *locked-down
     hostname: ctl
-    volumes: [*init, *slurm, *munge, *jwt, "state:/var/lib/slurm"]
+    volumes: [*init, *slurm, *users, *munge, *jwt, "state:/var/lib/slurm"]
     # slurmctld has 2 min to save its state.
     stop_grace_period: 130s
 
@@ -68,6 +70,8 @@ services:
     <<: *configless
     image: localhost/slurm-init/compute:${IMAGE_TAG:-latest}
     deploy: {replicas: "${NODES:-2}"}
+    # Only what jobs put there takes memory.
+    shm_size: ${SHM_SIZE:-2g}
     # compute.gracePeriod, and 5 s to requeue what is left.
     stop_grace_period: 30s
 
@@ -93,6 +97,7 @@ services:
     volumes:
       - *init
       - *slurm
+      - *users
       - *munge
       - *jwt
       - ${CONFIG_DIR:-./compose}/slurmdbd:/config/slurmdbd:ro
@@ -108,7 +113,7 @@ services:
     command: [run, rest]
     hostname: rest
     user: "402:402"
-    volumes: [*init, *slurm]
+    volumes: [*init, *slurm, *users]
 
 networks:
   default: {internal: true}

@@ -11,3 +11,7 @@ watch:
     secretWords: [password, passwd, storagepass, authtok, token, _secret, _key, secretkey, apikey]
     persist: ifPossible
     check: [slurm-init-hook, check-settings]
+
+aliases:
+  # The check reads this, and then declares the image's services.
+  s6Overlay.enabled: {}

@@ -30,9 +30,20 @@ watch:
     into: slurm
     optional: true
 
+# Only a watch with a single role may read a setting of another role's.
+login:
+  watch:
+    slurm: {targets: [login], settings: &with-pyxis [extra, compute.pyxis.enabled]}
+
+compute:
+  watch:
+    slurm: {settings: *with-pyxis}
+
 controller:
   watch:
     slurm:
+      targets: [controller]
+      settings: *with-pyxis
       persist: always
       verify: [slurm-init-hook, verify-slurm]
       finally: [slurm-init-hook, lift-fence, slurm]

@@ -7,7 +7,7 @@ s6:
     command: [slurm-init-hook, slurmctld, --systemd]
     depends: [munge, slurm-auth, slurm-lock]
     after: [sssd]
-    needs: [prolog-slurmctld, epilog-slurmctld, slurm-key]
+    needs: [prolog-slurmctld, epilog-slurmctld, slurm-key, users]
     # slurmctld sends its first READY=1 before it has loaded its state, so it is pinged too.
     ready: {notify: true, exec: [slurm-init-hook, probe-slurmctld]}
     watchdog: {interval: 5s, failures: 4, confirm: [slurm-init-hook, is-stuck]}

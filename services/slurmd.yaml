@@ -6,8 +6,8 @@ s6:
     before: [slurm-init-hook, prepare-slurmd]
     command: [slurm-init-hook, slurmd, --systemd]
     depends: [munge, slurm-auth]
-    after: [sssd]
-    needs: [prolog, epilog]
+    after: [sssd, slurmstepd-log]
+    needs: [prolog, epilog, health, users]
     # slurmd is ready once it listens, even if it has not registered, and the watchdog asks only
     # this slurmd. A controller that is down must never make a compute container exit.
     ready: {notify: true}
@@ -22,3 +22,11 @@ s6:
     critical: true
     # Ending the container would kill its jobs.
     keepWhile: [slurm-init-hook, protect-jobs, slurmd]
+  slurmstepd-log:
+    targets: [compute]
+    type: longrun
+    partOf: slurmd
+    command: [slurm-init-hook, relay-step-log]
+    ready: {fd: 3}
+    optional: true
+    timeoutDown: 2s

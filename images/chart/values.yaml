@@ -59,9 +59,15 @@ watch: {}
 extra: {}
 directoryService: {}
 maintenance: {}
+s6Overlay: {}
 syncer:
   nodesetUpdateJobPreemption:
     enabled: false
+
+# Users with no directory, in the format of /etc/passwd and /etc/group.
+users:
+  passwd: ""
+  group: ""
 
 auth:
   type: munge  # or slurm, for auth/slurm, whose key can be replaced while jobs run
@@ -133,6 +139,13 @@ compute:
   initialState: idle
   initialStateReason: Node added to the cluster for the first time
   plugstackConfig: []
+  pyxis: {}  # for an image that has pyxis and enroot: enabled, mountHome, remapRoot, plugstackOptions
+  oci:
+    enabled: false  # `srun --container`, which needs privileged pods
+  health:
+    scripts: {}  # NAME: TEXT
+    interval: 5m
+    timeout: 1m
   maxUnavailable: 10%
   ports: []
   ssh:

@@ -1,11 +1,15 @@
-/* The check of the init watch. It validates the settings of every feature while their files and
- * lines are still known, and makes copies of the declarations without their secrets. */
+/* The check of the init watch. It validates the declarations, and the settings of every feature
+ * while their files and lines are still known, and makes copies of the declarations without their
+ * secrets. */
 #include <json-c/json.h>
 
 #include "hook/check/extra.h"
 #include "hook/common/commands.h"
+#include "hook/common/health_settings.h"
 #include "hook/common/hook.h"
 #include "hook/common/node_settings.h"
+#include "hook/common/pyxis_settings.h"
+#include "hook/common/s6_overlay.h"
 #include "hook/common/settings.h"
 #include "hook/ssh/sshd.h"
 #include "hook/sssd/directory.h"
@@ -16,9 +20,10 @@
 
 static void validate_settings(const struct yaml_node *document, struct buffer *error)
 {
-	static const struct table *const tables[] = {&extra_settings_table,
-						     &directory_settings_table,
-						     &sshd_settings_table, &settings_table};
+	static const struct table *const tables[] = {
+		&extra_settings_table,	&directory_settings_table, &sshd_settings_table,
+		&health_settings_table, &pyxis_settings_table,	   &s6_overlay_settings_table,
+		&settings_table};
 
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
 		AUTO_FREE void *settings = memory_zeroed(tables[i]->size);
@@ -83,17 +88,14 @@ static void add_redacted_copy(const struct file *file, const struct list *words,
 
 /* The init does not store a declarations file that has a password. It stores this copy instead, so
  * that a container can still boot while the mounted file is broken. */
-static void write_redacted_copies(const struct hook *hook)
+static void write_redacted_copies(const struct hook *hook, const struct spec *spec)
 {
 	AUTO_FREE char *directory = hook_beside(hook->candidate, GENERATION_REDACTED);
 	AUTO_FILESET struct fileset files = {0};
 	AUTO_FILESET struct fileset copies = {0};
-	AUTO_SPEC struct spec spec = {0};
-	const struct watch_spec *watch;
+	const struct watch_spec *watch = entries_find(&spec->watches, hook->watch);
 
-	if (fileset_read(&files, hook->candidate) < 0 || files.count == 0 ||
-	    spec_load(&spec, hook->role, hook->candidate, NULL) < 0 ||
-	    (watch = entries_find(&spec.watches, hook->watch)) == NULL)
+	if (watch == NULL || fileset_read(&files, hook->candidate) < 0)
 		return;
 	for (size_t i = 0; i < files.count; i++)
 		if (text_has_secret(&files.files[i].content, &watch->secret_words))
@@ -104,14 +106,18 @@ static void write_redacted_copies(const struct hook *hook)
 int init_check(char **argv)
 {
 	AUTO_YAML_DOCS struct yaml_docs docs = {0};
+	AUTO_SPEC struct spec spec = {0};
 	struct hook hook;
 
 	(void)argv;
 	hook_begin(&hook);
 	hook_require(&hook, VERDICT_APPLY);
+	s6_overlay_import("", hook.role, hook.candidate, &hook.warnings);
+	if (spec_load(&spec, hook.role, hook.candidate, &hook.rejections) < 0)
+		return hook_conclude(&hook);
 	yaml_docs_parse_directory(&docs, hook.candidate, yaml_is_file_name, &hook.rejections);
 	for (size_t i = 0; i < docs.documents.count; i++)
 		validate_settings(docs.documents.members[i].value, &hook.rejections);
-	write_redacted_copies(&hook);
+	write_redacted_copies(&hook, &spec);
 	return hook_conclude(&hook);
 }

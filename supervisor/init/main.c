@@ -115,6 +115,7 @@ static const struct command commands[] = {
 	{"undrain", "", "", command_hook, "put it back into service"},
 	{"restore", "[BACKUP]", "f", command_hook,
 	 "list the backups of Slurm's state, or start on one"},
+	{"setup", "[PREFIX]", "", command_hook, "ready an image for slurm-init, while it is built"},
 	{"schema", "", "", command_schema, "print the JSON Schema of /config/init"},
 };
 

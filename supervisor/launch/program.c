@@ -5,11 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "launch/notify.h"
+#include "launch/packages.h"
 #include "lib/base/account.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
@@ -19,57 +19,6 @@
 #include "lib/protocol/launch.h"
 
 enum { ABOVE_ANY_READY_FD = 256 };
-
-/* Beside the services' directories. apt's own lock on its lists fails instead of waiting. */
-#define APT_LOCK_FILE "../../apt.lock"
-#define APT_UPDATED_FILE "../../apt.updated"
-
-static bool mentions_apt(const char *script)
-{
-	AUTO_LIST struct list words = list_of(script, " \t\n;&|()/`'\"");
-
-	return list_has(&words, "apt") || list_has(&words, "apt-get");
-}
-
-static bool is_installed(const char *package)
-{
-	const char *argv[] = {"dpkg-query", "-W", "-f=${db:Status-Status}", "--", package, NULL};
-	AUTO_BUFFER struct buffer status = {0};
-
-	return child_run(argv, NULL, 0, &status) == 0 &&
-	       strcmp(buffer_text(&status), "installed") == 0;
-}
-
-/* Installs the packages that are missing. Images have no package lists, so this also runs
- * `apt-get update` if the service's script calls apt itself. script may be NULL. */
-static int provide_packages(const struct list *packages, const char *script, struct buffer *error)
-{
-	const char *update[] = {"apt-get", "-q", "--error-on=any", "update", NULL};
-	bool by_script = geteuid() == 0 && mentions_apt(script);
-	AUTO_CLOSE int lock = -1;
-	AUTO_LIST struct list argv =
-		list_of("apt-get -q -y -o DPkg::Lock::Timeout=-1 install --", " ");
-	size_t fixed = argv.count;
-
-	for (size_t i = 0; i < packages->count; i++)
-		if (!is_installed(packages->items[i]))
-			list_add(&argv, packages->items[i]);
-	if (argv.count == fixed && !by_script)
-		return 0;
-	if (geteuid() != 0)
-		return buffer_line(error, "cannot install %s: the container does not run as root",
-				   argv.items[fixed]);
-	setenv("DEBIAN_FRONTEND", "noninteractive", 0);
-	lock = open(APT_LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	if (lock >= 0)
-		flock(lock, LOCK_EX);
-	/* A failed update is not fatal: one dead mirror should not stop an install from another. */
-	if (!file_exists(APT_UPDATED_FILE) && program_run((char *const *)update) == 0)
-		file_write_text(APT_UPDATED_FILE, "", 0644);
-	if (argv.count > fixed && program_run(argv.items) != 0)
-		return buffer_line(error, "apt could not install the packages");
-	return 0;
-}
 
 static void apply_environment(const struct buffer *launch)
 {
@@ -162,7 +111,7 @@ static int prepare(const struct buffer *launch, struct list *argv, struct buffer
 	/* Packages come first: one of them may create the user. */
 	apply_environment(launch);
 	record_get_list(launch, "packages", &packages);
-	if (provide_packages(&packages, script, error) < 0 ||
+	if (packages_provide(&packages, script, error) < 0 ||
 	    account_find(record_get(launch, "user"), &account, error) < 0 ||
 	    make_directories(launch, &account, error) < 0)
 		return -1;

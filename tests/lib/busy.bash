@@ -36,9 +36,6 @@ run_as_nobody() {
 	echo "$job"
 }
 
-# Slurm 26.05 does not take "nobody" for a user's name.
-cancel_every_job() { on ctl sh -c 'squeue -h -o %F | sort -u | xargs -r scancel'; }
-
 queue_as_nobody() { submit_as_nobody --begin now+1day "$@" --wrap true; }
 
 queue() { on ctl squeue -h -S i -O JobID,State,RestartCnt,NodeList,Partition,Licenses,Feature; }

@@ -23,6 +23,9 @@ open_cluster() {
 	mkdir -p "$FILES/munge"
 	new_munge_key "$FILES/munge/munge.key"
 	reset_slurm_files
+	cp -r --no-preserve=mode "$ROOT/tests/fixtures/users" "$FILES/users"
+	# ada, whom every host knows from /config/users.
+	export ORDINARY_USER=2000:2000
 }
 
 reset_slurm_files() {
@@ -34,10 +37,11 @@ reset_slurm_files() {
 exec_in() {
 	local id='' user=''
 	[[ $ENGINE != podman || ! -e $WORK/.id-$1 ]] || read -r id user <"$WORK/.id-$1"
+	user=${EXEC_USER:-$user}
 	if [[ -n $id && -d /run/crun/$id ]]; then
 		"$ROOT/images/runtime/crun" exec ${user:+--user "$user"} "$id" "${@:2}" </dev/null
 	else
-		engine exec "$CLUSTER-$1" "${@:2}"
+		engine exec ${EXEC_USER:+--user "$EXEC_USER"} "$CLUSTER-$1" "${@:2}"
 	fi
 }
 
@@ -54,6 +58,9 @@ on() { exec_in "$1" env "${@:2}" || exit_status_on "$1" $?; }
 
 # as USER HOST COMMAND...
 as() { engine exec --user "$1" "$CLUSTER-$2" env "${@:3}" || exit_status_on "$2" $?; }
+
+# as_user HOST COMMAND...: as the cluster's ordinary user, or as `on` if it has none.
+as_user() { EXEC_USER=${ORDINARY_USER:-} on "$@"; }
 
 teardown_file() { cluster_remove; }
 
@@ -87,9 +94,10 @@ put() {
 	cat >"$FILES/$1"
 }
 
-# launch HOST IMAGE [OPTION...] [-- ARGUMENT...]: with whatever has been published to the host.
+# launch HOST IMAGE [OPTION...] [-- ARGUMENT...]: with the users, and whatever has been published to the host.
 launch() {
 	mkdir -p "$WORK/$1"
+	[[ ! -d $FILES/users || -e $WORK/$1/users ]] || publish users "$1"
 	cluster_run "$1" "$2" -v "$WORK/$1:/config:ro" "${@:3}"
 	engine inspect -f '{{.Id}} {{.Config.User}}' "$CLUSTER-$1" >"$WORK/.id-$1"
 }

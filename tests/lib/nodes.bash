@@ -62,7 +62,7 @@ node() { on ctl scontrol -o show node "$1"; }
 node_state() { on ctl sinfo -h -N -n "$1" -o %T | sort -u; }
 node_reason() { on ctl sinfo -h -N -n "$1" -o %E | sort -u; }
 await_node() { await prints "$2" node_state "$1"; }
-runs_a_job() { prints "$1" on ctl timeout 30 srun -w "$1" hostname; }
+runs_a_job() { prints "$1" as_user ctl timeout 30 srun -w "$1" hostname; }
 
 # "STATE RESTARTS"
 job_history() { on ctl squeue -h -t all -j "$1" -O State,RestartCnt | xargs; }

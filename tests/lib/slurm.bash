@@ -47,7 +47,7 @@ nodes_in_service() {
 	[[ $states =~ ^c1\ (idle|mixed|allocated)-?\ c2\ (idle|mixed|allocated)-?\ $ ]] || fail "$states"
 }
 
-submit() { on ctl sbatch --parsable -o /dev/null -D / "$@"; }
+submit() { as_user ctl sbatch --parsable -o /dev/null -D / "$@"; }
 job_state() { on ctl squeue -h -t all -j "$1" -o %T; }
 
 # start_job [OPTION...]: print the id of a job that now runs until it is cancelled.
@@ -61,8 +61,10 @@ start_job() {
 	echo "$job"
 }
 
+cancel_every_job() { on ctl sh -c 'squeue -h -o %F | sort -u | xargs -r scancel'; }
+
 cancel_all_jobs() {
-	on ctl scancel --me || return
+	cancel_every_job || return
 	await prints '' on ctl squeue -h -o %i
 }
 
@@ -85,7 +87,7 @@ load_cluster() {
 remember_jobs() { jobs_fingerprint >"$WORK/jobs"; }
 
 # hosts_of_job HOST SRUN_OPTION...: run a job from that host, and print the names of its nodes.
-hosts_of_job() { on "$1" timeout 30 srun "${@:2}" hostname | sort | xargs; }
+hosts_of_job() { as_user "$1" timeout 30 srun "${@:2}" hostname | sort | xargs; }
 two_node_job_runs() { prints 'c1 c2' hosts_of_job login -N2; }
 
 # The remembered jobs are still the same processes, every node is in service, and a new job runs.

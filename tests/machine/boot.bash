@@ -13,7 +13,7 @@ boot_machine() {
 	local nic=${MACHINE_FORWARDS:+user,model=virtio-net-pci,restrict=on,ipv6=off,$MACHINE_FORWARDS}
 	need qemu-system-x86
 	timeout --foreground "${MACHINE_TIMEOUT:-3600}" qemu-system-x86_64 \
-		-accel tcg -cpu Nehalem,+rdrand -smp 2 -m 4G -nic "${nic:-none}" -nodefaults -display none -no-reboot \
+		-accel tcg -cpu Nehalem,+rdrand -smp "${MACHINE_CPUS:-2}" -m 4G -nic "${nic:-none}" -nodefaults -display none -no-reboot \
 		-pidfile "$2.pid" \
 		-kernel "$1/kernel" \
 		-append "root=/dev/nvme0n1 rootwait rw devtmpfs.mount=1 console=ttyS0 panic=-1 $speed init=/bin/sh -- -c \"$start $4\"" \

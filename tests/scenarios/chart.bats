@@ -46,7 +46,7 @@ mount_map() {
 	publish "$2" "$3"
 }
 
-mount_maps() { for mount in init slurm maintenance; do mount_map "slurm-$mount" "$mount" "$1"; done; }
+mount_maps() { for mount in init slurm maintenance users health; do mount_map "slurm-$mount" "$mount" "$1"; done; }
 
 # What `kubectl slurm-sync` has the controller do.
 verdict() {

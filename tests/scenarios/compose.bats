@@ -73,7 +73,7 @@ teardown_file() {
 idle_nodes() { on login-1 sinfo -h -N -p main -o %T | may_find_nothing grep -c ^idle; }
 setting() { on login-1 scontrol show config | sed -n "s/^$1 *= //p"; }
 keys() { on ctl-1 sha256sum /config/munge/munge.key /config/jwt/jwt_hs256.key; }
-submit() { on login-1 sbatch --parsable "$@"; }
+submit() { as 2000:2000 login-1 sbatch --parsable "$@"; }
 job_state() { on login-1 squeue -h -t all -j "$1" -O State,RestartCnt | xargs; }
 
 # api PATH: from the login container, which has no curl.
@@ -89,7 +89,8 @@ recorded_id() { api "slurmdb/$(rest_version rest-1)/job/$1" | jq '.jobs[0].job_i
 @test "up is all it takes to run a job on two nodes, whose output the login node sees" {
 	await prints 2 idle_nodes
 	same "$(compose ps --services | sort | xargs)" 'compute ctl login'
-	same "$(on login-1 srun -N2 hostname | sort -u | wc -l)" 2
+	same "$(as 2000:2000 login-1 srun -N2 hostname | sort -u | wc -l)" 2
+	prints ada as 2000:2000 login-1 srun sh -c 'head -c 200M /dev/zero >/dev/shm/full && rm /dev/shm/full && id -un'
 	submit -o out --wrap 'echo hello'
 	await prints hello on login-1 cat /shared/out
 	keys >"$WORK/keys"
@@ -153,7 +154,7 @@ up_again() { compose up -d --no-recreate "$@"; }
 
 @test "with compose.standby.yaml, a job outlives the controller and the standby starts new ones" {
 	local running
-	on login-1 scancel --me
+	on login-1 scancel -u ada
 	await prints '' on login-1 squeue -h
 	# A stopping node waits only 3 s for the controller. One that got no answer would count as idle below.
 	compose stop compute

@@ -18,7 +18,7 @@ teardown_file() {
 
 @test "the demo runs a job, shows an edit go live, a typo rejected and two harmful edits held" {
 	run -0 make -C "$BATS_FILE_TMPDIR/clone" demo
-	contains "$output" 'srun -N2 hostname?c[12]?c[12]*= 300 sec*= 120 sec*rejected*unknown key MinJobAg*held*would be killed*partition (batch)*held*would be killed*DOWN node* R *make demo-down'
+	contains "$output" 'srun -N2 hostname?c[12]?c[12]*srun id -un?ada*= 300 sec*= 120 sec*rejected*unknown key MinJobAg*held*would be killed*partition (batch)*held*would be killed*DOWN node* R *make demo-down'
 }
 
 @test "demo-down leaves no container, network, volume or key" {

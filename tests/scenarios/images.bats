@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The images' tags and labels, the database image, and the manual's recipe for one's own image.
+# The images' tags and labels, the database image, and an image that takes the programs from ours.
 
 load ../lib/slurm
 
@@ -43,11 +43,9 @@ layers() { engine image inspect -f '{{.RootFS.Layers}}' "$(image "$1")"; }
 	IMAGE_TAG=$CLUSTER prints "$before" layers kube
 }
 
-@test "the manual's recipe makes a cluster of a plain Debian Slurm image" {
-	mkdir "$WORK/recipe"
-	# shellcheck disable=SC2016 # the backticks are Markdown's
-	sed -n '/^```dockerfile/,/^```/ { /^```/!p }' "$ROOT/docs/guides/images.md" >"$WORK/recipe/Dockerfile"
-	engine_build "$WORK/recipe" -t "$(image own)" --build-arg "SLURM_INIT=$(image controller)" \
+@test "the programs, copied from one of our images with no set-up, make a cluster of a plain Debian Slurm image" {
+	rm -r "$FILES/users"
+	engine_build "$ROOT/tests/fixtures/copied" -t "$(image own)" --build-arg "SLURM_INIT=$(image controller)" \
 		--build-arg "SLURM_IMAGE=$(image plain-slurm)"
 	put init/metrics.yaml <<<'metrics: {enabled: true}'
 	publish init ctl
@@ -64,6 +62,9 @@ layers() { engine image inspect -f '{{.RootFS.Layers}}' "$(image "$1")"; }
 	add_conf MinJobAg=120
 	change slurm ctl
 	await_watch ctl slurm rejected 'unknown key MinJobAg'
+	put users/passwd <"$ROOT/tests/fixtures/users/passwd"
+	change users ctl
+	await_watch ctl users rejected 'this image does not read these users; run ?slurm-init setup'
 	discard ctl c1 c2
 }
 

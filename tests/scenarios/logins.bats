@@ -2,10 +2,9 @@
 # sssd, sshd and sudo, against a real slapd and a real ssh client.
 # shellcheck disable=SC2016 # the scripts are for the shells inside
 
-load ../lib/servers
+load ../lib/ssh
 
 PASSWORD='open # sesame; = 1'
-NO_JOB='Access denied: user * has no active jobs'
 
 # person NAME UID SUFFIX [LINE...]
 person() {
@@ -16,7 +15,8 @@ person() {
 
 make_directories() {
 	mkdir "$WORK/ldap"
-	on client sh -ec 'cd /work; ssh-keygen -q -t ed25519 -N "" -f id; cd ldap
+	make_client_key
+	on client sh -ec 'cd /work/ldap
 		new() { openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 "$@" 2>/dev/null; }
 		new -subj /CN=authority -keyout ca.key -out ca.crt
 		leaf() { new -subj "/CN=$2" -addext "subjectAltName=DNS:$2" -addext basicConstraints=CA:FALSE -CA ca.crt -CAkey ca.key -keyout "$1.key" -out "$1.crt"; }
@@ -53,11 +53,6 @@ directory_settings() {
 
 bind_secret() { printf '[domain/default]\nldap_default_authtok = %s\n' "$1" | put sssd/bind/ldap-password.conf; }
 
-# ssh_as USER HOST COMMAND: with a terminal.
-ssh_as() {
-	on client ssh -tt -i /work/id -o BatchMode=yes -o StrictHostKeyChecking=accept-new "$1@$2" "${@:3}" | tr -d '\r'
-}
-
 setup_file() {
 	open_cluster
 	start_client
@@ -71,9 +66,9 @@ setup_file() {
 	fi
 	put init/ssh.yaml <<<'compute: {ssh: {enabled: true}}'
 	for host in ctl c1 login; do for mount in init sssd munge slurm; do publish "$mount" "$host"; done; done
-	launch c1 compute --cap-add AUDIT_WRITE,SYS_CHROOT
+	launch c1 compute "${FOR_SSHD[@]}"
 	launch ctl controller
-	launch login login --cap-add AUDIT_WRITE,SYS_CHROOT -e SBATCH_ACCOUNT=lab -e PRIVATE=x -v "$(cluster_volume login):/var/lib/slurm"
+	launch login login "${FOR_SSHD[@]}" -e SBATCH_ACCOUNT=lab -e PRIVATE=x -v "$(cluster_volume login):/var/lib/slurm"
 }
 
 @test "LDAP that is late ends nothing, the daemons do not wait for ever, and ready means the canary" {
@@ -103,7 +98,7 @@ setup_file() {
 	needs_sssd
 	fails_with "$NO_JOB" ssh_as bob c1 true
 	local job
-	job=$(start_job --uid bob -w c1)
+	job=$(ORDINARY_USER=5002:5000 start_job -w c1)
 	same "$(ssh_as bob c1 hostname)" c1
 	fails_with "$NO_JOB" ssh_as alice c1 true
 	on ctl scancel "$job"
@@ -170,7 +165,7 @@ host_key() { on client ssh-keyscan -t ed25519 login 2>/dev/null | grep -v '^#' |
 	first=$(host_key)
 	engine stop "$CLUSTER-login"
 	remove_containers "$CLUSTER-login"
-	launch login login --cap-add AUDIT_WRITE,SYS_CHROOT -v "$(cluster_volume login):/var/lib/slurm"
+	launch login login "${FOR_SSHD[@]}" -v "$(cluster_volume login):/var/lib/slurm"
 	await_ready login
 	same "$(host_key)" "${first:?}"
 

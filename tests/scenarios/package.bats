@@ -18,8 +18,8 @@ in_source() { engine run --rm --network none "$(image package)" sh -ec "$1"; }
 @test "the package, in a clean Debian image with Debian's Slurm, runs the cluster" {
 	{
 		echo "FROM $(image plain-slurm)"
-		sed -n '/^COPY slurm-init_/,/^RUN rm/p' "$ROOT/docs/guides/images.md" |
-			sed 's|^RUN rm|RUN test -s /etc/munge/munge.key \&\& test -d /etc/slurm \&\& rm|'
+		sed -n '/^COPY slurm-init_/,/^RUN slurm-init setup/p' "$ROOT/docs/guides/images.md" |
+			sed 's|^RUN slurm-init|RUN test -s /etc/munge/munge.key \&\& test -d /etc/slurm \&\& slurm-init|'
 		echo 'ENTRYPOINT ["slurm-init"]'
 	} >"$WORK/recipe/Dockerfile"
 	export IMAGE_TAG=$CLUSTER
@@ -28,7 +28,7 @@ in_source() { engine run --rm --network none "$(image package)" sh -ec "$1"; }
 	boot c1 packaged -- run compute
 	boot c2 packaged -- run compute
 	await nodes_in_service
-	same "$(on ctl timeout 30 srun -N2 hostname | sort | xargs)" 'c1 c2'
+	same "$(hosts_of_job ctl -N2)" 'c1 c2'
 	add_conf KillWait=47
 	change slurm ctl
 	same "$(setting KillWait)" '47 sec'

@@ -53,7 +53,7 @@ rotated() {
 	local job
 	on ctl scontrol create PartitionName=adhoc Nodes=c1
 	job=$(submit -p adhoc --begin now+1day --wrap true)
-	on ctl scancel -t running --me
+	on ctl scancel -t running -u ada
 	await_watch ctl munge held "until these jobs end: $job."
 	on ctl scancel "$job"
 	rotated

@@ -87,7 +87,7 @@ save_state() { on ctl scontrol reconfigure; }
 	conf 's/Default=YES/& AllocNodes=c2/'
 	is_held "job $orphan (nobody) could never start: AllocNodes"
 	add_conf SlurmdTimeout=2
-	is_held "job $job (nobody) could be killed: one slow answer"
+	is_held "job $job (nobody) could be killed: one missed ping"
 	conf 's/sched_interval=1/sched_interval=-1,bf_interval=-1/'
 	is_held 'slurm.conf:10: no batch job would start'
 	conf 's/Default=YES/& AllocNodes=c[1-2]/'

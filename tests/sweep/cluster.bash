@@ -113,6 +113,15 @@ survives_a_restart() {
 	return 1
 }
 
+# As when slurmd is slow to restart. slurmctld tries to connect for 10 s before it counts a ping as missed.
+survives_a_missed_ping() {
+	local harm
+	on c1 sh -c 'slurm-init stop slurmd && sleep 18 && slurm-init start slurmd' >/dev/null && await_ready c1 >&2 || return
+	harm=$(is_intact) && return
+	echo "after a missed ping, $harm"
+	return 1
+}
+
 # find_harm VERDICT VALUE: prints the harm, or fails if there is none. Harm that comes with a delay is the
 # controller's doing, so an edit that went live is watched in one layout only.
 find_harm() {
@@ -130,7 +139,7 @@ find_harm() {
 	[[ $1 != forced ]] || survives_a_restart || return 0
 	[[ $CLASS == delayed ]] && ! is_emptied || return 1
 	case $1-$LAYOUT in
-	forced-*) ! { stays_intact "$LONGEST_DELAY_S" && inside works; } ;;
+	forced-*) ! { stays_intact "$LONGEST_DELAY_S" && survives_a_missed_ping && inside works; } ;;
 	applied-configless) [[ $2 != \(* ]] && ! stays_intact "$TIMER_S" ;;
 	*) return 1 ;;
 	esac

@@ -1,7 +1,7 @@
 /* A container's limits as node attributes, from made-up /proc and /sys trees. */
 #include "unit.h"
 
-#include "hook/compute/profile.h"
+#include "hook/compute/resource_limits.h"
 
 #define UNIFIED "30 20 0:26 / /sys/fs/cgroup ro,nosuid shared:4 - cgroup2 cgroup2 rw,nsdelegate\n"
 
@@ -37,13 +37,18 @@ static void make_host(const char *mounts, const char *cgroups)
 	allow_cpus("0-63");
 }
 
-static char *described(void)
+static char *described_with(bool has_gpus)
 {
 	struct buffer attributes = {0};
 
 	buffer_add(&attributes, "");
-	resource_limits_describe(".", &attributes);
+	resource_limits_describe(".", has_gpus, &attributes);
 	return buffer_take(&attributes);
+}
+
+static char *described(void)
+{
+	return described_with(false);
 }
 
 static void what_is_not_limited_is_left_out(void **state UNUSED)
@@ -120,6 +125,21 @@ static void half_a_core_makes_each_thread_a_core(void **state UNUSED)
 	assert_owned(described(), " CPUs=8 CpuSpecList=0,2-4,6-7");
 }
 
+static void with_gpus_a_quota_takes_whole_cores_from_each_socket(void **state UNUSED)
+{
+	make_host(UNIFIED, "0::/\n");
+	assert_owned(described_with(true), "");
+	put("sys/fs/cgroup/cpu.max", "400000 100000\n");
+	assert_owned(described_with(true), " CpuSpecList=2-3,6-7");
+	put("sys/fs/cgroup/cpu.max", "700000 100000\n");
+	assert_owned(described_with(true), " CpuSpecList=6-7");
+	put("sys/fs/cgroup/cpu.max", "100000 100000\n");
+	assert_owned(described_with(true), " CPUs=8 CpuSpecList=1-7");
+	allow_cpus("1-3,5-7");
+	put("sys/fs/cgroup/cpu.max", "400000 100000\n");
+	assert_owned(described_with(true), " CpuSpecList=0-1,6-7");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -130,6 +150,7 @@ int main(void)
 		TEST_IN_SCRATCH(version_1_has_a_tree_for_each_controller),
 		TEST_IN_SCRATCH(a_cpuset_reserves_the_rest_in_slurms_numbers),
 		TEST_IN_SCRATCH(half_a_core_makes_each_thread_a_core),
+		TEST_IN_SCRATCH(with_gpus_a_quota_takes_whole_cores_from_each_socket),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

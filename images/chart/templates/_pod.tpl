@@ -132,6 +132,7 @@ are 0644 unless told, and the pod's users could then read them. */}}
 {{- $root := index . 0 }}{{ $mode := index . 1 | ternary 0444 0400 }}{{ $name := $root.Release.Name }}
 {{- $secrets := include "slurm.secrets" $root | fromJson }}
 {{- $mounts := list (dict "path" "/config/init" "configMap" (dict "name" (printf "%s-init" $name)))
+  (dict "path" "/config/users" "configMap" (dict "name" (printf "%s-users" $name)))
   (dict "path" "/config/init.d/directory" "secret" (dict "secretName" (printf "%s-directory" $name) "defaultMode" $mode))
   (dict "path" ($secrets.auth | empty | ternary "/config/munge" "/config/slurm.d/key")
     "secret" (dict "secretName" ($secrets.auth | default $secrets.munge) "defaultMode" $mode)) }}

@@ -20,6 +20,9 @@ MailProg=/bin/true
   "SelectTypeParameters" $c.selectTypeParameters "ProctrackType" $c.slurmCtld.procTrackType
   "TaskPlugin" $c.slurmCtld.taskPlugin "SlurmctldTimeout" $c.slurmCtld.timeout "JobSubmitPlugins" $c.slurmCtld.jobSubmitPlugins
   "SlurmdTimeout" $c.slurmd.timeout "SuspendTime" $c.slurmd.suspendTime }}
+{{- if and .Values.compute.ssh.enabled (contains "cgroup" $c.slurmCtld.procTrackType) (not (regexMatch "(?im)^\\s*PrologFlags" ($c.extraConfig | default ""))) }}
+{{- $_ := set $settings "PrologFlags" "Contain" }}
+{{- end }}
 {{- if $accounting.enabled }}
 {{- $_ := set $settings "AccountingStorageType" "accounting_storage/slurmdbd" }}
 {{- $_ := set $settings "AccountingStorageHost" (printf "%s-accounting-0" $name) }}

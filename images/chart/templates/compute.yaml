@@ -1,4 +1,7 @@
 {{- $mounts := (include "slurm.commonMounts" (list . false) | fromJson).mounts }}
+{{- $mounts = append $mounts (dict "path" "/config/health" "configMap" (dict "name" (printf "%s-health" .Release.Name))) }}
+{{- /* The runtime's own /dev/shm has 64 MB. This one is as large as the pod's memory limit. */}}
+{{- $mounts = append $mounts (dict "path" "/dev/shm" "emptyDir" (dict "medium" "Memory")) }}
 {{- range $kind := list "prolog" "epilog" }}
 {{- $maps := get $.Values.slurmConfig.slurmd (printf "%sConfigMap" $kind) }}
 {{- range kindIs "slice" $maps | ternary $maps (list $maps) | compact }}

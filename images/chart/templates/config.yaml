@@ -17,13 +17,14 @@ data:
     "extraConfig.conf" ($c.extraConfig | default "") "cgroup.conf" ($cgroups | ternary $c.cgroupConfig "CgroupPlugin=disabled\n") }}
   {{- with $gres }}{{ $_ := set $files "gres.conf" . }}{{ end }}
   {{- with $v.compute.plugstackConfig }}{{ $_ := set $files "plugstack.conf" (printf "%s\n" (join "\n" .)) }}{{ end }}
+  {{- if ($v.compute.oci | default dict).enabled }}{{ $_ := set $files "oci.conf" (.Files.Get "files/oci.conf") }}{{ end }}
   {{- toYaml $files | nindent 2 }}
 ---
 apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "slurm.metadata" (list . (printf "%s-init" $name) dict) | nindent 2 }}
 data:
-  {{- $init := pick $v "s6" "watch" "extra" "syncer" }}
+  {{- $init := pick $v "s6" "watch" "extra" "syncer" "s6Overlay" }}
   {{- $_ := set $init "munge" (pick $v.munge "args" "deliveryTime") }}
   {{- $_ := set $init "link" ($v.link | default dict) }}
   {{- $_ := set $init "metrics" (pick $v.metrics "enabled" "port") }}
@@ -31,7 +32,8 @@ data:
   {{- $_ := set $init "login" (pick $v.login "s6" "watch" "sshdConfig") }}
   {{- $_ := set $init "accounting" (pick $v.accounting "s6" "watch" "config") }}
   {{- $_ := set $init "rest" (pick $v.rest "s6" "watch" "args") }}
-  {{- $compute := pick $v.compute "s6" "watch" "ssh" "sshdConfig" "autoPartition" "generateTopology" "removeAfter" "initialStateReason" }}
+  {{- $compute := pick $v.compute "s6" "watch" "ssh" "sshdConfig" "autoPartition" "generateTopology" "removeAfter" "initialStateReason" "pyxis" }}
+  {{- $_ := set $compute "health" (omit ($v.compute.health | default dict) "scripts") }}
   {{- $_ := set $init "compute" (set $compute "nodes" $nodes) }}
   {{- dict "values.yaml" (printf "%s\n" (toYaml $init)) | toYaml | nindent 2 }}
 ---
@@ -39,6 +41,17 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "slurm.metadata" (list . (printf "%s-maintenance" $name) dict) | nindent 2 }}
 data: {{ $v.maintenance | empty | ternary dict (dict "windows.yaml" (printf "%s\n" (toYaml $v.maintenance))) | toJson }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "slurm.metadata" (list . (printf "%s-users" $name) dict) | nindent 2 }}
+{{- $users := dict }}{{ range $file, $text := $v.users }}{{ if $text }}{{ $_ := set $users $file $text }}{{ end }}{{ end }}
+data: {{ toJson $users }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata: {{- include "slurm.metadata" (list . (printf "%s-health" $name) dict) | nindent 2 }}
+data: {{ ($v.compute.health | default dict).scripts | default dict | toJson }}
 ---
 # A Secret, because a directory may be given its password here.
 apiVersion: v1

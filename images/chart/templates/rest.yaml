@@ -4,6 +4,7 @@
   "container" "slurmrestd" "target" "controller" "args" (list "run" "rest") "uid" 402
   "ports" (list (dict "name" "slurmrestd" "containerPort" 6820))
   "mounts" (list (dict "path" "/config/init" "configMap" (dict "name" (printf "%s-init" $name)))
+    (dict "path" "/config/users" "configMap" (dict "name" (printf "%s-users" $name)))
     (dict "path" "/config/slurm" "configMap" (dict "name" (printf "%s-slurm" $name))))) }}
 ---
 apiVersion: v1

@@ -43,14 +43,8 @@ enum {
 
 int key_reload_controller(char **argv)
 {
-	AUTO_BUFFER struct buffer reply = {0};
-
 	(void)argv;
-	if (!slurm_key_is_used() || !standby_holds_lock() ||
-	    init_client_command("apply", "slurm", ROSTER_WATCH, &reply) == EXIT_SUCCESS)
-		return EXIT_SUCCESS;
-	printf("slurmctld has to reload for the keys, but cannot yet: %s\n", buffer_text(&reply));
-	return EXIT_FAILURE;
+	return slurm_key_is_used() ? standby_reload_controller("keys") : EXIT_SUCCESS;
 }
 
 static bool has_reached(const struct buffer *other, const struct buffer *own)

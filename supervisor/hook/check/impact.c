@@ -158,11 +158,7 @@ static void hold_for_guarded(const struct review *review, const struct jobs *job
 
 bool impact_future_sets_aside(void)
 {
-	static char *release;
-
-	if (release == NULL)
-		release = daemon_info_release();
-	return strverscmp(release, "25.05") < 0;
+	return strverscmp(daemon_info_release(), "25.05") < 0;
 }
 
 /* slurmctld acts on these changes only when the node registers or fails to, which a rehearsal does

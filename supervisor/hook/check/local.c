@@ -151,6 +151,7 @@ static void check_node(struct review *review)
 	check_programs(review, "TaskEpilog", "so it would fail for every task",
 		       &review->hook->warnings);
 	gres_check_devices(&review->next.gres, name, rejections);
+	gpu_detection_check(review, name);
 	cgroup_check(review, "");
 	check_http_auth(review);
 	node_fit_check(review);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "hook/check/review.h"
+#include "hook/common/slurm_tree.h"
 #include "hook/slurm/client/parse.h"
 #include "hook/slurm/conf/keys.h"
 #include "lib/base/files.h"
@@ -43,9 +44,7 @@ static void list_directories(const struct conf *conf, struct list *directories)
 		list_split(directories, given, ":");
 		return;
 	}
-	if (glob("/{usr,usr/local,opt/slurm}/{lib,lib64,lib/*-linux-*}/{slurm,slurm-wlm}/"
-		 "cred_munge.so",
-		 GLOB_BRACE, NULL, &found) == 0)
+	if (glob(SLURM_PLUGIN_DIRECTORIES "/select_cons_tres.so", GLOB_BRACE, NULL, &found) == 0)
 		for (size_t i = 0; i < found.gl_pathc; i++)
 			list_adopt(directories, path_parent(found.gl_pathv[i]));
 	globfree(&found);
@@ -53,6 +52,8 @@ static void list_directories(const struct conf *conf, struct list *directories)
 
 static bool has_file(const struct list *directories, const char *name)
 {
+	if (name[0] == '/')
+		return file_exists(name);
 	for (size_t i = 0; i < directories->count; i++) {
 		AUTO_FREE char *path = path_join(directories->items[i], name);
 
@@ -76,14 +77,6 @@ bool plugins_has(const struct conf *conf, const char *plugin)
 
 	list_directories(conf, &directories);
 	return has_plugin(&directories, plugin);
-}
-
-static bool is_installed(const struct conf *conf, const char *name)
-{
-	AUTO_LIST struct list directories = {0};
-
-	list_directories(conf, &directories);
-	return name[0] == '/' ? file_exists(name) : has_file(&directories, name);
 }
 
 static const struct plugin_alias *find_alias(const char *kind, const char *plugin)
@@ -195,14 +188,34 @@ static void load_spank_plugins(const struct review *review)
 		    (int)strcspn(output.data, "\n"), output.data);
 }
 
+/* To send plugstack.conf to configless nodes, slurmctld reads what it includes, unless that has a
+ * '*'. It waits a minute for a file that is missing, and answers nobody meanwhile. */
+static void check_include(struct review *review, size_t number, const char *name)
+{
+	bool is_live = text_starts(name, LIVE_CONF_DIR "/");
+	AUTO_FREE char *own =
+		path_join(review->next.directory, name + (is_live ? strlen(LIVE_CONF_DIR "/") : 0));
+
+	if (hook_is_role(review->hook, "controller") && strchr(name, '*') == NULL &&
+	    conf_has_option(&review->next.conf, "SlurmctldParameters", "enable_configless") &&
+	    !file_exists(is_live || *name != '/' ? own : name))
+		buffer_line(&review->hook->rejections,
+			    "plugstack.conf:%zu: the controller has no %s, and slurmctld would "
+			    "hang on it; "
+			    "if only the nodes have it, put a * after the name",
+			    number, name);
+}
+
 /* Each job and each sbatch reads plugstack.conf, and fails without a required plugin. */
 void plugins_check_plugstack(struct review *review)
 {
 	AUTO_FREE char *path = path_join(review->next.directory, "plugstack.conf");
 	AUTO_BUFFER struct buffer text = {0};
+	AUTO_LIST struct list directories = {0};
 	size_t number = 0, findings = findings_for(review)->length;
 	char *rest, *line;
 
+	list_directories(&review->next.conf, &directories);
 	file_read(path, &text);
 	for (rest = text.data; (line = text_next_line(&rest)) != NULL;) {
 		AUTO_LIST struct list words = {0};
@@ -210,8 +223,10 @@ void plugins_check_plugstack(struct review *review)
 		number++;
 		line[strcspn(line, "#")] = '\0';
 		list_split(&words, line, " \t");
+		if (words.count >= 2 && text_same_word(words.items[0], "include"))
+			check_include(review, number, words.items[1]);
 		if (words.count >= 2 && text_equal(words.items[0], "required") &&
-		    !is_installed(&review->next.conf, words.items[1]))
+		    !has_file(&directories, words.items[1]))
 			buffer_line(
 				findings_for(review),
 				"plugstack.conf:%zu: the required plugin %s is not here, and jobs "

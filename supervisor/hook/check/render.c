@@ -131,5 +131,6 @@ int render_candidate(struct review *review, bool with_extra)
 		roster_render(review);
 	jwt_render(review->hook, conf, LIVE_CONF_DIR);
 	scripts_add_runners(review->hook, conf);
+	defaults_render(review);
 	return render_conf(review, SLURM_CONF, conf);
 }

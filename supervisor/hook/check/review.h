@@ -63,6 +63,9 @@ int render_conf(const struct review *review, const char *name, const struct conf
 /* After a change to next.conf. */
 void render_again(struct review *review);
 
+/* defaults.c: adds to next.conf and plugstack.conf what containers need. */
+void defaults_render(struct review *review);
+
 /* faults.c: Slurm stops at the first fault, so this repeats a step without the lines that it has
  * rejected. It gives 0 once the step passes, even if there have been rejections. */
 int faults_find_all(struct review *review, int (*step)(struct review *review));
@@ -91,6 +94,9 @@ bool changes_need_force(const char *name);
 
 /* local.c: what this container must have for the candidate to work in it. */
 void local_check(struct review *review);
+
+/* gpu_detection.c: whether this compute node has what AutoDetect needs. */
+void gpu_detection_check(struct review *review, const char *node);
 
 /* node_fit.c: whether this compute node would stay valid, and its jobs work. */
 void node_fit_check(struct review *review);

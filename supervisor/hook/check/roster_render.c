@@ -88,9 +88,8 @@ static void notice_rejoins(struct hook *hook)
 /* Slurm reads topology.yaml from 25.05 on, and then ignores topology.conf and TopologyPlugin. */
 static bool uses_yaml(const char *path)
 {
-	AUTO_FREE char *release = file_exists(path) ? daemon_info_release() : NULL;
 
-	return release != NULL && strverscmp(release, "25.05") >= 0;
+	return file_exists(path) && strverscmp(daemon_info_release(), "25.05") >= 0;
 }
 
 static int add_to_yaml(struct review *review, const char *path, const struct nodes *nodes,

@@ -27,7 +27,7 @@ static const struct named_key {
 	{"TaskProlog", "task-prolog", "compute", false},
 	{"TaskEpilog", "task-epilog", "compute", false},
 	{"HealthCheckProgram", "health-check", "compute", false},
-	{"RebootProgram", "reboot", "compute", false},
+	{"RebootProgram", REBOOT_RUNNER, "compute", false},
 	{"UnkillableStepProgram", "unkillable-step", "compute", false},
 	{"SrunProlog", "srun-prolog", "login", false},
 	{"SrunEpilog", "srun-epilog", "login", false},

@@ -407,3 +407,13 @@ void node_settings_initial_reasons(const char *sources, struct list *reasons)
 	for (size_t i = 0; groups != NULL && i < groups->count; i++)
 		add_reason(groups->members[i].value, reasons);
 }
+
+bool node_settings_name_gpus(const struct node_settings *settings, const char *own)
+{
+	const char *given = strcasestr(text_or(own, ""), "Gres=");
+	AUTO_FREE char *list = given != NULL ? string_copy_part(given, strcspn(given, " \t"))
+					     : list_join(&settings->gres, ",");
+	AUTO_LIST struct list words = list_of(list, "=,:\"");
+
+	return list_has(&words, "gpu") || (given == NULL && *settings->gpus != '\0');
+}

@@ -50,6 +50,8 @@ int node_settings_write(const struct node_settings *settings, const char *direct
 /* A missing file gives the defaults. */
 void node_settings_read(struct node_settings *settings, const char *directory);
 void node_settings_free(struct node_settings *settings);
+/* Whether they give a dynamic node GPUs, or else `own` does: the user's --conf, or NULL. */
+bool node_settings_name_gpus(const struct node_settings *settings, const char *own);
 /* Adds every initialStateReason that a node may have been given when it first joined. */
 void node_settings_initial_reasons(const char *sources, struct list *reasons);
 

@@ -72,6 +72,17 @@ int scripts_check(const char *directory, const char *name, bool runs_here, struc
 	return script_shell(&argv) != NULL ? check_syntax(script_shell(&argv), path, error) : 0;
 }
 
+void scripts_check_all(struct hook *hook)
+{
+	AUTO_LIST struct list names = {0};
+
+	if (tree_list(hook->candidate, &names) < 0)
+		buffer_line(&hook->rejections, "cannot list the scripts: %m");
+	FOR_EACH(const char, name, &names)
+		if (scripts_is_script(name))
+			scripts_check(hook->candidate, name, !hook->offline, &hook->rejections);
+}
+
 char *scripts_runner_path(const char *name)
 {
 	AUTO_FREE char *runners = paths_installed("lib/slurm-init");

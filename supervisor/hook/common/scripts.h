@@ -8,6 +8,9 @@
 /* Has a link to the live scripts of each kind. */
 #define SCRIPTS_LINKS "/run/config"
 
+/* RebootProgram's. With no script of the user's, it ends the container. */
+#define REBOOT_RUNNER "reboot"
+
 struct script_kind {
 	const char *name;	  /* of the mount, the watch and the runner */
 	const char *key;	  /* in slurm.conf */
@@ -22,6 +25,8 @@ bool scripts_is_script(const char *path);
 /* Removes a byte-order mark and CRLF line ends from the file, and checks its syntax if it is a
  * shell script. With runs_here, its interpreter must be installed. */
 int scripts_check(const char *directory, const char *name, bool runs_here, struct buffer *error);
+/* The same for each script of the candidate. */
+void scripts_check_all(struct hook *hook);
 /* The caller frees it. */
 char *scripts_runner_path(const char *name);
 /* Adds the runners to the conf, and moves the scripts that it names as named_scripts.h says. */

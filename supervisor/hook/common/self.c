@@ -20,22 +20,28 @@ enum {
 	REMINDER_MS = 30000,
 };
 
+static char *own_name;
+
+void self_set_name(const char *name)
+{
+	string_replace(&own_name, name);
+}
+
 /* SELF_FILE is missing if the user has replaced the command that starts slurmd. */
 const char *self_name(void)
 {
-	static char *name;
 	AUTO_BUFFER struct buffer record = {0};
 	AUTO_CONF struct conf conf = {0};
 	AUTO_NODES struct nodes nodes = {0};
 
-	if (name == NULL && state_file_read(IN_RUN_DIR, SELF_FILE, &record))
-		name = string_copy(record_get(&record, "name"));
-	if (name == NULL) {
+	if (own_name == NULL && state_file_read(IN_RUN_DIR, SELF_FILE, &record))
+		own_name = string_copy(record_get(&record, "name"));
+	if (own_name == NULL) {
 		endpoint_find_conf(&conf);
 		nodes_read(&nodes, &conf, NULL);
-		name = identity_name(&nodes);
+		own_name = identity_name(&nodes);
 	}
-	return name;
+	return own_name;
 }
 
 bool self_is_dynamic(void)

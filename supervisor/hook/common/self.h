@@ -7,8 +7,9 @@
 
 /* State files IN_RUN_DIR. Each is a record with the keys named. */
 #define SELF_DIRECTORY "node/"
-/* name, dynamic, tag, attributes; when slurmd was `first` and last `started` in this container; and
- * whether the jobs of an earlier container were `ended` before that */
+/* name, dynamic, tag, attributes; when slurmd was `first` and last `started` in this container;
+ * whether it was started as just `booted`; and whether the jobs of an earlier container were
+ * `ended` before that */
 #define SELF_FILE SELF_DIRECTORY "node"
 /* The state and the reason to give the node once it has joined. */
 #define SELF_INITIAL_STATE_FILE SELF_DIRECTORY "first-state"
@@ -24,6 +25,8 @@
 #define SELF_ANNOUNCED_FILE SELF_DIRECTORY "announced"
 /* A line that says why the node cannot run that config. The node is drained while it exists. */
 #define SELF_UNFIT_FILE SELF_DIRECTORY "unfit"
+/* Why a health check has failed. The node is drained while this exists too. */
+#define SELF_UNHEALTHY_FILE SELF_DIRECTORY "unhealthy"
 
 #define AGENT_SERVICE "slurm-node"
 /* Has that service restart the controller's SlurmdTimeout for this node. */
@@ -31,6 +34,8 @@
 
 /* The node name of this container's slurmd. It is never freed. */
 const char *self_name(void);
+/* Tells self_name() the name, before SELF_FILE has it. */
+void self_set_name(const char *name);
 /* Whether slurmd was last started as a dynamic node. */
 bool self_is_dynamic(void);
 /* Whether the controller takes a connection. If not, `why`, unless NULL, says so. */

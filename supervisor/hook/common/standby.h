@@ -20,3 +20,6 @@ bool standby_holds_lock(void);
 char *standby_name_holder(void);
 /* For a command that only that controller can carry out. Returns -1 anywhere else. */
 int standby_refuse(const char *command, struct buffer *error);
+/* A watch's `run`: on that controller, reconfigures slurmctld through the slurm watch, which
+ * protects the jobs. `cause` is a plural, such as "keys". Returns the exit code. */
+int standby_reload_controller(const char *cause);

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -15,8 +16,10 @@
 #include "hook/common/self.h"
 #include "hook/common/slurm_key.h"
 #include "hook/common/statedir.h"
+#include "hook/compute/health.h"
 #include "hook/compute/node_jobs.h"
 #include "hook/compute/profile.h"
+#include "hook/compute/reconcile_node.h"
 #include "hook/compute/slurmd_gate.h"
 #include "hook/slurm/client/daemon_info.h"
 #include "hook/slurm/conf/keys.h"
@@ -26,7 +29,12 @@
 #include "lib/base/state_file.h"
 #include "lib/base/text.h"
 
-enum { HEAD_START_MS = 500, HEAD_START_POLL_MS = 5, ONE_TRY_MS = 5000 };
+enum {
+	HEAD_START_MS = 500,
+	HEAD_START_POLL_MS = 5,
+	ONE_TRY_MS = 5000,
+	DEFAULT_SHM_BYTES = 64 << 20
+};
 
 struct joining {
 	struct node_settings settings;
@@ -38,6 +46,8 @@ struct joining {
 	struct node_infos record; /* the controller's, if it has this node */
 	bool has_asked;		  /* for that */
 	bool restored;		  /* a configless slurmd starts on a config that it has already */
+	bool unhealthy;		  /* at the container's start */
+	bool booted;		  /* slurmd is to report that the node has just booted */
 };
 
 /* A first start waits for the controller. At a later one jobs may be running here, and they need
@@ -105,6 +115,12 @@ static void join_out_of_service(struct joining *joining, const char *state, cons
 	buffer_add(&joining->attributes, " State=DRAIN Reason=\"" REASON_JOINING "\"");
 }
 
+static void join_unhealthy(struct joining *joining)
+{
+	buffer_add(&joining->attributes,
+		   " State=DRAIN Reason=\"" REASON_UNFIT "a health check fails\"");
+}
+
 static void join_first(struct joining *joining)
 {
 	enum node_initial_state state = joining->settings.initial_state;
@@ -112,6 +128,8 @@ static void join_first(struct joining *joining)
 	if (state != INITIAL_IDLE)
 		join_out_of_service(joining, node_settings_states[state],
 				    joining->settings.initial_reason);
+	else if (joining->unhealthy)
+		join_unhealthy(joining);
 }
 
 /* The controller keeps the CPUs, memory and GRES that a node first came with. To change them, the
@@ -132,6 +150,8 @@ static int reshape(struct joining *joining, const struct node_info *node)
 	fputs("this node's CPUs, memory or GRES have changed, so it joins anew\n", stderr);
 	if (foreign)
 		join_out_of_service(joining, "drain", reason);
+	else if (joining->unhealthy)
+		join_unhealthy(joining);
 	return 0;
 }
 
@@ -220,17 +240,26 @@ static bool let_controller_start(void)
 
 /* A static node does not wait for the controller. If that is not there yet, the service slurm-node
  * ends the jobs of an earlier container later. But while a key of auth/slurm is being replaced, a
- * new node could register, and get a job, before it can read what the controller sends. */
+ * new node could register, and get a job, before it can read what the controller sends. And one
+ * that fails a health check has to be drained before it registers. */
 static void meet_controller(struct joining *joining)
 {
 	bool is_first = joining->former.length == 0;
 
 	if (joining->dynamic)
 		ask_controller(joining, !record_get_number(&joining->former, "dynamic"));
+	else if (joining->unhealthy ||
+		 (!is_first && !state_file_read(IN_RUN_DIR, SELF_ARRIVED_FILE, NULL)))
+		ask_controller(joining, joining->unhealthy);
 	else if (is_first && !joining->has_asked && let_controller_start())
 		ask_controller(joining, slurm_key_is_used());
-	if (is_first && joining->record.count > 0 && !node_jobs_any_step())
+	if (joining->record.count == 0)
+		return;
+	joining->booted = reconcile_node_answers_boot(joining->record.items);
+	if (is_first && !node_jobs_any_step())
 		node_jobs_end_dead(joining->record.items);
+	if (joining->unhealthy)
+		reconcile_node_drain_if_unfit(joining->record.items);
 }
 
 static void remember(const struct joining *joining, const char *tag)
@@ -243,6 +272,7 @@ static void remember(const struct joining *joining, const char *tag)
 	record_put_number(&note, "dynamic", joining->dynamic);
 	record_put_number(&note, "first", first != 0 ? first : time(NULL));
 	record_put_number(&note, "started", time(NULL));
+	record_put_number(&note, "booted", joining->booted);
 	record_put(&note, "tag", tag);
 	record_put(&note, "attributes", buffer_text(&joining->attributes));
 	record_put_number(&note, "ended",
@@ -263,6 +293,8 @@ int node_start_slurmd(char **argv)
 	state_file_read(IN_RUN_DIR, SELF_FILE, &joining.former);
 	joining.restored = configless && slurmd_gate_restore();
 	identify(&joining);
+	self_set_name(joining.name);
+	joining.unhealthy = joining.former.length == 0 && !health_check_at_start();
 	meet_controller(&joining);
 	joining.tag.group = string_copy(joining.settings.group);
 	joining.tag.switch_path = string_copy(joining.settings.switch_path);
@@ -280,6 +312,9 @@ int node_start_slurmd(char **argv)
 	}
 	if (joining.dynamic || *joining.tag.group != '\0' || *joining.tag.switch_path != '\0')
 		list_adopt(&command, string_format("--instance-id=%s", tag));
+	/* Slurm waits for a boot time that is later than its request, and the host's is not. */
+	if (joining.booted)
+		list_add(&command, "-b");
 	if (file_exists(LIVE_CONF))
 		list_add(&command, "--instance-type=" MOUNTED_INSTANCE_TYPE);
 	while (*argv != NULL)
@@ -290,6 +325,18 @@ int node_start_slurmd(char **argv)
 	if (slurm_key_is_used())
 		slurm_key_offer_to_daemon();
 	slurmd_gate_enter(&command, configless, joining.restored);
+}
+
+static void warn_of_small_shared_memory(void)
+{
+	struct statvfs shm;
+
+	if (!state_file_read(IN_RUN_DIR, SELF_FILE, NULL) && statvfs("/dev/shm", &shm) == 0 &&
+	    shm.f_blocks > 0 && shm.f_blocks * shm.f_frsize <= DEFAULT_SHM_BYTES)
+		fputs("/dev/shm has only 64 MB, and a job that needs more dies of a bus error; "
+		      "give the "
+		      "container --shm-size, or a memory-backed volume there\n",
+		      stderr);
 }
 
 /* A configless node has at most the config of slurmd's last run. slurmd may be about to get a
@@ -303,6 +350,7 @@ int node_prepare_slurmd(char **argv)
 	int result;
 
 	(void)argv;
+	warn_of_small_shared_memory();
 	conf_read(&conf, directory, SLURM_CONF, NULL);
 	statedir_make_parent(&conf, "SlurmdSpoolDir", NULL);
 	statedir_make_parent(&conf, "SlurmdLogFile", NULL);

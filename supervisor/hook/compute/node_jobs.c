@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "hook/common/drain_reason.h"
 #include "hook/common/link_client.h"
@@ -112,6 +113,25 @@ bool node_jobs_has_step(const char *job_number)
 	AUTO_FREE char *title_part = string_format(ANY_STEP "%s.", job_number);
 
 	return process_any(is_step_with, title_part);
+}
+
+bool node_jobs_any_extern_step(void)
+{
+	return process_any(is_step_with, ".extern");
+}
+
+static bool is_job_process_of(pid_t pid, const void *uid)
+{
+	AUTO_FREE char *path = string_format("/proc/%d", pid);
+	struct stat status;
+
+	return stat(path, &status) == 0 && status.st_uid == *(const uid_t *)uid &&
+	       is_of_a_step(pid);
+}
+
+bool node_jobs_has_process_of(uid_t uid)
+{
+	return process_any(is_job_process_of, &uid);
 }
 
 /* Adds a step to the first of two lists, and a process below a step to the second. */

@@ -17,5 +17,7 @@ bool node_jobs_end_dead(const struct node_info *node);
 /* These look at the job steps that run in this container, and need no controller. */
 bool node_jobs_any_step(void);
 bool node_jobs_has_step(const char *job_number);
+bool node_jobs_any_extern_step(void);
+bool node_jobs_has_process_of(uid_t uid);
 /* Kills each slurmstepd, so that it reports nothing, and all that it has started. */
 void node_jobs_kill_steps(void);

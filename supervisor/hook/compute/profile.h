@@ -12,8 +12,3 @@ char *profile_features(const struct node_settings *settings);
  * settings, and its other attributes take the place of those that slurm-init would give. */
 void profile_describe(struct node_settings *settings, const char *own, struct buffer *attributes,
 		      struct node_tag *tag);
-
-/* Adds the container's limits as attributes of a NodeName line, such as " CPUs=4 RealMemory=8192".
- * A resource with no limit is left for slurmd to detect. With a cpuset, CpuSpecList has the other
- * CPUs. root is "", or a test's directory. */
-void resource_limits_describe(const char *root, struct buffer *attributes);

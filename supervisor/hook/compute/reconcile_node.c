@@ -131,6 +131,13 @@ static int resume(void)
 	return 0;
 }
 
+/* Returns whether there is a reason why the node cannot run jobs. */
+static bool read_unfit(struct buffer *why)
+{
+	return state_file_read(IN_RUN_DIR, SELF_UNFIT_FILE, why) ||
+	       state_file_read(IN_RUN_DIR, SELF_UNHEALTHY_FILE, why);
+}
+
 /* Someone else's reason is kept, as in reconcile_node_drain(). */
 static enum node_status keep_out_of_service(const struct node_info *node, const struct buffer *why)
 {
@@ -138,11 +145,22 @@ static enum node_status keep_out_of_service(const struct node_info *node, const 
 		REASON_UNFIT "%.*s", (int)MIN(strcspn(why->data, "\n"), REASON_LIMIT), why->data);
 
 	if (drain_reason_is_foreign(node) ||
-	    (drain_reason_is_own(node) && text_starts(node->reason, REASON_UNFIT)))
+	    (node_info_is(node, NODE_DRAIN) && drain_reason_is(node, reason)))
 		return NODE_STATUS_IN_ORDER;
-	fprintf(stderr, "%s drains, as it cannot run the controller's config\n", node->name);
+	fprintf(stderr, "%s drains, as it %s\n", node->name,
+		state_file_read(IN_RUN_DIR, SELF_UNFIT_FILE, NULL)
+			? "cannot run the controller's config"
+			: "fails a health check");
 	return self_set_state("DRAIN", reason) == 0 ? NODE_STATUS_IN_ORDER
 						    : NODE_STATUS_UNREACHABLE;
+}
+
+void reconcile_node_drain_if_unfit(const struct node_info *node)
+{
+	AUTO_BUFFER struct buffer why = {0};
+
+	if (read_unfit(&why))
+		keep_out_of_service(node, &why);
 }
 
 static bool slurmd_is_ready(void)
@@ -169,7 +187,7 @@ static enum node_status reconcile_registered(const struct node_info *node,
 	}
 	if (apply_initial_state(node) < 0)
 		return NODE_STATUS_UNREACHABLE;
-	state_file_read(IN_RUN_DIR, SELF_UNFIT_FILE, &unfit);
+	read_unfit(&unfit);
 	if (!drain_is_requested() && unfit.length == 0 && (drain_reason_is_own(node) || was_lost) &&
 	    (!slurmd_is_ready() || resume() < 0))
 		return NODE_STATUS_UNREACHABLE;
@@ -190,6 +208,12 @@ static int take_lock(void)
 	return fd;
 }
 
+bool reconcile_node_answers_boot(const struct node_info *node)
+{
+	return node_info_is(node, NODE_BOOTING) &&
+	       !state_file_read(IN_RUN_DIR, SELF_ARRIVED_FILE, NULL);
+}
+
 enum node_status reconcile_node(bool retry_registration, struct buffer *why)
 {
 	AUTO_CLOSE int lock = take_lock();
@@ -200,6 +224,13 @@ enum node_status reconcile_node(bool retry_registration, struct buffer *why)
 	state_file_read(IN_RUN_DIR, SELF_FILE, &self);
 	if (self_query(&infos, why) != SLURM_ANSWERED)
 		return NODE_STATUS_UNREACHABLE;
+	/* slurmd started while the controller was away, and so has not reported the boot. */
+	if (infos.count > 0 && reconcile_node_answers_boot(infos.items) &&
+	    !record_get_number(&self, "booted")) {
+		if (retry_registration)
+			init_client_signal("slurmd", 0);
+		return NODE_STATUS_UNREGISTERED;
+	}
 	if (infos.count > 0 && infos.items[0].started_s > 0 &&
 	    infos.items[0].started_s >= record_get_number(&self, "started"))
 		return reconcile_registered(&infos.items[0], &self);
@@ -209,7 +240,7 @@ enum node_status reconcile_node(bool retry_registration, struct buffer *why)
 			       ? NODE_STATUS_DRAINED
 			       : NODE_STATUS_DRAINING;
 	/* One that has refused a reconfigure has not registered since. */
-	if (infos.count > 0 && state_file_read(IN_RUN_DIR, SELF_UNFIT_FILE, &unfit))
+	if (infos.count > 0 && read_unfit(&unfit))
 		keep_out_of_service(&infos.items[0], &unfit);
 	if (retry_registration && (self_is_dynamic() || (unfit.length > 0 && infos.count > 0))) {
 		if (infos.count == 0)

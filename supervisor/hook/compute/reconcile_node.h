@@ -17,6 +17,10 @@ enum node_status {
 enum node_status reconcile_node(bool retry_registration, struct buffer *why);
 /* If the node has jobs, has the controller count its SlurmdTimeout from now. */
 void reconcile_node_postpone_timeout(void);
+/* Whether Slurm waits for the node to boot, and this container is new since. */
+bool reconcile_node_answers_boot(const struct node_info *node);
+/* Drains the node if it cannot run the config, or has failed a health check. */
+void reconcile_node_drain_if_unfit(const struct node_info *node);
 /* Records that the node is to drain, unless that is recorded already. */
 int reconcile_node_request_drain(struct buffer *error);
 /* Drains the node unless it is out of service. */

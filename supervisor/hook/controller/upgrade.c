@@ -118,9 +118,8 @@ static int check_age(const char *version, struct buffer *error)
 
 int release_check_command(char **argv)
 {
-	AUTO_FREE char *version = daemon_info_release();
 	AUTO_BUFFER struct buffer error = {0};
-	int code = check_age(version, &error);
+	int code = check_age(daemon_info_release(), &error);
 
 	(void)argv;
 	if (code != 0)

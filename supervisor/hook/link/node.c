@@ -41,7 +41,8 @@ enum {
 
 struct node {
 	const char *role;
-	char *boot, *release, *port;
+	char *boot, *port;
+	const char *release;
 	struct local local;
 	struct conversation conversation;
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "hook/common/commands.h"
+#include "hook/common/s6_overlay.h"
 #include "hook/common/scratch.h"
 #include "hook/plan/staged.h"
 #include "hook/plan/verdicts.h"
@@ -79,6 +80,15 @@ static void review_watch(const struct review *review, const struct watch_spec *b
 		verdicts_merge_layer(review->verdicts, base->entry.name, layer->entry.name);
 }
 
+static int load_own(struct spec *spec, const char *role, const char *directory,
+		    struct snapshot *snapshot)
+{
+	if (fileset_write(&snapshot->set, directory) < 0)
+		return -1;
+	s6_overlay_import("", role, directory, NULL);
+	return spec_load(spec, role, directory, &snapshot->error);
+}
+
 /* Falls back on the built-in declarations, so that the other mounts are judged all the same. */
 static void load_declarations(const struct review *review, struct spec *spec)
 {
@@ -91,8 +101,7 @@ static void load_declarations(const struct review *review, struct spec *spec)
 	    (watch = entries_find(&spec->watches, SPEC_INIT_WATCH)) == NULL)
 		return;
 	if (snapshot_take(&snapshot, watch, review->root, NULL) != SNAPSHOT_TAKEN ||
-	    fileset_write(&snapshot.set, directory) < 0 ||
-	    spec_load(&own, review->role, directory, &snapshot.error) < 0) {
+	    load_own(&own, review->role, directory, &snapshot) < 0) {
 		verdicts_add(review->verdicts, watch->entry.name, VERDICT_REJECT, false,
 			     buffer_text(&snapshot.error));
 		spec_free(&own);

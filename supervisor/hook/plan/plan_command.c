@@ -110,17 +110,16 @@ static int judge(struct plan *plan, const struct watch_spec *base, const struct 
 	}
 	if (layer != base && below == NULL)
 		buffer_line(output, "it cannot be judged without a valid %s", base->entry.name);
-	else if (generation_stage(candidate, below, base, layer, snapshot, output) == 0 &&
-		 (!base->declarations || spec_load(&plan->declared, LIVE_ROLE, files, output) == 0))
+	else if (generation_stage(candidate, below, base, layer, snapshot, output) == 0)
 		code = run_check(plan, base,
 				 (struct staged){LIVE_ROLE, layer->entry.name, candidate, current},
 				 output);
-	if (verdict_accepts(code)) {
-		tree_remove(accepted);
-		rename(candidate, accepted);
-	} else if (base->declarations) {
-		spec_free(&plan->declared);
-	}
+	if (!verdict_accepts(code))
+		return code;
+	if (base->declarations)
+		spec_load(&plan->declared, LIVE_ROLE, files, NULL);
+	tree_remove(accepted);
+	rename(candidate, accepted);
 	return code;
 }
 

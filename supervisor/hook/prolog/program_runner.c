@@ -2,16 +2,23 @@
  * gets the script's own output and exit code. */
 #include "hook/prolog/program_runner.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "hook/common/commands.h"
+#include "hook/common/in_job.h"
+#include "hook/common/init_client.h"
 #include "hook/common/named_scripts.h"
+#include "hook/common/scripts.h"
 #include "lib/base/child.h"
 #include "lib/base/files.h"
+#include "lib/base/process.h"
 #include "lib/base/script.h"
+#include "lib/base/text.h"
 
 void program_runner_find_fetched(const char *runner, struct fileset *scripts)
 {
@@ -52,6 +59,25 @@ const char *program_runner_name(void)
 	return named_scripts_is_program_runner(name) ? name : NULL;
 }
 
+/* The init is not PID 1 in a container that shares its PID namespace, but it is always an ancestor.
+ */
+static int end_container(void)
+{
+	AUTO_FREE char *role = init_client_status_value("/role");
+	struct process process;
+
+	if (!text_equal(role, "compute"))
+		return EXIT_FAILURE;
+	in_job_join_log("slurmd");
+	for (pid_t pid = getppid(); process_read(pid, &process); pid = process.parent) {
+		if (!text_equal(process.name, "slurm-init"))
+			continue;
+		fputs("Slurm asks for a reboot, so the container ends\n", stderr);
+		return kill(pid, SIGTERM) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+	}
+	return EXIT_FAILURE;
+}
+
 int program_runner_run(char **argv)
 {
 	const char *runner = program_runner_name();
@@ -65,7 +91,7 @@ int program_runner_run(char **argv)
 		named_scripts_list(directory, runner, &mounted);
 	/* A daemon names the runner until it has taken a config that has dropped the script. */
 	if (fetched.count + mounted.count == 0)
-		return EXIT_SUCCESS;
+		return text_equal(runner, REBOOT_RUNNER) ? end_container() : EXIT_SUCCESS;
 	if ((fetched.count > 0 ? program_runner_command(fetched.files, &command)
 			       : command_for_mounted(directory, mounted.items[0], &command)) < 0) {
 		fprintf(stderr, "%s: cannot read the script: %m\n", runner);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "hook/common/commands.h"
+#include "hook/common/health_settings.h"
 #include "hook/common/hook.h"
 #include "hook/common/in_job.h"
 #include "hook/common/named_scripts.h"
@@ -20,6 +21,7 @@
 #include "lib/base/paths.h"
 #include "lib/base/script.h"
 #include "lib/base/text.h"
+#include "lib/protocol/forward.h"
 
 /* Long enough for a watcher sidecar that has restarted to stage its files again. */
 enum { OPEN_TIMEOUT_MS = 3000, OPEN_RETRY_MS = 20 };
@@ -40,17 +42,11 @@ struct script_set {
 
 int prolog_check(char **argv)
 {
-	AUTO_LIST struct list names = {0};
 	struct hook hook;
 
 	(void)argv;
 	hook_begin(&hook);
-	if (tree_list(hook.candidate, &names) < 0)
-		buffer_line(&hook.rejections, "cannot list the scripts: %m");
-	for (size_t i = 0; i < names.count; i++)
-		if (scripts_is_script(names.items[i]))
-			scripts_check(hook.candidate, names.items[i], !hook.offline,
-				      &hook.rejections);
+	scripts_check_all(&hook);
 	if (runner_naming_is_due(&hook))
 		hook_require(&hook, VERDICT_APPLY);
 	return hook_conclude(&hook);
@@ -253,6 +249,14 @@ static void run_mounted_scripts(struct runner *runner)
 	}
 }
 
+static void check_health(void)
+{
+	AUTO_FREE char *hook = paths_installed(HOOK_PROGRAM);
+
+	if (scripts_are_in(HEALTH_SCRIPTS))
+		program_run((char *const[]){hook, (char *)"health-after-job", NULL});
+}
+
 int prolog_run(char **argv)
 {
 	const char *job = getenv("SLURM_JOB_ID");
@@ -263,5 +267,7 @@ int prolog_run(char **argv)
 	run_fetched_hooks(&runner);
 	if (!should_stop(&runner))
 		run_mounted_scripts(&runner);
+	if (text_equal(runner.kind->name, "epilog"))
+		check_health();
 	return runner.exit_code;
 }

@@ -165,7 +165,9 @@ static void test_config(struct hook *hook, const char *path)
 	directory_make("/run/sshd", 0755);
 	code = child_run(argv, NULL, SSHD_TIMEOUT_MS, &output);
 	buffer_remove(&output, "\r");
-	if (code < 0)
+	if (hook->offline && strstr(buffer_text(&output), "option -- G") != NULL)
+		buffer_line(&hook->notes, "not checked, as that takes OpenSSH 9.3 or later");
+	else if (code < 0)
 		buffer_line(&hook->holds,
 			    "sshd -t timed out or was killed; it will be tried again");
 	else if (code != 0 || strstr(buffer_text(&output), "Unable to load host key") != NULL)

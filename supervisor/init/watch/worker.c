@@ -218,14 +218,6 @@ static enum stage_result stage(const struct watches *set, const struct watch *ba
 		return STAGE_WAIT;
 	if (base->spec->check.count > 0 && generation_check_space(candidate, &snapshot->error) < 0)
 		return STAGE_WAIT;
-	if (base->spec->declarations) {
-		AUTO_FREE char *files = generation_files(candidate);
-		AUTO_SPEC struct spec spec = {0};
-
-		if (snapshot->set.count > 0 &&
-		    spec_load(&spec, set->role, files, &snapshot->error) < 0)
-			return STAGE_BAD;
-	}
 	return STAGE_DONE;
 }
 

@@ -62,7 +62,7 @@ char *program_find(const char *name)
 
 	if (strchr(name, '/') != NULL)
 		return access(name, X_OK) == 0 ? string_copy(name) : NULL;
-	list_split(&directories, "/usr/sbin:/usr/bin", ":");
+	list_split(&directories, "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin", ":");
 	for (size_t i = 0; i < directories.count; i++) {
 		AUTO_FREE char *path = string_format("%s/%s", directories.items[i], name);
 

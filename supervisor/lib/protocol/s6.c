@@ -19,11 +19,16 @@ _Static_assert(sizeof(EVENT_FIFO) - sizeof("event/") == 39, "s6 would pass over 
 /* The status file has 35 or 43 bytes, by release. The last one is always the flags. */
 enum { STATUS_WANTS_UP = 1 << 2 };
 
+/* The bundle names its own. */
+#ifndef S6_SVSCAN
+#define S6_SVSCAN "s6-svscan"
+#endif
+
 /* -L: s6-svscan reserves memory for 1,000 names of this length, and ours have at most 48
  * characters. */
 pid_t s6_scanner_start(const char *scan_directory, int output_fd)
 {
-	const char *argv[] = {"s6-svscan", "-L", "51", scan_directory, NULL};
+	const char *argv[] = {S6_SVSCAN, "-L", "51", scan_directory, NULL};
 	pid_t pid = fork();
 
 	if (pid != 0)

@@ -74,7 +74,7 @@ with_podman() {
 exec_in() {
 	local runtime
 	read -ra runtime <"$WORK/$1.run/exec" || return 125
-	"${runtime[@]}" "${@:2}" </dev/null
+	"${runtime[@]:0:${#runtime[@]}-1}" ${EXEC_USER:+--user "$EXEC_USER"} "${runtime[-1]}" "${@:2}" </dev/null
 }
 
 logs() { cat "$WORK/$1.run/log"; }

@@ -215,8 +215,7 @@ static void check_slurmd_timeout(const struct review *review, const struct jobs 
 		if (!jobs->items[i].pending)
 			affected_jobs_add(&affected, &jobs->items[i]);
 	affected_jobs_hold(review, keys_line(&review->next.conf, "SlurmdTimeout"), &affected,
-			   "could be killed",
-			   "one slow answer from its node would set the node down");
+			   "could be killed", "one missed ping would set its node down");
 }
 
 void delayed_check(struct review *review, const struct jobs *jobs)

@@ -7,6 +7,7 @@
  * The sandbox does not depend on this library. Without it, slurmctld would only fail to start. */
 #include "hook/check/trial/preload.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <munge.h>
 #include <netdb.h>
@@ -245,10 +246,14 @@ gid_t getgid(void)
  * Each daemon checks at its start that root cannot read one that is made out to another user. */
 munge_err_t munge_encode(char **credential, munge_ctx_t context, const void *payload, int length)
 {
+	/* Slurm's plugin has loaded the image's libmunge, wherever that is. */
+	typeof(munge_ctx_get) *get = (typeof(get))dlsym(
+		dlopen("libmunge.so.2", RTLD_LAZY | RTLD_NOLOAD), "munge_ctx_get");
 	uid_t reader = 0;
 	int used;
 
-	munge_ctx_get(context, MUNGE_OPT_UID_RESTRICTION, &reader);
+	if (get != NULL)
+		get(context, MUNGE_OPT_UID_RESTRICTION, &reader);
 	if ((*credential = calloc(1, HEADER_SIZE + 2 * (size_t)length)) == NULL)
 		return EMUNGE_NO_MEMORY;
 	used = snprintf(*credential, HEADER_SIZE, "%c%u:%u:", reader == getuid() + 1 ? 'n' : 'y',

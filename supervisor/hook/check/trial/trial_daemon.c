@@ -35,6 +35,7 @@ static _Noreturn void become_daemon(const struct trial_daemon *daemon, int ready
 {
 	char *program = program_find("slurmctld");
 	char *preload = paths_installed(PRELOAD_LIBRARY);
+	char *libraries = string_copy(getenv("LD_LIBRARY_PATH"));
 	const char *argv[] = {program, "-D", NULL};
 	struct buffer error = {0};
 	int listener = -1;
@@ -50,8 +51,10 @@ static _Noreturn void become_daemon(const struct trial_daemon *daemon, int ready
 		 (listener = socket_bind(PRELOAD_SOCKET, SOCK_STREAM, 0600)) < 0 ||
 		 listen(listener, SOMAXCONN) < 0)
 		buffer_line(&error, "cannot listen in %s: %m", daemon->directory);
-	/* It has no use for the container's environment, which may hold secrets. */
+	/* It has no use for the rest of the container's environment, which may hold secrets. */
 	clearenv();
+	if (libraries != NULL)
+		setenv("LD_LIBRARY_PATH", libraries, 1);
 	setenv("SLURM_CONF", path_join(daemon->directory, SLURM_CONF), 1);
 	setenv("LD_PRELOAD", preload, 1);
 	setenv(PRELOAD_OWNER, string_format("%d", getppid()), 1);

@@ -1,6 +1,7 @@
 /* What a running slurmctld or slurmd says of itself. */
 #include "hook/slurm/client/daemon_info.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "lib/base/clock.h"
@@ -93,17 +94,22 @@ bool daemon_info_reaches_controller(const char *conf_path, struct buffer *error)
 	return result == SLURM_ANSWERED;
 }
 
-char *daemon_info_release(void)
+const char *daemon_info_release(void)
 {
+	static char *release;
 	AUTO_BUFFER struct buffer output = {0};
 	struct slurm_query query;
 	const char *number;
 
+	if (release != NULL && *release != '\0')
+		return release;
 	slurm_query_start(&query, "ClusterName=any\nSlurmctldHost=localhost\n",
 			  (const char *[]){"scontrol", "--version", NULL}, NULL, QUICK_TIMEOUT_MS);
 	slurm_query_finish(&query, &output, NULL);
 	number = buffer_text(&output) + strcspn(buffer_text(&output), "0123456789");
-	return string_copy_part(number, strcspn(number, " \n"));
+	free(release);
+	release = string_copy_part(number, strcspn(number, " \n"));
+	return release;
 }
 
 /* A backup answers a ping, and refuses every other question. */

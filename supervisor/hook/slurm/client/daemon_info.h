@@ -23,9 +23,11 @@ enum slurm_result daemon_info_ping(const struct endpoint *controller, const char
 /* Pings the controller as a client with this slurm.conf would, but gives up sooner. */
 bool daemon_info_reaches_controller(const char *conf_path, struct buffer *error);
 
-/* The release of the Slurm that is installed here, such as "24.11.5", or "". The caller frees it.
- */
-char *daemon_info_release(void);
+/* The client that every installation of Slurm has. */
+#define SLURM_ADMIN_CLIENT "scontrol"
+
+/* The release of the Slurm that is installed here, such as "24.11.5", or "". It is never freed. */
+const char *daemon_info_release(void);
 
 /* Asks one controller of several whether it runs or, with `in_control`, whether it is in control.
  * `conf` says how to authenticate. */

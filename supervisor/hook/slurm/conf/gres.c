@@ -258,25 +258,33 @@ static int64_t line_count(const struct conf_line *line, const char *name)
 	return (int64_t)files.count;
 }
 
+const struct conf_line *gres_detection_line(const struct conf *gres, const char *node)
+{
+	const struct conf_line *everywhere = NULL, *here = NULL;
+
+	for (size_t i = 0; i < gres->count; i++) {
+		const struct conf_line *line = &gres->lines[i];
+
+		if (conf_line_get(line, "AutoDetect") != NULL && applies_to(line, node))
+			*(conf_line_get(line, "NodeName") != NULL ? &here : &everywhere) = line;
+	}
+	return here != NULL ? here : everywhere;
+}
+
 struct gres_list gres_of_node(const struct conf *gres, const char *node, bool *detected)
 {
+	const struct conf_line *detection = gres_detection_line(gres, node);
 	struct gres_list all = {0};
-	const char *everywhere = NULL, *here = NULL;
 
 	for (size_t i = 0; i < gres->count; i++) {
 		const struct conf_line *line = &gres->lines[i];
 		const char *name = conf_line_get(line, "Name"), *type = conf_line_get(line, "Type");
 
-		if (!applies_to(line, node))
-			continue;
-		if (conf_line_get(line, "AutoDetect") != NULL)
-			*(conf_line_get(line, "NodeName") != NULL ? &here : &everywhere) =
-				conf_line_get(line, "AutoDetect");
-		if (name != NULL)
+		if (name != NULL && applies_to(line, node))
 			add_item(&all, name, type, line_count(line, name));
 	}
-	here = here != NULL ? here : everywhere;
-	*detected = here != NULL && strcasecmp(here, "off") != 0;
+	*detected =
+		detection != NULL && strcasecmp(conf_line_get(detection, "AutoDetect"), "off") != 0;
 	return sorted(all);
 }
 

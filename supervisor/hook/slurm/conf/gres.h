@@ -37,6 +37,8 @@ bool gres_same_supply(const struct gres_list *declared, const struct gres_list *
 
 /* Finds the mistakes in gres.conf that would be fatal to any slurmd. */
 int gres_check(const struct conf *gres, struct buffer *error);
+/* The line whose AutoDetect holds for a node, or NULL. */
+const struct conf_line *gres_detection_line(const struct conf *gres, const char *node);
 /* The GRES that gres.conf gives a node. *detected says whether AutoDetect may add more. */
 struct gres_list gres_of_node(const struct conf *gres, const char *node, bool *detected);
 /* Whether gres.conf gives a node a device file, by name or by AutoDetect. */

@@ -1,0 +1,77 @@
+#!/usr/bin/env bats
+# The demo, the Compose file and the manual's `docker run`, on Debian's Docker engine.
+
+load ../../lib/harness
+
+# Polling as often as the scenarios do would take the emulated CPU from the daemons.
+export DEADLINE=240 PAUSE=2 ENGINE=docker
+
+setup_file() {
+	export WORK=$BATS_FILE_TMPDIR CLUSTER=slurm
+	dockerd --add-runtime old=/mnt/old/runc >/var/log/dockerd.log 2>&1 3>&- &
+	await docker info >/dev/null || { tail /var/log/dockerd.log && return 1; }
+	docker load -q -i /mnt/images.tar
+}
+
+teardown_file() { :; }
+
+show_logs_on_failure() {
+	[[ -z ${BATS_TEST_COMPLETED:-} ]] || return 0
+	docker ps -a
+	docker ps -aq | xargs -r -n 1 docker logs --tail 12
+}
+
+compose() { docker compose -f "$ROOT/images/compose.yaml" "$@"; }
+as_ada() { compose exec -T login su - ada -c "$1"; }
+nodes_in() { on login-1 sinfo -h -N -p main -o %T | may_find_nothing grep -c "^$1"; }
+
+@test "the demo runs a job as an ordinary user, and shows an edit go live, a typo rejected and two edits held" {
+	run -0 "$ROOT/images/demo" up
+	contains "$output" 'srun -N2 hostname?c[12]?c[12]*srun id -un?ada*= 120 sec*rejected*MinJobAg*held*partition (batch)*held*DOWN node* R '
+	"$ROOT/images/demo" down
+	prints '' docker ps -aq
+}
+
+@test "the Compose file gets healthy, and runs an ordinary user's job with shared memory on two nodes" {
+	export CONFIG_DIR=$WORK/config
+	cp -r "$ROOT/images/compose" "$CONFIG_DIR"
+	compose up -d --wait --wait-timeout 600
+	await prints 2 nodes_in idle
+	prints $'ada\nada' as_ada 'srun -N2 sh -c "fallocate -l 200M /dev/shm/filled && id -un"'
+	sed -i 's/^MinJobAge=.*/MinJobAge=120/' "$CONFIG_DIR/slurm/slurm.conf"
+	await on compute-1 grep -qx MinJobAge=120 /run/slurm/conf/slurm.conf
+}
+
+@test "a reboot has Docker start the node's container again, and the node returns" {
+	local node
+	node=$(on compute-1 hostname)
+	on ctl-1 scontrol reboot "$node"
+	await prints 1 docker inspect -f '{{.RestartCount}}' slurm-compute-1
+	await prints 2 nodes_in idle
+}
+
+@test "scaling replaces no other container, and down stops the nodes before the controller" {
+	local before
+	export CONFIG_DIR=$WORK/config
+	before=$(compose ps -q ctl login)
+	NODES=1 compose up -d
+	await prints 1 nodes_in down
+	prints "$before" compose ps -q ctl login
+	compose stop
+	prints '0 0' sh -c "docker inspect -f '{{.State.ExitCode}}' slurm-compute-1 slurm-ctl-1 | xargs"
+	omits 'the controller was not told' logs compute-1
+	compose down -v
+}
+
+@test "the manual's locked-down controller starts, also under runc 1.1.5" {
+	local command
+	mentions 'runc version 1.1.5' /mnt/old/runc --version
+	cd "$WORK"
+	rm -rf config
+	cp -r "$ROOT/images/example" config
+	mkdir config/munge
+	new_munge_key config/munge/munge.key
+	command=$(sed -n '/^## A controller without root/,/^It needs/p' "$ROOT/docs/reference/mounts.md" | sed -n '/^docker/,/^```/ { /^```/!p }')
+	eval "${command/docker run/docker run --runtime old}"
+	await docker exec ctl slurm-init ready
+}
