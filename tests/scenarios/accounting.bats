@@ -90,14 +90,14 @@ submit_over_http() {
 @test "the rehearsal knows the accounts and their limits, and takes the older fair-share flags" {
 	on ctl sacctmgr -i add qos brief MaxTRESMinsPerJob=cpu=1
 	on ctl sacctmgr -i add account team
-	on ctl sacctmgr -i add user slurm account=team qos=normal,brief
-	await mentions 'Account=team UserName=slurm' on ctl scontrol show assoc_mgr flags=assoc
+	on ctl sacctmgr -i add user ada account=team qos=normal,brief
+	await mentions 'Account=team UserName=ada' on ctl scontrol show assoc_mgr flags=assoc
 	# The rehearsal's clock is a minute ahead, and by then the job has used up its CPU minute.
 	job=$(start_job -A team --qos brief)
 	on ctl scontrol reconfigure # saves the state
 	add_conf AccountingStorageEnforce=limits
 	change slurm ctl
-	await_watch ctl slurm held "job $job (slurm) would be killed: Slurm says: *QOS brief"
+	await_watch ctl slurm held "job $job (ada) would be killed: Slurm says: *QOS brief"
 	on ctl scancel "$job"
 	await_watch ctl slurm applied AccountingStorageEnforce
 	conf 's/^AccountingStorageEnforce=.*/PriorityFlags=NO_FAIR_TREE/'

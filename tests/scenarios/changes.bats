@@ -105,7 +105,7 @@ partitions() { on ctl sinfo -h -a -o '%R:%N' | sort -u | xargs; }
 	job=$(start_job -p dynamic)
 	conf 's/^MaxNodeCount=.*/MaxNodeCount=2/'
 	change slurm ctl
-	await_watch ctl slurm held "job $job (slurm) would be killed"
+	await_watch ctl slurm held "job $job (ada) would be killed"
 	on ctl scancel "$job"
 	restore_config
 	discard c3

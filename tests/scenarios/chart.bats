@@ -6,6 +6,7 @@ load ../lib/slurm
 load ../lib/apiserver
 
 CHART=$ROOT/images/chart
+ADA=users.passwd=ada:x:2000:2000::/tmp:/bin/sh
 EVERYTHING=(-f "$ROOT/tests/fixtures/chart/everything.yaml")
 
 setup_file() {
@@ -24,7 +25,7 @@ teardown_file() {
 	cluster_remove
 }
 
-upgrade() { helm upgrade --install --reset-values --no-hooks slurm "$CHART" "$@" >/dev/null; }
+upgrade() { helm upgrade --install --reset-values --no-hooks slurm "$CHART" --set "$ADA" "$@" >/dev/null; }
 get() { kubectl get "$1" -o json | jq -r "$2"; }
 generations() { get statefulsets '[.items[] | "\(.metadata.name)=\(.metadata.generation)"] | join(" ")'; }
 
@@ -70,11 +71,11 @@ create_pod() {
 # A job that is submitted just before the reconfigure for the node's partition waits for the next full pass.
 start_chart_job() {
 	await mentions cpu on slurm-cpu-0 sinfo -h -p cpu -o %P
-	on slurm-cpu-0 sbatch --parsable -o /dev/null -D / --wrap 'sleep 3600'
+	as_user slurm-cpu-0 sbatch --parsable -o /dev/null -D / --wrap 'sleep 3600'
 	await on slurm-cpu-0 pgrep -x sleep
 }
 
-dry_run() { helm template slurm "$CHART" "$@" | PATH=$WORK/shims:$PATH "$ROOT/images/kube/kubectl-slurm_sync" --dry-run -f - slurm; }
+dry_run() { helm template slurm "$CHART" --set "$ADA" "$@" | PATH=$WORK/shims:$PATH "$ROOT/images/kube/kubectl-slurm_sync" --dry-run -f - slurm; }
 
 @test "the chart lints, and its schema and templates name what is wrong with a value" {
 	helm lint --strict "$CHART"
@@ -123,6 +124,8 @@ dry_run() { helm template slurm "$CHART" "$@" | PATH=$WORK/shims:$PATH "$ROOT/im
 	upgrade --set slurmConfig.killWait=5,slurmConfig.treeWidth=9,metrics.enabled=true,compute.generateTopology=false \
 		--set 'compute.nodes.cpu.staticFeatures={x},compute.nodes.cpu.config.weight=3,munge.args={-v},compute.ssh.enabled=true' \
 		--set 'compute.s6.a.type=oneshot,compute.s6.a.script=:,compute.plugstackConfig={x},login.authorizedKeys.a={k}' \
+		--set 'users.group=a:x:600:,compute.health.scripts.a=true,compute.health.interval=1m,compute.pyxis.enabled=true' \
+		--set 'compute.oci.enabled=true,s6Overlay.enabled=true' \
 		--set 'maintenance.w.nodes=a,directoryService.sudoGroups={g},syncer.nodesetUpdateJobPreemption.method=qos'
 	prints "$before" generations
 	upgrade --set compute.image.tag=next
@@ -167,7 +170,19 @@ dry_run() { helm template slurm "$CHART" "$@" | PATH=$WORK/shims:$PATH "$ROOT/im
 	contains "$(<"$FILES/slurm/slurm.conf")" 'DefMemPerCPU=1000000*ResumeRate=100*TreeWidth=200'
 	contains "$(<"$FILES/init/values.yaml")" 'h100:*gracePeriod: 3595s*- ib*- nvlink'
 	same "$(<"$FILES/slurm/plugstack.conf")" 'optional /usr/lib/none.so'
+	contains "$output" 'health: accepted'
+	contains "$output" 'users: accepted'
+	contains "$(<"$FILES/slurm/oci.conf")" 'RunTimeRun="crun'
 	omits sesame get configmaps .
+}
+
+@test "compute pods get shared memory, and with cgroups an ssh session is put in its job" {
+	local cgroups=slurmConfig.slurmCtld.procTrackType=proctrack/cgroup,compute.securityContext.privileged=true,compute.ssh.enabled=true
+	# shellcheck disable=SC2016 # for jq
+	prints Memory get statefulset/slurm-h100 '.spec.template.spec | (.containers[0].volumeMounts[] | select(.mountPath == "/dev/shm").name) as $name
+		| .volumes[] | select(.name == $name).emptyDir.medium'
+	mentions PrologFlags=Contain helm template slurm "$CHART" --set "$cgroups"
+	omits PrologFlags=Contain helm template slurm "$CHART" --set "$cgroups,slurmConfig.extraConfig=prologflags=X11"
 }
 
 @test "the default config runs a job, and the controller gives the hook its verdicts" {
@@ -178,7 +193,7 @@ dry_run() { helm template slurm "$CHART" "$@" | PATH=$WORK/shims:$PATH "$ROOT/im
 	upgrade
 	for host in "$ctl" slurm-cpu-0; do publish munge "$host"; done
 	mount_maps "$ctl"
-	mount_map slurm-init init slurm-cpu-0
+	for mount in init users; do mount_map "slurm-$mount" "$mount" slurm-cpu-0; done
 	launch "$ctl" controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume state):/var/lib/slurm"
 	launch slurm-cpu-0 compute -e "SLURM_CONF_SERVER=$ctl" -e SLURM_INIT_NODE_GROUP=cpu
 	await_ready slurm-cpu-0
@@ -224,7 +239,7 @@ dry_run() { helm template slurm "$CHART" "$@" | PATH=$WORK/shims:$PATH "$ROOT/im
 		mount_maps "$pod"
 		launch "$pod" controller "${LOCKED_DOWN[@]}" -v "$(cluster_volume shared):/var/lib/slurm"
 	done
-	mount_map slurm-init init slurm-cpu-0
+	for mount in init users; do mount_map "slurm-$mount" "$mount" slurm-cpu-0; done
 	servers=$(get statefulset/slurm-cpu '.spec.template.spec.containers[0].env[] | select(.name == "SLURM_CONF_SERVER").value')
 	launch slurm-cpu-0 compute -e "SLURM_CONF_SERVER=$servers" -e SLURM_INIT_NODE_GROUP=cpu
 	await_ready slurm-cpu-0

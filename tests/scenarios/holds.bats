@@ -36,7 +36,7 @@ gpu_job_runs() { prints 'c1 c2' hosts_of_job login -N2 --gres "gpu:$1"; }
 
 @test "removing a busy partition is held, naming its jobs and what to do" {
 	conf '/^PartitionName=batch/d'
-	held "job $BATCH (slurm) would be killed*job $(<"$WORK/pending-batch") (slurm) would be removed from the queue"
+	held "job $BATCH (ada) would be killed*job $(<"$WORK/pending-batch") (ada) would be removed from the queue"
 	contains "$(logs ctl)" 'warning: watch slurm: held*apply --force slurm'
 	same "$(on ctl sinfo -h -p batch -o %a | sort -u)" up
 }
@@ -45,25 +45,25 @@ gpu_job_runs() { prints 'c1 c2' hosts_of_job login -N2 --gres "gpu:$1"; }
 	conf 's/^PartitionName=batch/PartitionName=Batch/'
 	held 'would be killed*Invalid partition (batch)' "${CONTROLLER_LAST[@]}"
 	conf '/^NodeName=c2/,/^PartitionName=batch/d'
-	held "$BATCH (slurm) would be killed" "${CONTROLLER_LAST[@]}"
+	held "$BATCH (ada) would be killed" "${CONTROLLER_LAST[@]}"
 	await_watch login slurm held 'the removal of c2 waits until the controller runs it'
 }
 
 @test "removing a busy node is held, also through a host list or a NodeSet" {
 	conf '/^NodeName=c2/d; s/^NodeName=c1/NodeName=c[1,3]/; s/Nodes=c\[1-2\]/Nodes=every/'
 	add_conf 'NodeSet=every Nodes=c[1,3]'
-	held "job $BATCH (slurm) would be killed"
+	held "job $BATCH (ada) would be killed"
 }
 
 @test "changing a busy node's CPUs is held, however it is spelled" {
 	conf 's/^(NodeName=c2) CPUs=2/\1 CPUs=1/'
-	held "job $BATCH (slurm) would be killed*socket/core configuration" "${CONTROLLER_LAST[@]}"
+	held "job $BATCH (ada) would be killed*socket/core configuration" "${CONTROLLER_LAST[@]}"
 	await_watch c2 slurm held "this node's CPUs or GRES"
 	conf 's/^(NodeName=c2) CPUs=2/Include default.conf\n\1/'
 	put slurm/default.conf <<<'nodename=default procs=1'
-	held "job $BATCH (slurm) would be killed" "${CONTROLLER_LAST[@]}"
+	held "job $BATCH (ada) would be killed" "${CONTROLLER_LAST[@]}"
 	conf 's/^(NodeName=c2.*)/\1 cpus=1/'
-	held "job $BATCH (slurm) would be killed" "${CONTROLLER_LAST[@]}"
+	held "job $BATCH (ada) would be killed" "${CONTROLLER_LAST[@]}"
 }
 
 @test "the same CPUs spelled another way are no change to a node" {

@@ -29,7 +29,7 @@ setup_file() {
 		      schema: POSIX
 		      user: {bindDn: "cn=admin,dc=example", searchBase: dc=example, password: "open # sesame; = 1", canary: alice}
 	END
-	for mount in init munge slurm; do publish "$mount" ctl; done
+	for mount in init munge slurm users; do publish "$mount" ctl; done
 	for host in c1 c2; do boot "$host" compute; done
 	boot login login
 }
@@ -59,7 +59,7 @@ daemons() { on "$1" ps -e -o comm= | sed -nE 's/^(munged|sssd$|slurmctld).*/\1/p
 	prints slurmctld daemons ctl
 	prints munged daemons munge
 	prints '' daemons watcher
-	same "$(field watcher '.watch | keys | join(" ")')" 'epilog-slurmctld extra init jwt maintenance prolog-slurmctld slurm slurm-roster'
+	same "$(field watcher '.watch | keys | join(" ")')" 'epilog-slurmctld extra init jwt maintenance prolog-slurmctld slurm slurm-roster users'
 }
 
 @test "the daemon's container sees the directory's users through the sssd beside it" {

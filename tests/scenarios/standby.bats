@@ -32,8 +32,8 @@ works_under() {
 	await_control "$1"
 	await prints "$(<"$WORK/work")" work "$1"
 	DEADLINE=60 await prints 'c1 c2 n1' hosts_of_job c2 -p every -N3 -D /
-	# A job that is still completing at the next handover stays so until Slurm asks its nodes again.
-	await prints "$(<"$WORK/work")" work "$1"
+	# A job that is completing at a handover or a reload stays so until Slurm asks its nodes again, within two minutes.
+	DEADLINE=130 await prints "$(<"$WORK/work")" work "$1"
 }
 
 primary_returns() {

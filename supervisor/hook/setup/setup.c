@@ -18,6 +18,9 @@
 
 #define LINKS "/run/config"
 #define VOLUME "/var/lib/slurm"
+/* The sssd.conf that slurm-init writes names the first. */
+#define DEBIAN_AUTHORITIES "/etc/ssl/certs/ca-certificates.crt"
+#define RED_HAT_AUTHORITIES "/etc/pki/tls/certs/ca-bundle.crt"
 
 enum { RELEASE_TIMEOUT_MS = 30000 };
 
@@ -54,6 +57,8 @@ static void make_directories(struct setup *setup)
 		directory_make(target, 0755);
 		setup_link(setup, link, target);
 	}
+	if (!file_exists(DEBIAN_AUTHORITIES) && file_exists(RED_HAT_AUTHORITIES))
+		setup_link(setup, DEBIAN_AUTHORITIES, RED_HAT_AUTHORITIES);
 }
 
 static void check_programs(struct setup *setup)

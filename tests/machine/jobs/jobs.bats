@@ -78,10 +78,13 @@ ssh_as() { on c1 ssh -i /tmp/id -o BatchMode=yes -o StrictHostKeyChecking=accept
 
 @test "srun --container runs a user's task in an OCI bundle, with crun and the shipped oci.conf" {
 	as_user c1 bash -ec 'mkdir -p /tmp/bundle/rootfs && cd /tmp/bundle && crun spec --rootless
-		for program in /usr/bin/{cat,dash}; do cp --parents $program $(ldd $program | grep -o "/[^ ]*") rootfs; done
+		for program in /usr/bin/{cat,dash,sleep}; do cp --parents $program $(ldd $program | grep -o "/[^ ]*") rootfs; done
 		echo inside >rootfs/where'
 	prints inside job c1 --container /tmp/bundle /usr/bin/cat /where
-	mentions 'step_0' job c1 --container /tmp/bundle /usr/bin/cat /proc/self/cgroup
 	run -7 job c1 --container /tmp/bundle /usr/bin/dash -c 'exit 7'
+	submit -w c1 --wrap 'srun --container /tmp/bundle /usr/bin/sleep 4001'
+	await mentions /step_0/ on c1 sh -c 'cat "/proc/$(pgrep -fx "/usr/bin/sleep 4001")/cgroup"'
+	cancel_all_jobs
+	await prints '' may_find_nothing on c1 pgrep -fx '/usr/bin/sleep 4001'
 	await prints idle on ctl sinfo -h -p main -n c1 -o %T
 }

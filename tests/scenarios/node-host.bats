@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# `scontrol reboot`, and slurmstepd's log: what a node's container does in place of its host.
+# What a node's container does in place of its host: it logs for slurmstepd, reboots, and watches slurmd.
 
 load ../lib/busy
 
@@ -66,4 +66,17 @@ runs_a_job_in_every() { prints "$1" hosts_of_job ctl -p every -w "$1"; }
 	on ctl slurm-init start slurmctld
 	await_node c2 down
 	mentions firmware node_reason c2
+}
+
+@test "the watchdog finds a slurmd that has its own Port, or listens on one address only" {
+	local pid
+	add_conf 'NodeName=c3 Port=7000' CommunicationParameters=NoInAddrAny
+	publish slurm ctl
+	on ctl slurm-init apply --force slurm
+	settings c3 <<<'s6: {slurmd: {watchdog: {interval: 200ms, failures: 2, exec: [sh, -c, "slurm-init-hook probe-slurmd && echo >>/run/probed"]}}}'
+	boot c3 compute
+	pid=$(pid_of c3 slurmd)
+	await on c3 awk 'END { exit NR < 5 }' /run/probed
+	fails_with 'Connection refused' on c3 bash -c ': </dev/tcp/127.0.0.1/7000'
+	prints "$pid" pid_of c3 slurmd
 }
