@@ -124,7 +124,7 @@ dry_run() { helm template slurm "$CHART" --set "$ADA" "$@" | PATH=$WORK/shims:$P
 	upgrade --set slurmConfig.killWait=5,slurmConfig.treeWidth=9,metrics.enabled=true,compute.generateTopology=false \
 		--set 'compute.nodes.cpu.staticFeatures={x},compute.nodes.cpu.config.weight=3,munge.args={-v},compute.ssh.enabled=true' \
 		--set 'compute.s6.a.type=oneshot,compute.s6.a.script=:,compute.plugstackConfig={x},login.authorizedKeys.a={k}' \
-		--set 'users.group=a:x:600:,compute.health.scripts.a=true,compute.health.interval=1m,compute.pyxis.enabled=true' \
+		--set 'users.group=a:x:600:,compute.health.scripts.a=date,compute.health.interval=1m,compute.pyxis.enabled=true' \
 		--set 'compute.oci.enabled=true,s6Overlay.enabled=true' \
 		--set 'maintenance.w.nodes=a,directoryService.sudoGroups={g},syncer.nodesetUpdateJobPreemption.method=qos'
 	prints "$before" generations

@@ -123,7 +123,10 @@ wind_down() {
 # A draft that a kill has left goes with the first change that comes a minute later.
 leftovers() { on ctl find /var/lib/slurm/init -name '*+*' \( ! -name '*+draft.*' -o -mmin +5 \) -o -name 'fence-*'; }
 
-judge_jobs() { (cd "$WORK/records" && TZ=UTC awk -f "$HERE/jobs.awk" forgotten submitted runs completions); }
+judge_jobs() {
+	logs ctl | sed -nE 's/.*_slurm_rpc_allocate_resources:? JobId=([0-9]+).*/\1/p' >"$WORK/records/allocations" || return
+	(cd "$WORK/records" && TZ=UTC awk -f "$HERE/jobs.awk" forgotten submitted allocations runs completions)
+}
 judge_sruns() { (cd "$WORK/records" && awk -f "$HERE/sruns.awk" faults sruns); }
 
 # Slurm may give a forgotten id out again, and then slurmdbd has only one of the two jobs.

@@ -9,6 +9,8 @@ FILENAME == "submitted" && $2 != "refused" {
 	holders[$2]++
 	unsaved[$1] = was_forgotten($3, $4)
 }
+# The id of an srun that slurmctld has forgotten is given out again too.
+FILENAME == "allocations" { holders[$1]++ }
 FILENAME == "runs" && $2 == "start" { starts[$1]++; if (was_forgotten($3, $3)) rewound[$1] = 1 }
 FILENAME == "runs" && $2 == "end" { ends[$1]++ }
 FILENAME == "completions" {

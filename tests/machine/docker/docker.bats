@@ -54,8 +54,10 @@ nodes_in() { on login-1 sinfo -h -N -p main -o %T | may_find_nothing grep -c "^$
 	local before
 	export CONFIG_DIR=$WORK/config
 	before=$(compose ps -q ctl login)
+	docker logs -f --tail 0 slurm-compute-2 3>&- &
 	NODES=1 compose up -d
-	await prints 1 nodes_in down
+	wait $!
+	prints 1 nodes_in down
 	prints "$before" compose ps -q ctl login
 	compose stop
 	prints '0 0' sh -c "docker inspect -f '{{.State.ExitCode}}' slurm-compute-1 slurm-ctl-1 | xargs"
