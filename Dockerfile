@@ -89,7 +89,8 @@ RUN rm -rf /etc/munge /etc/slurm /etc/sssd && slurm-init setup
 
 FROM node AS compute-gpu
 COPY images/add-gpu-plugins /usr/local/sbin/
-RUN add-gpu-plugins
+ARG NVML_PACKAGE=slurm-wlm-nvml-plugin
+RUN add-gpu-plugins $NVML_PACKAGE
 COPY --from=build /out/ /
 RUN rm -rf /etc/munge /etc/slurm /etc/sssd && slurm-init setup
 

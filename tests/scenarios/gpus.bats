@@ -29,11 +29,15 @@ detect() {
 	change slurm ctl
 }
 
-@test "AutoDetect is refused by the name of the plugin or the library that a node lacks" {
+@test "AutoDetect is refused by the name of the plugin that a node lacks" {
 	detect 'NodeName=c1 AutoDetect=nvml'
 	await_watch ctl slurm held 'c1*AutoDetect=nvml needs the plugin gpu/nvml, which is not here; use the image compute-gpu'
 	detect 'nodename=c1 autodetect=RSMI'
 	await_watch ctl slurm held 'AutoDetect=rsmi needs the plugin gpu/rsmi'
+}
+
+@test "the image compute-gpu has NVIDIA's plugin, and names the library that it still needs" {
+	on_default_suite || skip "Debian $SUITE has no NVML plugin"
 	detect 'NodeName=c2 AutoDetect=nvml'
 	await_watch ctl slurm held 'c2*AutoDetect=nvml needs libnvidia-ml.so.1, which is not here'
 }
@@ -44,8 +48,7 @@ detects() {
 		echo SlurmdSpoolDir=/tmp/try >>slurm.conf && SLURM_CONF=/tmp/try/slurm.conf slurmd -G -vvv 2>&1"
 }
 
-@test "the image compute-gpu has NVIDIA's plugin, and its slurmd loads AMD's" {
-	mentions gpu_nvml.so on c2 ls /usr/lib/slurm-init/slurm-plugins/
+@test "the image compute-gpu has a slurmd that loads AMD's plugin" {
 	mentions 'GPU RSMI plugin loaded' detects c2 rsmi
 }
 

@@ -13,7 +13,11 @@ setup_file() {
 	docker load -q -i /mnt/images.tar
 }
 
-teardown_file() { :; }
+# bats would wait for the daemon.
+teardown_file() {
+	docker ps -aq | xargs -r docker rm -f
+	kill "$(</var/run/docker.pid)"
+}
 
 show_logs_on_failure() {
 	[[ -z ${BATS_TEST_COMPLETED:-} ]] || return 0
