@@ -61,11 +61,12 @@ nodes_in() { on login-1 sinfo -h -N -p main -o %T | may_find_nothing grep -c "^$
 	docker logs -f --tail 0 slurm-compute-2 3>&- &
 	NODES=1 compose up -d
 	wait $!
-	prints 1 nodes_in down
+	# An idle node gives the controller 3 s, which in the emulator may be enough only to drain it.
+	prints 1 nodes_in '\(down\|drained\)'
 	prints "$before" compose ps -q ctl login
 	compose stop
 	prints '0 0' sh -c "docker inspect -f '{{.State.ExitCode}}' slurm-compute-1 slurm-ctl-1 | xargs"
-	omits 'the controller was not told' logs compute-1
+	mentions 'slurm-node: * drains' logs compute-1
 	compose down -v
 }
 
