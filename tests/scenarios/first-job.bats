@@ -58,7 +58,7 @@ docker() {
 follow() {
 	local commands
 	commands=$(sed -n "/^## $1/,/^## $2/p" "$GUIDE" | sed -n '/^```sh/,/^```/ { /^```/!p }')
-	cd "$WORK"
+	cd "$WORK" || return
 	eval "${commands:?}"
 }
 

@@ -9,7 +9,7 @@ released() { IMAGE_TAG=$RELEASE_TAG "$@"; }
 setup_file() {
 	open_cluster
 	# The release has no /config/users.
-	ORDINARY_USER=65534:65534
+	export ORDINARY_USER=65534:65534
 	busy_config
 	settings n1 <<<'compute: {group: old, switchPath: top/left}'
 	settings n2 <<<'compute: {group: new, switchPath: top/right}'

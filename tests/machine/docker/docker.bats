@@ -7,7 +7,7 @@ load ../../lib/harness
 export DEADLINE=240 PAUSE=2 ENGINE=docker
 
 setup_file() {
-	export WORK=$BATS_FILE_TMPDIR CLUSTER=slurm
+	export WORK=$BATS_FILE_TMPDIR CLUSTER=slurm CONFIG_DIR=$BATS_FILE_TMPDIR/compose
 	dockerd --add-runtime old=/mnt/old/runc >/var/log/dockerd.log 2>&1 3>&- &
 	await docker info >/dev/null || { tail /var/log/dockerd.log && return 1; }
 	docker load -q -i /mnt/images.tar
@@ -37,7 +37,6 @@ nodes_in() { on login-1 sinfo -h -N -p main -o %T | may_find_nothing grep -c "^$
 }
 
 @test "the Compose file gets healthy, and runs an ordinary user's job with shared memory on two nodes" {
-	export CONFIG_DIR=$WORK/config
 	cp -r "$ROOT/images/compose" "$CONFIG_DIR"
 	compose up -d --wait --wait-timeout 600
 	await prints 2 nodes_in idle
@@ -56,7 +55,6 @@ nodes_in() { on login-1 sinfo -h -N -p main -o %T | may_find_nothing grep -c "^$
 
 @test "scaling replaces no other container, and down stops the nodes before the controller" {
 	local before
-	export CONFIG_DIR=$WORK/config
 	before=$(compose ps -q ctl login)
 	docker logs -f --tail 0 slurm-compute-2 3>&- &
 	NODES=1 compose up -d
@@ -74,10 +72,10 @@ nodes_in() { on login-1 sinfo -h -N -p main -o %T | may_find_nothing grep -c "^$
 	local command
 	mentions 'runc version 1.1.5' /mnt/old/runc --version
 	cd "$WORK"
-	rm -rf config
 	cp -r "$ROOT/images/example" config
 	mkdir config/munge
 	new_munge_key config/munge/munge.key
+	# shellcheck disable=SC2016 # the backticks are Markdown's
 	command=$(sed -n '/^## A controller without root/,/^It needs/p' "$ROOT/docs/reference/mounts.md" | sed -n '/^docker/,/^```/ { /^```/!p }')
 	eval "${command/docker run/docker run --runtime old}"
 	await docker exec ctl slurm-init ready
