@@ -206,12 +206,13 @@ int health_service(char **argv)
 		state_file_remove(IN_RUN_DIR, ROUND_FILE);
 	else
 		check_and_report("change");
-	while (interval_ms > 0) {
+	if (interval_ms == 0)
+		return pause();
+	for (;;) {
 		clock_sleep(interval_ms);
 		check_and_report("interval");
 		/* A script that ran out of time was killed, but not waited for. */
 		while (waitpid(-1, NULL, WNOHANG) > 0)
 			continue;
 	}
-	return pause();
 }

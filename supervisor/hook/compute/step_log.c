@@ -54,6 +54,8 @@ int step_log_service(char **argv)
 		fprintf(stderr, "cannot listen at " SYSLOG_SOCKET
 				", so slurmstepd's messages are lost: %m\n");
 	announce_ready();
+	if (fd < 0)
+		return pause();
 	for (;;) {
 		ssize_t length;
 

@@ -8,7 +8,8 @@
 #include "lib/base/files.h"
 #include "lib/base/text.h"
 
-enum { NAME, PASSWORD, ID, PRIMARY_GID, MEMBERS = PRIMARY_GID, HOME = 5, SHELL };
+enum { NAME, PASSWORD, ID, PRIMARY_GID, COMMENT, HOME, SHELL };
+enum { MEMBERS = ID + 1 }; /* of a group */
 /* extrausers passes over lower ids, but for the primary group "users". */
 enum { LOWEST_ID = 500, USERS_GID = 100, LONGEST_NAME = 255, LONGEST_PASSWD_LINE = 1000 };
 

@@ -77,6 +77,7 @@ nodes_in() { on login-1 sinfo -h -N -p main -o %T | may_find_nothing grep -c "^$
 	new_munge_key config/munge/munge.key
 	# shellcheck disable=SC2016 # the backticks are Markdown's
 	command=$(sed -n '/^## A controller without root/,/^It needs/p' "$ROOT/docs/reference/mounts.md" | sed -n '/^docker/,/^```/ { /^```/!p }')
-	eval "${command/docker run/docker run --runtime old}"
+	# The machine has no resolver to say that the config's nodes do not exist, and slurmctld would wait for one.
+	eval "${command/docker run/docker run --runtime old --add-host c1:127.0.0.2 --add-host c2:127.0.0.3}"
 	await docker exec ctl slurm-init ready
 }
