@@ -156,7 +156,8 @@ static bool has_exited(const struct trial_daemon *daemon, siginfo_t *exit)
 }
 
 /* A signal that comes just as slurmctld enters its main loop is only noticed at the next full
- * second, so it is repeated. The last one may come after slurmctld has removed its handler. */
+ * second, so it is repeated. The last one may come after slurmctld has removed its handlers, and so
+ * may the SIGUSR1 that it then sends itself. */
 enum trial_outcome trial_daemon_await_clean_stop(struct trial_daemon *daemon)
 {
 	AUTO_CLOSE int ended =
@@ -169,7 +170,9 @@ enum trial_outcome trial_daemon_await_clean_stop(struct trial_daemon *daemon)
 		kill(daemon->child.pid, SIGTERM);
 		poll(&(struct pollfd){ended, POLLIN, 0}, 1, RESIGNAL_MS);
 	}
-	if (exit.si_pid != 0 && exit.si_status == (exit.si_code == CLD_EXITED ? 0 : SIGTERM))
+	if (exit.si_pid != 0 &&
+	    (exit.si_code == CLD_EXITED ? exit.si_status == 0
+					: exit.si_status == SIGTERM || exit.si_status == SIGUSR1))
 		return daemon->outcome;
 	return judge_exit(daemon);
 }
