@@ -8,6 +8,12 @@ GUIDE=$ROOT/docs/guides/first-job.md
 
 setup_file() { open_cluster; }
 
+setup() {
+	local plugins
+	plugins=$(in_image compute ls /usr/lib/slurm-init/slurm-plugins/)
+	on_default_suite || [[ $plugins == *mpi_pmix* ]] || skip "the Slurm of Debian $SUITE has no PMIx plugin"
+}
+
 teardown_file() {
 	cluster_remove
 	remove_own_images

@@ -129,6 +129,7 @@ find_harm() {
 	[[ $1 != forced ]] || ! needs_session || inside session_ends || return 0
 	[[ $1-$LAYOUT != forced-configless ]] || gets_the_config c2 || return 0
 	[[ $1 != forced ]] || inside takes_a_plain_job || return 0
+	[[ $1-$CLASS != forced-delayed ]] || survives_a_missed_ping || return 0
 	inside works || return 0
 	[[ $1-$LAYOUT != forced-configless ]] || admits_a_newcomer || return 0
 	! is_emptied || return 1
@@ -139,7 +140,7 @@ find_harm() {
 	[[ $1 != forced ]] || survives_a_restart || return 0
 	[[ $CLASS == delayed ]] && ! is_emptied || return 1
 	case $1-$LAYOUT in
-	forced-*) ! { stays_intact "$LONGEST_DELAY_S" && survives_a_missed_ping && inside works; } ;;
+	forced-*) ! { stays_intact "$LONGEST_DELAY_S" && inside works; } ;;
 	applied-configless) [[ $2 != \(* ]] && ! stays_intact "$TIMER_S" ;;
 	*) return 1 ;;
 	esac
