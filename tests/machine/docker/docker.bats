@@ -53,15 +53,24 @@ nodes_in() { on login-1 sinfo -h -N -p main -o %T | may_find_nothing grep -c "^$
 	await prints 2 nodes_in idle
 }
 
-@test "scaling replaces no other container, and down stops the nodes before the controller" {
+# occupy HOST: with a job that ends when its node drains. An idle node would give the controller only 3 s to
+# answer, which is too little in the emulator.
+occupy() {
+	local node
+	node=$(on "$1" hostname)
+	as_ada "sbatch -w $node -o $1.out --wrap 'touch $1.began; until sinfo -h -n $node -o %T | grep -q drain; do sleep 3; done; echo ended'"
+	await on login-1 test -e "/shared/$1.began"
+}
+
+@test "a node that is scaled down or stopped lets its job end, and no other container is replaced" {
 	local before
 	before=$(compose ps -q ctl login)
-	docker logs -f --tail 0 slurm-compute-2 3>&- &
+	occupy compute-2
 	NODES=1 compose up -d
-	wait $!
-	# An idle node gives the controller 3 s, which in the emulator may be enough only to drain it.
-	prints 1 nodes_in '\(down\|drained\)'
+	prints ended on login-1 cat /shared/compute-2.out
+	prints 1 nodes_in '\(down\|drain\)'
 	prints "$before" compose ps -q ctl login
+	occupy compute-1
 	compose stop
 	prints '0 0' sh -c "docker inspect -f '{{.State.ExitCode}}' slurm-compute-1 slurm-ctl-1 | xargs"
 	mentions 'slurm-node: * drains' logs compute-1
