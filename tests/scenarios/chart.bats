@@ -153,6 +153,9 @@ dry_run() { helm template slurm "$CHART" --set "$ADA" "$@" | PATH=$WORK/shims:$P
 	same "$(may patch pod/slurm-cpu-1) $(may create pod/slurm-controller-0 --subresource exec)" 'yes yes'
 	same "$(may patch pod/other) $(may list pods) $(may delete pod/slurm-cpu-1) $(may get secret/slurm-munge)" 'no no no no'
 	same "$(may create pod/slurm-login-0 --subresource exec) $(may patch configmap/slurm-slurm)" 'no no'
+	local map maps
+	maps=$(get statefulset/slurm-controller '.spec.template.spec.volumes[].configMap.name // empty')
+	for map in ${maps:?}; do prints yes may get "configmap/$map"; done
 }
 
 @test "with every value set, slurm-init accepts the config for every role" {

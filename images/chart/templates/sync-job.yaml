@@ -14,7 +14,7 @@
 {{- $pods := $controllers }}
 {{- range $part, $count := $replicas }}{{ range until (int $count) }}{{ $pods = append $pods (printf "%s-%s-%d" $name $part .) }}{{ end }}{{ end }}
 {{- $maps := list $v.slurmConfig.slurmCtld.etcConfigMap }}
-{{- range list "init" "slurm" "maintenance" "extra" }}{{ $maps = append $maps (printf "%s-%s" $name .) }}{{ end }}
+{{- range list "init" "slurm" "maintenance" "users" "extra" }}{{ $maps = append $maps (printf "%s-%s" $name .) }}{{ end }}
 {{- range concat $v.global.volumes ($v.controller.volumes | default list) }}{{ $maps = append $maps (.configMap | default dict).name }}{{ end }}
 {{- $rules = concat $rules (list
   (dict "apiGroups" (list "") "resources" (list "pods") "verbs" (list "get" "patch") "resourceNames" $pods)
