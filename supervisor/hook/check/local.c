@@ -34,11 +34,10 @@ static int check_executable(const char *path)
 static int check_program(const struct review *review, const char *given)
 {
 	bool is_live = text_starts(given, LIVE_CONF_DIR "/");
-	AUTO_FREE char *own = path_join(review->next.directory,
-					given + (is_live ? strlen(LIVE_CONF_DIR "/") : 0));
+	AUTO_FREE char *own = review_locate(review, given);
 
 	if (!review->received)
-		return check_executable(is_live || *given != '/' ? own : given);
+		return check_executable(own);
 	if (*given != '/')
 		return access(own, F_OK);
 	return is_live && file_exists(LIVE_CONF) ? 0 : check_executable(given);

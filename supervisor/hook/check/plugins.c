@@ -192,13 +192,11 @@ static void load_spank_plugins(const struct review *review)
  * '*'. It waits a minute for a file that is missing, and answers nobody meanwhile. */
 static void check_include(struct review *review, size_t number, const char *name)
 {
-	bool is_live = text_starts(name, LIVE_CONF_DIR "/");
-	AUTO_FREE char *own =
-		path_join(review->next.directory, name + (is_live ? strlen(LIVE_CONF_DIR "/") : 0));
+	AUTO_FREE char *path = review_locate(review, name);
 
 	if (hook_is_role(review->hook, "controller") && strchr(name, '*') == NULL &&
 	    conf_has_option(&review->next.conf, "SlurmctldParameters", "enable_configless") &&
-	    !file_exists(is_live || *name != '/' ? own : name))
+	    !file_exists(path))
 		buffer_line(&review->hook->rejections,
 			    "plugstack.conf:%zu: the controller has no %s, and slurmctld would "
 			    "hang on it; "
@@ -215,8 +213,8 @@ void plugins_check_plugstack(struct review *review)
 	size_t number = 0, findings = findings_for(review)->length;
 	char *rest, *line;
 
-	list_directories(&review->next.conf, &directories);
-	file_read(path, &text);
+	if (file_read(path, &text) == 0)
+		list_directories(&review->next.conf, &directories);
 	for (rest = text.data; (line = text_next_line(&rest)) != NULL;) {
 		AUTO_LIST struct list words = {0};
 

@@ -2,9 +2,11 @@
 #include "hook/check/review.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "hook/check/adhoc_partition.h"
 #include "lib/base/files.h"
+#include "lib/base/text.h"
 
 static void config_free(struct config *config)
 {
@@ -71,4 +73,11 @@ void review_free(struct review *review)
 	reservations_free(&review->reservations);
 	free(review->path);
 	free(review->scratch);
+}
+
+char *review_locate(const struct review *review, const char *path)
+{
+	if (text_starts(path, LIVE_CONF_DIR "/"))
+		return path_join(review->next.directory, path + strlen(LIVE_CONF_DIR "/"));
+	return *path == '/' ? string_copy(path) : path_join(review->next.directory, path);
 }

@@ -88,7 +88,6 @@ static void notice_rejoins(struct hook *hook)
 /* Slurm reads topology.yaml from 25.05 on, and then ignores topology.conf and TopologyPlugin. */
 static bool uses_yaml(const char *path)
 {
-
 	return file_exists(path) && strverscmp(daemon_info_release(), "25.05") >= 0;
 }
 
