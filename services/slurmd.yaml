@@ -22,6 +22,14 @@ s6:
     critical: true
     # Ending the container would kill its jobs.
     keepWhile: [slurm-init-hook, protect-jobs, slurmd]
+  slurm-memory-guard:
+    targets: [compute]
+    enabled: false
+    type: longrun
+    partOf: slurmd
+    command: [slurm-init-hook, guard-memory]
+    optional: true
+    timeoutDown: 2s
   slurmstepd-log:
     targets: [compute]
     type: longrun
@@ -30,3 +38,6 @@ s6:
     ready: {fd: 3}
     optional: true
     timeoutDown: 2s
+
+aliases:
+  compute.memoryGuard.enabled: {to: [s6, slurm-memory-guard, enabled]}

@@ -4,7 +4,7 @@
 #include "hook/check/switch_tree.h"
 #include "hook/common/drain_reason.h"
 #include "hook/common/node_settings.h"
-#include "hook/compute/node_jobs.h"
+#include "hook/common/requeue.h"
 #include "hook/compute/profile.h"
 
 /* Returns the error, which the caller frees. */
@@ -65,7 +65,7 @@ static bool is_due(const char *policy, int64_t drained_ms)
 	AUTO_NODE_SETTINGS struct node_settings settings = {0};
 
 	assert_owned(resolve(yaml, &settings), "");
-	return node_jobs_is_due(&job, &settings, drained_ms);
+	return requeue_is_due(&job, &settings, drained_ms);
 }
 
 static void each_method_picks_its_own_jobs(UNUSED void **state)

@@ -75,3 +75,5 @@ int ssh_skip_adoption(char **argv);
 int step_log_service(char **argv);
 int users_check(char **argv);
 int users_reload_controller(char **argv);
+int syncer_check(char **argv);
+int memory_guard_service(char **argv);

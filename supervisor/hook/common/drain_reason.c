@@ -1,9 +1,11 @@
 /* The reasons under which slurm-init takes a node out of service. */
 #include "hook/common/drain_reason.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "lib/base/text.h"
+#include "lib/protocol/syncer.h"
 
 #define JOINT " : "
 
@@ -61,4 +63,20 @@ bool drain_reason_is_foreign(const struct node_info *node)
 {
 	return node_info_is(node, NODE_OUT_OF_SERVICE) && !drain_reason_is_own(node) &&
 	       !drain_reason_is_absence(node) && !drain_reason_is(node, REASON_CORDON);
+}
+
+bool drain_reason_is_syncers(const struct node_info *node)
+{
+	return node_info_is(node, NODE_OUT_OF_SERVICE) && text_starts(node->reason, REASON_SYNCER);
+}
+
+/* The node is given a reason of its own, and so resumes itself, unless it has failed a health check
+ * or was asked to drain meanwhile. */
+bool drain_reason_lift_syncers(const struct node_info *node)
+{
+	if (!drain_reason_is_syncers(node) ||
+	    node_info_set_state(LIVE_CONF, node->name, "DRAIN", REASON_LEAVING, NULL) < 0)
+		return false;
+	fprintf(stderr, "the syncer's drain of %s is lifted\n", node->name);
+	return true;
 }

@@ -19,5 +19,8 @@ bool drain_reason_is_own(const struct node_info *node);
 bool drain_reason_is_absence(const struct node_info *node);
 /* Whether Slurm drained it because it registered with less than slurm.conf promises. */
 bool drain_reason_is_mismatch(const struct node_info *node);
-/* Whether someone else, such as an admin or a prolog, has taken it out of service. */
+/* Whether someone else, such as an admin, a prolog or the syncer, has taken it out of service. */
 bool drain_reason_is_foreign(const struct node_info *node);
+bool drain_reason_is_syncers(const struct node_info *node);
+/* On the controller: ends the syncer's drain, if the node has one. Returns whether it has. */
+bool drain_reason_lift_syncers(const struct node_info *node);

@@ -139,9 +139,12 @@ static char *given_value(const char *option, const char *prefix)
 	return NULL;
 }
 
-static char *given_name(void)
+char *identity_given_name(void)
 {
-	return given_value("-N", "-N");
+	const char *variable = text_or(getenv("SLURM_INIT_NODE_NAME"), "");
+	char *argument = given_value("-N", "-N");
+
+	return argument != NULL || *variable == '\0' ? argument : string_copy(variable);
 }
 
 char *identity_given_attributes(void)
@@ -151,7 +154,7 @@ char *identity_given_attributes(void)
 
 const struct slurm_node *identity_node(const struct nodes *nodes)
 {
-	AUTO_FREE char *given = given_name();
+	AUTO_FREE char *given = identity_given_name();
 	const struct slurm_node *node;
 	const struct hostent *host;
 
@@ -170,7 +173,7 @@ const struct slurm_node *identity_node(const struct nodes *nodes)
 char *identity_name(const struct nodes *nodes)
 {
 	const struct slurm_node *node = identity_node(nodes);
-	char *given = given_name();
+	char *given = identity_given_name();
 
 	return given != NULL ? given : string_copy(node != NULL ? node->name : identity_host());
 }

@@ -11,6 +11,8 @@ int identity_check_controller(const struct conf *conf, struct buffer *error);
 const struct slurm_node *identity_node(const struct nodes *nodes);
 /* That node's name, or else the one that it takes as a dynamic node. The caller frees it. */
 char *identity_name(const struct nodes *nodes);
+/* The name that slurmd's -N or SLURM_INIT_NODE_NAME gives, which the caller frees, or NULL. */
+char *identity_given_name(void);
 /* Whether the user's own arguments to slurmd make it a dynamic node. */
 bool identity_has_own_arguments(void);
 /* The value of their --conf, which the caller frees, or NULL. */

@@ -70,6 +70,7 @@ static void identify_configless(struct joining *joining)
 {
 	bool was_dynamic = record_get_number(&joining->former, "dynamic") != 0;
 	const struct node_infos *record = &joining->record;
+	AUTO_FREE char *given = identity_given_name();
 	AUTO_FREE char *alias = NULL;
 
 	joining->name = identity_name(&(struct nodes){0});
@@ -79,7 +80,7 @@ static void identify_configless(struct joining *joining)
 		return;
 	}
 	joining->dynamic = record->count == 0 || node_info_is(record->items, NODE_DYNAMIC);
-	if (record->count == 0 && (alias = node_info_local_name()) != NULL) {
+	if (record->count == 0 && given == NULL && (alias = node_info_local_name()) != NULL) {
 		joining->dynamic = text_equal(alias, joining->name);
 		joining->has_asked = joining->dynamic;
 		string_replace(&joining->name, alias);
@@ -287,6 +288,7 @@ int node_start_slurmd(char **argv)
 	static struct joining joining;
 	static struct list command;
 	bool configless = fetched_is_in_use();
+	AUTO_FREE char *given_name = identity_given_name();
 	AUTO_FREE char *tag = NULL;
 
 	node_settings_read(&joining.settings, NODE_SETTINGS_DIRECTORY);
@@ -306,8 +308,10 @@ int node_start_slurmd(char **argv)
 		init_client_signal(AGENT_SERVICE, SIGHUP);
 	list_add(&command, *argv++);
 	/* Ours come first, so that the user's own arguments win. */
-	if (joining.dynamic) {
-		list_split(&command, "-Z -N", " ");
+	if (joining.dynamic)
+		list_add(&command, "-Z");
+	if (joining.dynamic || given_name != NULL) {
+		list_add(&command, "-N");
 		list_add(&command, joining.name);
 	}
 	if (joining.dynamic || *joining.tag.group != '\0' || *joining.tag.switch_path != '\0')

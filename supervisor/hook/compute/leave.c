@@ -70,7 +70,8 @@ static enum node_status wait_until_empty(struct node_infos *infos, int64_t end_m
 }
 
 /* DOWN also ends, as a node failure, the jobs that could not be requeued or are slow to go. If the
- * last record had jobs, an epilog may have given a reason since. */
+ * last record had jobs, an epilog may have given a reason since. The syncer's drain was for this
+ * container, and the next one must resume even if the syncer is down. */
 static void mark_down(struct node_infos *infos)
 {
 	if (infos->count == 0 || node_info_is(infos->items, NODE_HAS_JOBS)) {
@@ -78,7 +79,7 @@ static void mark_down(struct node_infos *infos)
 		if (self_query(infos, NULL) != SLURM_ANSWERED || infos->count == 0)
 			return;
 	}
-	if (!drain_reason_is_foreign(infos->items))
+	if (!drain_reason_is_foreign(infos->items) || drain_reason_is_syncers(infos->items))
 		self_set_state("DOWN", REASON_STOPPED);
 	else if (node_info_is(infos->items, NODE_HAS_JOBS))
 		self_set_state("DOWN", infos->items->reason);

@@ -6,11 +6,6 @@
 #include "hook/slurm/client/node_info.h"
 
 enum slurm_result node_jobs_query(struct jobs *jobs);
-/* Whether nodesetUpdateJobPreemption requeues the job, once the node has drained for so long. */
-bool node_jobs_is_due(const struct job *job, const struct node_settings *settings,
-		      int64_t drained_ms);
-/* Logs the outcome. A job that Slurm will not requeue keeps running, and is not tried again. */
-void node_jobs_requeue(const struct job *job, const char *why);
 /* Ends every job that the controller has on the node. Returns whether there was one. */
 bool node_jobs_end_dead(const struct node_info *node);
 

@@ -12,6 +12,7 @@
 #include "hook/common/commands.h"
 #include "hook/common/drain_reason.h"
 #include "hook/common/init_client.h"
+#include "hook/common/requeue.h"
 #include "hook/common/self.h"
 #include "hook/compute/node_jobs.h"
 #include "hook/slurm/client/daemon_info.h"
@@ -63,10 +64,10 @@ enum node_status reconcile_node_advance_drain(const struct node_info *node, bool
 		return NODE_STATUS_UNREACHABLE;
 	for (size_t i = 0; i < jobs.count; i++) {
 		if (grace_is_over)
-			node_jobs_requeue(&jobs.items[i], "the grace period is over");
-		else if (node_jobs_is_due(&jobs.items[i], &settings,
-					  clock_now_ms() - record_get_number(&note, "since")))
-			node_jobs_requeue(&jobs.items[i], "nodesetUpdateJobPreemption asks for it");
+			requeue_job(&jobs.items[i], "the grace period is over");
+		else
+			requeue_if_due(&jobs.items[i], &settings,
+				       clock_now_ms() - record_get_number(&note, "since"));
 	}
 	return jobs.count > 0 ? NODE_STATUS_DRAINING : NODE_STATUS_DRAINED;
 }

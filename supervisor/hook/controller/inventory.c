@@ -13,13 +13,16 @@
 #include "hook/common/roster.h"
 #include "hook/common/settings.h"
 #include "hook/common/standby.h"
+#include "hook/common/syncer_key.h"
 #include "hook/controller/connected.h"
 #include "hook/controller/duplicate_jobid.h"
 #include "hook/slurm/client/jobs.h"
 #include "hook/slurm/conf/hostlist.h"
 #include "lib/base/clock.h"
+#include "lib/base/files.h"
 #include "lib/base/state_file.h"
 #include "lib/base/text.h"
+#include "lib/protocol/syncer.h"
 
 #define TOPOLOGY_FILE ROSTER_DIRECTORY "/" ROSTER_TOPOLOGY
 #define GROUPS_FILE ROSTER_DIRECTORY "/" ROSTER_GROUPS
@@ -256,6 +259,15 @@ static void remove_absent(struct inventory *inventory, struct cluster *cluster)
 	free(former);
 }
 
+/* A syncer that has been turned off would never lift its drains. */
+static void lift_abandoned_drains(const struct node_infos *nodes)
+{
+	for (size_t i = 0; i < nodes->count; i++)
+		if (drain_reason_is_syncers(&nodes->items[i]) &&
+		    !file_exists(SYNCER_DIRECTORY "/" SYNCER_KEY_FILE))
+			drain_reason_lift_syncers(&nodes->items[i]);
+}
+
 static void poll_nodes(struct inventory *inventory)
 {
 	struct cluster cluster = {0};
@@ -270,6 +282,7 @@ static void poll_nodes(struct inventory *inventory)
 		gather(&cluster, &texts);
 		write_when_steady(inventory, &texts);
 		duplicate_jobid_undrain(&cluster.nodes);
+		lift_abandoned_drains(&cluster.nodes);
 		remove_absent(inventory, &cluster);
 	}
 	conf_free(&cluster.conf);

@@ -8,5 +8,7 @@
 
 void controller_run(uint16_t port, struct buffer *error);
 void node_run(const char *role, uint16_t port, struct buffer *error);
+/* The service slurm-syncer, which does likewise. */
+void syncer_server_run(uint16_t port, struct buffer *error);
 /* Not an end: sends one request, and returns what link_knock() does. */
 int knock_run(const char *host, uint16_t port, const char *munge_socket);

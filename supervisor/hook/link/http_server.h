@@ -1,5 +1,5 @@
 /* The controller's end of the connections. It passes on only requests with a genuine seal, and
- * holds each until it is answered. The only user of libmicrohttpd here. */
+ * holds each until it is answered. */
 #pragma once
 
 #include <sys/types.h>

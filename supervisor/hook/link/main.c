@@ -1,6 +1,6 @@
-/* slurm-init-link: the service slurm-link, which connects each container to the controller. It is
- * built from the hook's code, but is a program of its own, so that no check or prolog has to load
- * the HTTP libraries. */
+/* slurm-init-link: the service slurm-link, which connects each container to the controller, and the
+ * service slurm-syncer. It is built from the hook's code, but is a program of its own, so that no
+ * check or prolog has to load the HTTP libraries. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,6 +26,8 @@ int main(int argc, char **argv)
 		return knock_run(argv[2], (uint16_t)port, argv[3]);
 	if (text_equal(argv[1], "controller"))
 		controller_run((uint16_t)port, &error);
+	else if (text_equal(argv[1], "syncer"))
+		syncer_server_run((uint16_t)port, &error);
 	else
 		node_run(argv[1], (uint16_t)port, &error);
 	fprintf(stderr, "%s\n", buffer_text(&error));
