@@ -17,7 +17,7 @@ FROM toolchain AS build
 WORKDIR /src
 COPY Makefile ./
 COPY supervisor supervisor
-RUN make -j"$(nproc)"
+RUN make -j"$(nproc)" all syncer && install -D -s -t /syncer build/c/bin/slurm-init-syncer
 COPY services services
 COPY images/shell images/shell
 COPY images/chart/files/oci.conf images/chart/files/
@@ -114,9 +114,10 @@ COPY images/database /usr/local/bin/
 USER 403:403
 ENTRYPOINT ["database"]
 
-# What the chart's jobs run. No Slurm pod has kubectl or a token.
+# The syncer, and what the chart's jobs run. No Slurm pod has kubectl or a token.
 FROM base AS kube
-RUN add-packages kubectl openssh-client \
+RUN add-packages kubectl openssh-client libcurl4t64 libjson-c5 libmd0 libnettle8t64 \
 	&& groupadd -g 404 kube && useradd -r -u 404 -g 404 -d /tmp -s /usr/sbin/nologin kube
 COPY images/kube/ /usr/local/bin/
+COPY --from=build /syncer/ /usr/local/bin/
 USER 404:404

@@ -19,6 +19,7 @@ LIB := $(call objects,lib)
 INIT := $(call objects,init)
 LAUNCH := $(call objects,launch)
 LINK := $(call objects,hook/link)
+SYNCER := $(call objects,syncer)
 HOOK := $(filter-out $(LINK),$(call objects,hook))
 LIBRARIES := -lyaml -ljson-c -lmd -lmunge -lnettle -lseccomp
 PROGRAMS := $(addprefix $(BUILD)/bin/,slurm-init slurm-init-launch slurm-init-hook slurm-init-link slurm-init-metrics)
@@ -28,10 +29,12 @@ RUNNERS := prolog epilog prolog-slurmctld epilog-slurmctld task-prolog task-epil
 	primary-on primary-off job-comp
 UNITS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all help install deb bundle images demo demo-down test test-cgroups test-jobs test-kubernetes test-versions test-sites test-docker soak sweep fuzz bench \
+.PHONY: all syncer help install deb bundle images demo demo-down test test-cgroups test-jobs test-kubernetes test-versions test-sites test-docker soak sweep fuzz bench \
 	unit unit-programs print-language lint format clean
 
 all: $(PROGRAMS) $(BUILD)/preload.so ## build the programs; needs the -dev packages that the Dockerfile names
+
+syncer: $(BUILD)/bin/slurm-init-syncer ## build the syncer, which only the image kube has
 
 help: ## list these targets
 	@sed -n 's/^\([a-z-]*\):.*## \(.*\)/\1\t\2/p' Makefile | expand -t 18
@@ -42,7 +45,7 @@ $(BUILD)/%.o: %.c
 
 $(BUILD)/lib.a: $(LIB)
 $(BUILD)/hook.a: $(HOOK)
-$(BUILD)/tested.a: $(INIT) $(LAUNCH) $(HOOK) $(LINK) $(LIB)
+$(BUILD)/tested.a: $(INIT) $(LAUNCH) $(HOOK) $(LINK) $(SYNCER) $(LIB)
 $(BUILD)/%.a:
 	$(RM) $@ && $(AR) qcsPT $@ $^
 
@@ -53,7 +56,9 @@ $(BUILD)/bin/slurm-init-link: $(BUILD)/supervisor/hook/link/main.o $(LINK) $(BUI
 $(BUILD)/bin/slurm-init-link: LIBRARIES += -lmicrohttpd -lcurl
 $(BUILD)/bin/slurm-init-metrics: $(BUILD)/supervisor/metrics/main.o $(call objects,metrics)
 $(BUILD)/bin/slurm-init-metrics: LIBRARIES += -lmicrohttpd
-$(PROGRAMS): $(BUILD)/lib.a
+$(BUILD)/bin/slurm-init-syncer: $(BUILD)/supervisor/syncer/main.o $(SYNCER)
+$(BUILD)/bin/slurm-init-syncer: LIBRARIES += -lcurl
+$(PROGRAMS) $(BUILD)/bin/slurm-init-syncer: $(BUILD)/lib.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LINKING) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %/hook.a,$^) $(BUILD)/lib.a $(LIBRARIES) $(LDLIBS)
 
@@ -108,7 +113,7 @@ test-sites: ## add the bundle to other distributions' images and another build o
 # A KUBECONFIG that is merely in the environment names no cluster to test on.
 given = $(if $(filter command line,$(origin $(1))),"$(1)=$($(1))")
 test-kubernetes: ## run the chart on a real kubelet: that of KUBECONFIG=FILE, or an emulated one (slow)
-	@tests/kubernetes/run $(call given,KUBECONFIG) $(call given,IMAGES)
+	@ONLY=$(ONLY) tests/kubernetes/run $(call given,KUBECONFIG) $(call given,IMAGES)
 
 test-versions: ## run clusters that mix this source with the last release, and two Slurm releases (slow)
 	@tests/versions/run $(ONLY)
@@ -127,7 +132,7 @@ bench: ## measure what docs/reference/performance.md reports
 
 $(BUILD)/unit/%: tests/unit/%.c tests/unit/unit.h $(BUILD)/tested.a
 	@mkdir -p $(@D)
-	$(CC) $(LANGUAGE) -Wall $(CFLAGS) -o $@ $(filter-out %.h,$^) $(LIBRARIES) -lcmocka
+	$(CC) $(LANGUAGE) -Wall $(CFLAGS) -o $@ $(filter-out %.h,$^) $(LIBRARIES) -lcurl -lcmocka
 
 unit-programs: $(UNITS)
 
