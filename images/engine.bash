@@ -39,8 +39,15 @@ need() {
 # need_program PROGRAM PACKAGE: for what Debian lacks. Unless PATH has the program, install that
 # package of conda-forge's under build/tools, and add it to PATH.
 need_program() {
-	local prefix=${TOOLS_DIR:-$ROOT/build/tools}/$2
+	local program
 	command -v "$1" >/dev/null && return
+	program=$(conda_program "$@")
+	export PATH=$PATH:${program%/*}
+}
+
+# conda_program PROGRAM PACKAGE[=VERSION]: print the path of conda-forge's build, whatever PATH has.
+conda_program() {
+	local prefix=${TOOLS_DIR:-$ROOT/build/tools}/$2
 	if [[ ! -x $prefix/bin/$1 ]]; then
 		command -v micromamba >/dev/null ||
 			die "put $1 in PATH, or install micromamba so that it can be had from conda-forge"
@@ -48,7 +55,7 @@ need_program() {
 		mkdir -p "$(dirname "$prefix")"
 		flock "$(dirname "$prefix")" micromamba create -q -y -p "$prefix" -c conda-forge "$2" >&2
 	fi
-	export PATH=$PATH:$prefix/bin
+	echo "$prefix/bin/$1"
 }
 
 # Containers stay in the caller's cgroup and within the caller's limits, so this also works

@@ -1,4 +1,4 @@
-# docs/guides/kubernetes.md explains these, and lists how they differ from SUNK's.
+# docs/guides/kubernetes.md explains these, and docs/guides/sunk.md how they differ from SUNK's.
 # A probe runs `slurm-init ready` or `live` unless it is given a handler. null turns it off.
 
 # The images are REPOSITORY/controller, login, compute, database and kube. Each part's own `image`
@@ -22,6 +22,7 @@ global:
   volumes: []
   volumeMounts: []
 
+# Any key of slurm.conf may stand here too, as in `PreemptMode: REQUEUE`. "" leaves a key out.
 slurmConfig:
   maxNodeCount: 1024
   treeWidth: null
@@ -33,14 +34,11 @@ slurmConfig:
   selectTypeParameters: CR_Core
   extraConfig: ""  # appended to slurm.conf, where it wins
   gresConfig: ""  # gres.conf; AutoDetect=nvidia if a group has gresGpu
-  cgroupConfig: |
-    CgroupPlugin=autodetect
-    IgnoreSystemd=yes
-    ConstrainCores=yes
-    ConstrainDevices=yes
-    ConstrainRAMSpace=yes
+  # With a cgroup plugin, cgroup.conf constrains cores, devices and memory. A map changes its keys,
+  # and a text replaces the file.
+  cgroupConfig: null
   slurmCtld:
-    procTrackType: proctrack/linuxproc  # proctrack/cgroup needs privileged compute pods
+    procTrackType: proctrack/linuxproc  # proctrack/cgroup makes the compute pods privileged
     taskPlugin: task/none
     timeout: 60
     additionalParameters: []
@@ -60,9 +58,22 @@ extra: {}
 directoryService: {}
 maintenance: {}
 s6Overlay: {}
+
+# Keeps rollouts, evictions and scale-downs from ending a pod that has jobs.
 syncer:
+  enabled: true
   nodesetUpdateJobPreemption:
     enabled: false
+  # Off, the chart makes nothing outside its namespace. Then hosts are not watched, and a scale-down
+  # does not wait for jobs.
+  nodePermissions:
+    enabled: true
+  existingSecret: null  # with syncer.key
+  port: 6815  # of the controller
+  logLevel: info
+  image: {}
+  resources:
+    requests: {cpu: 10m, memory: 32Mi}
 
 # Users with no directory, in the format of /etc/passwd and /etc/group.
 users:
@@ -112,7 +123,7 @@ login:
   sshKeys:
     existingSecret: null  # with ssh_host_*_key
   authorizedKeys: {}  # USER: [KEY, ...]
-  sshdConfig: ""
+  sshdConfig: null  # a text, or a map
   s6: {}
   service:
     enabled: true
@@ -135,28 +146,43 @@ compute:
   autoPartition:
     enabled: true
   generateTopology: true
+  # The labels that name the switches above a host, from the top. Those that it lacks are skipped.
+  topologyLabels:
+    - network.topology.nvidia.com/datacenter
+    - network.topology.nvidia.com/spine
+    - network.topology.nvidia.com/block
+    - topology.k8s.aws/network-node-layer-1
+    - topology.k8s.aws/network-node-layer-2
+    - topology.k8s.aws/network-node-layer-3
+    - cloud.google.com/gce-topology-block
+    - cloud.google.com/gce-topology-subblock
+  memoryGuard:
+    enabled: true  # kills the job that would have the kernel kill the whole pod
   removeAfter: 1h
   initialState: idle
   initialStateReason: Node added to the cluster for the first time
   plugstackConfig: []
   pyxis: {}  # for an image that has pyxis and enroot: enabled, mountHome, remapRoot, plugstackOptions
   oci:
-    enabled: false  # `srun --container`, which needs privileged pods
+    enabled: false  # `srun --container`, which makes the pods privileged
   health:
     scripts: {}  # NAME: TEXT
     interval: 5m
     timeout: 1m
   maxUnavailable: 10%
+  dynamicFeatures: {}  # LABEL: {prefix}; the value of that label of the host becomes a feature
+  onePerHost: false  # a pod on each host that nodeSelector, affinity and tolerations admit
+  hostNetwork: false
+  hostIPC: false
   ports: []
   ssh:
     enabled: false
   s6: {}
   image: {}
-  resources:
-    requests: {cpu: 100m, memory: 256Mi}
+  resources: {}  # a request that is not given equals its limit, or is 100m or 256Mi
   readinessProbe: {periodSeconds: 5, timeoutSeconds: 6}
   livenessProbe: {periodSeconds: 30, timeoutSeconds: 6, failureThreshold: 10}
-  # Jobs get all of this but the last 5 s to finish.
+  # If a pod is deleted in spite of its jobs, they get all of this but the last 5 s to finish.
   terminationGracePeriodSeconds: 30
   # Each group may set any of the pod's keys above for itself.
   nodes:
@@ -228,6 +254,7 @@ secretJob:
 syncJob:
   enabled: true
   timeoutSeconds: 240
+  failIfHeld: false  # a rejected change always fails
   image: {}
   resources:
     requests: {cpu: 10m, memory: 64Mi}

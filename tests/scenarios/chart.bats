@@ -2,31 +2,10 @@
 # The Helm chart against a real API server, and its config in real containers. No pod runs here:
 # `make test-kubernetes` has the kubelet.
 
-load ../lib/slurm
-load ../lib/apiserver
+load ../lib/chart
 
-CHART=$ROOT/images/chart
-ADA=users.passwd=ada:x:2000:2000::/tmp:/bin/sh
-EVERYTHING=(-f "$ROOT/tests/fixtures/chart/everything.yaml")
+setup_file() { open_api; }
 
-setup_file() {
-	open_cluster
-	need openssl openssh-client
-	need_program helm kubernetes-helm
-	need_program kubectl kubernetes-client
-	need_program kube-apiserver kubernetes-server
-	need_program etcd etcd
-	export HELM_CACHE_HOME=$WORK/helm KUBECACHEDIR=$WORK/kubectl
-	start_apiserver
-}
-
-teardown_file() {
-	stop_apiserver
-	cluster_remove
-}
-
-upgrade() { helm upgrade --install --reset-values --no-hooks slurm "$CHART" --set "$ADA" "$@" >/dev/null; }
-get() { kubectl get "$1" -o json | jq -r "$2"; }
 generations() { get statefulsets '[.items[] | "\(.metadata.name)=\(.metadata.generation)"] | join(" ")'; }
 
 # admits LEVEL STATEFULSET: the API server takes its pod in a namespace of that pod security level.
@@ -34,20 +13,6 @@ admits() {
 	get "statefulset/$2" '{apiVersion: "v1", kind: "Pod", metadata: {name: "p"}, spec: .spec.template.spec}
 		| .spec.volumes += [{name: "state", emptyDir: {}}]' | kubectl -n "$1" create --dry-run=server -f -
 }
-
-# mount_map CONFIGMAP MOUNT HOST: what the kubelet would do.
-mount_map() {
-	local key keys
-	keys=$(get "configmap/$1" '.data // {} | keys[]')
-	rm -rf "${FILES:?}/$2"
-	mkdir -p "$FILES/$2"
-	for key in $keys; do
-		kubectl get "configmap/$1" -o json | jq -j --arg key "$key" '.data[$key]' >"$FILES/$2/$key"
-	done
-	publish "$2" "$3"
-}
-
-mount_maps() { for mount in init slurm maintenance users health; do mount_map "slurm-$mount" "$mount" "$1"; done; }
 
 # What `kubectl slurm-sync` has the controller do.
 verdict() {
@@ -75,6 +40,7 @@ start_chart_job() {
 	await on slurm-cpu-0 pgrep -x sleep
 }
 
+sync_plugin() { PATH=$WORK/shims:$PATH "$ROOT/images/kube/kubectl-slurm_sync" slurm; }
 dry_run() { helm template slurm "$CHART" --set "$ADA" "$@" | PATH=$WORK/shims:$PATH "$ROOT/images/kube/kubectl-slurm_sync" --dry-run -f - slurm; }
 
 @test "the chart lints, and its schema and templates name what is wrong with a value" {
@@ -87,7 +53,7 @@ dry_run() { helm template slurm "$CHART" --set "$ADA" "$@" | PATH=$WORK/shims:$P
 	refuses compute.nodes.login.enabled=true 'not that of another part'
 	refuses 'compute.nodes.cpu.definitions={nope}' 'has no definition nope'
 	refuses 'compute.nodes.cpu.definitions={cpu}' 'name each other'
-	refuses slurmConfig.slurmCtld.procTrackType=proctrack/cgroup 'privileged: true, which the group cpu lacks'
+	refuses slurmConfig.slurmCtld.procTrackType=proctrack/cgroup,compute.securityContext.privileged=false 'which the group cpu turns off'
 	refuses accounting.enabled=true,mysql.external.enabled=true 'mysql.external needs a host'
 	refuses controller.replicas=2 'needs controller.stateVolume.existingClaim'
 	refuses auth.type=none /auth/type
@@ -98,7 +64,7 @@ dry_run() { helm template slurm "$CHART" --set "$ADA" "$@" | PATH=$WORK/shims:$P
 	contains "$(accepted)" 'job.batch/slurm-sync'
 	contains "$(accepted "${EVERYTHING[@]}")" 'service/slurm-login-1*statefulset.apps/slurm-h100'
 	run -0 accepted --set accounting.enabled=true,mysql.external.enabled=true,mysql.external.host=db \
-		--set mysql.auth.existingSecret=a,munge.existingSecret=b,jwt.existingSecret=c,login.sshKeys.existingSecret=d
+		--set mysql.auth.existingSecret=a,munge.existingSecret=b,jwt.existingSecret=c,login.sshKeys.existingSecret=d,syncer.existingSecret=e
 	lacks "$output" slurm-database
 	lacks "$output" slurm-secrets
 	omits slurm-accounting accepted --set accounting.enabled=true,accounting.external.enabled=true,accounting.external.host=dbd
@@ -124,8 +90,8 @@ dry_run() { helm template slurm "$CHART" --set "$ADA" "$@" | PATH=$WORK/shims:$P
 	upgrade --set slurmConfig.killWait=5,slurmConfig.treeWidth=9,metrics.enabled=true,compute.generateTopology=false \
 		--set 'compute.nodes.cpu.staticFeatures={x},compute.nodes.cpu.config.weight=3,munge.args={-v},compute.ssh.enabled=true' \
 		--set 'compute.s6.a.type=oneshot,compute.s6.a.script=:,compute.plugstackConfig={x},login.authorizedKeys.a={k}' \
-		--set 'users.group=a:x:600:,compute.health.scripts.a=date,compute.health.interval=1m,compute.pyxis.enabled=true' \
-		--set 'compute.oci.enabled=true,s6Overlay.enabled=true' \
+		--set 'users.group=a:x:600:,compute.health.scripts.a=date,compute.health.interval=1m,compute.pyxis.mountHome=false' \
+		--set 'compute.memoryGuard.enabled=false,compute.dynamicFeatures.a.prefix=b,compute.maxUnavailable=3,s6Overlay.enabled=true' \
 		--set 'maintenance.w.nodes=a,directoryService.sudoGroups={g},syncer.nodesetUpdateJobPreemption.method=qos'
 	prints "$before" generations
 	upgrade --set compute.image.tag=next
@@ -161,13 +127,7 @@ dry_run() { helm template slurm "$CHART" --set "$ADA" "$@" | PATH=$WORK/shims:$P
 @test "with every value set, slurm-init accepts the config for every role" {
 	helm uninstall slurm
 	upgrade "${EVERYTHING[@]}"
-	mount_maps lab
-	mount_map slurm-slurmdbd slurmdbd lab
-	get secret/slurm-directory '.data["directory.yaml"] | @base64d' >"$FILES/init/directory.yaml"
-	echo StoragePass=x >"$FILES/slurmdbd/password.conf"
-	head -c 48 /dev/urandom | put jwt/jwt_hs256.key
-	for mount in init slurmdbd jwt; do publish "$mount" lab; done
-	run -0 engine run --rm --network none -v "$WORK/lab:/config:ro" "$(image controller)" check
+	run -0 check_release
 	lacks "$output" 'ignoring'
 	engine run --rm --network none -v "$WORK/lab:/config:ro" -e SLURM_INIT_NODE_GROUP=h100 "$(image controller)" check --role compute
 	contains "$(<"$FILES/slurm/slurm.conf")" 'DefMemPerCPU=1000000*ResumeRate=100*TreeWidth=200'
@@ -216,10 +176,13 @@ dry_run() { helm template slurm "$CHART" --set "$ADA" "$@" | PATH=$WORK/shims:$P
 	mount_maps "$ctl"
 	run -65 verdict
 	contains "$output" 'slurm: rejected: extraConfig.conf:1: unknown key MinJobAg'
+	ALLOW_HELD=1 fails_with 'slurm: rejected' sync_plugin
 	upgrade --set compute.partitions=null
 	mount_maps "$ctl"
 	run -65 verdict
 	contains "$output" "slurm: held: *job $job (*) would be killed"
+	fails_with 'slurm: held' sync_plugin
+	ALLOW_HELD=1 mentions 'slurm: held*goes live by itself' sync_plugin
 	run -1 on "$ctl" slurm-init settle
 	run -0 on "$ctl" slurm-init settle init
 	same "$(on "$ctl" squeue -h -j "$job" -o %T)" RUNNING

@@ -2,7 +2,7 @@
 {{- define "slurm.overlay" -}}
 {{- $root := index . 0 }}{{ $name := index . 1 }}{{ $depth := index . 2 }}{{ $into := index . 3 }}
 {{- if gt $depth 16 }}{{ fail (printf "compute.nodes.%s: its definitions name each other" $name) }}{{ end }}
-{{- if not (hasKey $root.Values.compute.nodes $name) }}{{ fail (printf "compute.nodes has no definition %s" $name) }}{{ end }}
+{{- if not (hasKey $root.Values.compute.nodes $name) }}{{ fail (printf "compute.nodes has no definition %s; SUNK's presets are not part of this chart, so write out what one stands for" $name) }}{{ end }}
 {{- $own := get $root.Values.compute.nodes $name | default dict }}
 {{- range $own.definitions }}{{ include "slurm.overlay" (list $root . (add1 $depth) $into) }}{{ end }}
 {{- range $key, $value := omit $own "definitions" "enabled" }}
@@ -24,8 +24,18 @@
 {{- end }}
 {{- $group := omit $.Values.compute "nodes" "annotations" "labels" | deepCopy }}
 {{- include "slurm.overlay" (list $ $name 0 $group) }}
+{{- $_ := set $group "resources" (include "slurm.groupResources" ($group.resources | default dict) | fromJson) }}
 {{- $_ := set $groups $name $group }}
 {{- end }}
 {{- end }}
 {{- toJson $groups }}
+{{- end }}
+
+{{/* Slurm gives jobs all of a node's limits, so Kubernetes has to keep that much free for the pod. */}}
+{{- define "slurm.groupResources" -}}
+{{- $requests := .requests | default dict }}{{ $limits := .limits | default dict }}
+{{- range $key, $least := dict "cpu" "100m" "memory" "256Mi" }}
+{{- if kindIs "invalid" (index $requests $key) }}{{ $_ := set $requests $key (get $limits $key | default $least) }}{{ end }}
+{{- end }}
+{{- set . "requests" $requests | toJson }}
 {{- end }}

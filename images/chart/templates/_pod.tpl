@@ -4,11 +4,10 @@
 {{- $spec := pick $v "tolerations" "priorityClassName" "runtimeClassName" "topologySpreadConstraints" "hostAliases" "dnsPolicy" "serviceAccountName" }}
 {{- $_ := set $spec "affinity" ($v.affinity | default $selector.affinity | default $root.Values.global.nodeSelector.affinity) }}
 {{- $_ := set $spec "nodeSelector" (omit $selector "affinity") }}
+{{- if $v.hostNetwork }}{{ $_ := set $spec "dnsPolicy" ($v.dnsPolicy | default "ClusterFirstWithHostNet") }}{{ end }}
 {{- $_ := set $spec "imagePullSecrets" $root.Values.imagePullSecrets -}}
 enableServiceLinks: false
-{{- range $key, $value := $spec }}{{ if $value }}
-{{ $key }}: {{ toJson $value }}
-{{- end }}{{ end }}
+{{- include "slurm.fields" $spec }}
 {{- end }}
 
 {{/* The security context of a container that needs nothing, as this uid. */}}
@@ -27,8 +26,9 @@ enableServiceLinks: false
 {{- end }}
 
 {{/*
-A part of the cluster. All are StatefulSets, so that their pods' names are known beforehand. Nothing
-here may depend on a setting that lives in a ConfigMap, or a change to it would roll the pods.
+A part of the cluster. It is a StatefulSet, so that its pods' names are known beforehand, unless it
+has one pod on each host. A setting that lives in a ConfigMap must not show here, or a change to it
+would roll the pods.
 
   root, name, values    the part's name, and its own section of the values
   container, target     the container's name, and its image
@@ -36,7 +36,7 @@ here may depend on a setting that lives in a ConfigMap, or a change to it would 
   uid                   if it runs locked down; else it is root, with the runtime's usual capabilities
   mounts                [{path, and one of a volume's sources}]
   claim                 {path, size, class}, or {path, existing}
-  initContainers, updateStrategy, replicas
+  initContainers
 */}}
 {{- define "slurm.statefulSet" -}}
 {{- $root := .root }}{{ $v := .values }}{{ $global := $root.Values.global }}
@@ -55,7 +55,7 @@ here may depend on a setting that lives in a ConfigMap, or a change to it would 
 {{- $name := printf "slurm-%s" (regexReplaceAll "[^a-z0-9]+" (.path | trimPrefix "/" | lower) "-") }}
 {{- if gt (len $name) 40 }}{{ $name = printf "%s-%s" (trunc 40 $name) (sha256sum .path | trunc 8) }}{{ end }}
 {{- $volumes = append $volumes (set (omit . "path") "name" $name) }}
-{{- $volumeMounts = append $volumeMounts (dict "name" $name "mountPath" .path "readOnly" (hasPrefix "/config/" .path)) }}
+{{- $volumeMounts = append $volumeMounts (merge (dict "name" $name "mountPath" .path) (hasPrefix "/config/" .path | ternary (dict "readOnly" true) dict)) }}
 {{- end }}{{ end }}
 {{- with .claim }}
 {{- $volumeMounts = append $volumeMounts (dict "name" "state" "mountPath" .path) }}
@@ -67,45 +67,39 @@ here may depend on a setting that lives in a ConfigMap, or a change to it would 
 {{- $searches := list (printf "%s.%s.svc.%s" $root.Release.Name $root.Release.Namespace $global.clusterDomain) }}
 {{- range $global.dnsConfig.additionalSearches }}{{ $searches = append $searches (contains "." . | ternary . (printf "%s.svc.%s" . $global.clusterDomain)) }}{{ end }}
 {{- $_ := set $dns "searches" (concat $searches ($dns.searches | default list)) }}
+{{- $podSecurity := deepCopy ($v.podSecurityContext | default dict) }}
+{{- if and .uid .claim }}{{ $_ := merge $podSecurity (dict "fsGroup" (int $security.runAsGroup) "fsGroupChangePolicy" "OnRootMismatch") }}{{ end }}
 ---
 apiVersion: apps/v1
-kind: StatefulSet
+kind: {{ $v.onePerHost | default false | ternary "DaemonSet" "StatefulSet" }}
 metadata: {{- include "slurm.metadata" (list $root (printf "%s-%s" $root.Release.Name .name) $v) | nindent 2 }}
 spec:
+  {{- if not $v.onePerHost }}
   serviceName: {{ $root.Release.Name | quote }}
   replicas: {{ hasKey $v "replicas" | ternary $v.replicas 1 | int }}
   podManagementPolicy: Parallel
-  {{- with .updateStrategy | default $v.updateStrategy }}
-  updateStrategy: {{ toJson . }}
   {{- end }}
+  {{- /* Most API servers drop a StatefulSet's maxUnavailable. A default that is left out would stand in the way of a later OnDelete. */}}
+  {{- $rolling := $v.onePerHost | default false | ternary (pick $v "maxUnavailable") (dict "partition" 0) }}
+  updateStrategy: {{ $v.updateStrategy | default (dict "type" "RollingUpdate" "rollingUpdate" $rolling) | toJson }}
   selector:
     matchLabels: {{- include "slurm.selector" (list $root .name) | nindent 6 }}
   template:
     metadata:
-      labels: {{ merge (include "slurm.selector" (list $root .name) | fromYaml) (dict "app.kubernetes.io/name" $root.Chart.Name
-        "app.kubernetes.io/instance" $root.Release.Name) ($v.labels | default dict) $global.labels | toJson }}
-      annotations: {{ merge (dict "kubectl.kubernetes.io/default-container" .container) ($v.annotations | default dict) $global.annotations | toJson }}
+      {{- include "slurm.podMetadata" (list $root $v (include "slurm.selector" (list $root .name) | fromYaml)
+        (dict "kubectl.kubernetes.io/default-container" .container)) | indent 6 }}
     spec:
       automountServiceAccountToken: {{ $v.automountServiceAccountToken | default false }}
       terminationGracePeriodSeconds: {{ int $v.terminationGracePeriodSeconds }}
-      dnsConfig: {{ toJson $dns }}
       {{- include "slurm.placement" (list $root $v) | nindent 6 }}
-      {{- if and .uid .claim }}
-      securityContext: {fsGroup: {{ int $security.runAsGroup }}, fsGroupChangePolicy: OnRootMismatch}
-      {{- end }}
-      {{- with concat (.initContainers | default list) ($v.initContainers | default list) }}
-      initContainers: {{- toYaml . | nindent 8 }}
-      {{- end }}
+      {{- include "slurm.fields" (dict "dnsConfig" $dns "securityContext" $podSecurity "hostNetwork" $v.hostNetwork "hostIPC" $v.hostIPC
+        "initContainers" (concat (.initContainers | default list) ($v.initContainers | default list))) | indent 6 }}
       containers:
         - name: {{ .container }}
           {{- include "slurm.image" (list $root .target $v.image) | nindent 10 }}
-          args: {{ toJson .args }}
-          {{- with concat $env ($v.env | default list) }}
-          env: {{- toYaml . | nindent 12 }}
-          {{- end }}
-          ports: {{ concat (.ports | default list) ($v.ports | default list) | toJson }}
-          resources: {{ toJson ($v.resources | default dict) }}
-          securityContext: {{ toJson $security }}
+          {{- include "slurm.fields" (dict "args" .args "env" (concat $env ($v.env | default list)) "envFrom" $v.envFrom
+            "ports" (concat (.ports | default list) ($v.ports | default list)) "securityContext" $security
+            "resources" (include "slurm.resources" $v.resources | fromJson)) | indent 10 }}
           {{- include "slurm.probe" (list $v "readinessProbe" "ready") | indent 10 }}
           {{- include "slurm.probe" (list $v "livenessProbe" "live") | indent 10 }}
           {{- include "slurm.probe" (list $v "startupProbe" "live") | indent 10 }}
@@ -117,7 +111,10 @@ spec:
     - apiVersion: v1
       kind: PersistentVolumeClaim
       metadata: {name: state}
+      {{- /* A server-side apply compares this list as a whole, with the API server's defaults. */}}
+      status: {phase: Pending}
       spec:
+        volumeMode: Filesystem
         accessModes: [ReadWriteOnce]
         resources: {requests: {storage: {{ .size | quote }}}}
         {{- if kindIs "string" .class }}

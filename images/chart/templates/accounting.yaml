@@ -1,3 +1,4 @@
+{{- include "slurm.values" . }}
 {{- if include "slurm.runsSlurmdbd" . }}
 {{- $name := .Release.Name }}{{ $v := .Values.accounting }}{{ $mysql := .Values.mysql }}
 {{- $secrets := include "slurm.secrets" . | fromJson }}
@@ -14,7 +15,7 @@
 {{- /* The Secret has the bare password, as the database wants it. slurmdbd wants a line of config. */}}
 {{- $convert := merge (include "slurm.image" (list . "controller" $v.image) | fromYaml) (dict "name" "password"
   "command" (list "sed" "-n" "1{s/\\r$//; s/[\\\\#]/\\\\&/g; s/.*/StoragePass=\"&\"/; w /out/password.conf\n}" "/secret/mysql/mysql-password")
-  "securityContext" (include "slurm.lockedDown" 401 | fromJson) "resources" ($v.resources | default dict)
+  "securityContext" (include "slurm.lockedDown" 401 | fromJson) "resources" (include "slurm.resources" $v.resources | fromJson)
   "volumeMounts" (list (dict "name" "slurm-secret-mysql" "mountPath" "/secret/mysql")
     (dict "name" "slurm-config-slurmdbd-d-password" "mountPath" "/out"))) }}
 {{- include "slurm.statefulSet" (dict "root" . "name" "accounting" "values" $v "shared" true

@@ -1,3 +1,4 @@
+{{- include "slurm.values" . }}
 {{- $name := .Release.Name }}{{ $v := .Values }}{{ $c := $v.slurmConfig }}
 {{- $groups := include "slurm.groups" . | fromJson }}
 {{- $gres := $c.gresConfig }}
@@ -7,14 +8,13 @@
 {{- $_ := set $nodes $group (set $node "gracePeriod" (printf "%ds" (sub (int $own.terminationGracePeriodSeconds) 5 | max 0))) }}
 {{- if $own.gresGpu }}{{ $gres = $gres | default "AutoDetect=nvidia\n" }}{{ end }}
 {{- end }}
-{{- $cgroups := contains "cgroup" (print $c.slurmCtld.procTrackType $c.slurmCtld.taskPlugin) }}
 apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "slurm.metadata" (list . (printf "%s-slurm" $name) dict) | nindent 2 }}
 data:
   {{- /* Text from the user goes in separate files, so that an error gives the user's own line numbers. */}}
   {{- $files := dict "slurm.conf" (include "slurm.conf" .) "partitions.conf" ($v.compute.partitions | default "")
-    "extraConfig.conf" ($c.extraConfig | default "") "cgroup.conf" ($cgroups | ternary $c.cgroupConfig "CgroupPlugin=disabled\n") }}
+    "extraConfig.conf" ($c.extraConfig | default "") "cgroup.conf" (include "slurm.cgroupConf" .) }}
   {{- with $gres }}{{ $_ := set $files "gres.conf" . }}{{ end }}
   {{- with $v.compute.plugstackConfig }}{{ $_ := set $files "plugstack.conf" (printf "%s\n" (join "\n" .)) }}{{ end }}
   {{- if ($v.compute.oci | default dict).enabled }}{{ $_ := set $files "oci.conf" (.Files.Get "files/oci.conf") }}{{ end }}
@@ -24,7 +24,8 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "slurm.metadata" (list . (printf "%s-init" $name) dict) | nindent 2 }}
 data:
-  {{- $init := pick $v "s6" "watch" "extra" "syncer" "s6Overlay" }}
+  {{- $init := pick $v "s6" "watch" "extra" "s6Overlay" }}
+  {{- $_ := set $init "syncer" (pick $v.syncer "nodesetUpdateJobPreemption" "port") }}
   {{- $_ := set $init "munge" (pick $v.munge "args" "deliveryTime") }}
   {{- $_ := set $init "link" ($v.link | default dict) }}
   {{- $_ := set $init "metrics" (pick $v.metrics "enabled" "port") }}
@@ -32,7 +33,7 @@ data:
   {{- $_ := set $init "login" (pick $v.login "s6" "watch" "sshdConfig") }}
   {{- $_ := set $init "accounting" (pick $v.accounting "s6" "watch" "config") }}
   {{- $_ := set $init "rest" (pick $v.rest "s6" "watch" "args") }}
-  {{- $compute := pick $v.compute "s6" "watch" "ssh" "sshdConfig" "autoPartition" "generateTopology" "removeAfter" "initialStateReason" "pyxis" }}
+  {{- $compute := pick $v.compute "s6" "watch" "ssh" "sshdConfig" "autoPartition" "generateTopology" "removeAfter" "initialStateReason" "pyxis" "memoryGuard" }}
   {{- $_ := set $compute "health" (omit ($v.compute.health | default dict) "scripts") }}
   {{- $_ := set $init "compute" (set $compute "nodes" $nodes) }}
   {{- dict "values.yaml" (printf "%s\n" (toYaml $init)) | toYaml | nindent 2 }}
@@ -40,18 +41,20 @@ data:
 apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "slurm.metadata" (list . (printf "%s-maintenance" $name) dict) | nindent 2 }}
-data: {{ $v.maintenance | empty | ternary dict (dict "windows.yaml" (printf "%s\n" (toYaml $v.maintenance))) | toJson }}
+{{- with $v.maintenance }}
+data: {{ dict "windows.yaml" (printf "%s\n" (toYaml .)) | toJson }}
+{{- end }}
 ---
 apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "slurm.metadata" (list . (printf "%s-users" $name) dict) | nindent 2 }}
 {{- $users := dict }}{{ range $file, $text := $v.users }}{{ if $text }}{{ $_ := set $users $file $text }}{{ end }}{{ end }}
-data: {{ toJson $users }}
+{{- include "slurm.fields" (dict "data" $users) }}
 ---
 apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "slurm.metadata" (list . (printf "%s-health" $name) dict) | nindent 2 }}
-data: {{ ($v.compute.health | default dict).scripts | default dict | toJson }}
+{{- include "slurm.fields" (dict "data" ($v.compute.health | default dict).scripts) }}
 ---
 # A Secret, because a directory may be given its password here.
 apiVersion: v1

@@ -1,3 +1,4 @@
+{{- include "slurm.values" . }}
 {{- if .Values.login.enabled }}
 {{- $name := .Release.Name }}{{ $compute := .Values.compute }}
 {{- $v := deepCopy .Values.login }}
@@ -8,9 +9,8 @@
 {{- $mounts := concat (include "slurm.commonMounts" (list . false) | fromJson).mounts (list
   (dict "path" "/config/ssh.d/host-keys" "secret" (dict "secretName" (include "slurm.secrets" . | fromJson).ssh "defaultMode" 0400))
   (dict "path" "/config/ssh/authorized_keys" "configMap" (dict "name" (printf "%s-authorized-keys" $name)))) }}
-{{- if not $v.securityContext }}
-{{- $_ := set $v "securityContext" (dict "capabilities" (dict "add" (list "SYS_CHROOT" "AUDIT_WRITE"))) }}
-{{- end }}
+{{- $_ := set $v "securityContext" ($v.securityContext | default dict) }}
+{{- include "slurm.addCapabilities" (list $v.securityContext (list "SYS_CHROOT" "AUDIT_WRITE")) }}
 {{- include "slurm.statefulSet" (dict "root" . "name" "login" "values" $v "shared" true
   "container" "sshd" "target" "login" "args" (list "run" "login") "mounts" $mounts
   "env" (list (dict "name" "SLURM_CONF_SERVER" "value" (include "slurm.controllers" .)))
@@ -19,10 +19,12 @@
 apiVersion: v1
 kind: ConfigMap
 metadata: {{- include "slurm.metadata" (list . (printf "%s-authorized-keys" $name) dict) | nindent 2 }}
+{{- with $v.authorizedKeys }}
 data:
-  {{- range $user, $keys := $v.authorizedKeys }}
+  {{- range $user, $keys := . }}
   {{ quote $user }}: {{ printf "%s\n" (join "\n" $keys) | toJson }}
   {{- end }}
+{{- end }}
 {{- $service := $v.service }}
 {{- $which := list "common" }}
 {{- if gt (int $v.replicas) 1 }}{{ $which = concat $which (until (int $v.replicas) | toStrings) }}{{ end }}

@@ -1,3 +1,4 @@
+{{- include "slurm.values" . }}
 {{- $metrics := .Values.metrics }}
 {{- if and $metrics.enabled $metrics.serviceMonitor.enabled }}
 ---

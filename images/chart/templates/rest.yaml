@@ -1,3 +1,4 @@
+{{- include "slurm.values" . }}
 {{- if .Values.rest.enabled }}
 {{- $name := .Release.Name }}{{ $v := .Values.rest }}
 {{- include "slurm.statefulSet" (dict "root" . "name" "rest" "values" $v

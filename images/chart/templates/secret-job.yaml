@@ -1,3 +1,4 @@
+{{- include "slurm.values" . }}
 {{- /* Keys made by a template would be new at each `helm template`, and would be stored in Helm's release records. */}}
 {{- $missing := list }}
 {{- range (include "slurm.secrets" . | fromJson).made }}
