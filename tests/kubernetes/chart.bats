@@ -5,16 +5,11 @@ bats_require_minimum_version 1.5.0
 load ../../images/await
 load release
 
-teardown() { [[ -n ${BATS_TEST_COMPLETED:-} ]] || show_cluster; }
+setup_file() { open_namespace; }
 
-install_chart() {
-	helm -n "$NAMESPACE" install slurm "$CHART" -f "$BATS_TEST_DIRNAME/values.yaml" --timeout 10m \
-		--set "image.repository=$REPOSITORY" --set-string "image.tag=$TAG"
-	await_ready controller login cpu
-}
-
-@test "the chart installs, and its pods have no API token" {
-	timed 'install, until all is ready' install_chart
+@test "the chart installs, and Slurm's pods have no API token" {
+	install_all() { install_chart && await_ready controller login cpu; }
+	timed 'install, until all is ready' install_all
 	on cpu-0 test ! -e /var/run/secrets/kubernetes.io
 	same "$(kube get pods -l slurm-init/cluster=slurm -o json |
 		jq '[.items[] | select([.spec.volumes[].projected.sources[]?.serviceAccountToken] == [])] | length')" 4
@@ -75,22 +70,6 @@ edit_map() {
 	replace() { kube delete pod slurm-controller-0 && await mentions 'is UP' on login-0 scontrol ping; }
 	timed "from deleting the controller's pod to its answer" replace
 	job_is_unharmed
-	two_node_job
-}
-
-@test "a new image rolls the compute pods one at a time, through the drain" {
-	local before
-	start_job spot -p cpu -w slurm-cpu-1
-	before=$(pod_identities | grep slurm-cpu)
-	upgrade --no-hooks --set-string "compute.image.tag=$TAG-next"
-	await mentions 'slurm-init: leaving' on controller-0 sinfo -h -n slurm-cpu-1 -o %E
-	await job_is spot 'PENDING 1'
-	on controller-0 scancel -n spot
-	job_is_unharmed
-	same "$(pod_identities | grep slurm-cpu)" "$before"
-	roll() { on cpu-1 touch /tmp/end && await job_is steady 'COMPLETED 0' && await_ready cpu; }
-	timed 'from the end of the last job to two new pods' roll
-	same "$(kube get pod slurm-cpu-{0,1} -o json | jq -r '.items[].spec.containers[0].image | sub(".*:"; "")' | xargs)" "$TAG-next $TAG-next"
 	two_node_job
 }
 

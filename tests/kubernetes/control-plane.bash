@@ -43,9 +43,9 @@ start_control_plane() {
 	start_api
 	DEADLINE=180 await kubectl get --raw /readyz
 	background controllers kube-controller-manager "${alone[@]}" --root-ca-file "$WORK/api/cluster.crt" \
-		--node-monitor-grace-period 10m
+		--node-monitor-grace-period 10m --use-service-account-credentials
 	background scheduler kube-scheduler "${alone[@]}"
-	for number in 1 2 3 4; do
+	for number in {1..8}; do
 		sed "s/NUMBER/$number/" "$HERE/volumes.yaml" | kubectl apply -f - >/dev/null
 	done
 }

@@ -9,7 +9,10 @@ source "$ROOT/tests/machine/boot.bash"
 source "$ROOT/tests/lib/apiserver.bash"
 # shellcheck source=tests/kubernetes/control-plane.bash
 source "$ROOT/tests/kubernetes/control-plane.bash"
+# shellcheck source=tests/lib/release.bash
+source "$ROOT/tests/lib/release.bash"
 
+RELEASE_TARGETS=(controller login compute kube)
 TARGETS=(controller login compute kube database)
 PAUSE_IMAGE=localhost/slurm-init/pause:latest
 CONSOLE=$ROOT/build/machine/kubernetes.console
@@ -35,6 +38,7 @@ save_images() {
 	local target names=("$PAUSE_IMAGE") options=()
 	tar -c -h -C /usr/bin catatonit | engine import --change 'ENTRYPOINT ["/catatonit", "-P"]' - "$PAUSE_IMAGE" >/dev/null 2>&1
 	for target in "${TARGETS[@]}"; do names+=("$(image "$target")"); done
+	for target in "${RELEASE_TARGETS[@]}"; do names+=("$(IMAGE_TAG=$RELEASE_TAG image "$target")"); done
 	[[ $ENGINE != podman ]] || options=(--quiet --multi-image-archive)
 	engine save "${options[@]}" -o "$1" "${names[@]}"
 }
@@ -57,7 +61,7 @@ pack_node() {
 start_node() {
 	MACHINE_FORWARDS="hostfwd=tcp:127.0.0.1:$KUBELET_PORT-:$KUBELET_PORT"
 	MACHINE_FORWARDS+=",guestfwd=tcp:$API_ADDRESS:$API_PORT-cmd:nc -N 127.0.0.1 $API_PORT"
-	boot_machine "$1" "$WORK/payload.disk" "$CONSOLE" /mnt/source/tests/kubernetes/node >/dev/null &
+	MACHINE_TIMEOUT=${MACHINE_TIMEOUT:-7200} boot_machine "$1" "$WORK/payload.disk" "$CONSOLE" /mnt/source/tests/kubernetes/node >/dev/null &
 }
 
 start_emulated() {
@@ -66,6 +70,9 @@ start_emulated() {
 	need_cluster_programs
 	need qemu-system-x86
 	[[ -n ${NO_BUILD:-} ]] || "$ROOT/images/build" "${TARGETS[@]}"
+	release_unpack "$WORK/release"
+	release_build "$WORK/release" "${RELEASE_TARGETS[@]}"
+	export EMULATED=yes
 	system=$(root_build iptables crun)
 	API_PORT=$(free_port) KUBELET_PORT=$(free_port)
 	mkdir "$WORK/api"

@@ -7,8 +7,6 @@ controller: &patient
 login: *patient
 accounting: *patient
 rest: *patient
-compute:
-  <<: *patient
-  terminationGracePeriodSeconds: 600
+compute: *patient
 syncer:
   nodesetUpdateJobPreemption: {enabled: true, method: partition, partitions: cpu}

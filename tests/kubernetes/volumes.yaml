@@ -12,7 +12,7 @@ metadata: {name: volume-NUMBER}
 spec:
   storageClassName: local
   capacity: {storage: 32Gi}
-  accessModes: [ReadWriteOnce]
+  accessModes: [ReadWriteOnce, ReadWriteMany]
   local: {path: /var/lib/volumes/NUMBER}
   nodeAffinity:
     required:
