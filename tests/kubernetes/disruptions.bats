@@ -97,7 +97,7 @@ restarts_of() { kube get pod "slurm-$1" -o 'jsonpath={.status.containerStatuses[
 	prints 1 on cpu-0 cat /sys/fs/cgroup/memory.oom.group
 	hog asked --mem 100
 	await job_is asked 'FAILED 0'
-	await mentions 'AdminComment=slurm-init: killed: the node ran out of memory*share was 100 MB' on controller-0 scontrol show job
+	mentions 'the node ran out of memory*share was 100 MB' kube logs slurm-cpu-0
 	hog unasked
 	await job_is unasked 'FAILED 0'
 	job_is bystander 'RUNNING 0'
@@ -111,6 +111,7 @@ restarts_of() { kube get pod "slurm-$1" -o 'jsonpath={.status.containerStatuses[
 }
 
 @test "a pod on its host's network keeps its name, has shared memory, and gets features from the host" {
+	on controller-0 scancel -n bystander
 	upgrade -f - <<-END
 		compute:
 		  nodes:

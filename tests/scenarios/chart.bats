@@ -101,7 +101,7 @@ dry_run() { helm template slurm "$CHART" --set "$ADA" "$@" | PATH=$WORK/shims:$P
 @test "keys are made once, by an account that cannot read them" {
 	local account=system:serviceaccount:default:slurm-secrets first
 	helm template slurm "$CHART" -s templates/secret-job.yaml | kubectl apply -f -
-	make_secrets() { "$ROOT/images/kube/make-secrets" munge=slurm-munge ssh=slurm-ssh jwt=slurm-jwt; }
+	make_secrets() { "$ROOT/images/kube/make-secrets" munge=slurm-munge ssh=slurm-ssh jwt=slurm-jwt syncer=slurm-syncer; }
 	make_secrets
 	first=$(get secret/slurm-munge '.data["munge.key"]')
 	same "$(base64 -d <<<"$first" | wc -c)" 128

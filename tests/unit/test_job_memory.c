@@ -1,4 +1,6 @@
 /* The memory that is left, and the job to kill, from a made-up /proc and cgroup. */
+#include <sys/stat.h>
+
 #include "hook/compute/job_memory.h"
 #include "unit.h"
 
@@ -65,6 +67,19 @@ static void jobs_that_asked_for_nothing_or_all_share_the_rest(void **state UNUSE
 	assert_owned(worst(), "3: 450 of 300 in 31");
 }
 
+static void the_environment_has_the_request_where_slurm_allocates_no_memory(void **state UNUSED)
+{
+	static const char per_node[] = "A=b\0SLURM_MEM_PER_NODE=800";
+	static const char per_cpu[] = "SLURM_MEM_PER_CPU=50\0SLURM_CPUS_ON_NODE=2";
+
+	assert_int_equal(chmod(".", 0755), 0);
+	put_job(1, 700, 1000);
+	put_job(2, 250, 1000);
+	put_bytes("proc/11/environ", per_node, sizeof(per_node));
+	put_bytes("proc/21/environ", per_cpu, sizeof(per_cpu));
+	assert_owned(worst(), "2: 250 of 100 in 21");
+}
+
 static void a_large_process_outside_any_job_goes_first(void **state UNUSED)
 {
 	put_process(2, 1, 0, "sssd", 300, 0);
@@ -102,6 +117,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST_IN_SCRATCH(the_job_over_its_request_goes_and_not_the_largest),
 		TEST_IN_SCRATCH(jobs_that_asked_for_nothing_or_all_share_the_rest),
+		TEST_IN_SCRATCH(the_environment_has_the_request_where_slurm_allocates_no_memory),
 		TEST_IN_SCRATCH(a_large_process_outside_any_job_goes_first),
 		TEST_IN_SCRATCH(a_user_cannot_put_the_blame_on_another_job),
 		TEST_IN_SCRATCH(file_cache_counts_as_left_and_no_limit_means_the_hosts_memory),

@@ -3,20 +3,28 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/fsuid.h>
 
 #include "hook/common/cgroup.h"
 #include "lib/base/dict.h"
 #include "lib/base/files.h"
+#include "lib/base/record.h"
 #include "lib/base/text.h"
 
 #define STEP_TITLE "slurmstepd: ["
 
-enum { KB = 1024, FIRST_USER_UID = 500, NOBODY_UID = 65534, ANCESTOR_LIMIT = 256 };
+enum {
+	KB = 1024,
+	FIRST_USER_UID = 500,
+	NOBODY_UID = 65534,
+	ANCESTOR_LIMIT = 256,
+	VARIABLE_LIMIT = 1 << 26
+};
 
 struct task {
 	char *pid, *parent;
 	char *job; /* set only for a slurmstepd */
-	int64_t uid, used_kb;
+	int64_t uid, gid, used_kb;
 };
 
 struct tasks {
@@ -93,6 +101,7 @@ static void read_task(const char *proc, const char *pid, struct tasks *tasks)
 	task->pid = string_copy(pid);
 	task->parent = string_format("%jd", (intmax_t)number_after(&status, "\nPPid:"));
 	task->uid = number_after(&status, "\nUid:");
+	task->gid = number_after(&status, "\nGid:");
 	task->used_kb = number_after(&status, "\nRssAnon:") + number_after(&status, "\nRssShmem:");
 	if (task->uid == 0 && text_starts(buffer_text(&status), "Name:\tslurmstepd") &&
 	    file_read_in(directory, "cmdline", &title) == 0 && number_after(&title, STEP_TITLE) > 0)
@@ -109,18 +118,47 @@ static const char *find_job(const struct tasks *tasks, const struct task *task)
 	return NULL;
 }
 
-/* slurmstepd gives each task its step's memory as RLIMIT_RSS, which Linux does not enforce. */
-static int64_t read_request_kb(const char *proc, const char *pid)
+/* A user can set these, so they are bounded. */
+static int64_t read_variable(const struct buffer *environment, const char *name)
 {
-	AUTO_FREE char *directory = path_join(proc, pid);
+	int64_t number = record_get_number(environment, name);
+
+	return number > 0 && number < VARIABLE_LIMIT ? number : 0;
+}
+
+/* Without CAP_SYS_PTRACE, root can read a process's environment only with that process's ids. */
+static void read_environment(const char *directory, const struct task *task, struct buffer *record)
+{
+	int gid = setfsgid((gid_t)task->gid), uid = setfsuid((uid_t)task->uid);
+
+	file_read_in(directory, "environ", record);
+	setfsuid((uid_t)uid);
+	setfsgid((gid_t)gid);
+}
+
+/* slurmstepd gives each task the memory that is allocated to it as RLIMIT_RSS, which Linux does not
+ * enforce. Where Slurm allocates no memory, as with CR_Core, only the environment has the request.
+ */
+static int64_t read_request_kb(const char *proc, const struct task *task)
+{
+	AUTO_FREE char *directory = path_join(proc, task->pid);
 	AUTO_BUFFER struct buffer limits = {0};
+	AUTO_BUFFER struct buffer environment = {0};
+	int64_t allocated_kb, asked_mb;
 
 	file_read_in(directory, "limits", &limits);
-	return number_after(&limits, "\nMax resident set") / KB;
+	allocated_kb = number_after(&limits, "\nMax resident set") / KB;
+	read_environment(directory, task, &environment);
+	asked_mb = read_variable(&environment, "SLURM_MEM_PER_NODE");
+	if (asked_mb == 0)
+		asked_mb = read_variable(&environment, "SLURM_MEM_PER_CPU") *
+			   read_variable(&environment, "SLURM_CPUS_ON_NODE");
+	return asked_mb > 0 && (allocated_kb == 0 || asked_mb < allocated_kb / KB) ? asked_mb * KB
+										   : allocated_kb;
 }
 
 static void add_task(const char *proc, const struct task *task, const char *job,
-		     struct memory_users *users)
+		     bool is_started_by_step, struct memory_users *users)
 {
 	struct memory_user *user = NULL;
 
@@ -131,8 +169,8 @@ static void add_task(const char *proc, const struct task *task, const char *job,
 		user->job = string_copy(job);
 	}
 	user->used_kb += task->used_kb;
-	if (job != NULL)
-		user->share_kb = MAX(user->share_kb, read_request_kb(proc, task->pid));
+	if (is_started_by_step)
+		user->share_kb = MAX(user->share_kb, read_request_kb(proc, task));
 	list_add(&user->pids, task->pid);
 }
 
@@ -151,11 +189,12 @@ static void list_users(const char *root, struct memory_users *users)
 		dict_put(&tasks.by_pid, tasks.items[i].pid, &tasks.items[i]);
 	for (size_t i = 0; i < tasks.count; i++) {
 		const struct task *task = &tasks.items[i];
+		const struct task *parent = dict_get(&tasks.by_pid, task->parent);
 		const char *job = find_job(&tasks, task);
 
 		if (job != NULL ? task->job == NULL
 				: task->uid >= FIRST_USER_UID && task->uid != NOBODY_UID)
-			add_task(proc, task, job, users);
+			add_task(proc, task, job, parent != NULL && parent->job != NULL, users);
 	}
 	for (size_t i = 0; i < tasks.count; i++) {
 		free(tasks.items[i].pid);

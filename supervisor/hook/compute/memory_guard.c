@@ -4,12 +4,10 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "hook/common/commands.h"
 #include "hook/compute/job_memory.h"
-#include "hook/slurm/client/jobs.h"
 #include "lib/base/clock.h"
 
 enum {
@@ -35,20 +33,14 @@ static int64_t reserve_of(const struct memory_left *memory)
 
 static void end(const struct memory_user *user)
 {
-	AUTO_FREE char *why = string_format(
-		"the node ran out of memory, and it used %jd MB where its share was %jd MB",
-		(intmax_t)user->used_kb / MB, (intmax_t)user->share_kb / MB);
-
 	FOR_EACH(const char, pid, &user->pids)
 		kill((pid_t)strtol(pid, NULL, 10), SIGKILL);
-	fprintf(stderr, "killed %s %s: %s\n", user->job != NULL ? "job" : "the process",
-		user->job != NULL ? user->job : user->pids.items[0], why);
-	/* In a child, since the controller may be slow to answer. */
-	if (user->job != NULL && fork() == 0) {
-		AUTO_FREE char *comment = string_format("slurm-init: killed: %s", why);
-
-		_exit(jobs_set_admin_comment(user->job, comment) < 0);
-	}
+	fprintf(stderr,
+		"killed %s %s: the node ran out of memory, and it used %jd MB where its share was "
+		"%jd MB\n",
+		user->job != NULL ? "job" : "the process",
+		user->job != NULL ? user->job : user->pids.items[0], (intmax_t)user->used_kb / MB,
+		(intmax_t)user->share_kb / MB);
 }
 
 /* A job that keeps to its share is killed only at the last moment, and never for the host's
@@ -84,7 +76,6 @@ int memory_guard_service(char **argv)
 			relieve(&memory);
 			most_left_kb = job_memory_left("", cgroup).left_kb;
 		}
-		waitpid(-1, NULL, WNOHANG);
 		clock_sleep(MAX(MIN(spare_kb / kb_per_ms, LONGEST_PAUSE_MS), SHORTEST_PAUSE_MS));
 	}
 }

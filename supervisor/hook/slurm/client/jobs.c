@@ -239,13 +239,6 @@ enum requeue_result jobs_requeue(const char *id, struct buffer *error)
 		       : REQUEUE_FAILED;
 }
 
-int jobs_set_admin_comment(const char *id, const char *comment)
-{
-	AUTO_FREE char *setting = string_format("AdminComment=%s", comment);
-
-	return slurm_query_update(NULL, "JobId", id, (const char *[]){setting, NULL}, NULL);
-}
-
 struct step_managers {
 	struct list *ids;
 	int64_t started_by_s;

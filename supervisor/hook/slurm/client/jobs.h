@@ -79,4 +79,3 @@ enum requeue_result { REQUEUE_DONE, REQUEUE_FAILED, REQUEUE_NOT_ALLOWED };
 
 /* Sends a job back to the queue, unless it has finished by now. */
 enum requeue_result jobs_requeue(const char *id, struct buffer *error);
-int jobs_set_admin_comment(const char *id, const char *comment);
