@@ -121,6 +121,6 @@ restarts_of() { kube get pod "slurm-$1" -o 'jsonpath={.status.containerStatuses[
 	await_ready net
 	await mentions os_linux on controller-0 sinfo -h -n slurm-net-0 -o %f
 	await mentions net on controller-0 sinfo -h -p net -o %P
-	submit -J shared -C os_linux --wrap 'head -c 100M /dev/zero >/dev/shm/large'
+	SUBMIT_HOST=net-0 submit -J shared -C os_linux --wrap 'head -c 100M /dev/zero >/dev/shm/large'
 	await job_is shared 'COMPLETED 0'
 }

@@ -77,7 +77,7 @@ await_kill_wait() {
 	on controller-0 timeout 240 sh -c "until scontrol show config | grep -q '^KillWait *= $1 '; do sleep 1; done"
 }
 
-submit() { on cpu-0 runuser -u "${JOB_USER:-ada}" -- sbatch -D /tmp -o /dev/null "$@"; }
+submit() { on "${SUBMIT_HOST:-cpu-0}" runuser -u "${JOB_USER:-ada}" -- sbatch -D /tmp -o /dev/null "$@"; }
 
 # start_job NAME SBATCH_OPTION...: it runs until end_job.
 start_job() {
