@@ -111,13 +111,14 @@ await_reason() { await prints "slurm-init: cannot run jobs: health check $2" nod
 
 @test "a script that hangs fails, one with a syntax error is rejected, and removing the scripts lifts the drain" {
 	every_second
-	put health/20-hang.sh <<<'sleep 4321'
+	put health/20-hang.sh <<<'sleep 4321; true'
 	change health n1
 	await_reason n1 '20-hang.sh: no result after 2 s'
 	put health/20-hang.sh <<<'if then'
 	change health n1
 	await_watch n1 health rejected '20-hang.sh*syntax error'
 	rm "$FILES"/health/*
+	await on n1 pgrep -fx 'sleep 4321'
 	change health n1
 	await_node n1 idle
 	await_watch n1 health applied

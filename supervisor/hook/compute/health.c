@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,6 +32,9 @@
 /* IN_RUN_DIR: when the last round `began`, for which `event`, and with which `scripts`. */
 #define ROUND_FILE SELF_DIRECTORY "health-round"
 #define LOCK_FILE "health.lock"
+
+/* The process group of the script that runs now, or 0. */
+static volatile sig_atomic_t running_group;
 
 static struct health_settings read_settings(const char *scripts)
 {
@@ -77,7 +81,7 @@ static void run_script(const char *scripts, const char *name, const struct list 
 		       int64_t timeout_ms, struct buffer *failure)
 {
 	AUTO_BUFFER struct buffer text = {0};
-	AUTO_BUFFER struct buffer output = {0};
+	AUTO_CHILD struct child child = CHILD_NONE;
 	AUTO_LIST struct list argv = {0};
 	const char *message;
 	int code;
@@ -85,10 +89,13 @@ static void run_script(const char *scripts, const char *name, const struct list 
 	file_read_in(scripts, name, &text);
 	script_interpreter(buffer_text(&text), &argv);
 	list_adopt(&argv, path_join(scripts, name));
-	code = child_run((const char *const *)argv.items, environment, timeout_ms, &output);
+	child_start(&child, argv.items, environment, timeout_ms);
+	running_group = child.pid;
+	code = child_wait(&child);
+	running_group = 0;
 	if (code == 0)
 		return;
-	message = last_line(&output);
+	message = last_line(&child.output);
 	buffer_printf(failure, "health check %s: ", name);
 	if (code == CHILD_TIMED_OUT)
 		buffer_printf(failure, "no result after %jd s", (intmax_t)timeout_ms / 1000);
@@ -192,6 +199,15 @@ int health_after_change(char **argv)
 	return EXIT_SUCCESS;
 }
 
+/* The launcher's signal reaches only the service's own process group. */
+static void stop_with_script(int number)
+{
+	(void)number;
+	if (running_group > 0)
+		kill(-running_group, SIGKILL);
+	_exit(EXIT_SUCCESS);
+}
+
 /* The service slurm-health, which a change to the scripts or their settings restarts. */
 int health_service(char **argv)
 {
@@ -200,6 +216,7 @@ int health_service(char **argv)
 	AUTO_BUFFER struct buffer round = {0};
 
 	(void)argv;
+	signal(SIGTERM, stop_with_script);
 	state_file_read(IN_RUN_DIR, ROUND_FILE, &round);
 	if (text_equal(record_get(&round, "event"), "start") &&
 	    text_equal(record_get(&round, "scripts"), scripts))
