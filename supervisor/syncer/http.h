@@ -18,7 +18,7 @@ struct http_request {
 };
 
 enum http_state { HTTP_IDLE, HTTP_RUNNING, HTTP_ENDED };
-enum { HTTP_OK = 200, HTTP_CREATED = 201, HTTP_NOT_FOUND = 404, HTTP_CONFLICT = 409 };
+enum { HTTP_OK = 200, HTTP_CREATED = 201, HTTP_NOT_FOUND = 404 };
 
 /* Zero-initialise it, and do not move it while it runs. */
 struct http_call {

@@ -1,6 +1,6 @@
 {{- include "slurm.values" . }}
 {{- if .Values.syncer.enabled }}
-{{- $v := .Values.syncer }}{{ $global := .Values.global }}{{ $name := printf "%s-syncer" .Release.Name }}
+{{- $v := .Values.syncer }}{{ $name := printf "%s-syncer" .Release.Name }}
 {{- $metadata := include "slurm.metadata" (list . $name $v) }}
 {{- $controllers := list }}
 {{- range include "slurm.controllers" . | splitList "," }}{{ $controllers = append $controllers (printf "%s:%d" . (int $v.port)) }}{{ end }}

@@ -51,10 +51,10 @@ int review_read_config(struct config *config, const char *directory, struct conf
 void review_read_current(struct review *review);
 /* Fills in next.nodes, which points into next.conf. Call it again when that has changed. */
 int review_read_nodes(struct review *review, struct buffer *error);
-/* Also removes the scratch directory. */
 /* Where a file that the candidate names is now, before the candidate goes live. The caller frees
  * it. */
 char *review_locate(const struct review *review, const char *path);
+/* Also removes the scratch directory. */
 void review_free(struct review *review);
 
 /* Each step adds what it finds to the hook. Those that return int give -1 if it is a rejection. */
