@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "lib/base/files.h"
+#include "lib/base/json.h"
 #include "lib/base/text.h"
 
 #define ACCOUNT "/var/run/secrets/kubernetes.io/serviceaccount"
@@ -67,23 +68,11 @@ void api_send(struct http_call *call, const char *method, const char *path,
 char *api_explain(const struct http_call *call)
 {
 	struct json_object *status = json_tokener_parse(buffer_text(&call->reply));
-	const char *message = api_text(status, "/message");
+	const char *message = json_text_at(status, "/message");
 	char *why = message != NULL	? string_copy(message)
 		    : call->status == 0 ? string_copy(buffer_text(&call->reply))
 					: string_format("HTTP status %ld", call->status);
 
 	json_object_put(status);
 	return why;
-}
-
-struct json_object *api_field(struct json_object *object, const char *pointer)
-{
-	struct json_object *field = NULL;
-
-	return json_pointer_get(object, pointer, &field) == 0 ? field : NULL;
-}
-
-const char *api_text(struct json_object *object, const char *pointer)
-{
-	return json_object_get_string(api_field(object, pointer));
 }

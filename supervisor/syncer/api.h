@@ -15,7 +15,3 @@ void api_send(struct http_call *call, const char *method, const char *path,
 	      const char *content_type, struct json_object *body);
 /* Why a call has failed, in the API server's words if it has answered. The caller frees it. */
 char *api_explain(const struct http_call *call);
-
-/* What a JSON pointer such as "/spec/nodeName" leads to, or NULL. The object owns it. */
-struct json_object *api_field(struct json_object *object, const char *pointer);
-const char *api_text(struct json_object *object, const char *pointer);

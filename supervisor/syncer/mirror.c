@@ -21,17 +21,17 @@ enum {
 static void take_event(void *context, const char *line)
 {
 	struct mirror *mirror = context;
-	struct json_object *event = json_tokener_parse(line), *object = api_field(event, "/object");
-	const char *type = api_text(event, "/type");
+	struct json_object *event = json_tokener_parse(line), *object = json_at(event, "/object");
+	const char *type = json_text_at(event, "/type");
 
 	if (text_equal(type, "ADDED") || text_equal(type, "MODIFIED"))
 		objects_put(mirror->objects, object);
 	else if (text_equal(type, "DELETED"))
-		objects_remove(mirror->objects, api_text(object, "/metadata/name"));
+		objects_remove(mirror->objects, json_text_at(object, "/metadata/name"));
 	else if (!text_equal(type, "BOOKMARK"))
 		mirror->is_expired = true;
 	mirror->has_news |= !text_equal(type, "BOOKMARK");
-	string_replace(&mirror->version, api_text(object, "/metadata/resourceVersion"));
+	string_replace(&mirror->version, json_text_at(object, "/metadata/resourceVersion"));
 	json_object_put(event);
 }
 
@@ -72,14 +72,14 @@ static void end_list(struct mirror *mirror)
 static bool take_page(struct mirror *mirror)
 {
 	struct json_object *page = json_tokener_parse(buffer_text(&mirror->call.reply));
-	struct json_object *items = api_field(page, "/items");
-	const char *next = text_or(api_text(page, "/metadata/continue"), "");
+	struct json_object *items = json_at(page, "/items");
+	const char *next = text_or(json_text_at(page, "/metadata/continue"), "");
 
 	if (page == NULL)
 		return false;
 	for (size_t i = 0; i < json_length(items); i++)
 		objects_put(mirror->objects, json_object_array_get_idx(items, i));
-	string_replace(&mirror->version, api_text(page, "/metadata/resourceVersion"));
+	string_replace(&mirror->version, json_text_at(page, "/metadata/resourceVersion"));
 	string_replace(&mirror->next_page, *next != '\0' ? next : NULL);
 	json_object_put(page);
 	if (mirror->next_page == NULL)

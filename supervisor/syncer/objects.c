@@ -7,7 +7,6 @@
 #include "lib/base/json.h"
 #include "lib/base/record.h"
 #include "lib/base/text.h"
-#include "syncer/api.h"
 #include "syncer/options.h"
 
 #define GROUP_LABEL "/labels/app.kubernetes.io~1component"
@@ -22,12 +21,12 @@ const struct mark_place mark_places[MARK_COUNT] = {
 
 static char *copy_text(struct json_object *json, const char *pointer)
 {
-	return string_copy(api_text(json, pointer));
+	return string_copy(json_text_at(json, pointer));
 }
 
 static int64_t read_number(struct json_object *json, const char *pointer)
 {
-	return json_object_get_int64(api_field(json, pointer));
+	return json_object_get_int64(json_at(json, pointer));
 }
 
 /* The first member of an array that has this text under `key`, or NULL. */
@@ -55,26 +54,26 @@ static void free_marks(char **marks)
 
 static const char *find_node_name(struct json_object *json, struct json_object *slurmd)
 {
-	struct json_object *given = find(api_field(slurmd, "/env"), "name", "SLURM_INIT_NODE_NAME");
+	struct json_object *given = find(json_at(slurmd, "/env"), "name", "SLURM_INIT_NODE_NAME");
 
-	if (text_equal(api_text(given, "/valueFrom/fieldRef/fieldPath"), "spec.nodeName"))
-		return api_text(json, "/spec/nodeName");
-	return api_text(json, "/metadata/name");
+	if (text_equal(json_text_at(given, "/valueFrom/fieldRef/fieldPath"), "spec.nodeName"))
+		return json_text_at(json, "/spec/nodeName");
+	return json_text_at(json, "/metadata/name");
 }
 
 static struct object *read_pod(struct json_object *json)
 {
-	struct json_object *slurmd = find(api_field(json, "/spec/containers"), "name", "slurmd");
+	struct json_object *slurmd = find(json_at(json, "/spec/containers"), "name", "slurmd");
 	struct json_object *owner =
-		find(api_field(json, "/metadata/ownerReferences"), "controller", "true");
-	struct json_object *ready = find(api_field(json, "/status/conditions"), "type", "Ready");
-	const char *phase = api_text(json, "/status/phase");
-	bool is_per_host = text_equal(api_text(owner, "/kind"), "DaemonSet");
+		find(json_at(json, "/metadata/ownerReferences"), "controller", "true");
+	struct json_object *ready = find(json_at(json, "/status/conditions"), "type", "Ready");
+	const char *phase = json_text_at(json, "/status/phase");
+	bool is_per_host = text_equal(json_text_at(owner, "/kind"), "DaemonSet");
 	struct pod *pod;
 
-	if (slurmd == NULL || api_text(json, "/metadata" GROUP_LABEL) == NULL)
+	if (slurmd == NULL || json_text_at(json, "/metadata" GROUP_LABEL) == NULL)
 		return NULL;
-	if (!is_per_host && !text_equal(api_text(owner, "/kind"), "StatefulSet"))
+	if (!is_per_host && !text_equal(json_text_at(owner, "/kind"), "StatefulSet"))
 		owner = NULL;
 	pod = memory_zeroed(sizeof(*pod));
 	*pod = (struct pod){
@@ -87,11 +86,11 @@ static struct object *read_pod(struct json_object *json)
 			copy_text(json, is_per_host ? "/metadata/labels/pod-template-generation"
 						    : "/metadata/labels/controller-revision-hash"),
 		.is_per_host = is_per_host,
-		.is_ready = text_equal(api_text(ready, "/status"), "True"),
-		.is_terminating = api_field(json, "/metadata/deletionTimestamp") != NULL,
+		.is_ready = text_equal(json_text_at(ready, "/status"), "True"),
+		.is_terminating = json_at(json, "/metadata/deletionTimestamp") != NULL,
 		.has_ended = text_equal(phase, "Failed") || text_equal(phase, "Succeeded"),
 	};
-	read_marks(api_field(json, "/metadata"), pod->marks);
+	read_marks(json_at(json, "/metadata"), pod->marks);
 	return &pod->object;
 }
 
@@ -112,7 +111,7 @@ static void clear_pod(struct object *object)
 static struct object *read_workload(struct json_object *json, const char *revision,
 				    const char *desired)
 {
-	struct json_object *template = api_field(json, "/spec/template/metadata");
+	struct json_object *template = json_at(json, "/spec/template/metadata");
 	struct workload *workload = memory_zeroed(sizeof(*workload));
 
 	*workload = (struct workload){
@@ -123,8 +122,9 @@ static struct object *read_workload(struct json_object *json, const char *revisi
 			      read_number(json, "/metadata/generation"),
 	};
 	workload->is_ours =
-		text_equal(api_text(template, "/labels/slurm-init~1cluster"), options.cluster) &&
-		text_equal(api_text(json, "/spec/updateStrategy/type"), "OnDelete") &&
+		text_equal(json_text_at(template, "/labels/slurm-init~1cluster"),
+			   options.cluster) &&
+		text_equal(json_text_at(json, "/spec/updateStrategy/type"), "OnDelete") &&
 		json_object_object_get(options.groups, text_or(workload->group, "")) != NULL;
 	read_marks(template, workload->marks);
 	return &workload->object;
@@ -153,11 +153,11 @@ static void clear_workload(struct object *object)
 
 static char *find_why_closed(struct json_object *json)
 {
-	struct json_object *taints = api_field(json, "/spec/taints");
-	const char *name = api_text(json, "/metadata/name");
-	const char *given = api_text(json, "/metadata/annotations/slurm-init~1cordon-reason");
+	struct json_object *taints = json_at(json, "/spec/taints");
+	const char *name = json_text_at(json, "/metadata/name");
+	const char *given = json_text_at(json, "/metadata/annotations/slurm-init~1cordon-reason");
 
-	if (json_object_get_boolean(api_field(json, "/spec/unschedulable")))
+	if (json_object_get_boolean(json_at(json, "/spec/unschedulable")))
 		return string_format("cordoned host %s%s%.200s", name, given != NULL ? ": " : "",
 				     text_or(given, ""));
 	if (find(taints, "key", "ToBeDeletedByClusterAutoscaler") != NULL ||
@@ -177,7 +177,7 @@ static struct object *read_host(struct json_object *json)
 			*at = ' ';
 	FOR_EACH(const char, label, &options.host_labels)
 		record_put(&host->labels, label,
-			   json_get_text(api_field(json, "/metadata/labels"), label, NULL));
+			   json_get_text(json_at(json, "/metadata/labels"), label, NULL));
 	return &host->object;
 }
 
@@ -196,7 +196,7 @@ const struct kind kind_host = {read_host, clear_host};
 
 void objects_put(struct objects *objects, struct json_object *json)
 {
-	const char *name = api_text(json, "/metadata/name");
+	const char *name = json_text_at(json, "/metadata/name");
 	const struct object *former = objects_get(objects, name);
 	struct object *object = name != NULL ? objects->kind->read(json) : NULL;
 

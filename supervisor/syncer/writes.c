@@ -125,7 +125,8 @@ static void make(const struct decision *decision, enum write write, bool knows_j
 	if (call.status == HTTP_OK || call.status == HTTP_CREATED ||
 	    call.status == HTTP_NOT_FOUND) {
 		reply = json_tokener_parse(buffer_text(&call.reply));
-		string_replace(&pod->awaited_version, api_text(reply, "/metadata/resourceVersion"));
+		string_replace(&pod->awaited_version,
+			       json_text_at(reply, "/metadata/resourceVersion"));
 		json_object_put(reply);
 		pod->quiet_until_ms = clock_now_ms() + ECHO_MS;
 		pod->failed_writes = 0;

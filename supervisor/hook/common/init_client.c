@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "lib/base/files.h"
+#include "lib/base/json.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
 #include "lib/protocol/control.h"
@@ -25,12 +26,9 @@ struct json_object *init_client_status(void)
 
 char *init_client_status_value(const char *pointer)
 {
-	struct json_object *status = init_client_status(), *value = NULL;
-	char *text;
+	struct json_object *status = init_client_status();
+	char *text = string_copy(text_or(json_text_at(status, pointer), ""));
 
-	if (status != NULL)
-		json_pointer_get(status, pointer, &value);
-	text = string_copy(value != NULL ? json_object_get_string(value) : "");
 	json_object_put(status);
 	return text;
 }

@@ -2,10 +2,8 @@
 #include "hook/common/keyring.h"
 
 #include <json-c/json.h>
-#include <nettle/base16.h>
 #include <nettle/base64.h>
 #include <nettle/chacha-poly1305.h>
-#include <nettle/hmac.h>
 #include <nettle/memops.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +11,7 @@
 
 #include "lib/base/files.h"
 #include "lib/base/json.h"
+#include "lib/base/mac.h"
 #include "lib/base/text.h"
 
 #define OWN_ID_PREFIX "slurm-init-"
@@ -24,28 +23,9 @@ enum {
 	NONCE = CHACHA_POLY1305_NONCE_SIZE
 };
 
-static void hmac(const struct buffer *key, const void *bytes, size_t length,
-		 uint8_t digest[SHA256_DIGEST_SIZE])
-{
-	struct hmac_sha256_ctx context;
-
-	hmac_sha256_set_key(&context, key->length, (const uint8_t *)key->data);
-	hmac_sha256_update(&context, length, bytes);
-	hmac_sha256_digest(&context, SHA256_DIGEST_SIZE, digest);
-}
-
 void keyring_mac(const struct ring_key *key, const char *text, char mac[KEYRING_MAC_SIZE])
 {
-	uint8_t digest[SHA256_DIGEST_SIZE];
-
-	hmac(&key->bytes, text, strlen(text), digest);
-	base16_encode_update(mac, KEYRING_MAC_SIZE / 2, digest);
-	mac[KEYRING_MAC_SIZE - 1] = '\0';
-}
-
-bool keyring_same_mac(const char *a, const char *b)
-{
-	return strlen(a) == strlen(b) && memeql_sec(a, b, strlen(a));
+	mac_compute_hex(&key->bytes, text, strlen(text), mac, KEYRING_MAC_SIZE);
 }
 
 /* The caller frees it. */
@@ -249,9 +229,9 @@ static void begin_cipher(struct chacha_poly1305_ctx *context, const struct keyri
 			 const char *nonce)
 {
 	static const char purpose[] = "slurm-init old keys";
-	uint8_t key[SHA256_DIGEST_SIZE];
+	uint8_t key[MAC_BYTES];
 
-	hmac(&ring->items->bytes, purpose, sizeof(purpose), key);
+	mac_compute(&ring->items->bytes, purpose, sizeof(purpose), key);
 	chacha_poly1305_set_key(context, key);
 	chacha_poly1305_set_nonce(context, (const uint8_t *)nonce);
 }

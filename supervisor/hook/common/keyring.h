@@ -29,8 +29,6 @@ int keyring_parse(struct keyring *ring, const struct buffer *text, struct buffer
 /* A name for the whole ring, which reveals nothing of the keys. */
 void keyring_name(const struct keyring *ring, char name[KEYRING_MAC_SIZE]);
 void keyring_mac(const struct ring_key *key, const char *text, char mac[KEYRING_MAC_SIZE]);
-/* Takes the same time wherever the two differ. */
-bool keyring_same_mac(const char *a, const char *b);
 /* Encrypts a text for those who have the ring's first key. The caller frees the result. */
 char *keyring_encrypt(const struct keyring *ring, const struct buffer *text);
 /* Returns false if it was encrypted for another key, or has been altered. */

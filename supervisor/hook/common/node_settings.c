@@ -374,6 +374,19 @@ int node_settings_write(const struct node_settings *settings, const char *direct
 	return file_write(path, settings->record.data, settings->record.length, 0600);
 }
 
+int node_settings_stage(struct node_settings *settings, const char *watch, struct hook *hook)
+{
+	AUTO_FREE char *sources = hook_sources(hook->candidate, watch);
+	AUTO_YAML_DOCS struct yaml_docs docs = {0};
+
+	if (node_settings_resolve(settings, settings_document(&docs, sources), &hook->notes,
+				  &hook->rejections) < 0)
+		return -1;
+	if (node_settings_write(settings, hook->candidate) < 0)
+		return buffer_line(&hook->rejections, "cannot write the settings: %m");
+	return 0;
+}
+
 void node_settings_read(struct node_settings *settings, const char *directory)
 {
 	node_settings_free(settings);

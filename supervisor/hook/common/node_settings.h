@@ -3,6 +3,7 @@
  * definition, and the environment. */
 #pragma once
 
+#include "hook/common/hook.h"
 #include "lib/yaml/decode.h"
 
 /* The watch slurm-node keeps the resolved settings here. */
@@ -46,6 +47,8 @@ void node_settings_validate(const struct yaml_node *document, struct buffer *err
 /* Computes this container's settings from settings_document() and the environment. */
 int node_settings_resolve(struct node_settings *settings, const struct yaml_node *document,
 			  struct buffer *notes, struct buffer *error);
+/* The same from a watch's sources, after which they are written to its candidate directory. */
+int node_settings_stage(struct node_settings *settings, const char *watch, struct hook *hook);
 int node_settings_write(const struct node_settings *settings, const char *directory);
 /* A missing file gives the defaults. */
 void node_settings_read(struct node_settings *settings, const char *directory);

@@ -56,19 +56,12 @@ static void decide(struct hook *hook, const struct node_settings *next)
 int node_check(char **argv)
 {
 	AUTO_NODE_SETTINGS struct node_settings settings = {0};
-	AUTO_YAML_DOCS struct yaml_docs docs = {0};
-	AUTO_FREE char *sources = NULL;
 	struct hook hook;
 
 	(void)argv;
 	hook_begin(&hook);
-	sources = hook_sources(hook.candidate, AGENT_SERVICE);
-	if (node_settings_resolve(&settings, settings_document(&docs, sources), &hook.notes,
-				  &hook.rejections) < 0)
-		return hook_conclude(&hook);
-	if (node_settings_write(&settings, hook.candidate) < 0)
-		buffer_line(&hook.rejections, "cannot write the settings: %m");
-	else if (hook.current != NULL && !hook.offline)
+	if (node_settings_stage(&settings, AGENT_SERVICE, &hook) == 0 && hook.current != NULL &&
+	    !hook.offline)
 		decide(&hook, &settings);
 	return hook_conclude(&hook);
 }

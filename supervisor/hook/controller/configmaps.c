@@ -30,18 +30,6 @@ enum {
 	HOLD_POLL_MS = 500,
 };
 
-static struct json_object *at(struct json_object *json, const char *pointer)
-{
-	struct json_object *found = NULL;
-
-	return json != NULL && json_pointer_get(json, pointer, &found) == 0 ? found : NULL;
-}
-
-static const char *text_at(struct json_object *json, const char *pointer)
-{
-	return json_object_get_string(at(json, pointer));
-}
-
 /* The first item that has this text there, and is of this kind unless that is NULL. */
 static struct json_object *find(struct json_object *array, const char *kind, const char *pointer,
 				const char *text)
@@ -49,8 +37,8 @@ static struct json_object *find(struct json_object *array, const char *kind, con
 	for (size_t i = 0; text != NULL && i < json_length(array); i++) {
 		struct json_object *item = json_object_array_get_idx(array, i);
 
-		if (text_equal(text_at(item, pointer), text) &&
-		    (kind == NULL || text_equal(text_at(item, "/kind"), kind)))
+		if (text_equal(json_text_at(item, pointer), text) &&
+		    (kind == NULL || text_equal(json_text_at(item, "/kind"), kind)))
 			return item;
 	}
 	return NULL;
@@ -60,7 +48,7 @@ static struct json_object *find(struct json_object *array, const char *kind, con
 static bool is_delivered(const char *mount, struct json_object *map)
 {
 	AUTO_FREE char *committed = path_join(mount, "..data");
-	struct json_object *data = at(map, "/data"), *binary = at(map, "/binaryData");
+	struct json_object *data = json_at(map, "/data"), *binary = json_at(map, "/binaryData");
 	size_t count = binary != NULL ? (size_t)json_object_object_length(binary) : 0;
 	AUTO_LIST struct list names = {0};
 
@@ -90,19 +78,19 @@ static struct mount *list_mounts(struct json_object *items, size_t *count)
 {
 	struct json_object *pod = find(items, NULL, "/kind", "Pod");
 	struct json_object *container =
-		find(at(pod, "/spec/containers"), NULL, "/name", "slurmctld");
-	struct json_object *listed = at(container, "/volumeMounts");
+		find(json_at(pod, "/spec/containers"), NULL, "/name", "slurmctld");
+	struct json_object *listed = json_at(container, "/volumeMounts");
 	struct mount *mounts = NULL;
 
 	for (size_t i = 0; i < json_length(listed); i++) {
 		struct json_object *mount = json_object_array_get_idx(listed, i);
-		struct json_object *volume =
-			find(at(pod, "/spec/volumes"), NULL, "/name", text_at(mount, "/name"));
-		const char *path = text_at(mount, "/mountPath");
-		const char *name =
-			at(volume, "/configMap/items") == NULL && at(mount, "/subPath") == NULL
-				? text_at(volume, "/configMap/name")
-				: NULL;
+		struct json_object *volume = find(json_at(pod, "/spec/volumes"), NULL, "/name",
+						  json_text_at(mount, "/name"));
+		const char *path = json_text_at(mount, "/mountPath");
+		const char *name = json_at(volume, "/configMap/items") == NULL &&
+						   json_at(mount, "/subPath") == NULL
+					   ? json_text_at(volume, "/configMap/name")
+					   : NULL;
 
 		if (path != NULL && text_starts(path, CONFIG))
 			*ARRAY_PUSH(mounts, *count) = (struct mount){
@@ -124,7 +112,7 @@ static struct json_object *read_items(void)
 	for (size_t done = 0; (document = json_tokener_parse_ex(tokener, buffer_text(&text) + done,
 								(int)(text.length - done))) != NULL;
 	     done += json_tokener_get_parse_end(tokener)) {
-		struct json_object *list = at(document, "/items");
+		struct json_object *list = json_at(document, "/items");
 
 		for (size_t i = 0; i < (list != NULL ? json_length(list) : 1); i++)
 			json_object_array_add(
@@ -174,8 +162,8 @@ static int judge(const char *name, struct json_object *watch, struct buffer *rep
 		return EXIT_REFUSED;
 	if (text_equal(state, "held"))
 		return VERDICT_HOLD;
-	return text_equal(state, "applied") || at(watch, "/deferred") != NULL ? EXIT_SUCCESS
-									      : EXIT_FAILURE;
+	return text_equal(state, "applied") || json_at(watch, "/deferred") != NULL ? EXIT_SUCCESS
+										   : EXIT_FAILURE;
 }
 
 static int gather_verdicts(const struct list *watches, struct buffer *report)
@@ -186,13 +174,13 @@ static int gather_verdicts(const struct list *watches, struct buffer *report)
 
 	control_ask("settle", 0, &ignored);
 	status = init_client_status();
-	if (at(status, "/watch") == NULL || at(status, "/stopping") != NULL) {
+	if (json_at(status, "/watch") == NULL || json_at(status, "/stopping") != NULL) {
 		buffer_line(report, "the controller's init is starting or stopping");
 		json_object_put(status);
 		return EXIT_FAILURE;
 	}
 	FOR_EACH(const char, name, watches) {
-		struct json_object *watch = json_object_object_get(at(status, "/watch"), name);
+		struct json_object *watch = json_object_object_get(json_at(status, "/watch"), name);
 		int code = watch != NULL ? judge(name, watch, report) : EXIT_SUCCESS;
 
 		worst = worst == EXIT_REFUSED || code == EXIT_REFUSED ? EXIT_REFUSED
@@ -232,10 +220,10 @@ static int write_mount(const struct mount *mount, const char *root)
 {
 	AUTO_FREE char *directory = path_join(root, mount->path + strlen(CONFIG));
 	AUTO_FREE char *parent = path_parent(directory);
-	struct json_object *data = at(mount->map, "/data");
+	struct json_object *data = json_at(mount->map, "/data");
 	AUTO_FILESET struct fileset set = {0};
 
-	if (mount->map_name == NULL || at(mount->map, "/binaryData") != NULL)
+	if (mount->map_name == NULL || json_at(mount->map, "/binaryData") != NULL)
 		return directory_make(parent, 0700) < 0 ? -1 : symlink(mount->path, directory);
 	if (json_object_is_type(data, json_type_object)) {
 		json_object_object_foreach(data, key, value)

@@ -10,6 +10,7 @@
 #include "hook/common/slurm_key.h"
 #include "hook/link/seal.h"
 #include "lib/base/dict.h"
+#include "lib/base/mac.h"
 #include "lib/base/text.h"
 
 enum { TIME, NONCE, DIGEST, FIRST_MAC };
@@ -57,7 +58,7 @@ static bool is_genuine(const struct keyring *ring, const char *purpose, const st
 	for (size_t i = 0; i < ring->count; i++) {
 		keyring_mac(&ring->items[i], covered, mac);
 		for (size_t j = FIRST_MAC; j < words->count; j++)
-			if (keyring_same_mac(mac, words->items[j]))
+			if (mac_equal(mac, words->items[j]))
 				return true;
 	}
 	return false;

@@ -32,6 +32,11 @@ struct orders {
 	struct dict by_node;
 };
 
+struct drains {
+	struct list reasons;
+	struct dict by_reason; /* each a list of names */
+};
+
 struct node_jobs {
 	struct list names;
 	int64_t count, last_end_s;
@@ -81,25 +86,52 @@ static bool needs_drain(const struct node_info *node, const struct order *order)
 	       (!drain_reason_is_foreign(node) && !drain_reason_is(node, REASON_CORDON));
 }
 
-/* Returns whether a node was changed. */
+/* One command drains all the nodes that have the same reason. */
+static void drain(struct drains *drains, struct buffer *error)
+{
+	FOR_EACH(const char, reason, &drains->reasons) {
+		struct list *names = dict_get(&drains->by_reason, reason);
+
+		if (node_info_set_states(LIVE_CONF, names, "DRAIN", reason, error) == 0)
+			FOR_EACH(const char, name, names)
+				fprintf(stderr, "%s drains: %s\n", name,
+					reason + strlen(REASON_SYNCER));
+		list_free(names);
+		free(names);
+	}
+	list_free(&drains->reasons);
+	dict_free(&drains->by_reason);
+}
+
+static void add_drain(struct drains *drains, const struct order *order)
+{
+	struct list *names = dict_get(&drains->by_reason, order->reason);
+
+	if (names == NULL) {
+		names = memory_zeroed(sizeof(*names));
+		dict_put(&drains->by_reason, order->reason, names);
+		list_add(&drains->reasons, order->reason);
+	}
+	list_add(names, order->node);
+}
+
+/* Returns whether a node may have changed. */
 static bool change_states(const struct node_infos *nodes, struct buffer *error)
 {
+	struct drains drains = {0};
 	bool changed = false;
 
 	for (size_t i = 0; i < nodes->count; i++) {
 		const struct node_info *node = &nodes->items[i];
 		const struct order *order = dict_get(&standing.by_node, node->name);
 
-		if (order == NULL) {
+		if (order == NULL)
 			changed |= drain_reason_lift_syncers(node);
-		} else if (needs_drain(node, order) &&
-			   node_info_set_state(LIVE_CONF, node->name, "DRAIN", order->reason,
-					       error) == 0) {
-			fprintf(stderr, "%s drains: %s\n", node->name,
-				order->reason + strlen(REASON_SYNCER));
-			changed = true;
-		}
+		else if (needs_drain(node, order))
+			add_drain(&drains, order);
 	}
+	changed |= drains.reasons.count > 0;
+	drain(&drains, error);
 	return changed;
 }
 

@@ -47,6 +47,18 @@ const char *json_get_text(const struct json_object *object, const char *key, con
 	return member != NULL ? json_object_get_string(member) : otherwise;
 }
 
+struct json_object *json_at(struct json_object *object, const char *pointer)
+{
+	struct json_object *found = NULL;
+
+	return json_pointer_get(object, pointer, &found) == 0 ? found : NULL;
+}
+
+const char *json_text_at(struct json_object *object, const char *pointer)
+{
+	return json_object_get_string(json_at(object, pointer));
+}
+
 size_t json_length(const struct json_object *array)
 {
 	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;

@@ -5,6 +5,7 @@
 #include <json-c/json.h>
 
 #include "lib/base/files.h"
+#include "lib/base/json.h"
 #include "lib/base/paths.h"
 #include "lib/base/text.h"
 
@@ -25,11 +26,9 @@ static void merge(struct json_object *into, struct json_object *overlay)
 struct json_object *status_parse(const char *reply)
 {
 	AUTO_FREE char *path = path_join(paths_runtime(), STATUS_OVERLAY_NAME);
-	struct json_object *status = json_tokener_parse(reply), *state = NULL, *overlay;
+	struct json_object *status = json_tokener_parse(reply), *overlay;
 
-	if (status == NULL ||
-	    json_pointer_get(status, "/services/" LINK_SERVICE "/state", &state) != 0 ||
-	    !text_equal(json_object_get_string(state), "ready"))
+	if (!text_equal(json_text_at(status, "/services/" LINK_SERVICE "/state"), "ready"))
 		return status;
 	overlay = json_object_from_file(path);
 	merge(status, overlay);

@@ -1,12 +1,10 @@
 /* Authenticating the messages between the syncer and the controller. */
 #include "lib/protocol/syncer.h"
 
-#include <nettle/base16.h>
-#include <nettle/hmac.h>
-#include <nettle/memops.h>
 #include <string.h>
 
 #include "lib/base/files.h"
+#include "lib/base/mac.h"
 #include "lib/base/text.h"
 
 enum { SHORTEST_KEY = 32 };
@@ -27,15 +25,11 @@ void syncer_mac(const struct buffer *key, const char *request_mac, const struct 
 		char mac[SYNCER_MAC_SIZE])
 {
 	const char *context_text = text_or(request_mac, "request");
-	uint8_t digest[SHA256_DIGEST_SIZE];
-	struct hmac_sha256_ctx context;
+	AUTO_BUFFER struct buffer covered = {0};
 
-	hmac_sha256_set_key(&context, key->length, (const uint8_t *)buffer_text(key));
-	hmac_sha256_update(&context, strlen(context_text) + 1, (const uint8_t *)context_text);
-	hmac_sha256_update(&context, body->length, (const uint8_t *)buffer_text(body));
-	hmac_sha256_digest(&context, sizeof(digest), digest);
-	base16_encode_update(mac, sizeof(digest), digest);
-	mac[SYNCER_MAC_SIZE - 1] = '\0';
+	buffer_append(&covered, context_text, strlen(context_text) + 1);
+	buffer_append(&covered, buffer_text(body), body->length);
+	mac_compute_hex(key, covered.data, covered.length, mac, SYNCER_MAC_SIZE);
 }
 
 bool syncer_mac_matches(const struct buffer *key, const char *request_mac,
@@ -44,5 +38,5 @@ bool syncer_mac_matches(const struct buffer *key, const char *request_mac,
 	char mac[SYNCER_MAC_SIZE];
 
 	syncer_mac(key, request_mac, body, mac);
-	return given != NULL && strlen(given) == strlen(mac) && memeql_sec(given, mac, strlen(mac));
+	return given != NULL && mac_equal(given, mac);
 }

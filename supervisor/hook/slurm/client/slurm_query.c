@@ -9,6 +9,7 @@
 
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
+#include "lib/base/json.h"
 #include "lib/base/text.h"
 #include "lib/protocol/lock.h"
 
@@ -243,17 +244,13 @@ enum slurm_result slurm_query_records(const char *conf_path, const char *kind, c
 
 const char *slurm_query_text(struct json_object *record, const char *pointer)
 {
-	struct json_object *value = NULL;
-
-	json_pointer_get(record, pointer, &value);
-	return value != NULL ? json_object_get_string(value) : "";
+	return text_or(json_text_at(record, pointer), "");
 }
 
 int64_t slurm_query_number(struct json_object *record, const char *pointer)
 {
-	struct json_object *value = NULL;
+	struct json_object *value = json_at(record, pointer);
 
-	json_pointer_get(record, pointer, &value);
 	if (json_object_is_type(value, json_type_object))
 		value = json_object_object_get(value, "number");
 	return json_object_get_int64(value);
