@@ -148,12 +148,15 @@ compute:
   generateTopology: true
   # The labels that name the switches above a host, from the top. Those that it lacks are skipped.
   topologyLabels:
-    - network.topology.nvidia.com/datacenter
-    - network.topology.nvidia.com/spine
-    - network.topology.nvidia.com/block
     - topology.k8s.aws/network-node-layer-1
     - topology.k8s.aws/network-node-layer-2
     - topology.k8s.aws/network-node-layer-3
+    - topology.k8s.aws/network-node-layer-4
+    - network.topology.nvidia.com/core
+    - network.topology.nvidia.com/datacenter  # an older Topograph's name for core
+    - network.topology.nvidia.com/spine
+    - network.topology.nvidia.com/leaf
+    - network.topology.nvidia.com/block  # and for leaf
     - cloud.google.com/gce-topology-block
     - cloud.google.com/gce-topology-subblock
   memoryGuard:

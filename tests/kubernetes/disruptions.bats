@@ -82,10 +82,13 @@ restarts_of() { kube get pod "slurm-$1" -o 'jsonpath={.status.containerStatuses[
 	mentions 'slurm-gpu-0: it has no host yet' progress --wait
 }
 
-@test "a held change does not roll an upgrade back, and a rejected one leaves no account" {
+@test "a held change fails an upgrade only with failIfHeld, and a rejected one leaves no account" {
+	local good
 	start_job bystander --mem 100
+	good=$(helm -n "$NAMESPACE" status slurm -o json | jq .version)
 	mentions 'slurm: held*would be killed' upgrade --rollback-on-failure --set 'compute.partitions=PartitionName=other Nodes=ALL Default=YES'
-	helm -n "$NAMESPACE" rollback slurm --timeout 10m
+	fails_with 'slurm: held*would be killed' upgrade --set syncJob.failIfHeld=true
+	helm -n "$NAMESPACE" rollback slurm "$good" --timeout 10m
 	HELM=$HELM_3 fails_with 'post-upgrade hooks failed' upgrade --set slurmConfig.extraConfig=MinJobAg=1
 	fails_with NotFound kube get serviceaccount slurm-sync
 	HELM=$HELM_3 upgrade --set slurmConfig.extraConfig=
@@ -123,4 +126,28 @@ restarts_of() { kube get pod "slurm-$1" -o 'jsonpath={.status.containerStatuses[
 	await mentions net on controller-0 sinfo -h -p net -o %P
 	SUBMIT_HOST=net-0 submit -J shared -C os_linux --wrap 'head -c 100M /dev/zero >/dev/shm/large'
 	await job_is shared 'COMPLETED 0'
+}
+
+@test "a job in a group with an RDMA resource can lock memory, and the pod has its envFrom and security context" {
+	only_emulated 'it gives a host a resource that has no device'
+	kubectl patch node localhost --subresource status --type merge -p '{"status": {"capacity": {"rdma/ib": "1"}}}'
+	kube create configmap site --from-literal NCCL_IB_HCA=mlx5
+	upgrade -f - <<-END
+		compute:
+		  nodes:
+		    net: {replicas: 0}
+		    ib:
+		      enabled: true
+		      replicas: 1
+		      resources: {limits: {rdma/ib: 1}}
+		      envFrom: [{configMapRef: {name: site}}]
+		      podSecurityContext: {supplementalGroups: [4321]}
+	END
+	await_ready ib
+	prints mlx5 on ib-0 printenv NCCL_IB_HCA
+	mentions 4321 on ib-0 id -G
+	await mentions ib on controller-0 sinfo -h -p ib -o %P
+	on ib-0 prlimit --memlock=65536 runuser -u ada -- sbatch -D /tmp -o /dev/null -J locked -p ib --wrap 'ulimit -l >/tmp/memlock'
+	await job_is locked 'COMPLETED 0'
+	prints unlimited on ib-0 cat /tmp/memlock
 }

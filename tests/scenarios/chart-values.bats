@@ -53,6 +53,14 @@ capabilities() { get "statefulset/slurm-$1" "$SLURMD.securityContext.capabilitie
 	done
 }
 
+@test "with an RDMA resource, jobs keep their node's limit on locked memory, unless the values say what is propagated" {
+	local rdma=compute.nodes.cpu.resources.limits.rdma/ib=1 except=PropagateResourceLimitsExcept=MEMLOCK
+	omits "$except" helm template slurm "$CHART"
+	mentions "$except" helm template slurm "$CHART" --set "$rdma"
+	omits "$except" helm template slurm "$CHART" --set "$rdma,slurmConfig.PropagateResourceLimits=NONE"
+	omits "$except" helm template slurm "$CHART" --set "$rdma,slurmConfig.extraConfig=propagateresourcelimitsexcept=CORE"
+}
+
 @test "a group can share its host's network and IPC, and run on each host" {
 	upgrade -f - <<-END
 		controller: {podSecurityContext: {supplementalGroups: [5]}}

@@ -24,7 +24,6 @@ setup_file() {
 		  image: {tag: first}
 		  partitions: "PartitionName=all Nodes=ALL Default=YES OverSubscribe=FORCE\nPartitionName=spot Nodes=ALL"
 		  dynamicFeatures: {example.org/class: {}, example.org/nvme: {prefix: nvme_}}
-		  topologyLabels: [example.org/spine, example.org/leaf]
 		  health: {scripts: {flag: "test ! -e /tmp/sick"}, interval: 1s}
 		  nodes: {cpu: {replicas: 3}}
 		controller: {watch: {topologyFileInterval: 1}}
@@ -196,9 +195,22 @@ teardown() {
 	all_in_service
 }
 
+@test "the default labels give a path from the top down, and a switch that two of them name counts once" {
+	local aws=topology.k8s.aws/network-node-layer nvidia=network.topology.nvidia.com
+	settings_of() { get "pod/$1" '.metadata.annotations["slurm-init/host-settings"]'; }
+	kubectl label node h1 $nvidia/{core=c,spine=s,leaf=l}
+	kubectl label node h2 $aws-{1=top,2=c,3=s,4=l} $nvidia/{core=c,spine=s,leaf=l}
+	await mentions '"switchPath": "c/s/l"' settings_of slurm-cpu-1
+	await mentions '"switchPath": "top/c/s/l"' settings_of slurm-cpu-2
+	kubectl label node h1 h2 $aws-{1,2,3,4}- $nvidia/{core,spine,leaf}-
+	await prints null settings_of slurm-cpu-2
+}
+
 @test "a host's labels become its node's features and switches, while a job runs" {
 	features() { on "$CTL" sinfo -h -n slurm-cpu-0 -p all -o %f | tr , '\n' | sort | xargs; }
 	deliver_settings() { mount_host_settings slurm-cpu-0 && prints "$1" features; }
+	set_values --set 'compute.topologyLabels={example.org/spine,example.org/leaf}'
+	start_syncer
 	start_job_on labelled slurm-cpu-0
 	kubectl label node h0 example.org/class=fast example.org/nvme=true example.org/spine=s1 \
 		example.org/leaf=a-name-that-is-longer-than-the-48-characters-of-a-switch
@@ -207,6 +219,30 @@ teardown() {
 	kubectl label node h0 example.org/class- example.org/nvme-
 	await deliver_settings group_cpu
 	end_job labelled slurm-cpu-0
+}
+
+@test "with no rights outside its namespace it rolls two at a time, and an idle node takes a busy one's turn" {
+	set_values --set syncer.nodePermissions.enabled=false,compute.nodes.cpu.maxUnavailable=2
+	omits slurm-init kubectl get clusterroles,validatingadmissionpolicies -o name
+	start_syncer
+	for number in 0 1 2; do start_job_on "turn$number" "slurm-cpu-$number" -t "$((number + 1))-0"; done
+	await is_protected slurm-cpu-2
+	fails_with 'disruption budget' evict slurm-cpu-2
+	set_values --set compute.image.tag=third
+	await node_is slurm-cpu-0 "draining $OUTDATED"
+	await node_is slurm-cpu-1 "draining $OUTDATED"
+	mentions '3 ready, 1 outdated and still in service (maxUnavailable is 2)' progress
+	end_job turn2 slurm-cpu-2
+	await is_deleted slurm-cpu-2
+	await omits drain on "$CTL" sinfo -h -n slurm-cpu-0 -p all -o %T
+	replace_pod slurm-cpu-2 h2
+	for number in 0 1; do end_job "turn$number" "slurm-cpu-$number"; done
+	await is_deleted slurm-cpu-0
+	await is_deleted slurm-cpu-1
+	for number in 0 1; do replace_pod "slurm-cpu-$number" "h$number"; done
+	prints 'third third third' images
+	set_values --set syncer.nodePermissions.enabled=true
+	all_in_service
 }
 
 @test "a group with a pod on each host names its nodes after them, and its removal waits for a job" {

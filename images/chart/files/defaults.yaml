@@ -10,11 +10,14 @@ syncer:
 compute:
   memoryGuard: {enabled: true}
   topologyLabels:
-    - network.topology.nvidia.com/datacenter
-    - network.topology.nvidia.com/spine
-    - network.topology.nvidia.com/block
     - topology.k8s.aws/network-node-layer-1
     - topology.k8s.aws/network-node-layer-2
     - topology.k8s.aws/network-node-layer-3
+    - topology.k8s.aws/network-node-layer-4
+    - network.topology.nvidia.com/core
+    - network.topology.nvidia.com/datacenter
+    - network.topology.nvidia.com/spine
+    - network.topology.nvidia.com/leaf
+    - network.topology.nvidia.com/block
     - cloud.google.com/gce-topology-block
     - cloud.google.com/gce-topology-subblock

@@ -6,6 +6,11 @@
 {{- with $added }}{{ $_ := set $context "capabilities" (set $own "add" (uniq .)) }}{{ end }}
 {{- end }}
 
+{{/* Whether a group has a limit on an RDMA resource. */}}
+{{- define "slurm.hasRdma" -}}
+{{- if regexMatch "(?i)rdma|infiniband|hostdev|mlnx|/efa\\b" (keys (.resources.limits | default dict) | join " ") }}true{{ end }}
+{{- end }}
+
 {{/* What the settings need a privileged pod for, or nothing. */}}
 {{- define "slurm.needsPrivilege" -}}
 {{- if include "slurm.usesCgroups" . }}cgroup plugins
@@ -25,9 +30,7 @@ compute.ssh.enabled replaces no pod. CRI-O grants neither by default.
 {{- if regexMatch (print "(?im)^\\s*" $setting) $conf }}{{ $needed = append $needed $capability }}{{ end }}
 {{- end }}
 {{- /* RDMA pins memory, so slurmd has to lift the limit on that. */}}
-{{- if regexMatch "(?i)rdma|infiniband|hostdev|mlnx|/efa\\b" (keys ($group.resources.limits | default dict) | join " ") }}
-{{- $needed = concat $needed (list "IPC_LOCK" "SYS_RESOURCE") }}
-{{- end }}
+{{- if include "slurm.hasRdma" $group }}{{ $needed = concat $needed (list "IPC_LOCK" "SYS_RESOURCE") }}{{ end }}
 {{- include "slurm.addCapabilities" (list $context $needed) }}
 {{- if and (include "slurm.needsPrivilege" $root) (not (hasKey $context "privileged")) }}{{ $_ := set $context "privileged" true }}{{ end }}
 {{- if and (include "slurm.usesCgroups" $root) (not $context.privileged) }}

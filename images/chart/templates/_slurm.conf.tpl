@@ -33,6 +33,12 @@
   (not (regexMatch "(?im)^\\s*PrologFlags" ($c.extraConfig | default ""))) }}
 {{- $_ := set $settings "PrologFlags" "Contain" }}
 {{- end }}
+{{- /* Otherwise a job would get the small limit on locked memory of the pod that submits it. */}}
+{{- if not (regexMatch "(?im)^\\s*PropagateResourceLimits" (append (keys $own) ($c.extraConfig | default "") | join "\n")) }}
+{{- range include "slurm.groups" . | fromJson }}
+{{- if include "slurm.hasRdma" . }}{{ $_ := set $settings "PropagateResourceLimitsExcept" "MEMLOCK" }}{{ end }}
+{{- end }}
+{{- end }}
 {{- toJson $settings }}
 {{- end }}
 
