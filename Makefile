@@ -112,7 +112,7 @@ test-sites: ## add the bundle to other distributions' images and another build o
 
 # A KUBECONFIG that is merely in the environment names no cluster to test on.
 given = $(if $(filter command line,$(origin $(1))),"$(1)=$($(1))")
-test-kubernetes: ## run the chart on a real kubelet: that of KUBECONFIG=FILE, or an emulated one (slow)
+test-kubernetes: ## run the chart on real kubelets: those of KUBECONFIG=FILE, or two emulated ones (slow)
 	@ONLY='$(ONLY)' tests/kubernetes/run $(call given,KUBECONFIG) $(call given,IMAGES)
 
 test-versions: ## run clusters that mix this source with the last release, and two Slurm releases (slow)

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The emulated cluster's control plane. It runs on the host's loopback, where it costs far less.
 
-# Where the machine finds the API server; qemu carries that one port to the host.
+# Where a machine finds the API server; qemu carries that one port to the host.
 API_ADDRESS=10.0.2.100
 
 # One certificate serves as the CA, the API server's certificate, and its client certificate for the kubelet.
@@ -35,7 +35,7 @@ start_api() {
 		--advertise-address "$API_ADDRESS" --tls-cert-file "$certificate" --tls-private-key-file "$key" \
 		--token-auth-file "$WORK/api/tokens" --authorization-mode RBAC --service-cluster-ip-range 10.96.0.0/16 \
 		--service-account-issuer test --service-account-key-file "$certificate" --service-account-signing-key-file "$key" \
-		--kubelet-client-certificate "$certificate" --kubelet-client-key "$key" --kubelet-preferred-address-types Hostname
+		--kubelet-client-certificate "$certificate" --kubelet-client-key "$key" --kubelet-preferred-address-types ExternalIP
 }
 
 start_control_plane() {

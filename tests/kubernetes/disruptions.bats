@@ -51,15 +51,15 @@ restarts_of() { kube get pod "slurm-$1" -o 'jsonpath={.status.containerStatuses[
 	only_emulated 'it cordons a host'
 	start_job evicted -w slurm-cpu-1
 	await is_protected cpu-1
-	kubectl drain localhost --delete-emptydir-data --pod-selector app.kubernetes.io/component=cpu --timeout 10m >"$WORK/drain" 2>&1 3>&- &
+	kubectl drain host-1 --delete-emptydir-data --pod-selector app.kubernetes.io/component=cpu --timeout 10m >"$WORK/drain" 2>&1 3>&- &
 	drain=$!
-	await mentions 'cordoned host localhost' state_of cpu-1
+	await mentions 'cordoned host host-1' state_of cpu-1
 	await mentions 'pod/slurm-cpu-0 evicted' cat "$WORK/drain"
 	mentions 'slurm-cpu-1*disruption budget' cat "$WORK/drain"
 	is_kept cpu-1
 	end_job evicted cpu-1
 	wait "$drain"
-	kubectl uncordon localhost
+	kubectl uncordon host-1
 	await_ready cpu
 	await mentions idle state_of cpu-1
 }
@@ -130,7 +130,7 @@ restarts_of() { kube get pod "slurm-$1" -o 'jsonpath={.status.containerStatuses[
 
 @test "a job in a group with an RDMA resource can lock memory, and the pod has its envFrom and security context" {
 	only_emulated 'it gives a host a resource that has no device'
-	kubectl patch node localhost --subresource status --type merge -p '{"status": {"capacity": {"rdma/ib": "1"}}}'
+	kubectl patch node host-1 --subresource status --type merge -p '{"status": {"capacity": {"rdma/ib": "1"}}}'
 	kube create configmap site --from-literal NCCL_IB_HCA=mlx5
 	upgrade -f - <<-END
 		compute:

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# A cluster of one node, which is the emulated machine.
+# A cluster of two emulated machines, host-1 and host-2. The second has a taint, so that only the tests
+# that tolerate it have pods there.
 
 # shellcheck source=tests/machine/root.bash
 source "$ROOT/tests/machine/root.bash"
@@ -15,7 +16,7 @@ source "$ROOT/tests/lib/release.bash"
 RELEASE_TARGETS=(controller login compute kube)
 TARGETS=(controller login compute kube database)
 PAUSE_IMAGE=localhost/slurm-init/pause:latest
-CONSOLE=$ROOT/build/machine/kubernetes.console
+CONSOLES=("$ROOT"/build/machine/kubernetes-{1,2}.console)
 
 need_cluster_programs() {
 	need e2fsprogs openssl netcat-openbsd catatonit
@@ -49,7 +50,6 @@ pack_node() {
 	mkdir -p "$payload/source"
 	cp -r "$ROOT/tests" "$payload/source"
 	cp -r "$HERE/etc" "$WORK/api/cluster.crt" "$payload"
-	echo "port: $KUBELET_PORT" >>"$payload/etc/kubelet.yaml"
 	print_kubeconfig "$API_ADDRESS" >"$payload/kubeconfig"
 	pack_programs "$payload/bin"
 	save_images "$WORK/images.tar"
@@ -57,15 +57,28 @@ pack_node() {
 	disk_make "$payload" "$WORK/payload.disk" 8G
 }
 
-# The node is named localhost, so the API server looks for its kubelet at the forwarded port.
-start_node() {
-	MACHINE_FORWARDS="hostfwd=tcp:127.0.0.1:$KUBELET_PORT-:$KUBELET_PORT"
+# start_host ROOT_DIRECTORY NUMBER OWN_PORT OTHER_PORT: those are the ends of the cable, for UDP on loopback.
+start_host() {
+	local port
+	port=$(free_port)
+	MACHINE_FORWARDS="hostfwd=tcp:127.0.0.1:$port-:$port"
 	MACHINE_FORWARDS+=",guestfwd=tcp:$API_ADDRESS:$API_PORT-cmd:nc -N 127.0.0.1 $API_PORT"
-	MACHINE_TIMEOUT=${MACHINE_TIMEOUT:-7200} boot_machine "$1" "$WORK/payload.disk" "$CONSOLE" /mnt/source/tests/kubernetes/node >/dev/null &
+	MACHINE_CABLE="mac=02:00:00:00:00:0$2,localaddr=127.0.0.1:$3,udp=127.0.0.1:$4"
+	ln -s payload.disk "$WORK/host-$2.disk"
+	MACHINE_TIMEOUT=${MACHINE_TIMEOUT:-7200} boot_machine "$1" "$WORK/host-$2.disk" "${CONSOLES[$2 - 1]}" \
+		"/mnt/source/tests/kubernetes/node $2 $port" >/dev/null &
+}
+
+# admit_host NUMBER: as a cloud's controller would. The API server then finds the kubelet at its forwarded port.
+admit_host() {
+	DEADLINE=900 await kubectl wait --for=condition=Ready "node/host-$1"
+	kubectl patch node "host-$1" --subresource status --type merge -p "{\"status\": {\"addresses\": [
+		{\"type\": \"InternalIP\", \"address\": \"10.0.3.$1\"}, {\"type\": \"ExternalIP\", \"address\": \"127.0.0.1\"}]}}" >/dev/null
+	kubectl taint node "host-$1" node.cloudprovider.kubernetes.io/uninitialized- >/dev/null
 }
 
 start_emulated() {
-	local system
+	local system cable
 	engine_setup
 	need_cluster_programs
 	need qemu-system-x86
@@ -74,19 +87,23 @@ start_emulated() {
 	release_build "$WORK/release" "${RELEASE_TARGETS[@]}"
 	export EMULATED=yes
 	system=$(root_build iptables crun)
-	API_PORT=$(free_port) KUBELET_PORT=$(free_port)
+	API_PORT=$(free_port) cable=$(free_port)
 	mkdir "$WORK/api"
 	make_credentials
 	print_kubeconfig 127.0.0.1 | install -m 600 /dev/stdin "$KUBECONFIG"
 	pack_node "$system"
-	say "starting the machine; its console is $CONSOLE"
-	start_node "$system"
+	say "starting the machines; their consoles are ${CONSOLES[*]}"
+	start_host "$system" 1 "$cable" "$((cable + 1))"
+	start_host "$system" 2 "$((cable + 1))" "$cable"
 	start_control_plane
-	DEADLINE=900 await kubectl wait --for=condition=Ready node/localhost
+	admit_host 1
+	admit_host 2
+	kubectl taint node host-2 second:NoSchedule >/dev/null
 }
 
 stop_emulated() {
-	[[ ! -e $WORK/payload.disk.pid ]] || kill "$(<"$WORK/payload.disk.pid")" || true
+	local file
+	for file in "$WORK"/host-{1,2}.disk.pid; do [[ ! -e $file ]] || kill "$(<"$file")" || true; done
 	stop_apiserver || true
 	wait 2>/dev/null
 }
