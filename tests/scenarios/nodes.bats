@@ -98,6 +98,26 @@ policy() {
 	await mentions 'Gres=gpu:1 *State=IDLE+DYNAMIC_NORM ' node n1
 }
 
+@test "features and GRES that change while the controller is away reach it when it is back" {
+	local job
+	job=$(start_job -w n1)
+	on ctl slurm-init stop slurmctld
+	FEATURE=late gpu_settings
+	await on n1 grep -qa undelivered=1 /run/slurm-init/node/node
+	on ctl slurm-init start slurmctld
+	await mentions 'AvailableFeatures=cu120,group_h100,late ' node n1
+	same "$(job_history "$job")" 'RUNNING 0'
+	on ctl scancel "$job"
+	await_node n1 idle
+	GPUS='null' gpu_settings
+	await mentions 'Gres=(null) *State=IDLE+DYNAMIC_NORM ' node n1
+	on ctl slurm-init stop slurmctld
+	gpu_settings
+	await on n1 grep -qa undelivered=1 /run/slurm-init/node/node
+	on ctl slurm-init start slurmctld
+	await mentions 'Gres=gpu:1 *State=IDLE+DYNAMIC_NORM ' node n1
+}
+
 @test "bad node settings are rejected with their line" {
 	settings n2 <<<$'compute:\n  nodes:\n    a: {initialState: asleep}'
 	await_watch n2 init rejected 'values.yaml:3: initialState must be idle, drain, down or fail'

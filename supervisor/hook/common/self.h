@@ -8,8 +8,8 @@
 /* State files IN_RUN_DIR. Each is a record with the keys named. */
 #define SELF_DIRECTORY "node/"
 /* name, dynamic, tag, attributes; when slurmd was `first` and last `started` in this container;
- * whether it was started as just `booted`; and whether the jobs of an earlier container were
- * `ended` before that */
+ * whether it was started as just `booted`; whether the jobs of an earlier container were `ended`
+ * before that; and how many starts in a row have left new settings `undelivered` */
 #define SELF_FILE SELF_DIRECTORY "node"
 /* The state and the reason to give the node once it has joined. */
 #define SELF_INITIAL_STATE_FILE SELF_DIRECTORY "first-state"

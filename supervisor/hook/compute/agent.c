@@ -19,6 +19,8 @@
 #include "lib/base/clock.h"
 #include "lib/base/files.h"
 #include "lib/base/process.h"
+#include "lib/base/record.h"
+#include "lib/base/state_file.h"
 #include "lib/base/text.h"
 
 enum {
@@ -30,6 +32,7 @@ enum {
 	LAUNCH_TIMEOUT_S = 20,	  /* by default, Slurm allows this long for a batch job's launch */
 	FIRST_RETRY_MS = 1500,
 	LONGEST_RETRY_MS = 30000,
+	MOST_DELIVERIES = 5, /* so that settings which Slurm refuses do not keep slurmd restarting */
 };
 
 struct agent {
@@ -99,6 +102,21 @@ static void report_lost_job(pid_t slurmd)
 	}
 }
 
+/* A node's features, weight and GRES go to the controller as slurmd starts, and that start does not
+ * wait for a controller that is away. */
+static void deliver_settings(void)
+{
+	AUTO_BUFFER struct buffer self = {0};
+	int64_t failures;
+
+	state_file_read(IN_RUN_DIR, SELF_FILE, &self);
+	failures = record_get_number(&self, "undelivered");
+	if (failures == 0 || failures >= MOST_DELIVERIES)
+		return;
+	fputs("the controller has missed this node's new settings, so slurmd restarts\n", stderr);
+	init_client_signal("slurmd", 0);
+}
+
 /* Only a dynamic node can be forgotten by the controller, and slurm-link would be told of that. */
 static bool may_be_forgotten(void)
 {
@@ -137,6 +155,8 @@ static void begin_poll(struct agent *agent)
 	outcome = reconcile_node(retry_registration, &why);
 	if (reloaded && outcome == NODE_STATUS_IN_ORDER)
 		report_lost_job(agent->slurmd);
+	if (outcome == NODE_STATUS_IN_ORDER)
+		deliver_settings();
 	if (retry_registration && why.length > 0)
 		fprintf(stderr, "%s\n", why.data);
 	_exit((int)outcome);

@@ -48,6 +48,7 @@ struct joining {
 	bool restored;		  /* a configless slurmd starts on a config that it has already */
 	bool unhealthy;		  /* at the container's start */
 	bool booted;		  /* slurmd is to report that the node has just booted */
+	bool undelivered;	  /* the controller has not got the node's new settings */
 };
 
 /* A first start waits for the controller. At a later one jobs may be running here, and they need
@@ -201,8 +202,20 @@ static void join_again(struct joining *joining, const struct node_info *node)
 		string_replace(&tag->shape, known.shape);
 	}
 	string_replace(&tag->joined, known.joined);
-	if (!text_equal(known.labels, tag->labels) && relabel(joining) < 0)
+	joining->undelivered = !text_equal(known.labels, tag->labels) && relabel(joining) < 0;
+	if (joining->undelivered)
 		string_replace(&tag->labels, known.labels);
+}
+
+/* Without the controller, the node stays what it was at slurmd's last start. */
+static void keep_former_tag(struct joining *joining)
+{
+	AUTO_NODE_TAG struct node_tag wanted = joining->tag;
+
+	joining->tag = (struct node_tag){0};
+	node_tag_read(&joining->tag, record_text(&joining->former, "tag"));
+	joining->undelivered = !text_equal(wanted.labels, joining->tag.labels) ||
+			       !text_equal(wanted.shape, joining->tag.shape);
 }
 
 static void join_dynamic(struct joining *joining)
@@ -212,7 +225,7 @@ static void join_dynamic(struct joining *joining)
 
 	profile_describe(&joining->settings, own, &joining->attributes, &joining->tag);
 	if (!joining->has_asked)
-		node_tag_read(&joining->tag, record_text(&joining->former, "tag"));
+		keep_former_tag(joining);
 	else if (record->count == 0)
 		join_first(joining);
 	else if (node_info_is(record->items, NODE_DYNAMIC))
@@ -274,6 +287,10 @@ static void remember(const struct joining *joining, const char *tag)
 	record_put_number(&note, "first", first != 0 ? first : time(NULL));
 	record_put_number(&note, "started", time(NULL));
 	record_put_number(&note, "booted", joining->booted);
+	record_put_number(&note, "undelivered",
+			  joining->undelivered
+				  ? record_get_number(&joining->former, "undelivered") + 1
+				  : 0);
 	record_put(&note, "tag", tag);
 	record_put(&note, "attributes", buffer_text(&joining->attributes));
 	record_put_number(&note, "ended",
