@@ -32,7 +32,7 @@ enum {
 	LAUNCH_TIMEOUT_S = 20,	  /* by default, Slurm allows this long for a batch job's launch */
 	FIRST_RETRY_MS = 1500,
 	LONGEST_RETRY_MS = 30000,
-	MOST_DELIVERIES = 5, /* so that settings which Slurm refuses do not keep slurmd restarting */
+	MOST_DELIVERIES = 5, /* Slurm may refuse the settings every time */
 };
 
 struct agent {

@@ -287,10 +287,9 @@ static void remember(const struct joining *joining, const char *tag)
 	record_put_number(&note, "first", first != 0 ? first : time(NULL));
 	record_put_number(&note, "started", time(NULL));
 	record_put_number(&note, "booted", joining->booted);
-	record_put_number(&note, "undelivered",
-			  joining->undelivered
-				  ? record_get_number(&joining->former, "undelivered") + 1
-				  : 0);
+	record_put_number(
+		&note, "undelivered",
+		joining->undelivered ? record_get_number(&joining->former, "undelivered") + 1 : 0);
 	record_put(&note, "tag", tag);
 	record_put(&note, "attributes", buffer_text(&joining->attributes));
 	record_put_number(&note, "ended",
