@@ -43,7 +43,8 @@ start_own_parts() {
 	local before
 	start_own_parts
 	before=$(own_secrets)
-	install_chart -f - <<-END
+	# The chart spreads the controllers over the hosts, but only the first emulated one has volumes.
+	install_chart ${EMULATED:+--set 'controller.nodeSelector.kubernetes\.io/hostname=host-1'} -f - <<-END
 		login: {enabled: false}
 		munge: {existingSecret: own-munge}
 		jwt: {existingSecret: own-jwt}

@@ -10,7 +10,8 @@ boot_machine() {
 	# With random addresses, qemu would translate a program's code anew each time that it runs.
 	local speed='norandmaps mitigations=off init_on_alloc=0 audit=0 loglevel=5'
 	# On a busy host the kernel would distrust the TSC, and take a clock that is far slower to read.
-	speed+=' tsc=reliable'
+	# It would also take a late timer for a broken one, and panic.
+	speed+=' tsc=reliable no_timer_check'
 	# With qemu 7.2, the kernel has panicked on garbled flags just after a cmpxchg16b instruction.
 	local cpu=Nehalem,+rdrand,-cx16
 	local nic=${MACHINE_FORWARDS:+user,model=virtio-net-pci,restrict=on,ipv6=off,$MACHINE_FORWARDS}
